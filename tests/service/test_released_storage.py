@@ -6,31 +6,52 @@ from pathlib import Path
 
 import pytest
 
+from tests.released.digests import digests
+
 BACKUPS = sorted(Path(__file__).parents[1].glob("released/*.backup"))
+DATASETS = ["directed", "undirected", "two_mode"]
 
 
 def test_there_is_a_release_to_open():
     assert BACKUPS
 
 
-@pytest.mark.parametrize("backup", BACKUPS, ids=lambda path: path.stem)
-def test_a_released_lab_opens_and_takes_new_jobs(install, backup):
-    then = json.loads(backup.with_suffix(".json").read_text())
+@pytest.fixture(scope="module", params=BACKUPS, ids=lambda path: path.stem)
+def released(request, install):
+    """The admin of a restored lab, and the record of what it held."""
     with closing(install("embedded")) as server:
         server.command("migrate")
-        server.command("restore", backup)
+        server.command("restore", request.param)
         server.serve()
-        admin, fit = server.admin, then["fit"]
+        yield server.admin, json.loads(request.param.with_suffix(".json").read_text())
 
-        for name, entry in admin.result(fit)["tables"].items():
-            assert len(admin.rows(fit, name)) == entry["rows"]
-        assert admin.rows(fit, "models") == then["models"]
-        for old in then["surprises"]:
-            job = admin.run("predict", fit=fit["id"], model=old["model"], top=3)
-            scores = [row["log_intensity"] for row in admin.rows(job, "surprises")]
-            assert scores == pytest.approx([row["log_intensity"] for row in old["rows"]])
 
-        again = admin.run("fit", then["dataset"], **fit["params"])
-        assert admin.rows(again, "nodes")[0]["block"] == "bio"
-        score = admin.rows(again, "models")[0]["train_loglik"]
-        assert score == pytest.approx(then["models"][0]["train_loglik"])
+@pytest.mark.parametrize("name", DATASETS)
+def test_every_stored_result_is_unchanged(released, name):
+    admin, record = released
+    for job_id, then in record[name]["results"].items():
+        assert digests(admin, {"id": job_id}) == then
+
+
+@pytest.mark.parametrize("name", DATASETS)
+def test_a_stored_fit_takes_new_jobs(released, name):
+    admin, record = released
+    fit = record[name]["fit"]["id"]
+    for old in record[name]["surprises"]:
+        job = admin.run("predict", fit=fit, model=old["model"], top=3)
+        scores = [row["log_intensity"] for row in admin.rows(job, "surprises")]
+        assert scores == pytest.approx([row["log_intensity"] for row in old["rows"]])
+        assert admin.rows(admin.run("simulate", fit=fit, model=old["model"]), "events")
+    assert admin.rows(admin.run("motifs", fit=fit, replicates=2), "rates")
+    assert admin.rows(admin.run("replay", fit=fit, top_nodes=5), "raster")
+
+
+@pytest.mark.parametrize("name", DATASETS)
+def test_a_stored_dataset_gives_the_same_fit(released, name):
+    admin, record = released
+    then = record[name]
+    again = admin.run("fit", then["dataset"], **then["fit"]["params"])
+    blocks = [[row["block"] for row in admin.rows(fit, "nodes")] for fit in (again, then["fit"])]
+    assert blocks[0] == blocks[1]
+    score = admin.rows(again, "models")[0]["train_loglik"]
+    assert score == pytest.approx(then["models"][0]["train_loglik"])
