@@ -13,8 +13,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from entempo_engine.clock import Clock
 from entempo_engine.events import Events
+from entempo_engine.events.clock import Clock
 
 DATA = Path(os.environ.get("ENTEMPO_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
 GIB = 2**30

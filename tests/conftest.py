@@ -77,7 +77,7 @@ def new_server(install, stack):
 @pytest.fixture
 def settings(new_server):
     """Settings of an empty, migrated database, with no process running."""
-    from entempo_service import migrate
+    from entempo_service.database import migrate
 
     installation = new_server()
     migrate.upgrade(installation.database)

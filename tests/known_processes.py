@@ -3,8 +3,8 @@
 import numpy as np
 
 from entempo_engine.blocks import Blocks
-from entempo_engine.clock import Clock
 from entempo_engine.events import Events, Window
+from entempo_engine.events.clock import Clock
 from entempo_engine.model import Fit, Model, ModelSpec, Process
 from entempo_engine.time_layers.rate import TimeRate
 

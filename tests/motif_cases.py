@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from entempo_engine.excitations.follow_ups import FollowUps
-from entempo_engine.excitations.motifs.evidence import Evidence
-from entempo_engine.excitations.motifs.fit import fit_motif_excitation
+from entempo_engine.excitations.motif_excitation.evidence import Evidence
+from entempo_engine.excitations.motif_excitation.fit import fit_motif_excitation
 from entempo_engine.model import ModelSpec
+from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.progress import SILENT
 from tests.fitted_layers import fitted_layers
 

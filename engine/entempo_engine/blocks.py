@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from entempo_engine.arrays import Counts, Ids, Labels
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, clean_label
+from entempo_engine.numerics.arrays import Counts, Ids, Labels
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.report import Notice
+from entempo_engine.reporting.report import Notice
 from entempo_engine.saving import saveable
 
 UNLABELLED = "(unlabelled)"

@@ -5,15 +5,15 @@ import io
 import numpy as np
 from pyarrow import csv
 
-from entempo_engine.clock import Clock
 from entempo_engine.events import Events
-from entempo_engine.excitations.follow_ups import FollowUps
-from entempo_engine.excitations.third_nodes import ThirdNodes
+from entempo_engine.events import motif_names as names
+from entempo_engine.events.clock import Clock
+from entempo_engine.events.sample import Sample
 from entempo_engine.mark_layers import Marks
 from entempo_engine.mark_layers.weights import Listed, Product
 from entempo_engine.model import Process
-from entempo_engine.motifs import names
-from entempo_engine.sample import Sample
+from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.model.third_nodes import ThirdNodes
 from entempo_engine.simulation import generate
 from entempo_engine.time_layers.rate import Cycle, TimeRate
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from entempo_engine.arrays import Flags
-from entempo_engine.clock import Instant
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, clean_label
-from entempo_engine.report import Notice
+from entempo_engine.events.clock import Instant
+from entempo_engine.numerics.arrays import Flags
+from entempo_engine.reporting.report import Notice
 
 
 @dataclass(frozen=True)

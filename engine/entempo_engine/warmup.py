@@ -15,13 +15,13 @@ import numpy as np
 from entempo_engine.compare import compare_models
 from entempo_engine.events import Events
 from entempo_engine.example import example_events
-from entempo_engine.excitations.motifs.sweep import Sweep
-from entempo_engine.excitations.third_nodes import RECEIVES, ThirdNodes
-from entempo_engine.jit import kernel
 from entempo_engine.latent import reconstruct
 from entempo_engine.model import Fit
+from entempo_engine.model.sweep import Sweep
+from entempo_engine.model.third_nodes import RECEIVES, ThirdNodes
 from entempo_engine.motifs.analysis import analyse_motifs
 from entempo_engine.motifs.delays import motif_delays
+from entempo_engine.numerics.jit import kernel
 from entempo_engine.prediction import predict
 from entempo_engine.progress import SILENT
 from entempo_engine.reading.reader import read_events

@@ -7,10 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from entempo_engine.errors import InputError
-from entempo_service import datasets, jobs, quotas, schema, storage
-from entempo_service.access import DATASETS, JOBS, Row
+from entempo_service import datasets, jobs
+from entempo_service.accounts import quotas
+from entempo_service.accounts.access import DATASETS, JOBS, Row
+from entempo_service.database import schema, storage
 from entempo_service.errors import Refusal, not_found
-from entempo_service.idempotency import Attempt
+from entempo_service.jobs.idempotency import Attempt
 from entempo_service.kinds import KINDS
 from entempo_service.kinds.base import Cost, Facts, Kind, Params
 from entempo_service.settings import Settings

@@ -10,8 +10,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from entempo_engine.events.sample import Sample
 from entempo_engine.example import example_events
-from entempo_engine.sample import Sample
 from tests.e2e.browser import Tab, chromium
 
 MARKUP = "<b>x</b>&lt;%{y}"

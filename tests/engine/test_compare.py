@@ -6,11 +6,11 @@ import pytest
 
 from entempo_engine import saving
 from entempo_engine.compare import FitSettings, compare_models
+from entempo_engine.compare.plan import Plan
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.example import example_events
 from entempo_engine.model import ModelSpec
-from entempo_engine.plan import Plan
 from entempo_engine.progress import Progress
 from entempo_engine.simulation import simulate
 from tests.random_events import tied_events

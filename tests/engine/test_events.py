@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from entempo_engine.clock import Clock
-from entempo_engine.direction import direction_notices
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, Window
-from entempo_engine.grouping import Pairs
+from entempo_engine.events.clock import Clock
+from entempo_engine.events.direction import direction_notices
+from entempo_engine.numerics.grouping import Pairs
 from entempo_engine.subset import Subset
 from tests.random_events import tied_events
 

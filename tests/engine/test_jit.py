@@ -4,12 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from entempo_engine import jit
+from entempo_engine.numerics import jit
 
-CALLEE = "from entempo_engine.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
+CALLEE = "from entempo_engine.numerics.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
 CALLER = """
 from entempo_engine.callee import inner
-from entempo_engine.jit import kernel
+from entempo_engine.numerics.jit import kernel
 @kernel
 def outer():
     return inner()
@@ -19,9 +19,9 @@ print(outer(), sum(outer.stats.cache_hits.values()))
 
 def test_a_kernel_is_cached_until_a_callee_in_another_file_changes(tmp_path):
     package = tmp_path / "entempo_engine"
-    package.mkdir()
+    (package / "numerics").mkdir(parents=True)
     (package / "__init__.py").touch()
-    shutil.copy(Path(jit.__file__), package)
+    shutil.copy(Path(jit.__file__), package / "numerics")
     (package / "caller.py").write_text(CALLER)
 
     def answer_and_hits(value):

@@ -7,14 +7,14 @@ import pytest
 from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, Window
-from entempo_engine.excitations.follow_ups import FollowUps
+from entempo_engine.events.sample import Sample
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.model import ModelSpec, Process
+from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.motifs import delays as delays_module
 from entempo_engine.motifs.analysis import analyse_motifs, motif_report
 from entempo_engine.motifs.study import Study, add_up
 from entempo_engine.motifs.verdicts import Spread
-from entempo_engine.sample import Sample
 from entempo_engine.saving import from_bytes, to_bytes
 from entempo_engine.simulation import simulate
 from tests.known_processes import fit_of, rows, time_rate

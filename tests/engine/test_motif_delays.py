@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from entempo_engine.clock import Clock
 from entempo_engine.events import Events, Window
+from entempo_engine.events.clock import Clock
+from entempo_engine.events.motif_names import motif_names
+from entempo_engine.events.sample import Sample
 from entempo_engine.motifs import delays as delays_module
 from entempo_engine.motifs.delays import completes_motif, motif_delays, motif_rates
 from entempo_engine.motifs.delta import default_delta
-from entempo_engine.motifs.names import motif_names
-from entempo_engine.sample import Sample
 from tests.known_processes import rows
 from tests.naive import motifs as naive
 from tests.random_events import tied_events

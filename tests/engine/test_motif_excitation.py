@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from entempo_engine.clock import Clock
 from entempo_engine.events import Events, Window
-from entempo_engine.excitations.follow_ups import draw_follow_up
-from entempo_engine.excitations.motifs import evidence, sweep
-from entempo_engine.excitations.motifs.cycles import fit_cycles
-from entempo_engine.excitations.motifs.findings import motif_excitation_tables
-from entempo_engine.excitations.motifs.newton import Problem, maximise
-from entempo_engine.excitations.motifs.sweep import Sweep
+from entempo_engine.events.clock import Clock
+from entempo_engine.excitations.motif_excitation import evidence
+from entempo_engine.excitations.motif_excitation.cycles import fit_cycles
+from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
+from entempo_engine.excitations.motif_excitation.newton import Problem, maximise
 from entempo_engine.mark_layers import MARK_LAYERS
+from entempo_engine.model import sweep
+from entempo_engine.model.follow_ups import draw_follow_up
+from entempo_engine.model.sweep import Sweep
 from entempo_engine.progress import SILENT
 from entempo_engine.saving import from_bytes, to_bytes
 from entempo_engine.time_layers import TIME_LAYERS

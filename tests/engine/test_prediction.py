@@ -7,11 +7,11 @@ import pytest
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, Window
-from entempo_engine.excitations.follow_ups import FollowUps
-from entempo_engine.excitations.third_nodes import ThirdNodes
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import Product
 from entempo_engine.model import Process
+from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.model.third_nodes import ThirdNodes
 from entempo_engine.prediction import pieces, predict
 from tests.fitted_layers import fitted_layers
 from tests.known_processes import fit_of, rows, time_rate

@@ -4,16 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from entempo_engine.clock import Clock
 from entempo_engine.errors import InputError
-from entempo_engine.excitations.follow_ups import FollowUps
+from entempo_engine.events.clock import Clock
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.model import Process
+from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.simulation import Simulator, generate, simulate
 from entempo_engine.simulation import simulator as simulator_module
-from entempo_engine.simulation.ensemble import run_replicates
-from entempo_engine.simulation.moments import COUNT, SHARE, mean_and_sd, moments
+from entempo_engine.surrogates.ensemble import run_replicates
+from entempo_engine.surrogates.moments import COUNT, SHARE, mean_and_sd, moments
 from tests.known_processes import rows, time_rate, window_of
 
 WINDOW = window_of([(0, 0, 1), (40, 1, 2), (100, 2, 0), (130, 0, 1)], 5, 100, 130)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from entempo_engine.diagnostics import ks_test, quantile_plot
 from entempo_engine.events import Events, Window
+from entempo_engine.numerics.uniformity import ks_test, quantile_plot
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_engine.time_layers.rescaling import rescaled_gaps
 from entempo_engine.time_layers.tables import time_diagnostics

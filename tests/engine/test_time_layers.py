@@ -5,6 +5,7 @@ import pytest
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, Window
+from entempo_engine.numerics.vector_math import decay, sum_of_logs
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.saving import from_bytes, to_bytes
 from entempo_engine.time_layers import TIME_LAYERS, decay_search
@@ -12,7 +13,6 @@ from entempo_engine.time_layers.decays import count_rungs, excitation, ladder, o
 from entempo_engine.time_layers.hawkes import MOST_ETA, optima
 from entempo_engine.time_layers.partition import Partition
 from entempo_engine.time_layers.rate import Cycle, TimeSettings
-from entempo_engine.vector_math import decay, sum_of_logs
 from tests.fitted_layers import values
 from tests.naive import hawkes as naive
 from tests.random_events import tied_events

@@ -1,6 +1,8 @@
 """Users, datasets and jobs written straight to a database, for tests without a server."""
 
-from entempo_service import jobs, queueing, schema, storage
+from entempo_service import jobs
+from entempo_service.database import schema, storage
+from entempo_service.jobs import queueing
 
 
 def add_user(database, name, **columns):

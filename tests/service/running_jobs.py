@@ -4,7 +4,8 @@ from contextlib import contextmanager
 
 import psutil
 
-from entempo_service import queueing, schema
+from entempo_service.database import schema
+from entempo_service.jobs import queueing
 from tests.lab_services import wait_until
 from tests.live_server import START_SECONDS, event_file
 from tests.service.job_rows import rows

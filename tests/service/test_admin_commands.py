@@ -5,7 +5,9 @@ from contextlib import closing
 import pytest
 
 from entempo_engine.errors import InputError
-from entempo_service import backup, jobs, schema, storage
+from entempo_service import jobs
+from entempo_service.database import schema, storage
+from entempo_service.server import backup
 from tests.service.job_rows import add_dataset, add_job, add_user, change, claim, job_row, rows
 from tests.service.running_jobs import small_fit, tables_of
 

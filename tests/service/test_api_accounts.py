@@ -5,8 +5,8 @@ import httpx
 import pytest
 
 from entempo_service import accounts
+from entempo_service.database.schema import tokens
 from entempo_service.errors import Refusal
-from entempo_service.schema import tokens
 from tests.conftest import DASHBOARD_ORIGIN
 from tests.lab_services import wait_until
 from tests.service.replies import FIT, ids, listed, refused

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import httpx
 import pytest
 
-from entempo_service import schema
 from entempo_service.api import create_app
+from entempo_service.database import schema
 from entempo_service.kinds import KINDS
 from tests.live_server import Caller, event_file
 from tests.service.replies import FIT, ids, listed, refused

@@ -1,7 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from entempo_service import jobs, queueing, schema
-from entempo_service.database import NOW
+from entempo_service import jobs
+from entempo_service.database import NOW, schema
+from entempo_service.jobs import queueing
 from tests.service.job_rows import add_dataset, add_job, add_user, change, claim
 
 

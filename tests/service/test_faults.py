@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 import httpx
 
-from entempo_service import broker, schema
+from entempo_service.database import schema
+from entempo_service.jobs import broker
 from tests.lab_services import wait_until
 from tests.service.job_rows import job_row, rows
 from tests.service.running_jobs import (

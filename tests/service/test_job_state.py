@@ -1,7 +1,8 @@
 import pytest
 import sqlalchemy as sa
 
-from entempo_service import jobs, schema
+from entempo_service import jobs
+from entempo_service.database import schema
 from tests.service.job_rows import add_dataset, add_job, add_user, change, claim, job_row, rows
 
 

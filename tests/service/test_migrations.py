@@ -7,8 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from entempo_engine.errors import InputError
-from entempo_service import migrate, schema
-from entempo_service.database import Database
+from entempo_service.database import Database, migrate, schema
 from tests.service.job_rows import add_user, rows
 
 

@@ -2,9 +2,10 @@ import shutil
 
 import pytest
 
-from entempo_service import broker, schema
+from entempo_service.database import schema
+from entempo_service.jobs import broker
 from entempo_worker import readings
-from entempo_worker.desks import Office
+from entempo_worker.pool_state import PoolState
 from entempo_worker.reconciler import Reconciler, Sweeper
 from tests.lab_services import wait_until
 from tests.service.job_rows import add_job, add_user, claim, job_row
@@ -15,7 +16,7 @@ def test_after_an_outage_the_living_may_renew_before_leases_expire(database, set
     claim(database, settings)
     with database.write() as connection:
         connection.execute(schema.jobs.update().values(lease_until=1.0))
-    reconciler = Reconciler(settings.model_copy(update={"lease_seconds": 2}), "other", Office(1))
+    reconciler = Reconciler(settings.model_copy(update={"lease_seconds": 2}), "other", PoolState(1))
 
     def status_after_a_round():
         reconciler.round()

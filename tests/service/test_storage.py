@@ -2,7 +2,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from entempo_service import jobs, schema, storage
+from entempo_service import jobs
+from entempo_service.database import schema, storage
 from entempo_service.errors import Refusal
 from tests.service.job_rows import add_dataset, add_user, change, rows
 

@@ -7,7 +7,7 @@ import pytest
 
 from entempo_engine.errors import InputError
 from entempo_engine.reading import read_events
-from entempo_service import tables
+from entempo_service.database import tables
 
 PEOPLE = pa.table(
     {

@@ -10,7 +10,7 @@ import httpx
 import psutil
 import pytest
 
-from entempo_service import schema
+from entempo_service.database import schema
 from tests.lab_services import wait_until
 from tests.live_server import event_file
 from tests.service.job_rows import rows

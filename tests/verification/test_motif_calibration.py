@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from entempo_engine.excitations.follow_ups import FollowUps
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import Product
 from entempo_engine.model import Process
+from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.motifs.analysis import analyse_motifs
 from tests.known_processes import fit_of, time_rate, window_of
 from tests.naive import thinning

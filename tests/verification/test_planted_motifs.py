@@ -6,12 +6,12 @@ import pytest
 from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.events import Events, Window
 from entempo_engine.example import example_events
-from entempo_engine.excitations.follow_ups import FollowUps
-from entempo_engine.excitations.motifs.findings import motif_excitation_tables
-from entempo_engine.excitations.third_nodes import ThirdNodes
+from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import Product
 from entempo_engine.model import Process
+from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.model.third_nodes import ThirdNodes
 from entempo_engine.simulation import Simulator, generate
 from tests.known_processes import time_rate
 from tests.motif_cases import motif_model

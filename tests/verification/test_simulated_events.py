@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from entempo_engine.excitations.follow_ups import FollowUps
-from entempo_engine.excitations.third_nodes import ThirdNodes
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import Product
 from entempo_engine.model import ModelSpec, Process
+from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.model.third_nodes import ThirdNodes
 from entempo_engine.simulation import Simulator, simulate
 from entempo_engine.time_layers.rate import Cycle
 from tests.known_processes import model_of, rows, time_rate, window_of

@@ -3,7 +3,7 @@
 import os
 import signal
 
-from entempo_service import logs, processes
+from entempo_service.server import logs, processes
 from entempo_service.settings import Settings
 
 if __name__ == "__main__":

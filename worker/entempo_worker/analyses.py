@@ -13,7 +13,9 @@ import sqlalchemy as sa
 from entempo_engine import saving
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_service import jobs, queueing, results, schema, storage
+from entempo_service import jobs
+from entempo_service.database import results, schema, storage
+from entempo_service.jobs import queueing
 from entempo_service.kinds import KINDS
 from entempo_service.kinds.base import EnsembleKind, Inputs, Outcome
 from entempo_worker import readings

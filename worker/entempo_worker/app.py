@@ -14,12 +14,12 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 
 from entempo_engine.warmup import warm_up
-from entempo_service import broker, schema
-from entempo_service.database import DatabaseUnavailable, StorageFull
-from entempo_service.queueing import READING_PROCESSES
+from entempo_service.database import DatabaseUnavailable, StorageFull, schema
+from entempo_service.jobs import broker
+from entempo_service.jobs.queueing import READING_PROCESSES
 from entempo_service.settings import Settings
-from entempo_worker.desks import Office
 from entempo_worker.heartbeat import Heartbeat
+from entempo_worker.pool_state import PoolState
 from entempo_worker.reconciler import Reconciler, Sweeper
 from entempo_worker.runner import Runner
 
@@ -32,9 +32,9 @@ _KEPT_BYTES = 2**29  # an idle process that holds more than this from past jobs 
 class Worker:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._id = settings, schema.new_id()
-        self._office = Office(settings.workers + READING_PROCESSES)
-        self._heartbeat = Heartbeat(settings, self._id, self._office)
-        self._reconciler = Reconciler(settings, self._id, self._office)
+        self._pool = PoolState(settings.workers + READING_PROCESSES)
+        self._heartbeat = Heartbeat(settings, self._id, self._pool)
+        self._reconciler = Reconciler(settings, self._id, self._pool)
         self._watchers = (self._heartbeat, self._reconciler, Sweeper(settings, self._id))
 
     def run(self) -> int:
@@ -70,7 +70,7 @@ class Worker:
         signals.worker_shutting_down.connect(self._close, weak=False)
         return app.Worker(
             hostname=self._id,
-            concurrency=len(self._office.desks),
+            concurrency=len(self._pool.processes),
             max_memory_per_child=(psutil.Process().memory_info().rss + _KEPT_BYTES) // 1024,
             without_gossip=True,
             without_mingle=True,
@@ -80,8 +80,8 @@ class Worker:
 
     def _enter_pool(self, **_: Any) -> None:
         os.nice(_NICENESS)
-        desk = self._office.desks[current_process().index]
-        self._runner = Runner(self._settings, self._id, self._office, desk)
+        state = self._pool.processes[current_process().index]
+        self._runner = Runner(self._settings, self._id, self._pool, state)
 
     def _open(self, **_: Any) -> None:
         log.info("Worker is ready", extra={"worker_id": self._id, "slots": self._settings.workers})
@@ -92,5 +92,5 @@ class Worker:
             watcher.start()
 
     def _close(self, **_: Any) -> None:
-        self._office.closing.value = True
+        self._pool.closing.value = True
         logging.getLogger(billiard.util.LOGGER_NAME).disabled = True  # exits are now expected

@@ -9,8 +9,8 @@ import orjson
 import sqlalchemy as sa
 
 from entempo_engine.progress import Progress
-from entempo_service import jobs, storage
-from entempo_service.database import Database, DatabaseUnavailable
+from entempo_service import jobs
+from entempo_service.database import Database, DatabaseUnavailable, storage
 from entempo_service.settings import Settings
 
 T = TypeVar("T")

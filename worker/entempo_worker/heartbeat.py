@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import psutil
 import sqlalchemy as sa
 
-from entempo_service import jobs, schema
+from entempo_service import jobs
+from entempo_service.database import schema
 from entempo_service.settings import Settings
-from entempo_worker.desks import Desk, Office
 from entempo_worker.periodic import Periodic
+from entempo_worker.pool_state import PoolState, ProcessState
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +24,8 @@ _SECONDS_BETWEEN_IDLE_CHECKS = 1.0
 
 @dataclass(frozen=True)
 class _Running:
-    desk: Desk  # live
-    seen: Desk  # as it was at the start of the round
+    live: ProcessState
+    seen: ProcessState  # as it was at the start of the round
     process: psutil.Process
     frozen: bool
     used_bytes: int
@@ -41,9 +42,9 @@ class _Running:
 class Heartbeat(Periodic):
     interval = 0.1
 
-    def __init__(self, settings: Settings, worker_id: str, office: Office) -> None:
+    def __init__(self, settings: Settings, worker_id: str, pool: PoolState) -> None:
         super().__init__(settings, worker_id)
-        self._office = office
+        self._pool = pool
         self._own = schema.jobs.c.worker_id == worker_id
         self._reported: dict[str, tuple[float, tuple[str, float]]] = {}
         self._asked_to_stop: dict[str, float] = {}
@@ -52,13 +53,13 @@ class Heartbeat(Periodic):
     def round(self) -> None:
         occupied = list(self._occupied())
         running = {job.lease: job for job in occupied if job.lease}
-        if self._office.closing.value:
+        if self._pool.closing.value:
             self._stop(list(running.values()))
             self.hand_back()
         elif running or time.monotonic() > self._checked_at + _SECONDS_BETWEEN_IDLE_CHECKS:
             for job in running.values():
                 self._enforce_limits(job)
-            # Desks are read before the database to find ended jobs, and after it for lost ones.
+            # Processes are read before the database to find ended jobs, and after it for lost ones.
             leases = self._leases()
             self._stop([job for lease, job in running.items() if lease not in leases])
             self._retry_lost(leases)
@@ -70,15 +71,15 @@ class Heartbeat(Periodic):
                 jobs.hand_back(connection, self._own, "its worker was shut down")
 
     def _occupied(self) -> Iterator[_Running]:
-        for desk in self._office.desks:
-            seen = desk.copy()
+        for state in self._pool.processes:
+            seen = state.copy()
             if seen.lease or seen.claiming:
                 with suppress(psutil.NoSuchProcess):
                     process = psutil.Process(seen.pid)
                     status, size = process.status(), process.memory_info().rss
                     if status != psutil.STATUS_ZOMBIE:
                         frozen = status == psutil.STATUS_STOPPED
-                        yield _Running(desk, seen, process, frozen, size - seen.idle_bytes)
+                        yield _Running(state, seen, process, frozen, size - seen.idle_bytes)
 
     def _leases(self) -> set[str]:
         self._checked_at = time.monotonic()
@@ -109,7 +110,7 @@ class Heartbeat(Periodic):
         now = time.monotonic()
         self._asked_to_stop = {job.lease: self._asked_to_stop.get(job.lease, now) for job in ended}
         for job in ended:
-            job.desk.stopped_lease = job.seen.lease
+            job.live.stopped_lease = job.seen.lease
             if now - self._asked_to_stop[job.lease] > _SECONDS_TO_STOP:
                 _kill(job)
 
@@ -139,8 +140,8 @@ class Heartbeat(Periodic):
 
 
 def _kill(job: _Running) -> None:
-    if job.desk.lease == job.seen.lease:
-        job.desk.lease = b""
+    if job.live.lease == job.seen.lease:
+        job.live.lease = b""
         log.info("Killing process %d, whose job has ended", job.process.pid)
         with suppress(psutil.NoSuchProcess):
             job.process.kill()

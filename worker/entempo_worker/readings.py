@@ -9,8 +9,9 @@ import sqlalchemy as sa
 
 from entempo_engine import reading, saving
 from entempo_engine.events import Events
-from entempo_service import jobs, storage
-from entempo_service.schema import attributes, datasets
+from entempo_service import jobs
+from entempo_service.database import storage
+from entempo_service.database.schema import attributes, datasets
 from entempo_worker.attempt import Attempt, plain
 
 EVENTS = "events"

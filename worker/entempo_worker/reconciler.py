@@ -7,14 +7,15 @@ from importlib.metadata import version
 
 import sqlalchemy as sa
 
-from entempo_service import jobs, queueing, schema, storage
-from entempo_service.broker import Broker
-from entempo_service.database import NOW
-from entempo_service.schema import workers
+from entempo_service import jobs
+from entempo_service.database import NOW, schema, storage
+from entempo_service.database.schema import workers
+from entempo_service.jobs import queueing
+from entempo_service.jobs.broker import Broker
 from entempo_service.settings import Settings
 from entempo_worker import readings
-from entempo_worker.desks import Office
 from entempo_worker.periodic import Periodic
+from entempo_worker.pool_state import PoolState
 
 _SECONDS_TO_FORGET_A_WORKER = 3600
 
@@ -22,14 +23,14 @@ _SECONDS_TO_FORGET_A_WORKER = 3600
 class Reconciler(Periodic):
     interval = 0.25
 
-    def __init__(self, settings: Settings, worker_id: str, office: Office) -> None:
+    def __init__(self, settings: Settings, worker_id: str, pool: PoolState) -> None:
         super().__init__(settings, worker_id)
-        self._office = office
+        self._pool = pool
         self._broker = Broker(settings, self.database)
         self._seen_at = self._in_touch_since = float("-inf")
 
     def round(self) -> None:
-        if self._office.closing.value:
+        if self._pool.closing.value:
             return
         if abs(time.time() - self._seen_at) > self.settings.lease_seconds / 5:
             self._show_life()

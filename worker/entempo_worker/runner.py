@@ -7,14 +7,14 @@ from contextlib import suppress
 
 from entempo_engine.errors import InputError
 from entempo_engine.progress import Progress
-from entempo_service import jobs, queueing, schema, storage
-from entempo_service.database import Database, DatabaseUnavailable, StorageFull
-from entempo_service.jobs import Role
+from entempo_service import jobs
+from entempo_service.database import Database, DatabaseUnavailable, StorageFull, schema, storage
+from entempo_service.jobs import Role, queueing
 from entempo_service.settings import Settings
 from entempo_worker import readings
 from entempo_worker.analyses import Analysis
 from entempo_worker.attempt import Attempt, plain
-from entempo_worker.desks import Desk, Office
+from entempo_worker.pool_state import PoolState, ProcessState
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +28,13 @@ _WORK: dict[str, Callable[[Attempt], None]] = {
 
 
 class Runner:
-    def __init__(self, settings: Settings, worker_id: str, office: Office, desk: Desk) -> None:
+    def __init__(
+        self, settings: Settings, worker_id: str, pool: PoolState, state: ProcessState
+    ) -> None:
         self._settings, self._worker_id = settings, worker_id
-        self._office, self._desk = office, desk
+        self._pool, self._state = pool, state
         self._database = Database.of(settings)
-        desk.occupy()
+        state.occupy()
 
     def work(self) -> None:
         # Without the database, the heartbeat requeues the job later and wakes this again.
@@ -41,24 +43,24 @@ class Runner:
                 try:
                     self._run(job)
                 finally:
-                    self._desk.lease = b""
+                    self._state.lease = b""
 
     def _claim(self) -> jobs.Job | None:
         settings, worker_id = self._settings, self._worker_id
-        self._desk.claiming = True
+        self._state.claiming = True
         try:
             with self._database.write() as connection:
                 job_id = queueing.next_job(connection, settings, worker_id)
-                if job_id is None or self._office.closing.value:
+                if job_id is None or self._pool.closing.value:
                     return None
                 job = jobs.claim(connection, job_id, worker_id, settings.lease_seconds)
-            self._desk.begin(job.lease)
+            self._state.begin(job.lease)
             return job
         finally:
-            self._desk.claiming = False
+            self._state.claiming = False
 
     def _run(self, job: jobs.Job) -> None:
-        progress = Progress(self._desk.show, self._check)
+        progress = Progress(self._state.show, self._check)
         attempt = Attempt(self._settings, self._database, job, progress)
         try:
             _WORK[job.role](attempt)
@@ -76,7 +78,7 @@ class Runner:
                 attempt.patiently(lambda: self._fail(job, problem))
 
     def _check(self) -> None:
-        if self._desk.must_stop:
+        if self._state.must_stop:
             raise jobs.LeaseLost
 
     def _fail(self, job: jobs.Job, problem: InputError) -> None:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Flags, Floats, Ids, Labels
-from entempo_engine.grouping import group_by
+from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids, Labels
+from entempo_engine.numerics.grouping import group_by
 
 MAJOR_BLOCKS = 400
 POOLED = -1

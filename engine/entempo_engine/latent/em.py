@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import log_expit
 
-from entempo_engine.arrays import Counts, Floats, Ids
 from entempo_engine.latent.posterior_kernels import expectation
 from entempo_engine.latent.priors.prior import Prior
 from entempo_engine.latent.processes.process import TIED, UNTIED, PairProcess
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.progress import Progress
 
 MAX_ITERATIONS = 300

@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from entempo_engine.arrays import Floats
 from entempo_engine.blocks import Blocks
 from entempo_engine.latent.em import Climb, Mixture
 from entempo_engine.latent.histories import Histories
@@ -16,6 +15,7 @@ from entempo_engine.latent.priors.gilbert import gilbert_prior
 from entempo_engine.latent.priors.prior import Pilot, Prior
 from entempo_engine.latent.processes.process import TIED, PairProcess
 from entempo_engine.latent.search import climb_highest, one_state, threshold_starts
+from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import Progress
 
 # For each parameter of a second state. BIC's log K would go on rising and discard real networks,

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats, Ids
 from entempo_engine.events import Events, Window
-from entempo_engine.grouping import Pairs
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.grouping import Pairs
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit, logit
 
-from entempo_engine.arrays import Counts, Floats, Ids, Labels
 from entempo_engine.errors import InputError
-from entempo_engine.grouping import group_by
 from entempo_engine.latent.fitting import LatentFit
-from entempo_engine.report import Notice
+from entempo_engine.numerics.arrays import Counts, Floats, Ids, Labels
+from entempo_engine.numerics.grouping import group_by
+from entempo_engine.reporting.report import Notice
 
 if TYPE_CHECKING:
     import networkx

@@ -8,7 +8,7 @@ from entempo_engine.latent.cells import MAJOR_BLOCKS
 from entempo_engine.latent.em import MAX_ITERATIONS
 from entempo_engine.latent.fitting import LatentFit
 from entempo_engine.latent.predictive import Check
-from entempo_engine.report import Notice
+from entempo_engine.reporting.report import Notice
 
 _REJECTED = 0.01
 

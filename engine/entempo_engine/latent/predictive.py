@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import xlogy
 
-from entempo_engine.arrays import Counts, Floats
 from entempo_engine.latent.fitting import LatentFit
 from entempo_engine.latent.processes.process import TIED, UNTIED
+from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.progress import Progress
-from entempo_engine.report import table
+from entempo_engine.reporting.report import table
 
 REPLICATES = 199
 _SAMPLED_NODES = 500

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit
 
-from entempo_engine.arrays import Floats
 from entempo_engine.blocks import Blocks, find_blocks
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
@@ -25,8 +24,9 @@ from entempo_engine.latent.processes import PROCESSES
 from entempo_engine.latent.processes.process import TIED, UNTIED
 from entempo_engine.latent.rescaling import check_rescaled_time
 from entempo_engine.latent.scoring import Known, NodePairs, Scores, score
+from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.report import Notice, Report, table
+from entempo_engine.reporting.report import Notice, Report, table
 
 if TYPE_CHECKING:
     import networkx

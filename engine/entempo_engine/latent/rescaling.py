@@ -10,14 +10,14 @@ import math
 import numpy as np
 from scipy.special import log_expit
 
-from entempo_engine.arrays import Floats
-from entempo_engine.diagnostics import ks_test, quantile_plot, uniform_gaps
 from entempo_engine.latent.fitting import LatentFit
 from entempo_engine.latent.posterior_kernels import filtered_integrals
 from entempo_engine.latent.predictive import Check
 from entempo_engine.latent.processes.process import TIED, UNTIED
+from entempo_engine.numerics.arrays import Floats
+from entempo_engine.numerics.uniformity import ks_test, quantile_plot, uniform_gaps
 from entempo_engine.progress import Progress
-from entempo_engine.report import table
+from entempo_engine.reporting.report import table
 
 
 def check_rescaled_time(fit: LatentFit, rng: np.random.Generator, progress: Progress) -> Check:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from entempo_engine.arrays import Counts, Floats
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, clean_label
 from entempo_engine.latent.fitting import LatentFit
-from entempo_engine.report import Notice
+from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.reporting.report import Notice
 
 NodePairs = Iterable[Sequence[Any]]
 

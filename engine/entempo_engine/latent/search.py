@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from entempo_engine.arrays import Floats
 from entempo_engine.latent.em import MAX_ITERATIONS, Climb, Mixture
+from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import Progress
 
 _TRIAL_WORK = 2 * 10**6  # numbers read per EM step, times iterations, that a start is given

@@ -10,7 +10,7 @@ from entempo_engine.mark_layers.layer import MarkLayer
 from entempo_engine.mark_layers.marks import MarkFit
 from entempo_engine.mark_layers.scaling import fit_by_scaling
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.report import Notice
+from entempo_engine.reporting.report import Notice
 
 MASK_NOT_COUNTED = Notice(
     "mask_not_counted",

@@ -11,12 +11,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from entempo_engine.arrays import Counts, Floats, Ids
 from entempo_engine.blocks import Blocks
 from entempo_engine.events import Events
-from entempo_engine.grouping import Pairs, group_by
-from entempo_engine.jit import kernel
 from entempo_engine.mark_layers.weights import Listed, Product, product_totals
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.grouping import Pairs, group_by
+from entempo_engine.numerics.jit import kernel
 
 Slots = NDArray[np.uint32]  # each pair's row, column and cell in the layout
 STRIP = 8_192

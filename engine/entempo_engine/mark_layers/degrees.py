@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats
-from entempo_engine.jit import kernel
 from entempo_engine.mark_layers.weights import Product
+from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.numerics.jit import kernel
 
 LIGHT = 0.5
 TERMS = 12  # the first term left out is under 4e-14 of a light pair's value

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats, Ids
-from entempo_engine.jit import kernel
-from entempo_engine.prefetch import prefetch
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.jit import kernel
 
 
 class MarkSampler(NamedTuple):
@@ -79,8 +78,6 @@ def draw_marks(
         _draw(sampler, rng, table, waiting[:size], uniform, source)
 
     for k in range(size):
-        prefetch(sampler.cuts, source[k])
-        prefetch(sampler.block, source[k])
         uniform[k] = rng.random()
     for k in range(size):
         i, part = np.uint32(source[k]), uniform[k]
@@ -125,8 +122,6 @@ def _draw(
         own = np.uint32(table[np.uint32(which[row])])
         spot = rng.random() * (starts[own + 1] - starts[own])
         slot = starts[own] + int(spot)
-        prefetch(keep, slot)
-        prefetch(choices, slot)
         drawn[np.uint32(which[row])], uniform[row] = slot, spot - int(spot)
     for row in range(len(which)):
         k = np.uint32(which[row])

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from entempo_engine.arrays import Floats
 from entempo_engine.events import Events
 from entempo_engine.mark_layers.degrees import expected_out_degrees
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import Listed, Product
+from entempo_engine.numerics.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from entempo_engine.arrays import Floats, Ids
 from entempo_engine.mark_layers.draws import MarkSampler
 from entempo_engine.mark_layers.ranking import leading_pairs
 from entempo_engine.mark_layers.sampler import build_sampler
 from entempo_engine.mark_layers.weights import Listed, Product, Rows
-from entempo_engine.report import Convergence, Notice
+from entempo_engine.numerics.arrays import Floats, Ids
+from entempo_engine.reporting.report import Convergence, Notice
 from entempo_engine.saving import saveable
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from entempo_engine.arrays import Flags, Floats, Ids
 from entempo_engine.mark_layers.weights import Product, Rows
+from entempo_engine.numerics.arrays import Flags, Floats, Ids
 
 
 def leading_pairs(rows: Rows, count: int, wanted: Flags, directed: bool) -> tuple[Ids, Ids, Floats]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from entempo_engine.arrays import Floats, Ids
-from entempo_engine.grouping import group_by
 from entempo_engine.mark_layers.draws import MarkSampler, alias_tables
 from entempo_engine.mark_layers.weights import Rows, block_sums
+from entempo_engine.numerics.arrays import Floats, Ids
+from entempo_engine.numerics.grouping import group_by
 
 Entries = tuple[Ids, Ids, Floats]  # the table, value and weight of each
 

@@ -10,13 +10,13 @@ from typing import Protocol
 
 import numpy as np
 
-from entempo_engine.arrays import Floats
 from entempo_engine.mark_layers.constraints import Constraints
 from entempo_engine.mark_layers.layer import parameter_counts
 from entempo_engine.mark_layers.marks import MarkFit, Marks
 from entempo_engine.mark_layers.weights import Listed, Product
+from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import Progress
-from entempo_engine.report import Convergence, Notice
+from entempo_engine.reporting.report import Convergence, Notice
 
 TOLERANCE = 1e-7
 MAX_SWEEPS = 20

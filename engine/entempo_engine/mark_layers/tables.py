@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.arrays import Counts, Floats
 from entempo_engine.blocks import Blocks
 from entempo_engine.events import Events
 from entempo_engine.mark_layers.constraints import Constraints
 from entempo_engine.mark_layers.expected import Expected
 from entempo_engine.mark_layers.marks import MarkFit
 from entempo_engine.mark_layers.weights import Listed
+from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.report import Notice, table
+from entempo_engine.reporting.report import Notice, table
 
 PLOTTED_NODES = 1_000
 PLOTTED_CELLS = 5_000

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from entempo_engine.arrays import Counts, Floats, Ids
-from entempo_engine.grouping import Pairs, group_by
-from entempo_engine.jit import kernel
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.grouping import Pairs, group_by
+from entempo_engine.numerics.jit import kernel
 from entempo_engine.saving import saveable
 
 

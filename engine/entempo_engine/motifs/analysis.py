@@ -6,14 +6,14 @@ from typing import Any
 
 import pyarrow as pa
 
+from entempo_engine.events.sample import Sample
 from entempo_engine.model import Fit, ModelSpec
 from entempo_engine.motifs import tables
 from entempo_engine.motifs.notices import motif_notices
 from entempo_engine.motifs.study import MODEL, NULL, Study, Totals
 from entempo_engine.motifs.tally import tally
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.report import Report
-from entempo_engine.sample import Sample
+from entempo_engine.reporting.report import Report
 
 
 def analyse_motifs(

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from entempo_engine.arrays import Counts, Flags, Floats, Ids
 from entempo_engine.events import Events
+from entempo_engine.events.motif_names import CHAIN, REVERSE_CHAIN, motif_names
+from entempo_engine.events.sample import Sample
 from entempo_engine.motifs.kernels import nothing_upcoming, number_pairs, scan_backward
-from entempo_engine.motifs.names import CHAIN, REVERSE_CHAIN, motif_names
+from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.sample import Sample
 
 _PIECE = 2**16  # events; their delays are still in the cache when they are counted
 

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from entempo_engine.clock import UNITS_PER_SECOND, Clock
 from entempo_engine.errors import InputError
 from entempo_engine.events import Window
+from entempo_engine.events.clock import UNITS_PER_SECOND, Clock
+from entempo_engine.events.sample import Sample
 from entempo_engine.motifs.delays import delay_pieces
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.sample import Sample
 
 _FOLLOWED = 0.75
 _LONGEST_SHARE = 0.05  # of the training window, so that most events stay eligible

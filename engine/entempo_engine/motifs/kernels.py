@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats, Ids
-from entempo_engine.jit import kernel
-from entempo_engine.motifs.names import (
+from entempo_engine.events.motif_names import (
     BROADCAST,
     CHAIN,
     CONVERGENCE,
@@ -13,7 +11,8 @@ from entempo_engine.motifs.names import (
     REVERSE_CHAIN,
     SHARED_NODE,
 )
-from entempo_engine.prefetch import AHEAD, prefetch
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.jit import kernel
 
 # A node's row in `upcoming`: for each direction the time and partner of its next event, and the
 # time of its next event with any other partner. Whoever is excluded, one of the two is the answer.
@@ -43,8 +42,6 @@ def number_pairs(source: Ids, target: Ids, n_nodes: int, scratch: Ids, pair: Ids
     for node in range(n_nodes):
         cursor[node + 1] += cursor[node]
     for k in range(len(source) - 1, -1, -1):
-        soon = max(k - AHEAD, 0)
-        prefetch(scratch, cursor[min(source[soon], target[soon])] - 1)
         lower = min(source[k], target[k])
         cursor[lower] -= 1
         scratch[cursor[lower]] = max(source[k], target[k])
@@ -62,8 +59,6 @@ def number_pairs(source: Ids, target: Ids, n_nodes: int, scratch: Ids, pair: Ids
             scratch[position] = number - 1
 
     for k in range(len(source)):
-        soon = min(k + AHEAD, len(source) - 1)
-        prefetch(scratch, cursor[min(source[soon], target[soon])])
         lower = min(source[k], target[k])
         pair[k] = 2 * scratch[cursor[lower]] + (source[k] > target[k])
         cursor[lower] += 1
@@ -90,10 +85,7 @@ def scan_backward(
     """
     for row in range(len(delays) - 1, -1, -1):
         k = first + row
-        now, soon = time[k], max(k - AHEAD, 0)
-        prefetch(next_of_pair, pair[soon])
-        prefetch(upcoming, source[soon])
-        prefetch(upcoming, target[soon])
+        now = time[k]
         while time[unseen] > now:
             i, j, then = np.uint32(source[unseen]), np.uint32(target[unseen]), time[unseen]
             next_of_pair[np.uint32(pair[unseen])] = then
@@ -159,7 +151,6 @@ def count_by_node(delays: Floats, node: Ids, delta: float, slack: float, counts:
     """Add to `counts[node, motif]` the follow-ups within delta, and to the last column 1."""
     n_motifs = delays.shape[1]
     for row in range(len(node)):
-        prefetch(counts, node[min(row + AHEAD, len(node) - 1)])
         owner = np.uint32(node[row])
         for motif in range(n_motifs):
             counts[owner, motif] += delays[row, motif] - slack <= delta

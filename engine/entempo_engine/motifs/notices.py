@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from entempo_engine.direction import direction_notices
+from entempo_engine.events.direction import direction_notices
 from entempo_engine.motifs.study import FORECASTS, MODEL, Study, Totals
 from entempo_engine.motifs.tally import Tally
-from entempo_engine.report import Notice
+from entempo_engine.reporting.report import Notice
 from entempo_engine.simulation.notices import count_notices, stability_notices
 
 _ENOUGH_REPLICATES = 39  # the fewest whose extremes span a 95% interval

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats
 from entempo_engine.errors import InputError
+from entempo_engine.events.motif_names import motif_names
+from entempo_engine.events.sample import Sample
 from entempo_engine.model import Fit, Model, ModelSpec
 from entempo_engine.motifs.delta import check_delta, default_delta
-from entempo_engine.motifs.names import motif_names
 from entempo_engine.motifs.tally import Bins, Tally, tally
+from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.sample import Sample
-from entempo_engine.simulation.ensemble import run_replicates
-from entempo_engine.simulation.moments import COUNT, SHARE, moments
 from entempo_engine.simulation.simulator import EXPLOSIVE, Simulator
+from entempo_engine.surrogates.ensemble import run_replicates
+from entempo_engine.surrogates.moments import COUNT, SHARE, moments
 
 MODEL, NULL, FORECASTS = range(3)  # a replicate's runs; the forecasts start with the model's
 GAP_REPLICATES = 10  # a density of pooled gaps is smooth long before a z-score is steady

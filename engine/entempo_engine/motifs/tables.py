@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.arrays import Counts, Floats
+from entempo_engine.events.sample import Sample
 from entempo_engine.motifs.study import FORECASTS, MODEL, NULL, Study, Totals
 from entempo_engine.motifs.tally import Tally
 from entempo_engine.motifs.verdicts import Spread, interval
-from entempo_engine.report import table
-from entempo_engine.sample import Sample
-from entempo_engine.simulation.moments import COUNT, SHARE, mean_and_sd, ratio
+from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.reporting.report import table
+from entempo_engine.surrogates.moments import COUNT, SHARE, mean_and_sd, ratio
 
 _LEAST_NODE_EVENTS = 10
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats, Ids
 from entempo_engine.events import Window
+from entempo_engine.events.motif_names import motif_names
+from entempo_engine.events.sample import Sample
 from entempo_engine.motifs.delays import count_eligible, delay_pieces
 from entempo_engine.motifs.kernels import count_by_node, count_octaves
-from entempo_engine.motifs.names import motif_names
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.progress import Progress
-from entempo_engine.sample import Sample
-from entempo_engine.simulation.moments import ratio
+from entempo_engine.surrogates.moments import ratio
 
 _TIME_BINS = 48
 _SHORT_GAPS = 0.01  # the share of positive gaps that may lie below the first octave

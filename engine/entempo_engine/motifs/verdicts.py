@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entempo_engine.arrays import Floats
+from entempo_engine.numerics.arrays import Floats
 
 _Z_LIMIT = 2.0
 _INTERVAL = (0.025, 0.975)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entempo_engine.arrays import Floats
-from entempo_engine.excitations.follow_ups import FollowUps
-from entempo_engine.excitations.growth import Growth
-from entempo_engine.motifs.names import RECIPROCITY, REPETITION
+from entempo_engine.events.motif_names import RECIPROCITY, REPETITION
+from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.model.growth import Growth
+from entempo_engine.numerics.arrays import Floats
 
 SAME_WAY, OTHER_WAY = 0, 1
 

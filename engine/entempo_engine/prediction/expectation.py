@@ -13,15 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entempo_engine.arrays import Floats, Ids
 from entempo_engine.events import Events
-from entempo_engine.excitations.follow_ups import FollowUps, own_pair_motifs
-from entempo_engine.excitations.motifs.walk import MOTIF_OF_SIDES
-from entempo_engine.excitations.third_nodes import RECEIVES, SENDS, ThirdNodes
-from entempo_engine.grouping import Pairs
+from entempo_engine.events.motif_names import RECIPROCITY, REPETITION, SHARED_NODE
 from entempo_engine.mark_layers.weights import Listed, Product, Rows, sums_by
 from entempo_engine.model import Process
-from entempo_engine.motifs.names import RECIPROCITY, REPETITION, SHARED_NODE
+from entempo_engine.model.follow_ups import FollowUps, own_pair_motifs
+from entempo_engine.model.third_nodes import RECEIVES, SENDS, ThirdNodes
+from entempo_engine.model.walk import MOTIF_OF_SIDES
+from entempo_engine.numerics.arrays import Floats, Ids
+from entempo_engine.numerics.grouping import Pairs
 from entempo_engine.prediction.exchanges import OTHER_WAY, SAME_WAY, Exchanges
 from entempo_engine.prediction.pieces import Flipped, Mixture, Piece, TwoSteps
 from entempo_engine.progress import Progress

@@ -8,10 +8,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from entempo_engine.arrays import Flags, Floats, Ids
-from entempo_engine.grouping import Pairs
 from entempo_engine.mark_layers.ranking import largest, leading_pairs
 from entempo_engine.mark_layers.weights import Listed, Rows, sums_by
+from entempo_engine.numerics.arrays import Flags, Floats, Ids
+from entempo_engine.numerics.grouping import Pairs
 from entempo_engine.progress import Progress
 
 _FIRST_DEPTH = 1000

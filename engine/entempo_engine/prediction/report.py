@@ -7,15 +7,15 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.arrays import Counts, Flags
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, Window, clean_label
-from entempo_engine.excitations.motifs.intensity import intensities
 from entempo_engine.model import Fit, Model, ModelSpec
+from entempo_engine.model.scoring import intensities
+from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.prediction.expectation import Expectation, draw_futures
 from entempo_engine.prediction.pieces import Ranking, rank
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.report import Notice, Report, table
+from entempo_engine.reporting.report import Notice, Report, table
 from entempo_engine.simulation.simulator import EXPLOSIVE, Simulator, forecast_end
 
 After = Literal["end", "split"]

@@ -18,7 +18,7 @@ from entempo_engine.reading.rows import Rows, Source, shown
 from entempo_engine.reading.table import Table, open_table
 from entempo_engine.reading.time_shapes import shape_of
 from entempo_engine.reading.top import Top, commonest_width, top_lines
-from entempo_engine.report import Notice
+from entempo_engine.reporting.report import Notice
 
 _NO_OPTIONS, _USUAL_LIMITS = AttributeOptions(), ReadLimits()
 _MAX_CELLS = 5_000_000

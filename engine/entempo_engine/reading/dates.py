@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entempo_engine.arrays import Counts, Flags
+from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.reading.decimals import ONE, PLACES
 from entempo_engine.reading.instants import Instants
 from entempo_engine.reading.rows import flags

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Flags, Ids
-from entempo_engine.jit import kernel
+from entempo_engine.numerics.arrays import Counts, Flags, Ids
+from entempo_engine.numerics.jit import kernel
 
 PLACES = 18
 ONE = 10**PLACES

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entempo_engine.arrays import Counts, Floats
+from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.reading.dates import parse_dates
 from entempo_engine.reading.instants import Instants, unix_unit
 from entempo_engine.reading.rows import Rows, flags, matching

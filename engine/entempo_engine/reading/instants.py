@@ -6,8 +6,8 @@ from decimal import Context, Decimal
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.arrays import Counts, Flags, Floats
-from entempo_engine.clock import UNITS_PER_SECOND
+from entempo_engine.events.clock import UNITS_PER_SECOND
+from entempo_engine.numerics.arrays import Counts, Flags, Floats
 from entempo_engine.reading.decimals import ONE, PLACES, parse_decimals
 from entempo_engine.reading.rows import text_buffers
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Ids, Labels
 from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
-from entempo_engine.jit import kernel
+from entempo_engine.numerics.arrays import Counts, Ids, Labels
+from entempo_engine.numerics.jit import kernel
+from entempo_engine.numerics.sorting import mark_used
 from entempo_engine.reading.float_ids import refuse_rounded, whole_ids
 from entempo_engine.reading.options import ReadOptions, too_large
 from entempo_engine.reading.recipients import recipient_lists
 from entempo_engine.reading.rows import LIST_MARK, shown
 from entempo_engine.reading.scan import Scan
-from entempo_engine.sorting import mark_used
 
 _NOBODY = -1
 _INVISIBLE = "\ufeff\N{ZERO WIDTH SPACE}\0"

@@ -15,7 +15,7 @@ from entempo_engine.reading.names import words
 from entempo_engine.reading.rows import matching, shown
 from entempo_engine.reading.table import Table
 from entempo_engine.reading.times import TimeReader
-from entempo_engine.report import Notice
+from entempo_engine.reporting.report import Notice
 
 _SILENT_SHARE = 0.2
 _STRAY_SHARE = 0.01

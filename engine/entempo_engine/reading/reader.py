@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from entempo_engine.arrays import Counts
-from entempo_engine.clock import Clock
-from entempo_engine.direction import direction_notices
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
+from entempo_engine.events.clock import Clock
+from entempo_engine.events.direction import direction_notices
+from entempo_engine.numerics.arrays import Counts
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading.columns import Roles, choose_roles
 from entempo_engine.reading.decimals import PLACES
@@ -35,7 +35,7 @@ from entempo_engine.reading.scan import FIRST_ROWS, Scan, scan
 from entempo_engine.reading.table import Table, open_table
 from entempo_engine.reading.times import TimeReader, check_time_options, time_reader
 from entempo_engine.reading.top import find_event_top
-from entempo_engine.report import Notice
+from entempo_engine.reporting.report import Notice
 
 _NO_OPTIONS, _USUAL_LIMITS = ReadOptions(), ReadLimits()
 

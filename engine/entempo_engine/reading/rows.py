@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entempo_engine.arrays import Counts, Flags
+from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.reading.options import ReadLimits, too_large
 
 LIST_MARK = "\x1f"  # between the items of a cell that is a list beyond doubt

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.arrays import Counts, Ids
+from entempo_engine.numerics.arrays import Counts, Ids
 from entempo_engine.progress import Progress
 from entempo_engine.reading.columns import Roles
 from entempo_engine.reading.options import ReadOptions, too_large

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entempo_engine.arrays import Flags
 from entempo_engine.errors import InputError
+from entempo_engine.numerics.arrays import Flags
 from entempo_engine.reading.columns import Roles
 from entempo_engine.reading.instants import Instants
 from entempo_engine.reading.options import ReadOptions, choice, undecided

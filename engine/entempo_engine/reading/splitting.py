@@ -5,8 +5,8 @@ Arrow's CSV reader cannot take runs of blanks, ragged rows or comments, and know
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Flags, Ids
-from entempo_engine.jit import kernel
+from entempo_engine.numerics.arrays import Counts, Flags, Ids
+from entempo_engine.numerics.jit import kernel
 
 _TAB, _NEWLINE, _SPACE, _QUOTE, _HASH, _PERCENT = b'\t\n "#%'
 _PLAIN, _UNCLOSED = -1, -2

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entempo_engine.clock import UNITS_PER_SECOND
 from entempo_engine.errors import InputError
+from entempo_engine.events.clock import UNITS_PER_SECOND
 from entempo_engine.reading import dates
 from entempo_engine.reading.instants import Instants
 from entempo_engine.reading.options import ReadOptions, choice, undecided

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats, Labels
 from entempo_engine.events import Events
+from entempo_engine.numerics.arrays import Counts, Floats, Labels
 
 _LAYOUT_SEED = 0  # fixed, so that every replay of a fit has the same picture
 _LAYOUT_STEPS = 100

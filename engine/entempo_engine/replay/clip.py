@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.arrays import Counts, Flags
+from entempo_engine.events.motif_names import motif_names
+from entempo_engine.events.sample import Sample
 from entempo_engine.motifs.delays import completes_motif
-from entempo_engine.motifs.names import motif_names
+from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.progress import Progress
 from entempo_engine.replay.cast import Ranking
 from entempo_engine.replay.raster import bins_of
-from entempo_engine.report import table
-from entempo_engine.sample import Sample
+from entempo_engine.reporting.report import table
 
 _TIMELINE_BINS = 120
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.arrays import Counts, Floats
+from entempo_engine.events.sample import Sample
+from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.progress import Progress
 from entempo_engine.replay.cast import Ranking
-from entempo_engine.report import table
-from entempo_engine.sample import Sample
+from entempo_engine.reporting.report import table
 
 
 def bins_of(time: Floats, edges: Floats) -> Counts:

@@ -5,18 +5,18 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from entempo_engine.clock import Instant
 from entempo_engine.errors import InputError
 from entempo_engine.events import Window
+from entempo_engine.events.clock import Instant
+from entempo_engine.events.motif_names import motif_names
+from entempo_engine.events.sample import Sample
 from entempo_engine.model import Fit, Model, ModelSpec
 from entempo_engine.motifs.delta import check_delta, default_delta
-from entempo_engine.motifs.names import motif_names
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.replay.cast import Ranking, force_layout
 from entempo_engine.replay.clip import Clip, cut_clip
 from entempo_engine.replay.raster import raster_table
-from entempo_engine.report import Notice, Report, table
-from entempo_engine.sample import Sample
+from entempo_engine.reporting.report import Notice, Report, table
 from entempo_engine.simulation.notices import stability_notices
 from entempo_engine.simulation.simulator import Simulator
 

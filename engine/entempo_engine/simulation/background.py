@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.time_layers.rate import TimeRate
 
 

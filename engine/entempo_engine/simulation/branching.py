@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from entempo_engine.arrays import Counts, Floats, Ids
-from entempo_engine.excitations.follow_ups import FollowUpSampler, draw_follow_up
-from entempo_engine.jit import kernel
 from entempo_engine.mark_layers.draws import MarkSampler, draw_marks
-from entempo_engine.prefetch import AHEAD, prefetch
+from entempo_engine.model.follow_ups import FollowUpSampler, draw_follow_up
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.jit import kernel
 
 FRESH = -1  # the cause of an event whose pair comes from the mark layer
 _BATCH = 1024  # events whose pairs are drawn together
@@ -148,10 +147,7 @@ def unpack_sorted(
     """Copy events in the order of the sorted keys, mending the rare swaps that rounding made."""
     position = (1 << bits) - 1
     for k in range(len(keys)):
-        born, soon = keys[k] & position, keys[min(k + AHEAD, len(keys) - 1)] & position
-        prefetch(brood.time, soon)
-        prefetch(brood.source, soon)
-        prefetch(brood.target, soon)
+        born = keys[k] & position
         time[k], source[k], target[k] = brood.time[born], brood.source[born], brood.target[born]
     for k in range(1, len(keys)):
         place = k

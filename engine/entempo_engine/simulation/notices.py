@@ -2,9 +2,9 @@
 
 import math
 
-from entempo_engine.arrays import Counts, Floats
 from entempo_engine.model import Model
-from entempo_engine.report import Notice
+from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.reporting.report import Notice
 
 _FAR_FROM_OBSERVED = 0.2
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.arrays import Counts, Floats, Ids
 from entempo_engine.events import Window
+from entempo_engine.events.sample import Sample
 from entempo_engine.model import Model
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.report import Report, table
-from entempo_engine.sample import Sample
-from entempo_engine.simulation.ensemble import run_replicates
+from entempo_engine.reporting.report import Report, table
 from entempo_engine.simulation.notices import count_notices, stability_notices
 from entempo_engine.simulation.simulator import Simulator
+from entempo_engine.surrogates.ensemble import run_replicates
 
 
 class Draws(NamedTuple):

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from entempo_engine.arrays import Labels
-from entempo_engine.clock import Clock
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, Window
-from entempo_engine.excitations.follow_ups import FollowUps
+from entempo_engine.events.clock import Clock
+from entempo_engine.events.sample import Sample
 from entempo_engine.model import Model, Process
+from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.numerics.arrays import Labels
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.sample import Sample
 from entempo_engine.simulation.background import Background
 from entempo_engine.simulation.branching import (
     FRESH,
@@ -22,6 +22,7 @@ from entempo_engine.simulation.branching import (
     pack_keys,
     unpack_sorted,
 )
+from entempo_engine.surrogates import replicate_rng
 
 EXPLOSIVE = "explosive_model"
 
@@ -81,8 +82,7 @@ class Simulator:
 
     def draw(self, seed: int, replicate: int = 0, progress: Progress = SILENT) -> Sample:
         """One replicate, from that child of the seed."""
-        child = np.random.SeedSequence(seed, spawn_key=(replicate,))
-        rng = np.random.Generator(np.random.SFC64(child))  # NumPy's fastest
+        rng = replicate_rng(seed, replicate)
         n_past = len(self._past)
         brood, count = self._roots(rng)
         parent, state = 0, (0, n_past, count, rng.standard_exponential())

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entempo_engine.arrays import Floats
-from entempo_engine.jit import kernel
+from entempo_engine.numerics.arrays import Floats
+from entempo_engine.numerics.jit import kernel
+from entempo_engine.numerics.vector_math import sum_of_logs
 from entempo_engine.time_layers.decays import RUNG_STEP, Stream, excitation, exposure, rung
-from entempo_engine.vector_math import sum_of_logs
 
 SLOWEST = math.log(0.01)
 TOLERANCE = 1e-6  # in log beta

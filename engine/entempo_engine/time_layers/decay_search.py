@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Flags, Floats
+from entempo_engine.numerics.arrays import Counts, Flags, Floats
 from entempo_engine.progress import Progress
-from entempo_engine.report import Convergence
+from entempo_engine.reporting.report import Convergence
 from entempo_engine.time_layers.decay_profile import (
     FLAT,
     HIDDEN_RISE,

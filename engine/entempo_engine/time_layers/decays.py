@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats, Ids
-from entempo_engine.jit import kernel
-from entempo_engine.vector_math import FORGOTTEN, decay, expm1_near_zero
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.jit import kernel
+from entempo_engine.numerics.vector_math import FORGOTTEN, decay, expm1_near_zero
 
 # The ladder of decay rates that a search scans: each rung is twice the one before.
 LOWEST_RUNG = 0.5

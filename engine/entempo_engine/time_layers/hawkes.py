@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats
-from entempo_engine.jit import kernel
+from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.numerics.jit import kernel
 from entempo_engine.progress import Progress
-from entempo_engine.report import Convergence, Estimate, Notice
+from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.time_layers.decay_profile import (
     FLAT,
     MOST_STEPS,

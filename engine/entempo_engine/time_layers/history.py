@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from entempo_engine.arrays import Floats, Ids
-from entempo_engine.jit import kernel
+from entempo_engine.numerics.arrays import Floats, Ids
+from entempo_engine.numerics.jit import kernel
 
 
 @kernel

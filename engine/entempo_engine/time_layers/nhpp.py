@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from entempo_engine.errors import InputError
 from entempo_engine.progress import Progress
-from entempo_engine.report import Convergence, Estimate, Notice
+from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.time_layers.partition import Partition
 from entempo_engine.time_layers.rate import TimeFit, TimeSettings, bin_counts
 

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats
 from entempo_engine.events import Window
-from entempo_engine.report import Notice
+from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.reporting.report import Notice
 from entempo_engine.time_layers.rate import TimeRate
 
 _SILENT_EVENTS = 0.5

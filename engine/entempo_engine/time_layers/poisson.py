@@ -3,7 +3,7 @@
 import math
 
 from entempo_engine.progress import Progress
-from entempo_engine.report import Estimate
+from entempo_engine.reporting.report import Estimate
 from entempo_engine.time_layers.partition import Partition
 from entempo_engine.time_layers.rate import TimeFit, TimeSettings
 

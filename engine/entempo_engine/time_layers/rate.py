@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats, Ids
 from entempo_engine.events import Events, Window
-from entempo_engine.report import Convergence, Estimate, Notice
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.saving import saveable
 from entempo_engine.time_layers.history import children_until, decayed_counts
 

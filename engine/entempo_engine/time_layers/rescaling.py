@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from entempo_engine.arrays import Floats, Ids
-from entempo_engine.diagnostics import uniform_gaps
 from entempo_engine.events import Window
-from entempo_engine.jit import kernel
+from entempo_engine.numerics.arrays import Floats, Ids
+from entempo_engine.numerics.jit import kernel
+from entempo_engine.numerics.uniformity import uniform_gaps
 from entempo_engine.time_layers.rate import TimeRate
 
 _BIAS_PER_ROOT_EVENT = 0.2

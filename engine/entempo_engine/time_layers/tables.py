@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.diagnostics import KsTest, ks_test, quantile_plot
 from entempo_engine.events import Window
+from entempo_engine.numerics.uniformity import KsTest, ks_test, quantile_plot
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.report import Notice, table
+from entempo_engine.reporting.report import Notice, table
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_engine.time_layers.rate import TimeFit
 from entempo_engine.time_layers.rescaling import fitting_allowance, rescaled_gaps

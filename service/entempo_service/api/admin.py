@@ -4,14 +4,16 @@ from flask import Response, g
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import Field
 
-from entempo_service import jobs, monitoring, queueing, schema
+from entempo_service import jobs
 from entempo_service.api import request_log
 from entempo_service.api.context import service
 from entempo_service.api.gate import require_admin
 from entempo_service.api.inputs import ById
 from entempo_service.api.paging import Page, Paging
 from entempo_service.api.routing import Json, Moment, Shape, blueprint, file_response
+from entempo_service.database import schema
 from entempo_service.errors import Refusal
+from entempo_service.jobs import monitoring, queueing
 
 routes = blueprint("admin")
 routes.before_request(require_admin)

@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
 
-from entempo_engine.excitations.registry import EXCITATIONS
+from entempo_engine.excitations import EXCITATIONS
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.time_layers import TIME_LAYERS
-from entempo_service import quotas
+from entempo_service.accounts import quotas
 from entempo_service.api.context import caller, service
 from entempo_service.api.datasets import AttributeParameters, ReadParameters
 from entempo_service.api.inputs import MAX_JSON_BYTES, MAX_WAIT_SECONDS

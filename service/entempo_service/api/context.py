@@ -7,9 +7,9 @@ from flask import current_app, g
 from werkzeug.local import LocalProxy
 
 from entempo_service.accounts import Caller
-from entempo_service.broker import Broker
+from entempo_service.accounts.rate_limit import RateLimit
 from entempo_service.database import Database
-from entempo_service.rate_limit import RateLimit
+from entempo_service.jobs.broker import Broker
 from entempo_service.settings import Settings
 
 

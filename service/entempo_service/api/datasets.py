@@ -6,8 +6,8 @@ from flask import Response, g, jsonify, url_for
 from pydantic import Field
 
 from entempo_engine.reading import AttributeOptions, ReadOptions
-from entempo_service import datasets, jobs, schema, storage
-from entempo_service.access import DATASETS
+from entempo_service import datasets, jobs
+from entempo_service.accounts.access import DATASETS
 from entempo_service.api import uploads
 from entempo_service.api.context import caller, service
 from entempo_service.api.downloads import download
@@ -26,6 +26,7 @@ from entempo_service.api.routing import (
     problem_response,
 )
 from entempo_service.api.waiting import hold
+from entempo_service.database import schema, storage
 
 routes = blueprint("datasets")
 

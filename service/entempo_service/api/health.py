@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from entempo_service import queueing
 from entempo_service.api.context import service
 from entempo_service.api.routing import Json, Shape, blueprint
 from entempo_service.errors import Refusal
+from entempo_service.jobs import queueing
 
 routes = blueprint("health", prefix="", needs_token=False)
 

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from flask import g, url_for
 from pydantic import Field, RootModel, create_model
 
-from entempo_service import jobs, queueing, submission
-from entempo_service.access import JOBS, Row
+from entempo_service import jobs, submission
+from entempo_service.accounts.access import JOBS, Row
 from entempo_service.api.context import caller, service
 from entempo_service.api.inputs import (
     Body,
@@ -24,6 +24,7 @@ from entempo_service.api.inputs import (
 from entempo_service.api.paging import OwnedFilters, Page
 from entempo_service.api.routing import Failure, Json, Moment, Owned, Shape, blueprint
 from entempo_service.api.waiting import hold
+from entempo_service.jobs import queueing
 from entempo_service.kinds import KINDS
 from entempo_service.kinds.base import Kind
 

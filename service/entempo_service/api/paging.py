@@ -6,11 +6,11 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import Field
 
-from entempo_service.access import Row, Shareable
+from entempo_service.accounts.access import Row, Shareable
 from entempo_service.api.context import caller
 from entempo_service.api.inputs import Lookup, Query, Visibility, optional
 from entempo_service.api.routing import Shape
-from entempo_service.schema import users
+from entempo_service.database.schema import users
 
 MAX_LIST_ROWS = 1000
 

@@ -8,14 +8,15 @@ from urllib.parse import urlencode
 from flask import Response, g, jsonify, request, url_for
 from pydantic import Field
 
-from entempo_service import results, submission, tables
-from entempo_service.access import JOBS
+from entempo_service import submission
+from entempo_service.accounts.access import JOBS
 from entempo_service.api.context import caller, service
 from entempo_service.api.downloads import download
 from entempo_service.api.inputs import ById, ByIdAndName, Wait, optional
 from entempo_service.api.jobs import await_end
 from entempo_service.api.paging import Page
 from entempo_service.api.routing import Json, Notice, Shape, blueprint, file_response
+from entempo_service.database import results, tables
 from entempo_service.errors import Refusal
 
 routes = blueprint("results")

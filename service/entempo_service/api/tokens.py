@@ -12,8 +12,8 @@ from entempo_service.api.paging import Page, Paging
 from entempo_service.api.routing import Json, Moment, Shape, blueprint
 from entempo_service.api.users import User, describe, find
 from entempo_service.database import NOW
+from entempo_service.database.schema import tokens
 from entempo_service.errors import Refusal
-from entempo_service.schema import tokens
 
 routes = blueprint("account")
 

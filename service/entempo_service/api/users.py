@@ -5,15 +5,16 @@ from typing import Annotated
 import sqlalchemy as sa
 from pydantic import Field
 
-from entempo_service import accounts, quotas
-from entempo_service.access import Row
+from entempo_service import accounts
+from entempo_service.accounts import quotas
+from entempo_service.accounts.access import Row
 from entempo_service.api.context import caller, service
 from entempo_service.api.gate import require_admin
 from entempo_service.api.inputs import Body, ById, Name, optional
 from entempo_service.api.paging import Page, Paging
 from entempo_service.api.routing import Json, Moment, Shape, blueprint
+from entempo_service.database.schema import users
 from entempo_service.errors import Refusal
-from entempo_service.schema import users
 
 routes = blueprint("users")
 routes.before_request(require_admin)

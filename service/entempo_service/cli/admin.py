@@ -33,7 +33,7 @@ def list_users(data_dir: DataDir = None) -> None:
     from rich.filesize import decimal
     from rich.table import Table
 
-    from entempo_service import schema, storage
+    from entempo_service.database import schema, storage
 
     table = Table("name", "role", "status", "storage", box=None)
     with installation(data_dir=data_dir) as (_, database), database.read() as connection:
@@ -76,7 +76,7 @@ def enable_user(name: str, data_dir: DataDir = None) -> None:
 
 def backup(file: Path, data_dir: DataDir = None) -> None:
     """Save all users, datasets and results in one new file. The server may be running."""
-    from entempo_service.backup import create
+    from entempo_service.server.backup import create
 
     if not file.parent.is_dir():
         stop(f"There is no folder {file.parent}.")
@@ -93,7 +93,7 @@ def restore(
     data_dir: DataDir = None,
 ) -> None:
     """Load a backup, from SQLite or PostgreSQL, into either. The server may be running."""
-    from entempo_service import backup
+    from entempo_service.server import backup
 
     if not file.is_file():
         stop(f"There is no file {file}.")

@@ -26,7 +26,7 @@ def installation(
     from pydantic import ValidationError
 
     from entempo_service.database import Database, DatabaseUnavailable
-    from entempo_service.migrate import require_current
+    from entempo_service.database.migrate import require_current
     from entempo_service.settings import override
 
     try:

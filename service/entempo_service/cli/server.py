@@ -33,9 +33,9 @@ def serve(
     ] = False,
 ) -> None:
     """Run the API and a worker, until Ctrl-C."""
-    from entempo_service import http_server, logs
-    from entempo_service.migrate import upgrade
-    from entempo_service.supervisor import Supervisor
+    from entempo_service.database.migrate import upgrade
+    from entempo_service.server import http_server, logs
+    from entempo_service.server.supervisor import Supervisor
 
     if example or sys.stderr.isatty():  # or the log would bury the token
         os.environ.setdefault("ENTEMPO_LOG_LEVEL", "warning")
@@ -74,7 +74,7 @@ def api(
     """Run the API alone."""
     import httpx
 
-    from entempo_service import http_server
+    from entempo_service.server import http_server
 
     with installation(host=host, port=port, data_dir=data_dir) as (settings, database):
         if check:
@@ -92,7 +92,9 @@ def api(
 
 def worker(workers: Workers = None, data_dir: DataDir = None, check: Check = False) -> None:
     """Run a worker alone. Start any number, on any machines that reach the database and broker."""
-    from entempo_service import processes, queueing, schema
+    from entempo_service.database import schema
+    from entempo_service.jobs import queueing
+    from entempo_service.server import processes
 
     with installation(workers=workers, data_dir=data_dir) as (_, database):
         if check:
@@ -106,7 +108,7 @@ def worker(workers: Workers = None, data_dir: DataDir = None, check: Check = Fal
 
 def migrate(data_dir: DataDir = None) -> None:
     """Set up the database, or bring it up to this version."""
-    from entempo_service.migrate import upgrade
+    from entempo_service.database.migrate import upgrade
 
     with installation(create=True, data_dir=data_dir) as (settings, database):
         upgrade(database)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from entempo_engine.events import Events
 from entempo_engine.progress import Progress
-from entempo_engine.report import Report
+from entempo_engine.reporting.report import Report
 
 
 class Params(BaseModel):

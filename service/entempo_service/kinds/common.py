@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field, StrictFloat, StrictInt
 
 from entempo_engine.errors import InputError
-from entempo_engine.excitations.registry import EXCITATIONS
+from entempo_engine.excitations import EXCITATIONS
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.model import ModelSpec
 from entempo_engine.subset import Subset

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from entempo_engine.compare import FitSettings, compare_models
+from entempo_engine.compare.plan import Plan
 from entempo_engine.events import DEFAULT_FRACTION
 from entempo_engine.model import ModelSpec
-from entempo_engine.plan import Plan
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,

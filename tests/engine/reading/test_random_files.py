@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from entempo_engine.errors import InputError
+from entempo_engine.numerics.sorting import sort_events
 from entempo_engine.reading import AttributeOptions, read_attributes
-from entempo_engine.sorting import sort_events
 from tests.event_files import read
 
 IDS = [

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_expit
 
-from entempo_engine.arrays import Floats
 from entempo_engine.blocks import Blocks
 from entempo_engine.latent.cells import Cells
 from entempo_engine.latent.histories import Histories
+from entempo_engine.numerics.arrays import Floats
 
 _SUREST = 35.0  # the largest log-odds of a prior; beyond it, 1 - p rounds to 0
 

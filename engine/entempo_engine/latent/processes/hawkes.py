@@ -6,7 +6,6 @@ Each state has its own mu and eta, and both share beta.
 import numpy as np
 from scipy.special import gammaln
 
-from entempo_engine.arrays import Counts, Floats, Ids
 from entempo_engine.latent.processes.hawkes_kernels import decayed_sums, pair_statistics
 from entempo_engine.latent.processes.process import (
     TIED,
@@ -15,6 +14,7 @@ from entempo_engine.latent.processes.process import (
     by_state,
     log_ordered_ratio,
 )
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
 
 _SLOWEST_DECAY = 2.0  # per span; anything slower is a trend, not a burst
 

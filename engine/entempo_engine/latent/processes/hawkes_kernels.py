@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats
-from entempo_engine.jit import kernel
-from entempo_engine.vector_math import decay
+from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.numerics.jit import kernel
+from entempo_engine.numerics.vector_math import decay
 
 
 @kernel

@@ -8,14 +8,8 @@ just what makes the posterior rise with the count.
 import numpy as np
 from scipy.special import digamma, gammaln, zeta
 
-from entempo_engine.arrays import Counts, Floats
-from entempo_engine.latent.processes.process import (
-    TIED,
-    UNTIED,
-    Maximiser,
-    PairProcess,
-    by_state,
-)
+from entempo_engine.latent.processes.process import TIED, UNTIED, Maximiser, PairProcess, by_state
+from entempo_engine.numerics.arrays import Counts, Floats
 
 _LEAST_SCALE = 1e-3  # the variance is then 0.1% above a Poisson's
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import gammaln
 
-from entempo_engine.arrays import Counts, Floats
 from entempo_engine.latent.processes.process import Maximiser, PairProcess, log_ordered_ratio
+from entempo_engine.numerics.arrays import Counts, Floats
 
 
 class Poisson(PairProcess):

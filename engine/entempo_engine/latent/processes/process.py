@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from entempo_engine.arrays import Counts, Floats, Ids
 from entempo_engine.latent.histories import Histories
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
 
 UNTIED, TIED = 0, 1
 

@@ -1,0 +1,199 @@
+"""A fit as a summary, tables and notices."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import pyarrow as pa
+
+from entempo_engine.compare.steps import StepLog
+from entempo_engine.excitations import EXCITATIONS
+from entempo_engine.mark_layers.tables import MarkTables, mark_tables
+from entempo_engine.model import Fit, Model
+from entempo_engine.model.kappa import DEFAULT_KAPPA
+from entempo_engine.model.layers import Layers
+from entempo_engine.numerics.uniformity import KsTest
+from entempo_engine.progress import Progress
+from entempo_engine.reporting.report import Convergence, Notice, Report, table, table_of_rows
+from entempo_engine.time_layers.tables import time_diagnostics
+
+_FEW_TEST_EVENTS = 30
+
+
+def fit_report(
+    fit: Fit, layers: Layers, log: StepLog, validated: bool, progress: Progress
+) -> Report:
+    """`validated` says that kappa was to be chosen by validation."""
+    timing = time_diagnostics(fit.window, layers.time, progress)
+    training, per_sender = fit.window.training.events, fit.model().process.rate.per_sender
+    marking = mark_tables(
+        training, fit.blocks, layers.marks, fit.featured.marks, per_sender, progress
+    )
+    best = _best(fit)
+    tables = {
+        "models": _models(fit, best),
+        "time_layers": _time_layers(fit, layers, timing.ks),
+        "mark_layers": _mark_layers(layers, marking),
+        "parameters": _parameters(fit, layers),
+        **timing.tables,
+        **marking.tables,
+    }
+    for model in fit.models:
+        tables |= EXCITATIONS[model.spec.excitation].tables(model)
+    log.done("diagnostics", "checks and tables", Convergence())
+
+    parts = [*layers.time.values(), timing, fit.blocks, *layers.marks.values(), marking]
+    notices = [
+        *_comparison_notices(fit, validated and not isinstance(layers.kappa, dict)),
+        *(notice for part in (*parts, *fit.models) for notice in part.notices),  # type: ignore[attr-defined]
+    ]
+    return Report(_summary(fit, best), tables | log.tables(), tuple(dict.fromkeys(notices)))
+
+
+def _aic(model: Model) -> float:
+    return 2 * model.n_params - 2 * model.train_loglik
+
+
+def _best(fit: Fit) -> Model:
+    """The highest test log-likelihood; the lowest AIC among equals or without a test window."""
+    return min(fit.models, key=lambda model: (-(model.test_loglik or 0.0), _aic(model)))
+
+
+def _summary(fit: Fit, best: Model) -> dict[str, Any]:
+    window, events = fit.window, fit.window.events
+    return {
+        "events": len(events),
+        "nodes": events.n_nodes,
+        "pairs": len(events.pairs),
+        "directed": events.directed,
+        "train_events": window.n_train,
+        "test_events": window.n_test,
+        "start_time": events.clock.instant(0.0),
+        "split_time": events.clock.instant(window.split),
+        "end_time": events.clock.instant(window.end),
+        "train_span": window.split,
+        "span": window.end,
+        "clock": events.clock.describe(),
+        "blocks": len(fit.blocks),
+        "block_method": fit.blocks.method,
+        "modularity": fit.blocks.modularity,
+        "kappa": fit.model().kappa,
+        "best": asdict(best.spec),
+        "featured": asdict(fit.featured),
+        "models": [asdict(model.spec) for model in fit.models],
+    }
+
+
+def _models(fit: Fit, best: Model) -> pa.Table:
+    models, n_test = fit.models, fit.window.n_test or math.nan
+    aic = [_aic(model) for model in models]
+    bic = [m.n_params * math.log(fit.window.n_train) - 2 * m.train_loglik for m in models]
+    test = [_number(model.test_loglik) for model in models]
+    gain = [
+        math.nan
+        if m.spec == m.spec.unexcited
+        else score - _number(fit.model(m.spec.unexcited).test_loglik)
+        for m, score in zip(models, test, strict=True)
+    ]
+    return table(
+        time=[model.spec.time for model in models],
+        marks=[model.spec.marks for model in models],
+        excitation=[model.spec.excitation for model in models],
+        n_params=[model.n_params for model in models],
+        train_loglik=[model.train_loglik for model in models],
+        test_loglik=test,
+        test_loglik_per_event=[score / n_test for score in test],
+        excitation_gain=gain,
+        excitation_gain_per_event=[change / n_test for change in gain],
+        aic=aic,
+        bic=bic,
+        delta_aic=[value - min(aic) for value in aic],
+        delta_bic=[value - min(bic) for value in bic],
+        kappa=[float(model.kappa) for model in models],
+        branching=[model.process.branching for model in models],
+        stable=[bool(model.stable) for model in models],
+        best=[model is best for model in models],
+        featured=[model.spec == fit.featured for model in models],
+    )
+
+
+def _number(score: float | None) -> float:
+    return math.nan if score is None else score
+
+
+def _time_layers(fit: Fit, layers: Layers, ks: Mapping[str, KsTest]) -> pa.Table:
+    names = _compared_times(fit, layers)
+    return table(
+        layer=names,
+        n_params=[layers.time[name].n_params for name in names],
+        train_loglik=[layers.time_score(name).train for name in names],
+        test_loglik=[_number(layers.time_score(name).test) for name in names],
+        ks_statistic=[ks[name].statistic for name in names],
+        ks_p=[ks[name].p for name in names],
+    )
+
+
+def _compared_times(fit: Fit, layers: Layers) -> list[str]:
+    """Leaves out `poisson` where it was fitted only as the null model."""
+    compared = {model.spec.time for model in fit.models}
+    return [name for name in layers.time if name in compared]
+
+
+def _mark_layers(layers: Layers, marking: MarkTables) -> pa.Table:
+    rows = []
+    for (name, conditional), expected_pairs in marking.expected_pairs.items():
+        fitted, score = layers.marks[name], layers.mark_score(name, conditional)
+        rows.append(
+            {
+                "layer": name,
+                "form": "conditional" if conditional else "joint",
+                "n_params": fitted.n_params_conditional if conditional else fitted.n_params,
+                "train_loglik": score.train,
+                "test_loglik": _number(score.test),
+                "kappa": float(layers.kappa_of(name, conditional)),
+                "observed_pairs": marking.observed_pairs,
+                "expected_pairs": expected_pairs,
+                "converged": bool(fitted.convergence.converged),
+            }
+        )
+    return table_of_rows(rows[0], rows)
+
+
+def _parameters(fit: Fit, layers: Layers) -> pa.Table:
+    owners = [
+        ((name, None, "none"), layers.time[name].estimates) for name in _compared_times(fit, layers)
+    ] + [((m.spec.time, m.spec.marks, m.spec.excitation), m.estimates) for m in fit.models]
+    rows = [(owner, estimate) for owner, estimates in owners for estimate in estimates]
+    keys = {
+        column: pa.array([owner[position] for owner, _ in rows], pa.string())
+        for position, column in enumerate(("time", "marks", "excitation"))
+    }
+    return table(
+        **keys,
+        name=pa.array([estimate.name for _, estimate in rows], pa.string()),
+        estimate=pa.array([estimate.value for _, estimate in rows], pa.float64()),
+        std_error=pa.array([estimate.std_error for _, estimate in rows], pa.float64()),
+    )
+
+
+def _comparison_notices(fit: Fit, kappa_unvalidated: bool) -> Iterator[Notice]:
+    n_test = fit.window.n_test
+    if not n_test:
+        message = "There is no test window, so `best` is the model with the lowest AIC."
+        yield Notice("no_test_window", message, "models")
+    elif n_test < _FEW_TEST_EVENTS:
+        message = f"The test window holds only {n_test} events, so the ranking is uncertain."
+        yield Notice("few_test_events", message, "models")
+    if impossible := sum(model.test_loglik == -math.inf for model in fit.models):
+        message = (
+            f"{impossible} models give some test event no chance at all, so their test "
+            "log-likelihood is null and they rank last. A kappa above 0 prevents this."
+        )
+        yield Notice("impossible_test_events", message, "models")
+    if kappa_unvalidated:
+        message = f"There are too few training events to validate kappa, so it is {DEFAULT_KAPPA}."
+        yield Notice("kappa_not_validated", message, "mark_layers")
+    if not fit.window.events.directed:
+        message = "The events are undirected, so per-sender layers and replies do not apply."
+        yield Notice("undirected", message, "models")

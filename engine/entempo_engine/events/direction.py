@@ -1,0 +1,26 @@
+"""Spots undirected data that was uploaded as directed."""
+
+from entempo_engine.events import Events
+from entempo_engine.reporting.report import Notice
+
+_LARGE_EVENTS = 1000
+_EVENTS_PER_PAIR = 10  # enough in a smaller file: busy pairs would have turned round by then
+_LARGE_PAIRS = 20  # few enough that a subset of seven nodes is still judged
+_ALMOST_NONE = 0.02
+
+
+def direction_notices(events: Events) -> tuple[Notice, ...]:
+    if not events.directed or len(events.pairs) < _LARGE_PAIRS:
+        return ()
+    if len(events) < min(_LARGE_EVENTS, _EVENTS_PER_PAIR * len(events.pairs)):
+        return ()
+    mutual = int((events.pairs.reverse >= 0).sum())
+    if mutual > _ALMOST_NONE * len(events.pairs):
+        return ()
+    message = (
+        f"Only {mutual:,} of {len(events.pairs):,} pairs occur in both directions. If these are "
+        "contacts with no sender, read the file again with directed=false; otherwise replies, "
+        "reciprocity and all other motifs but repetition only reflect the order in which each "
+        "pair was written."
+    )
+    return (Notice("looks_undirected", message),)

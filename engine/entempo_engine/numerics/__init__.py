@@ -1,0 +1,1 @@
+"""Compilation, vector maths, sorting, grouping and solvers. Nothing here knows about events."""

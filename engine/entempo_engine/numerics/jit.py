@@ -1,0 +1,80 @@
+"""The one way to compile a kernel: without the GIL, and cached where it cannot go stale."""
+
+import ast
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_numba: Any = numba  # its annotations lack the settings used here
+_ROOT = Path(__file__).parents[1]
+# No "nnan" or "ninf": infinities carry meaning in delays and log-likelihoods.
+_REORDERING = {"reassoc", "contract", "arcp", "nsz"}
+
+
+@overload
+def kernel(function: F, /) -> F: ...
+@overload
+def kernel(
+    *, reorder: bool = False, inline: bool = False, lean: bool = False
+) -> Callable[[F], F]: ...
+def kernel(
+    function: Any = None, /, *, reorder: bool = False, inline: bool = False, lean: bool = False
+) -> Any:
+    """Compile with numba. `reorder` lets sums vectorise; `inline` suits small per-event helpers.
+
+    `lean` is for often-called kernels that take tuples of arrays and allocate nothing. It drops
+    the atomic reference counting of each array, which can cost twenty times the work itself.
+    A lean kernel with a private name is for other kernels only: it gets no entry from Python,
+    which would take longer to compile than the kernel.
+    """
+    if function is None:
+        return partial(kernel, reorder=reorder, inline=inline, lean=lean)
+    usual_folder = _numba.config.CACHE_DIR
+    _numba.config.CACHE_DIR = str(_cache_folder(Path(function.__code__.co_filename)))
+    try:
+        return _numba.njit(
+            nogil=True,
+            cache=True,
+            error_model="numpy",
+            fastmath=_REORDERING if reorder else False,
+            inline="always" if inline else "never",
+            forceinline=lean,
+            _nrt=not lean,
+            no_cfunc_wrapper=True,
+            no_cpython_wrapper=lean and function.__name__.startswith("_"),
+        )(function)
+    finally:
+        _numba.config.CACHE_DIR = usual_folder
+
+
+@cache
+def _cache_folder(source: Path) -> Path:
+    """Keyed by the file and all it imports, since numba misses a change to a callee elsewhere."""
+    reached, waiting = set(), [source]
+    while waiting:
+        if (path := waiting.pop()) not in reached:
+            reached.add(path)
+            waiting += _imported_files(path)
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(reached)))
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return home / "entempo" / "kernels" / digest.hexdigest()[:16]
+
+
+@cache
+def _imported_files(source: Path) -> list[Path]:
+    modules = []
+    for node in ast.parse(source.read_bytes()).body:
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            modules += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
+    stems = [_ROOT.parent.joinpath(*m.split(".")) for m in modules if m.startswith(_ROOT.name)]
+    paths = [path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py")]
+    return [path for path in paths if path.is_file() and path != _ROOT / "__init__.py"]

@@ -1,0 +1,1 @@
+"""What analyses return, and how it is shown. Only `report` loads NumPy and pyarrow."""

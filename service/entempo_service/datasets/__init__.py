@@ -1,0 +1,215 @@
+"""Datasets: storing an upload, queueing its reading, and saying how that went."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from entempo_engine.errors import InputError
+from entempo_service import jobs
+from entempo_service.accounts import quotas
+from entempo_service.accounts.access import DATASETS, Row
+from entempo_service.database import Database, schema, storage
+from entempo_service.database.schema import attributes, datasets, new_id
+from entempo_service.errors import Refusal, not_found
+from entempo_service.jobs.idempotency import Attempt, made_with
+from entempo_service.settings import Settings
+
+_IS_READING = schema.jobs.c.role.in_(jobs.READING_ROLES)
+_ONE_QUOTA_CHECK_PER_BYTES = 2**24
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file as it arrives."""
+
+    pieces: Iterable[bytes]
+    name: str
+
+
+def create(
+    database: Database,
+    settings: Settings,
+    user_id: str,
+    upload: Upload,
+    options: dict[str, Any],
+    key: str | None,
+) -> str:
+    """Store a file and queue its reading. If the pieces raise, nothing is kept."""
+    with database.read() as connection:
+        repeated = made_with(connection, datasets, user_id, key) is not None
+    with storage.BlobWriter(database) as blob:
+        digest = _Digest()
+        pieces = digest.follow(upload.pieces)
+        if repeated:  # only compared, so a retry needs no room
+            for _ in pieces:
+                pass
+        else:
+            _store(database, settings, user_id, blob, pieces)
+        attempt = Attempt.of(user_id, key, digest.sha256, upload.name, options)
+        with database.write() as connection:
+            if earlier := attempt.earlier(connection, datasets):
+                return earlier
+            if repeated:
+                raise storage.Gone
+            storage.check_quota(connection, settings, user_id, blob.stored_bytes)
+            file = {
+                "upload_id": blob.publish(connection),
+                "sha256": digest.sha256,
+                "bytes": digest.bytes,
+                "name": upload.name,
+            }
+            return _add(connection, settings, attempt, options, file)
+
+
+def read_again(
+    connection: sa.Connection,
+    settings: Settings,
+    original: Row,
+    name: str | None,
+    changes: dict[str, Any],
+    key: str | None,
+) -> str:
+    """A new dataset from the same stored file, with some options changed."""
+    attempt = Attempt.of(original.owner_id, key, original.id, name, changes)
+    if earlier := attempt.earlier(connection, datasets):
+        return earlier
+    storage.check_quota(connection, settings, original.owner_id)
+    file = {column: getattr(original, column) for column in ("upload_id", "sha256", "bytes")}
+    options = {k: v for k, v in (original.options | changes).items() if v is not None}
+    return _add(connection, settings, attempt, options, file | {"name": name or original.name})
+
+
+def attach_attributes(
+    database: Database,
+    settings: Settings,
+    user_id: str,
+    dataset_id: str,
+    upload: Upload,
+    options: dict[str, Any],
+) -> str:
+    """Store a file of node attributes, and give the id of the work that reads it."""
+    with database.read() as connection:
+        require_ready(DATASETS.owned(connection, user_id, dataset_id))
+    with storage.BlobWriter(database) as blob:
+        _store(database, settings, user_id, blob, upload.pieces)
+        with database.write() as connection:
+            DATASETS.owned(connection, user_id, dataset_id)
+            storage.check_quota(connection, settings, user_id, blob.stored_bytes)
+            quotas.check_queue(connection, settings, user_id, jobs.READING_ROLES)
+            upload_id = blob.publish(connection)
+            return jobs.submit_attributes(connection, user_id, dataset_id, upload_id, options)
+
+
+def detach_attribute(connection: sa.Connection, dataset: Row, name: str) -> None:
+    deletion = attributes.delete().filter_by(dataset_id=dataset.id, name=name)
+    if not connection.execute(deletion).rowcount:
+        raise not_found("attribute")
+
+
+def attribute_names(connection: sa.Connection, dataset_id: str) -> tuple[str, ...]:
+    names = sa.select(attributes.c.name).filter_by(dataset_id=dataset_id)
+    return tuple(sorted(connection.scalars(names)))
+
+
+def is_being_read(connection: sa.Connection, dataset_id: str) -> bool:
+    work = schema.jobs.c
+    unfinished = (work.dataset_id == dataset_id, _IS_READING, work.status.in_(jobs.UNFINISHED))
+    return connection.scalar(sa.select(work.id).where(*unfinished).limit(1)) is not None
+
+
+def require_ready(dataset: Row) -> None:
+    if dataset.status == "reading":
+        message = "The dataset is still being read. Add ?wait=60 to wait for it."
+        raise Refusal(409, "dataset_not_ready", message, retry_after=1)
+    if dataset.status == "failed":
+        message = "The dataset could not be read; its `error` says why. Read it with other options."
+        raise InputError("dataset_failed", message)
+
+
+def present(connection: sa.Connection, user_id: str, rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """Datasets with their attributes, and the state of the latest reading of each sort."""
+    ids = [row.id for row in rows]
+    attached = defaultdict(list)
+    of_these = attributes.select().where(attributes.c.dataset_id.in_(ids))
+    for attribute in connection.execute(of_these.order_by(attributes.c.name)):
+        attached[attribute.dataset_id].append(attribute._asdict())
+    readings = schema.jobs.select().where(schema.jobs.c.dataset_id.in_(ids), _IS_READING)
+    latest = {
+        (work.dataset_id, work.role): work._asdict()
+        for work in connection.execute(readings.order_by(schema.jobs.c.created_at))
+    }
+    shown = DATASETS.present(connection, user_id, rows)
+    for dataset in shown:
+        events = latest.get((dataset["id"], jobs.Role.EVENTS), {})
+        dataset["progress"], dataset["step"] = events.get("progress", 1.0), events.get("step")
+        dataset["attributes"] = attached[dataset["id"]]
+        dataset["attribute_reading"] = latest.get((dataset["id"], jobs.Role.ATTRIBUTES))
+        if not dataset["mine"]:
+            _hide_the_file(dataset)
+    return shown
+
+
+def _hide_the_file(dataset: dict[str, Any]) -> None:
+    """Sharing shares the events, but not what else the file holds, such as messages' text."""
+    dataset["attribute_reading"] = None
+    if dataset["reading"]:
+        dataset["reading"] = dataset["reading"] | {"sample_rows": []}
+    if dataset["error"]:
+        message = "The file could not be read. Its owner can see why."
+        dataset["error"] = dataset["error"] | {"message": message, "details": {}}
+
+
+class _Digest:
+    def __init__(self) -> None:
+        self.bytes = 0
+        self._hash = hashlib.sha256()
+
+    @property
+    def sha256(self) -> str:
+        return self._hash.hexdigest()
+
+    def follow(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        for piece in pieces:
+            self.bytes += len(piece)
+            self._hash.update(piece)
+            yield piece
+
+
+def _store(
+    database: Database,
+    settings: Settings,
+    user_id: str,
+    blob: storage.BlobWriter,
+    pieces: Iterable[bytes],
+) -> None:
+    """Checks the quota on the way, so that a file far beyond it cannot fill the disk first."""
+
+    def within_quota() -> Iterator[bytes]:
+        next_check = 0
+        for piece in pieces:
+            if blob.stored_bytes >= next_check:
+                with database.read() as connection:
+                    storage.check_quota(connection, settings, user_id, blob.stored_bytes)
+                next_check = blob.stored_bytes + _ONE_QUOTA_CHECK_PER_BYTES
+            yield piece
+
+    blob.add(storage.UPLOAD, within_quota())
+
+
+def _add(
+    connection: sa.Connection,
+    settings: Settings,
+    attempt: Attempt,
+    options: dict[str, Any],
+    file: dict[str, Any],
+) -> str:
+    quotas.check_queue(connection, settings, attempt.owner_id, jobs.READING_ROLES)
+    dataset_id = new_id()
+    row = {"id": dataset_id, "options": options, **file, **asdict(attempt)}
+    connection.execute(datasets.insert().values(row))
+    jobs.submit_reading(connection, dataset_id)
+    return dataset_id

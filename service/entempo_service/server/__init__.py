@@ -1,0 +1,1 @@
+"""Running the server: gunicorn, the supervisor, its processes, logs and backups."""

@@ -1,0 +1,39 @@
+"""Starting the server's parts as processes that do not outlive their supervisor."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+
+WORKER = "entempo_worker"
+API = "entempo_service.server.http_server"
+_SUPERVISOR = "_ENTEMPO_SUPERVISOR"
+
+
+def command(module: str, *arguments: str) -> list[str]:
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def start(module: str, sockets: Sequence[int] = ()) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command(module, *map(str, sockets)),
+        env={**os.environ, _SUPERVISOR: str(os.getpid())},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,  # only Celery's remarks on Ctrl-C; logs go to stderr
+        pass_fds=sockets,
+    )
+
+
+def stop_with_supervisor() -> None:
+    """In a process from `start`: shut down in good order even if the supervisor is killed."""
+
+    def watch(supervisor: int) -> None:
+        while os.getppid() == supervisor:
+            time.sleep(0.2)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if supervisor := os.environ.pop(_SUPERVISOR, None):
+        threading.Thread(target=watch, args=(int(supervisor),), daemon=True).start()
