@@ -3,7 +3,9 @@
 import ast
 import hashlib
 import os
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -37,7 +39,8 @@ def kernel(
     if function is None:
         return partial(kernel, reorder=reorder, inline=inline, lean=lean)
     usual_folder = _numba.config.CACHE_DIR
-    _numba.config.CACHE_DIR = str(_cache_folder(Path(function.__code__.co_filename)))
+    version = _digest(Path(function.__code__.co_filename))
+    _numba.config.CACHE_DIR = str(_cache_folder(usual_folder) / version)
     try:
         return _numba.njit(
             nogil=True,
@@ -55,16 +58,36 @@ def kernel(
 
 
 @cache
-def _cache_folder(source: Path) -> Path:
-    """Keyed by the file and all it imports, since numba misses a change to a callee elsewhere."""
+def _cache_folder(chosen: str) -> Path:
+    """A folder that can be written, or numba would fall back on one that goes stale, or fail."""
+    for base in (chosen, os.environ.get("XDG_CACHE_HOME"), "~/.cache"):
+        if base:
+            with suppress(OSError, RuntimeError):  # the latter for an account without a home
+                return _writable(Path(base).expanduser().absolute() / "entempo" / "kernels")
+    # Loading a kernel runs code, so no other account may have had a hand in this folder.
+    own = Path(tempfile.gettempdir()) / f"entempo-kernels-{os.getuid()}"
+    with suppress(OSError):
+        own.mkdir(mode=0o700, exist_ok=True)
+        if own.lstat().st_uid == os.getuid() and not own.lstat().st_mode & 0o077:
+            return _writable(own)
+    return Path(tempfile.mkdtemp(prefix="entempo-kernels-"))
+
+
+def _writable(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+    return folder
+
+
+@cache
+def _digest(source: Path) -> str:
+    """Of the file and all it imports, since numba misses a change to a callee elsewhere."""
     reached, waiting = set(), [source]
     while waiting:
         if (path := waiting.pop()) not in reached:
             reached.add(path)
             waiting += _imported_files(path)
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(reached)))
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return home / "entempo" / "kernels" / digest.hexdigest()[:16]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(reached))).hexdigest()[:16]
 
 
 @cache
