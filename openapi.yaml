@@ -277,7 +277,7 @@ paths:
     post:
       tags:
       - datasets
-      summary: Read your stored upload again as a new dataset. Options that are left out stay.
+      summary: Read your stored upload again as a new dataset, with its attributes and other options.
       operationId: reread_dataset
       parameters:
       - name: Idempotency-Key
@@ -431,6 +431,13 @@ paths:
           maxLength: 200
           minLength: 1
           type: string
+      - name: keep_sharing
+        in: query
+        description: Share it with those who can read the original.
+        required: false
+        schema:
+          type: boolean
+          default: false
       responses:
         '201':
           description: Created
@@ -539,7 +546,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Dataset'
+                $ref: '#/components/schemas/ChangedDataset'
         4XX:
           $ref: '#/components/responses/Refused'
         '503':
@@ -942,7 +949,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Job'
+                $ref: '#/components/schemas/ChangedJob'
         4XX:
           $ref: '#/components/responses/Refused'
         '503':
@@ -1458,7 +1465,7 @@ paths:
     post:
       tags:
       - users
-      summary: 'For a lost token: revoke all of a user''s tokens, and give one new.'
+      summary: 'For a lost token: revoke all of a user''s tokens, and give one new. The user is told.'
       operationId: replace_tokens
       parameters:
       - name: id
@@ -1647,6 +1654,7 @@ components:
       - mine
       - visibility
       - shared_with
+      - needed_by
       - created_at
       - name
       - status
@@ -1688,6 +1696,10 @@ components:
           items:
             type: string
           description: Empty unless it is yours.
+        needed_by:
+          title: Needed By
+          type: integer
+          description: Unfinished jobs that deleting it ends. 0 unless yours.
         created_at:
           title: Created At
           type: string
@@ -1873,6 +1885,173 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Dataset'
+    ChangedDataset:
+      title: ChangedDataset
+      required:
+      - id
+      - owner
+      - mine
+      - visibility
+      - shared_with
+      - needed_by
+      - created_at
+      - name
+      - status
+      - progress
+      - step
+      - events
+      - nodes
+      - pairs
+      - span
+      - directed
+      - reading
+      - notices
+      - error
+      - options
+      - bytes
+      - sha256
+      - attributes
+      - attribute_reading
+      - unshared
+      type: object
+      properties:
+        id:
+          title: Id
+          type: string
+        owner:
+          title: Owner
+          type: string
+        mine:
+          title: Mine
+          type: boolean
+        visibility:
+          title: Visibility
+          enum:
+          - private
+          - lab
+          type: string
+        shared_with:
+          title: Shared With
+          type: array
+          items:
+            type: string
+          description: Empty unless it is yours.
+        needed_by:
+          title: Needed By
+          type: integer
+          description: Unfinished jobs that deleting it ends. 0 unless yours.
+        created_at:
+          title: Created At
+          type: string
+          format: date-time
+        name:
+          title: Name
+          type: string
+        status:
+          title: Status
+          enum:
+          - reading
+          - ready
+          - failed
+          type: string
+        progress:
+          title: Progress
+          type: number
+        step:
+          title: Step
+          anyOf:
+          - type: string
+          - type: 'null'
+        events:
+          title: Events
+          anyOf:
+          - type: integer
+          - type: 'null'
+        nodes:
+          title: Nodes
+          anyOf:
+          - type: integer
+          - type: 'null'
+        pairs:
+          title: Pairs
+          anyOf:
+          - type: integer
+          - type: 'null'
+        span:
+          title: Span
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: The last time minus the first.
+        directed:
+          title: Directed
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        reading:
+          title: Reading
+          anyOf:
+          - type: object
+            additionalProperties: true
+          - type: 'null'
+          description: How the file was understood.
+        notices:
+          title: Notices
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Failure'
+          - type: 'null'
+        options:
+          title: Options
+          type: object
+          additionalProperties: true
+          description: The reading options that were given.
+        bytes:
+          title: Bytes
+          type: integer
+        sha256:
+          title: Sha256
+          type: string
+        attributes:
+          title: Attributes
+          type: array
+          items:
+            $ref: '#/components/schemas/Attribute'
+        attribute_reading:
+          anyOf:
+          - $ref: '#/components/schemas/AttributeReading'
+          - type: 'null'
+        unshared:
+          anyOf:
+          - $ref: '#/components/schemas/Unsharing'
+          - type: 'null'
+    Unsharing:
+      title: Unsharing
+      required:
+      - users
+      - cancelled_jobs
+      - kept_results
+      - message
+      type: object
+      properties:
+        users:
+          title: Users
+          type: array
+          items:
+            type: string
+        cancelled_jobs:
+          title: Cancelled Jobs
+          type: integer
+        kept_results:
+          title: Kept Results
+          type: integer
+        message:
+          title: Message
+          type: string
+      description: Who lost access through a change, and what became of their jobs.
     Changes:
       title: Changes
       type: object
@@ -1906,14 +2085,18 @@ components:
       - mine
       - visibility
       - shared_with
+      - needed_by
       - created_at
       - kind
       - name
       - dataset
       - fit
+      - borrowed
+      - withdrawn
       - params
       - status
       - queue_position
+      - held_by_quota
       - progress
       - step
       - attempts
@@ -1944,6 +2127,10 @@ components:
           items:
             type: string
           description: Empty unless it is yours.
+        needed_by:
+          title: Needed By
+          type: integer
+          description: Unfinished jobs that deleting it ends. 0 unless yours.
         created_at:
           title: Created At
           type: string
@@ -1967,6 +2154,15 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+        borrowed:
+          title: Borrowed
+          type: boolean
+          description: Made from someone else's dataset or fit. Sharing it reaches only those with whom
+            that is shared.
+        withdrawn:
+          title: Withdrawn
+          type: boolean
+          description: 'That source is no longer shared with you: no new jobs.'
         params:
           title: Params
           type: object
@@ -1986,6 +2182,10 @@ components:
           - type: integer
           - type: 'null'
           description: From 1, while queued.
+        held_by_quota:
+          title: Held By Quota
+          type: boolean
+          description: Queued, and its owner runs as many as they may.
         progress:
           title: Progress
           type: number
@@ -2799,6 +2999,153 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Job'
+    ChangedJob:
+      title: ChangedJob
+      required:
+      - id
+      - owner
+      - mine
+      - visibility
+      - shared_with
+      - needed_by
+      - created_at
+      - kind
+      - name
+      - dataset
+      - fit
+      - borrowed
+      - withdrawn
+      - params
+      - status
+      - queue_position
+      - held_by_quota
+      - progress
+      - step
+      - attempts
+      - error
+      - started_at
+      - finished_at
+      - history
+      - unshared
+      type: object
+      properties:
+        id:
+          title: Id
+          type: string
+        owner:
+          title: Owner
+          type: string
+        mine:
+          title: Mine
+          type: boolean
+        visibility:
+          title: Visibility
+          enum:
+          - private
+          - lab
+          type: string
+        shared_with:
+          title: Shared With
+          type: array
+          items:
+            type: string
+          description: Empty unless it is yours.
+        needed_by:
+          title: Needed By
+          type: integer
+          description: Unfinished jobs that deleting it ends. 0 unless yours.
+        created_at:
+          title: Created At
+          type: string
+          format: date-time
+        kind:
+          title: Kind
+          type: string
+        name:
+          title: Name
+          anyOf:
+          - type: string
+          - type: 'null'
+        dataset:
+          title: Dataset
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Null once the dataset is deleted.
+        fit:
+          title: Fit
+          anyOf:
+          - type: string
+          - type: 'null'
+        borrowed:
+          title: Borrowed
+          type: boolean
+          description: Made from someone else's dataset or fit. Sharing it reaches only those with whom
+            that is shared.
+        withdrawn:
+          title: Withdrawn
+          type: boolean
+          description: 'That source is no longer shared with you: no new jobs.'
+        params:
+          title: Params
+          type: object
+          additionalProperties: true
+        status:
+          title: Status
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+          type: string
+        queue_position:
+          title: Queue Position
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: From 1, while queued.
+        held_by_quota:
+          title: Held By Quota
+          type: boolean
+          description: Queued, and its owner runs as many as they may.
+        progress:
+          title: Progress
+          type: number
+          description: From 0 to 1.
+        step:
+          title: Step
+          anyOf:
+          - type: string
+          - type: 'null'
+        attempts:
+          title: Attempts
+          type: integer
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Failure'
+          - type: 'null'
+        started_at:
+          title: Started At
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+        finished_at:
+          title: Finished At
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+        history:
+          title: History
+          type: array
+          items:
+            $ref: '#/components/schemas/StatusChange'
+        unshared:
+          anyOf:
+          - $ref: '#/components/schemas/Unsharing'
+          - type: 'null'
     Result:
       title: Result
       required:
@@ -3000,6 +3347,8 @@ components:
       - created_at
       - usage
       - quotas
+      - token_resets
+      - token_id
       - scope
       - expires_at
       type: object
@@ -3024,13 +3373,22 @@ components:
           $ref: '#/components/schemas/Usage'
         quotas:
           $ref: '#/components/schemas/Quotas'
+        token_resets:
+          title: Token Resets
+          type: array
+          items:
+            $ref: '#/components/schemas/TokenReset'
+          description: Each time that someone else got a token for this account, newest first.
+        token_id:
+          title: Token Id
+          type: string
+          description: Of the token in use, as are `scope` and `expires_at`.
         scope:
           title: Scope
           enum:
           - read
           - write
           type: string
-          description: Of the token in use.
         expires_at:
           title: Expires At
           anyOf:
@@ -3054,6 +3412,20 @@ components:
         max_running_jobs:
           title: Max Running Jobs
           type: integer
+    TokenReset:
+      title: TokenReset
+      required:
+      - at
+      - by
+      type: object
+      properties:
+        at:
+          title: At
+          type: string
+          format: date-time
+        by:
+          title: By
+          type: string
     Usage:
       title: Usage
       required:
@@ -3077,6 +3449,7 @@ components:
       - id
       - name
       - scope
+      - issued_by
       - created_at
       - expires_at
       - token
@@ -3094,6 +3467,12 @@ components:
           - read
           - write
           type: string
+        issued_by:
+          title: Issued By
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Who made it for you, and may still hold it.
         created_at:
           title: Created At
           type: string
@@ -3159,6 +3538,7 @@ components:
       - id
       - name
       - scope
+      - issued_by
       - created_at
       - expires_at
       type: object
@@ -3175,6 +3555,12 @@ components:
           - read
           - write
           type: string
+        issued_by:
+          title: Issued By
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Who made it for you, and may still hold it.
         created_at:
           title: Created At
           type: string
@@ -3195,6 +3581,7 @@ components:
       - created_at
       - usage
       - quotas
+      - token_resets
       - token
       type: object
       properties:
@@ -3218,6 +3605,12 @@ components:
           $ref: '#/components/schemas/Usage'
         quotas:
           $ref: '#/components/schemas/Quotas'
+        token_resets:
+          title: Token Resets
+          type: array
+          items:
+            $ref: '#/components/schemas/TokenReset'
+          description: Each time that someone else got a token for this account, newest first.
         token:
           title: Token
           type: string
@@ -3266,6 +3659,7 @@ components:
       - created_at
       - usage
       - quotas
+      - token_resets
       type: object
       properties:
         id:
@@ -3288,6 +3682,12 @@ components:
           $ref: '#/components/schemas/Usage'
         quotas:
           $ref: '#/components/schemas/Quotas'
+        token_resets:
+          title: Token Resets
+          type: array
+          items:
+            $ref: '#/components/schemas/TokenReset'
+          description: Each time that someone else got a token for this account, newest first.
     UserChanges:
       title: UserChanges
       type: object
@@ -3348,6 +3748,7 @@ components:
       - kind
       - status
       - queue_position
+      - held_by_quota
       - progress
       - attempts
       - worker_id
@@ -3372,6 +3773,9 @@ components:
           anyOf:
           - type: integer
           - type: 'null'
+        held_by_quota:
+          title: Held By Quota
+          type: boolean
         progress:
           title: Progress
           type: number

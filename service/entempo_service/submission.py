@@ -51,6 +51,7 @@ def submit(
         connection,
         kind=kind.name,
         params=params.model_dump(mode="json"),
+        asked=order.params.model_dump(mode="json", exclude_unset=True),
         dataset_id=dataset_id,
         fit_id=order.fit,
         estimated_seconds=cost.seconds,
@@ -98,6 +99,12 @@ def _inputs(connection: sa.Connection, user_id: str, order: Order) -> tuple[str 
         raise not_found("fit")
     if fit.kind != "fit":
         raise InputError("not_a_fit", f"params.fit names a {fit.kind} job. Give a fit job's id.")
+    if fit.withdrawn:
+        message = (
+            "This fit was made from a dataset that is no longer shared with you. Its results stay "
+            "yours, but it takes no new jobs. Ask the dataset's owner to share it again."
+        )
+        raise Refusal(403, "access_withdrawn", message)
     if order.dataset not in (None, fit.dataset_id):
         DATASETS.readable(connection, user_id, order.dataset or "")
         message = "The fit was made on another dataset. Leave `dataset` out: the fit says enough."

@@ -48,14 +48,26 @@ def test_admins_manage_users(server):
     admin.json("PATCH", path, json={"max_queued_jobs": 3})
     assert user.json("GET", "/v1/me")["quotas"]["max_queued_jobs"] == 3
     admin.json("PATCH", path, json={"max_queued_jobs": None, "disabled": True})
-    refused(user.get("/v1/me"), 401, "invalid_token")
+    assert "disabled" in refused(user.get("/v1/me"), 401, "invalid_token")["detail"]
     admin.json("PATCH", path, json={"disabled": False, "admin": True})
     assert user.json("GET", path)["quotas"]["max_queued_jobs"] == server.settings.max_queued_jobs
     refused(user.patch(path, json={"disabled": True}), 409, "own_account")
 
-    replacement = server.caller(admin.json("POST", f"{path}/token")["token"])
-    assert replacement.json("GET", "/v1/me")["id"] == user.user["id"]
-    refused(user.get("/v1/me"), 401, "invalid_token")
+
+def test_a_reset_of_tokens_is_told_to_the_user_and_cannot_be_erased(server):
+    user = server.new_user()
+    assert user.json("GET", "/v1/me")["token_resets"] == []
+    [first] = listed(user, "/v1/tokens")
+    reset = server.admin.json("POST", f"/v1/users/{user.user['id']}/token")
+    intruder = server.caller(reset["token"])
+    [replacement] = listed(intruder, "/v1/tokens")
+    assert first["issued_by"] == replacement["issued_by"] == "admin"
+
+    innocent = new_token(server, intruder, scope="write")
+    refused(intruder.delete(f"/v1/tokens/{first['id']}"), 404, "not_found")
+    assert intruder.delete(f"/v1/tokens/{replacement['id']}").status_code == 204
+    assert [reset["by"] for reset in innocent.json("GET", "/v1/me")["token_resets"]] == ["admin"]
+    assert "reset by admin" in refused(user.get("/v1/me"), 401, "invalid_token")["detail"]
 
 
 def test_deleting_a_user_keeps_other_people_s_results(server):

@@ -9,8 +9,10 @@ import pytest
 from entempo_service.api import create_app
 from entempo_service.database import schema
 from entempo_service.kinds import KINDS
+from tests.lab_services import wait_until
 from tests.live_server import Caller, event_file
 from tests.service.replies import FIT, ids, listed, refused
+from tests.service.running_jobs import ENDLESS
 
 ABSENT = "0" * 24
 ADMIN_ROUTES = ("/v1/users", "/v1/queue", "/v1/workers", "/v1/metrics")
@@ -203,4 +205,44 @@ def test_a_job_on_a_shared_dataset_is_private_and_outlives_it(server, private):
     models = friend.rows(job, "models")
     assert private.owner.delete(path).status_code == 204
     assert (friend.job(job)["dataset"], friend.rows(job, "models")) == (None, models)
-    friend.run("simulate", fit=job["id"])
+    again = {"kind": "simulate", "params": {"fit": job["id"]}}
+    refused(friend.post("/v1/jobs", json=again), 403, "access_withdrawn")
+
+
+@pytest.mark.parametrize("ending", ["unsharing", "deleting"])
+def test_taking_a_dataset_back_ends_what_runs_and_waits_on_it(server, ending):
+    owner, friend = server.new_user(), server.new_user()
+    server.admin.json("PATCH", f"/v1/users/{friend.user['id']}", json={"max_running_jobs": 1})
+    dataset = owner.upload()
+    path = f"/v1/datasets/{dataset['id']}"
+    assert not owner.json("PATCH", path, json={"shared_with": [friend.user["name"]]})["unshared"]
+    fit = friend.run("fit", dataset, **FIT)["id"]
+    unfinished = [
+        friend.submit("motifs", fit=fit, replicates=ENDLESS),
+        friend.submit("fit", dataset),
+    ]
+    wait_until(lambda: friend.job(unfinished[1])["held_by_quota"], "the quota to hold a job")
+    assert [user.json("GET", path)["needed_by"] for user in (owner, friend)] == [2, 0]
+    if ending == "deleting":
+        owner.delete(path)
+    else:
+        told = owner.json("PATCH", path, json={"visibility": "private"})["unshared"]
+        assert told["users"] == [friend.user["name"]]
+        assert (told["cancelled_jobs"], told["kept_results"]) == (2, 1)
+    ended = {"deleting": "failed", "unsharing": "cancelled"}[ending]
+    assert [friend.job(job)["status"] for job in unfinished] == [ended] * 2
+    replay = {"kind": "replay", "params": {"fit": fit}}
+    refused(friend.post("/v1/jobs", json=replay), 403, "access_withdrawn")
+    assert friend.rows({"id": fit}, "models")
+
+
+def test_a_second_reading_keeps_attributes_and_is_shared_only_on_request(server, private):
+    friend, path = server.new_user(), private.path("/v1/datasets/<id>")
+    private.owner.json("PATCH", path, json={"shared_with": [friend.user["name"]]})
+    for query, status in (({}, 404), ({"keep_sharing": True}, 200)):
+        again = private.owner.json("POST", f"{path}/reread", params={"wait": 60, **query})
+        assert again["attributes"] == [{"name": SECRET, "nodes": 2, "distinct_values": 2}]
+        assert friend.get(f"/v1/datasets/{again['id']}").status_code == status
+    other_nodes = {"wait": 60, "bipartite": True}
+    again = private.owner.json("POST", f"{path}/reread", params=other_nodes)
+    assert again["attributes"][0]["nodes"] == 0

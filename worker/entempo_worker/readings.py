@@ -1,13 +1,15 @@
 """Turning stored uploads into a dataset's events or its node attributes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 import orjson
 import sqlalchemy as sa
 
 from entempo_engine import reading, saving
+from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_service import jobs
 from entempo_service.database import storage
@@ -34,31 +36,40 @@ def read_events(attempt: Attempt) -> None:
         "reading": plain(found.report),
         "notices": plain(found.notices),
     }
+    # A file that is read again brings its attributes, and may now have other nodes.
+    coverage = {
+        row.id: _coverage(orjson.loads(attempt.load(row.values_id, row.part)), set(events.labels))
+        for row in _attached(attempt)
+    }
 
     def finish(connection: sa.Connection, blob_id: str) -> None:
         jobs.succeed_reading(connection, job.lease, events_id=blob_id, **columns)
+        for attribute_id, counts in coverage.items():
+            connection.execute(attributes.update().filter_by(id=attribute_id).values(counts))
 
     attempt.store(lambda blob: blob.add(EVENTS, [saving.to_bytes(events)]), finish)
 
 
 def read_attributes(attempt: Attempt) -> None:
-    """Each column of the file replaces any attribute of its name."""
+    """Each named column of the file replaces any attribute of its name."""
     job = attempt.job
     with _as_file(attempt, job.upload_id) as path:
         options = reading.AttributeOptions(**job.params)
         found = reading.read_attributes(path, options, attempt.progress, _limits(attempt))
     nodes = set(load_events(attempt, attempt.row(datasets, job.dataset_id)).labels)
+    names = _attribute_names(found, {row.name for row in _attached(attempt)})
     rows = [
-        {
-            "dataset_id": job.dataset_id,
-            "name": name,
-            "part": str(number),
-            "nodes": len(nodes & values.keys()),
-            "distinct_values": len({values[node] for node in nodes & values.keys()}),
-        }
-        for number, (name, values) in enumerate(found.columns.items())
+        {"dataset_id": job.dataset_id, "name": name, "part": str(number)} | _coverage(values, nodes)
+        for number, (name, values) in enumerate(zip(names, found.columns.values(), strict=True))
     ]
-    summary = {"attributes": list(found.columns), "reading": found.report, "notices": found.notices}
+    if not any(row["nodes"] for row in rows):
+        in_file = next(iter(next(iter(found.columns.values()))))
+        message = (
+            f"No id in this file is a node of the dataset: the file has ids such as {in_file!r}, "
+            f"and the dataset {min(nodes)!r}. Check the file, and which column holds the ids."
+        )
+        raise InputError("no_matching_nodes", message)
+    summary = {"attributes": names, "reading": found.report, "notices": found.notices}
 
     def fill(blob: storage.BlobWriter) -> None:
         for number, values in enumerate(found.columns.values()):
@@ -67,7 +78,7 @@ def read_attributes(attempt: Attempt) -> None:
     def finish(connection: sa.Connection, blob_id: str) -> None:
         jobs.succeed(connection, job.lease, summary=plain(summary))
         replaced = attributes.delete().filter_by(dataset_id=job.dataset_id)
-        connection.execute(replaced.where(attributes.c.name.in_(list(found.columns))))
+        connection.execute(replaced.where(attributes.c.name.in_(names)))
         connection.execute(attributes.insert().values(values_id=blob_id), rows)
 
     attempt.store(fill, finish)
@@ -75,6 +86,26 @@ def read_attributes(attempt: Attempt) -> None:
 
 def load_events(attempt: Attempt, dataset: sa.Row) -> Events:
     return saving.from_bytes(attempt.load(dataset.events_id, EVENTS))
+
+
+def _attached(attempt: Attempt) -> list[sa.Row]:
+    return list(attempt.rows(attributes.select().filter_by(dataset_id=attempt.job.dataset_id)))
+
+
+def _coverage(values: Mapping[str, str], nodes: set[str]) -> dict[str, int]:
+    known = [values[node] for node in nodes & values.keys()]
+    return {"nodes": len(known), "distinct_values": len(set(known))}
+
+
+def _attribute_names(found: reading.Attributes, taken: set[str]) -> list[str]:
+    """A column without a header is named by its place, which must not replace another file's."""
+    used = taken | found.columns.keys()
+    free = (name for number in count(2) if (name := f"column_{number}") not in used)
+    headed = {column["name"] for column in found.report["all_columns"]}
+    return [
+        next(free) if name in taken and name.startswith("column_") and name not in headed else name
+        for name in found.columns
+    ]
 
 
 def _limits(attempt: Attempt) -> reading.ReadLimits:

@@ -11,28 +11,33 @@ from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
 from entempo_service import jobs
 from entempo_service.database import NOW, schema
-from entempo_service.database.schema import new_id, tokens, users
+from entempo_service.database.schema import new_id, token_resets, tokens, users
 from entempo_service.errors import Refusal
 
 FIRST_ADMIN = "admin"
 MAX_NAME_LENGTH = 200
 _CONFIGURED_TOKEN = "ENTEMPO_ADMIN_TOKEN"
+_SHELL = "someone at the server's shell"
 
 _HOLDER = (
-    sa.select(users.c.id, users.c.name, users.c.admin, tokens.c.scope, tokens.c.expires_at)
+    sa.select(users.c.id, users.c.name, users.c.admin, users.c.disabled)
+    .add_columns(tokens.c.id.label("token_id"), tokens.c.scope, tokens.c.expires_at)
+    .add_columns(tokens.c.revoked_by, (tokens.c.expires_at <= NOW).label("expired"))
     .join_from(tokens, users)
-    .where(tokens.c.hash == sa.bindparam("hash"), ~users.c.disabled)
-    .where(tokens.c.expires_at.is_(None) | (tokens.c.expires_at > NOW))
+    .where(tokens.c.hash == sa.bindparam("hash"))
 )
+NOT_REVOKED = tokens.c.revoked_by.is_(None)
+_LIVE_TOKENS = sa.select(tokens.c.id).where(NOT_REVOKED)
 
 
 @dataclass(frozen=True)
 class Caller:
-    """A user, with the scope and the expiry of the token they came with."""
+    """A user, with the id, the scope and the expiry of the token they came with."""
 
     id: str
     name: str
     admin: bool
+    token_id: str
     scope: str
     expires_at: float | None
 
@@ -44,9 +49,20 @@ class Issued:
 
 
 def authenticate(connection: sa.Connection, token: str) -> Caller:
-    if row := connection.execute(_HOLDER, {"hash": _hash(token)}).first():
-        return Caller(*row)
-    message = "The token is unknown, expired or revoked. Ask an admin for a new one."
+    row = connection.execute(_HOLDER, {"hash": _hash(token)}).first()
+    if row is None:
+        message = "The token is unknown or revoked. Ask an admin for a new one."
+    elif row.revoked_by:
+        message = (
+            f"Your tokens were reset by {row.revoked_by}, who got a new one that opens your "
+            "account and your data. Ask them for it, and then replace it with one of your own."
+        )
+    elif row.disabled:
+        message = "This account is disabled. Ask an admin to enable it."
+    elif row.expired:
+        message = "The token has expired. Use another, or ask an admin for a new one."
+    else:
+        return Caller(row.id, row.name, row.admin, row.token_id, row.scope, row.expires_at)
     raise Refusal(401, "invalid_token", message)
 
 
@@ -57,7 +73,7 @@ def ensure_admin(connection: sa.Connection, token: str | None) -> str | None:
         admin_id = create_user(connection, FIRST_ADMIN, admin=True)
         if token is None:
             return issue_token(connection, admin_id).token
-    if token and not connection.scalar(sa.select(tokens.c.id).filter_by(hash=_hash(token))):
+    if token and not connection.scalar(_LIVE_TOKENS.filter_by(hash=_hash(token))):
         configured = {"user_id": admin_id, "name": _CONFIGURED_TOKEN}
         connection.execute(tokens.delete().filter_by(**configured))
         connection.execute(tokens.insert().values(**configured, scope="write", hash=_hash(token)))
@@ -111,17 +127,28 @@ def issue_token(
     name: str = "first",
     scope: str = "write",
     expires_at: float | None = None,
+    issued_by: str | None = None,
 ) -> Issued:
     issued = Issued(new_id(), f"ent_{secrets.token_urlsafe(32)}")
     row = {"user_id": user_id, "name": name, "scope": scope, "expires_at": expires_at}
-    connection.execute(tokens.insert().values(id=issued.id, hash=_hash(issued.token), **row))
+    row |= {"id": issued.id, "hash": _hash(issued.token), "issued_by": issued_by}
+    connection.execute(tokens.insert().values(row))
     return issued
 
 
-def replace_tokens(connection: sa.Connection, user_id: str) -> Issued:
-    """For a lost token: revoke all that the user has, and issue one."""
-    connection.execute(tokens.delete().filter_by(user_id=user_id))
-    return issue_token(connection, user_id, "replacement")
+def replace_tokens(connection: sa.Connection, user_id: str, by: str = _SHELL) -> Issued:
+    """For a lost token: revoke all that the user has, and issue one. The user is told by whom."""
+    connection.execute(
+        tokens.update().filter_by(user_id=user_id).where(NOT_REVOKED).values(revoked_by=by)
+    )
+    connection.execute(token_resets.insert().values(user_id=user_id, reset_by=by))
+    return issue_token(connection, user_id, "replacement", issued_by=by)
+
+
+def resets_of(connection: sa.Connection, user_id: str) -> list[dict[str, Any]]:
+    """Newest first."""
+    resets = token_resets.select().filter_by(user_id=user_id).order_by(sa.desc("created_at"))
+    return [{"at": row.created_at, "by": row.reset_by} for row in connection.execute(resets)]
 
 
 def _named(connection: sa.Connection, name: str) -> str | None:

@@ -1,4 +1,8 @@
-"""Who may see and change a dataset or a job. Admins see no more of them than anyone else."""
+"""Who may see and change a dataset or a job. Admins see no more of them than anyone else.
+
+Sharing a job reaches only those whom its sources admit: the dataset and the fit that it was made
+from, where those are someone else's. Its owner always reads it.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,13 +12,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from entempo_service import accounts
 from entempo_service.database import schema
 from entempo_service.database.schema import users
 from entempo_service.errors import Refusal, not_found
-from entempo_service.jobs import SUBMITTED
+from entempo_service.jobs import NEEDS_DATASET, SUBMITTED, UNFINISHED
 
 Row = sa.Row[Any]
+_JOB = schema.jobs.c
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +29,24 @@ class Shareable:
     table: sa.Table
     shared_id: sa.Column[str]
     listed: sa.ColumnElement[bool]
+    used_by: sa.Column[str]  # the jobs' link to such a row
+    needed: sa.ColumnElement[bool]  # which of those jobs cannot go on without it
 
     def visible_to(self, user_id: Any) -> sa.Select[Any]:
-        """The rows that a user may read, each with its `owner`'s name."""
-        row, shares = self.table.c, self.shared_id.table
-        named = sa.exists().where(self.shared_id == row.id, shares.c.user_id == user_id)
-        allowed = (row.owner_id == user_id) | (row.visibility == "lab") | named
-        rows = sa.select(self.table, users.c.name.label("owner")).join_from(self.table, users)
-        return rows.where(self.listed, allowed)
+        """The rows that a user may read, with their `owner`'s name, and whether `withdrawn`."""
+        row, admitted = self.table.c, self.sources_admit(user_id)
+        allowed = (row.owner_id == user_id) | (self._shared(row, user_id) & admitted)
+        more = (users.c.name.label("owner"), (~admitted).label("withdrawn"))
+        return sa.select(self.table, *more).join_from(self.table, users).where(self.listed, allowed)
+
+    def opened_to(self, user_id: Any, row_id: Any) -> sa.ColumnElement[bool]:
+        """Whether such a row exists, and is the user's or shared with them."""
+        source = self.table.alias()
+        allowed = (source.c.owner_id == user_id) | self._shared(source.c, user_id)
+        return sa.exists().where(source.c.id == row_id, allowed).correlate_except(source)
+
+    def sources_admit(self, user_id: Any) -> sa.ColumnElement[bool]:
+        return sa.true()
 
     def find(self, connection: sa.Connection, user_id: str, row_id: str) -> Row | None:
         return connection.execute(self._one, {"user": user_id, "id": row_id}).first()
@@ -49,34 +63,26 @@ class Shareable:
             raise Refusal(403, "not_owner", message)
         return row
 
-    def change(self, connection: sa.Connection, row: Row, changes: dict[str, Any]) -> None:
-        """Set `name`, `visibility` or `shared_with`. Private with no names ends all shares."""
-        columns = {key: value for key, value in changes.items() if key != "shared_with"}
-        if columns:
-            connection.execute(self.table.update().filter_by(id=row.id).values(columns))
-        if "shared_with" in changes or changes.get("visibility") == "private":
-            self._share(connection, row, changes.get("shared_with", ()))
-
     def present(
         self, connection: sa.Connection, user_id: str, rows: Sequence[Row]
     ) -> list[dict[str, Any]]:
-        """The rows with `mine` and `shared_with`, which only the owner learns."""
+        """The rows with `mine`, and what only the owner learns: `shared_with` and `needed_by`."""
         names = defaultdict(list)
         own = [row.id for row in rows if row.owner_id == user_id]
         for row_id, name in connection.execute(self._shares, {"ids": own}):
             names[row_id].append(name)
+        needing = dict(connection.execute(self._needing, {"ids": own}).all())
         return [
-            {**row._asdict(), "mine": row.owner_id == user_id, "shared_with": sorted(names[row.id])}
+            row._asdict()
+            | {"mine": row.owner_id == user_id, "shared_with": sorted(names[row.id])}
+            | {"needed_by": needing.get(row.id, 0)}
             for row in rows
         ]
 
-    def _share(self, connection: sa.Connection, row: Row, names: Sequence[str]) -> None:
-        shares: Any = self.shared_id.table
-        chosen = {accounts.find_user(connection, name) for name in set(names)} - {row.owner_id}
-        connection.execute(shares.delete().where(self.shared_id == row.id))
-        for user_id in chosen:
-            share = {self.shared_id.name: row.id, "user_id": user_id}
-            connection.execute(shares.insert().values(share))
+    def _shared(self, row: Any, user_id: Any) -> sa.ColumnElement[bool]:
+        shares = self.shared_id.table
+        named = sa.exists().where(self.shared_id == row.id, shares.c.user_id == user_id)
+        return (row.visibility == "lab") | named.correlate_except(shares)
 
     # Built once: on a status read, building a statement would cost more than running it.
     @cached_property
@@ -88,6 +94,36 @@ class Shareable:
         names = sa.select(self.shared_id, users.c.name).join_from(self.shared_id.table, users)
         return names.where(self.shared_id.in_(sa.bindparam("ids", expanding=True)))
 
+    @cached_property
+    def _needing(self) -> Any:
+        on_these = self.used_by.in_(sa.bindparam("ids", expanding=True))
+        unfinished = (SUBMITTED, _JOB.status.in_(UNFINISHED), self.needed, on_these)
+        return sa.select(self.used_by, sa.func.count()).where(*unfinished).group_by(self.used_by)
 
-DATASETS = Shareable("dataset", schema.datasets, schema.dataset_shares.c.dataset_id, sa.true())
-JOBS = Shareable("job", schema.jobs, schema.job_shares.c.job_id, SUBMITTED)
+
+class _Jobs(Shareable):
+    def sources_admit(self, user_id: Any) -> sa.ColumnElement[bool]:
+        by_dataset = (
+            _JOB.borrows_dataset.is_(False)
+            | (_JOB.borrows_dataset.is_(None) & (_JOB.owner_id == user_id))
+            | DATASETS.opened_to(user_id, _JOB.dataset_id)
+        )
+        return by_dataset & (~_JOB.borrows_fit | self.opened_to(user_id, _JOB.fit_id))
+
+
+DATASETS = Shareable(
+    "dataset",
+    schema.datasets,
+    schema.dataset_shares.c.dataset_id,
+    listed=sa.true(),
+    used_by=_JOB.dataset_id,
+    needed=NEEDS_DATASET,
+)
+JOBS = _Jobs(
+    "job",
+    schema.jobs,
+    schema.job_shares.c.job_id,
+    listed=SUBMITTED,
+    used_by=_JOB.fit_id,
+    needed=sa.true(),
+)

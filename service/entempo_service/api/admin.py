@@ -6,7 +6,7 @@ from pydantic import Field
 
 from entempo_service import jobs
 from entempo_service.api import request_log
-from entempo_service.api.context import service
+from entempo_service.api.context import caller, service
 from entempo_service.api.gate import require_admin
 from entempo_service.api.inputs import ById
 from entempo_service.api.paging import Page, Paging
@@ -25,6 +25,7 @@ class QueueEntry(Shape):
     kind: str
     status: str
     queue_position: int | None
+    held_by_quota: bool
     progress: float
     attempts: int
     worker_id: str | None
@@ -56,9 +57,15 @@ class WorkerPage(Page):
 def list_queue(query: Paging) -> Json:
     """Everyone's queued and running jobs, without their content."""
     with service.database.read() as connection:
-        rows, cursor = query.page(connection, monitoring.QUEUE)
+        rows, cursor = query.page(connection, monitoring.QUEUE.add_columns(schema.jobs.c.owner_id))
         places = queueing.positions(connection, service.settings, [row.id for row in rows])
-    entries = [row._asdict() | {"queue_position": places.get(row.id)} for row in rows]
+        held = queueing.at_running_quota(connection, service.settings)
+    entries = [
+        row._asdict()
+        | {"queue_position": places.get(row.id)}
+        | {"held_by_quota": row.id in places and row.owner_id in held}
+        for row in rows
+    ]
     return QueuePage.of({"rows": entries, "next": cursor})
 
 
@@ -69,7 +76,7 @@ def cancel_any_job(path: ById) -> tuple[str, int]:
         if not connection.execute(monitoring.QUEUE.where(schema.jobs.c.id == path.id)).first():
             raise Refusal(404, "not_found", "No such job is queued or running.")
         g.job_id = path.id
-        jobs.cancel(connection, path.id)
+        jobs.cancel(connection, path.id, f"the admin {caller.name} cancelled it")
     return "", 204
 
 

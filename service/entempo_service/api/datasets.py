@@ -7,6 +7,7 @@ from pydantic import Field
 
 from entempo_engine.reading import AttributeOptions, ReadOptions
 from entempo_service import datasets, jobs
+from entempo_service.accounts import sharing
 from entempo_service.accounts.access import DATASETS
 from entempo_service.api import uploads
 from entempo_service.api.context import caller, service
@@ -21,6 +22,7 @@ from entempo_service.api.routing import (
     Notice,
     Owned,
     Shape,
+    Unsharing,
     blueprint,
     file_response,
     problem_response,
@@ -70,6 +72,10 @@ class Dataset(Owned):
     attribute_reading: AttributeReading | None
 
 
+class ChangedDataset(Dataset):
+    unshared: Unsharing | None
+
+
 class DatasetPage(Page):
     rows: list[Dataset]
 
@@ -80,6 +86,10 @@ class DatasetFilters(OwnedFilters):
 
 class ReadQuery(ReadParameters, Wait):
     name: Name = optional("By default the file's name.")
+
+
+class RereadQuery(ReadQuery):
+    keep_sharing: bool = Field(False, description="Share it with those who can read the original.")
 
 
 class AttributeQuery(AttributeParameters, Wait):
@@ -104,12 +114,18 @@ def upload_dataset(query: ReadQuery, header: Idempotency) -> Response:
 
 
 @routes.post("/datasets/<id>/reread", responses=_READ_RESPONSES)
-def reread_dataset(path: ById, query: ReadQuery, header: Idempotency) -> Response:
-    """Read your stored upload again as a new dataset. Options that are left out stay."""
+def reread_dataset(path: ById, query: RereadQuery, header: Idempotency) -> Response:
+    """Read your stored upload again as a new dataset, with its attributes and other options."""
     with service.database.write() as connection:
         original = DATASETS.owned(connection, caller.id, path.id)
         dataset_id = datasets.read_again(
-            connection, service.settings, original, query.name, _options(query), header.key
+            connection,
+            service.settings,
+            original,
+            query.name,
+            _options(query),
+            header.key,
+            keep_sharing=query.keep_sharing,
         )
     return _follow_reading(dataset_id, query.wait)
 
@@ -129,13 +145,14 @@ def get_dataset(path: ById, query: Wait) -> Json:
     return _dataset(path.id, query.wait)
 
 
-@routes.patch("/datasets/<id>", responses={200: Dataset})
+@routes.patch("/datasets/<id>", responses={200: ChangedDataset})
 def change_dataset(path: ById, body: Changes) -> Json:
     """Rename or share your dataset."""
     with service.database.write() as connection:
         dataset = DATASETS.owned(connection, caller.id, path.id)
-        DATASETS.change(connection, dataset, body.model_dump(exclude_unset=True))
-    return _dataset(path.id)
+        changes = body.model_dump(exclude_unset=True)
+        unshared = sharing.change(connection, DATASETS, dataset, changes)
+    return _dataset(path.id) | {"unshared": unshared}
 
 
 @routes.delete("/datasets/<id>", responses={204: None})
@@ -187,7 +204,8 @@ def detach_attribute(path: ByIdAndName) -> tuple[str, int]:
 
 
 def _options(query: Wait, exclude_none: bool = False) -> Json:
-    return query.model_dump(exclude={"name", "wait"}, exclude_unset=True, exclude_none=exclude_none)
+    others = {"name", "wait", "keep_sharing"}
+    return query.model_dump(exclude=others, exclude_unset=True, exclude_none=exclude_none)
 
 
 def _await_reading(dataset_id: str, seconds: float) -> float:

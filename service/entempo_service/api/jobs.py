@@ -8,6 +8,7 @@ from flask import g, url_for
 from pydantic import Field, RootModel, create_model
 
 from entempo_service import jobs, submission
+from entempo_service.accounts import sharing
 from entempo_service.accounts.access import JOBS, Row
 from entempo_service.api.context import caller, service
 from entempo_service.api.inputs import (
@@ -22,7 +23,7 @@ from entempo_service.api.inputs import (
     optional,
 )
 from entempo_service.api.paging import OwnedFilters, Page
-from entempo_service.api.routing import Failure, Json, Moment, Owned, Shape, blueprint
+from entempo_service.api.routing import Failure, Json, Moment, Owned, Shape, Unsharing, blueprint
 from entempo_service.api.waiting import hold
 from entempo_service.jobs import queueing
 from entempo_service.kinds import KINDS
@@ -45,9 +46,16 @@ class Job(Owned):
     name: str | None
     dataset: str | None = Field(description="Null once the dataset is deleted.")
     fit: str | None
+    borrowed: bool = Field(
+        description="Made from someone else's dataset or fit. Sharing it reaches only those with "
+        "whom that is shared."
+    )
+    withdrawn: bool = Field(description="That source is no longer shared with you: no new jobs.")
     params: Json
+    asked: Json | None = Field(description="The params as submitted, without defaults, if known.")
     status: Status
     queue_position: int | None = Field(description="From 1, while queued.")
+    held_by_quota: bool = Field(description="Queued, and its owner runs as many as they may.")
     progress: float = Field(description="From 0 to 1.")
     step: str | None
     attempts: int
@@ -55,6 +63,10 @@ class Job(Owned):
     started_at: Moment | None
     finished_at: Moment | None
     history: list[StatusChange]
+
+
+class ChangedJob(Job):
+    unshared: Unsharing | None
 
 
 class JobPage(Page):
@@ -122,13 +134,13 @@ def get_job(path: ById, query: Wait) -> Json:
     return _job(path.id, query.wait)
 
 
-@routes.patch("/jobs/<id>", responses={200: Job})
+@routes.patch("/jobs/<id>", responses={200: ChangedJob})
 def change_job(path: ById, body: Changes) -> Json:
     """Rename or share your job. Those who can read a fit can also run jobs on it."""
     with service.database.write() as connection:
         job = JOBS.owned(connection, caller.id, path.id)
-        JOBS.change(connection, job, body.model_dump(exclude_unset=True))
-    return _job(path.id)
+        unshared = sharing.change(connection, JOBS, job, body.model_dump(exclude_unset=True))
+    return _job(path.id) | {"unshared": unshared}
 
 
 @routes.post("/jobs/<id>/cancel", responses={200: Job})
@@ -163,9 +175,12 @@ def _job(job_id: str, wait: float = 0) -> Json:
 def _present(connection: sa.Connection, rows: Sequence[Row]) -> list[Json]:
     queued = [row.id for row in rows if row.status == "queued"]
     places = queueing.positions(connection, service.settings, queued)
+    held = queueing.at_running_quota(connection, service.settings) if queued else set()
     return [
         job
         | {"dataset": job["dataset_id"], "fit": job["fit_id"]}
+        | {"borrowed": job["borrows_fit"] or job["borrows_dataset"] is not False}
         | {"queue_position": places.get(job["id"])}
+        | {"held_by_quota": job["id"] in places and job["owner_id"] in held}
         for job in JOBS.present(connection, caller.id, rows)
     ]

@@ -34,7 +34,17 @@ class Owned(Shape):
     mine: bool
     visibility: Visibility
     shared_with: list[str] = Field(description="Empty unless it is yours.")
+    needed_by: int = Field(description="Unfinished jobs that deleting it ends. 0 unless yours.")
     created_at: Moment
+
+
+class Unsharing(Shape):
+    """Who lost access through a change, and what became of their jobs."""
+
+    users: list[str]
+    cancelled_jobs: int
+    kept_results: int
+    message: str
 
 
 class Notice(Shape):

@@ -22,7 +22,8 @@ _CENTURY = 100 * 365 * 86400
 
 
 class Me(User):
-    scope: Scope = Field(description="Of the token in use.")
+    token_id: str = Field(description="Of the token in use, as are `scope` and `expires_at`.")
+    scope: Scope
     expires_at: Moment | None
 
 
@@ -30,6 +31,7 @@ class Token(Shape):
     id: str
     name: str
     scope: Scope
+    issued_by: str | None = Field(description="Who made it for you, and may still hold it.")
     created_at: Moment
     expires_at: Moment | None
 
@@ -55,7 +57,8 @@ def get_me() -> Json:
     """Who you are, what you hold, and your quotas."""
     with service.database.read() as connection:
         user = describe(connection, find(connection, caller.id))
-    return Me.of(user | {"scope": caller.scope, "expires_at": caller.expires_at})
+    token = {"token_id": caller.token_id, "scope": caller.scope, "expires_at": caller.expires_at}
+    return Me.of(user | token)
 
 
 @routes.post("/tokens", responses={201: NewToken})
@@ -73,7 +76,7 @@ def create_token(body: TokenRequest) -> tuple[Json, int]:
 def list_tokens(query: Paging) -> Json:
     """Your tokens, without their secrets."""
     with service.database.read() as connection:
-        rows, cursor = query.page(connection, tokens.select().filter_by(user_id=caller.id))
+        rows, cursor = query.page(connection, tokens.select().where(_own()))
     return TokenPage.of({"rows": rows, "next": cursor})
 
 
@@ -81,7 +84,11 @@ def list_tokens(query: Paging) -> Json:
 def revoke_token(path: ById) -> tuple[str, int]:
     """Revoke one of your tokens at once."""
     with service.database.write() as connection:
-        revoked = connection.execute(tokens.delete().filter_by(id=path.id, user_id=caller.id))
+        revoked = connection.execute(tokens.delete().where(_own(), tokens.c.id == path.id))
         if not revoked.rowcount:
             raise Refusal(404, "not_found", "You have no such token. GET /v1/tokens lists yours.")
     return "", 204
+
+
+def _own() -> sa.ColumnElement[bool]:
+    return (tokens.c.user_id == caller.id) & accounts.NOT_REVOKED

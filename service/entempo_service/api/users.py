@@ -35,6 +35,11 @@ class Quotas(Shape):
     max_running_jobs: int
 
 
+class TokenReset(Shape):
+    at: Moment
+    by: str
+
+
 class User(Shape):
     id: str
     name: str
@@ -43,6 +48,9 @@ class User(Shape):
     created_at: Moment
     usage: Usage
     quotas: Quotas
+    token_resets: list[TokenReset] = Field(
+        description="Each time that someone else got a token for this account, newest first."
+    )
 
 
 class UserPage(Page):
@@ -73,7 +81,7 @@ def create_user(body: UserRequest) -> tuple[Json, int]:
     """Add a user, with a first token to hand to them."""
     with service.database.write() as connection:
         user_id = accounts.create_user(connection, body.name, body.admin)
-        token = accounts.issue_token(connection, user_id).token
+        token = accounts.issue_token(connection, user_id, issued_by=caller.name).token
         user = describe(connection, find(connection, user_id))
     return UserWithToken.of(user | {"token": token}), 201
 
@@ -108,13 +116,14 @@ def change_user(path: ById, body: UserChanges) -> Json:
 
 @routes.post("/users/<id>/token", responses={201: UserWithToken})
 def replace_tokens(path: ById) -> tuple[Json, int]:
-    """For a lost token: revoke all of a user's tokens, and give one new."""
+    """For a lost token: revoke all of a user's tokens, and give one new. The user is told."""
     if path.id == caller.id:
         message = "You still have a token. Make another with POST /v1/tokens, then revoke the old."
         raise Refusal(409, "own_account", message)
     with service.database.write() as connection:
-        user = describe(connection, find(connection, path.id))
-        token = accounts.replace_tokens(connection, path.id).token
+        found = find(connection, path.id)
+        token = accounts.replace_tokens(connection, found.id, by=caller.name).token
+        user = describe(connection, found)
     return UserWithToken.of(user | {"token": token}), 201
 
 
@@ -136,4 +145,5 @@ def describe(connection: sa.Connection, user: Row) -> Json:
     return user._asdict() | {
         "usage": quotas.usage(connection, user.id),
         "quotas": quotas.quotas(connection, service.settings, user.id),
+        "token_resets": accounts.resets_of(connection, user.id),
     }

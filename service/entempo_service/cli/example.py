@@ -28,15 +28,21 @@ def example(
 
 
 def run_example(url: str, token: str) -> None:
-    """Upload and fit the example, unless an earlier start did, and print the best models."""
+    """Upload and fit the example on the first start, and print its best models while it exists."""
     from entempo_engine.example import example_csv
+    from entempo_service.settings import Settings
 
+    added = Settings().folder() / "example-added"
     try:
         with Client(url, token) as client:
             earlier = client.datasets(name=_NAME, mine=True, status="ready")
+            if not earlier and added.exists():
+                return
             dataset = earlier[-1] if earlier else client.upload(example_csv(), _NAME)
             show_dataset(dataset)
             fits = client.jobs(dataset=dataset["id"], kind="fit", status="succeeded", mine=True)
-            show_headline(fits[-1] if fits else client.run("fit", dataset))
+            if fits or not added.exists():
+                show_headline(fits[-1] if fits else client.run("fit", dataset))
+            added.touch()
     except EntempoError as error:
         typer.echo(f"The example did not run: {error}", err=True)

@@ -68,6 +68,15 @@ tokens = _table(
     _required("scope", sa.Text),
     _required("hash", sa.Text, unique=True),
     sa.Column("expires_at", sa.Double),
+    sa.Column("issued_by", sa.Text),  # who else has seen it
+    sa.Column("revoked_by", sa.Text),  # kept after a reset, to tell its holder what happened
+)
+
+# Nothing changes or removes these while their user exists.
+token_resets = _table(
+    "token_resets",
+    _link("user_id", "users", "CASCADE", nullable=False),
+    _required("reset_by", sa.Text),
 )
 
 # A blob lives while a row refers to it, or while it is a draft that is still being written.
@@ -146,6 +155,11 @@ jobs = _table(
     sa.Column("error", _JSON),
     sa.Column("summary", _JSON),
     _link("result_id", "blobs"),
+    sa.Column("asked", _JSON),  # the params as submitted, before defaults were filled in
+    # Whether someone else's dataset or fit decides who may read the job. These outlast the links,
+    # so deleting a source admits nobody. Null: the first release lost whose dataset it was.
+    sa.Column("borrows_dataset", sa.Boolean),
+    _required("borrows_fit", sa.Boolean, server_default=sa.false()),
     sa.Index(None, "status", "owner_id", "created_at"),
 )
 

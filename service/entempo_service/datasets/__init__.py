@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from entempo_engine.errors import InputError
 from entempo_service import jobs
-from entempo_service.accounts import quotas
+from entempo_service.accounts import quotas, sharing
 from entempo_service.accounts.access import DATASETS, Row
 from entempo_service.database import Database, schema, storage
 from entempo_service.database.schema import attributes, datasets, new_id
@@ -72,15 +72,23 @@ def read_again(
     name: str | None,
     changes: dict[str, Any],
     key: str | None,
+    keep_sharing: bool = False,
 ) -> str:
-    """A new dataset from the same stored file, with some options changed."""
+    """A new dataset from the same stored file and attributes, with some options changed."""
     attempt = Attempt.of(original.owner_id, key, original.id, name, changes)
     if earlier := attempt.earlier(connection, datasets):
         return earlier
     storage.check_quota(connection, settings, original.owner_id)
     file = {column: getattr(original, column) for column in ("upload_id", "sha256", "bytes")}
     options = {k: v for k, v in (original.options | changes).items() if v is not None}
-    return _add(connection, settings, attempt, options, file | {"name": name or original.name})
+    file["name"] = name or original.name
+    dataset_id = _add(connection, settings, attempt, options, file)
+    for row in connection.execute(attributes.select().filter_by(dataset_id=original.id)).all():
+        copied = row._asdict() | {"id": new_id(), "dataset_id": dataset_id}
+        connection.execute(attributes.insert().values(copied))
+    if keep_sharing:
+        sharing.copy(connection, DATASETS, original, dataset_id)
+    return dataset_id
 
 
 def attach_attributes(

@@ -34,6 +34,8 @@ class Role(StrEnum):
 
 READING_ROLES = (Role.EVENTS, Role.ATTRIBUTES)
 SUBMITTED = jobs.c.role == Role.JOB
+# A fit holds its events, but one made from someone else's dataset needs their leave to use them.
+NEEDS_DATASET = jobs.c.fit_id.is_(None) | jobs.c.borrows_dataset.is_(True)
 
 
 class LeaseLost(Exception):
@@ -45,9 +47,10 @@ def submit(
 ) -> str:
     """Queue a job and give its id. Call `Broker.wake` after the commit.
 
-    `columns`: dataset_id, fit_id, estimated_seconds, name, idempotency_key, fingerprint.
+    `columns`: dataset_id, fit_id, asked, estimated_seconds, name, idempotency_key, fingerprint.
     """
-    return _enqueue(connection, Role.JOB, owner_id, kind, params, **columns)
+    borrowing = _borrowing(connection, owner_id, columns.get("dataset_id"), columns.get("fit_id"))
+    return _enqueue(connection, Role.JOB, owner_id, kind, params, **columns, **borrowing)
 
 
 def submit_reading(connection: sa.Connection, dataset_id: str) -> str:
@@ -70,15 +73,15 @@ def submit_attributes(
     return _enqueue(connection, Role.ATTRIBUTES, owner_id, "read", options, **columns)
 
 
-def cancel(connection: sa.Connection, job_id: str) -> None:
+def cancel(connection: sa.Connection, job_id: str, reason: str | None = None) -> None:
     """End a job at once, unless it has ended. Its worker notices and stops."""
     for job in _unfinished(connection, jobs.c.id == job_id):
-        _end(connection, job, "cancelled")
+        _end(connection, job, "cancelled", reason)
 
 
 def cancel_all_of(connection: sa.Connection, user_id: str) -> None:
     for job in _unfinished(connection, SUBMITTED & (jobs.c.owner_id == user_id)):
-        _end(connection, job, "cancelled")
+        _end(connection, job, "cancelled", "your account was disabled")
 
 
 def delete(connection: sa.Connection, job_id: str) -> None:
@@ -88,9 +91,9 @@ def delete(connection: sa.Connection, job_id: str) -> None:
 
 
 def delete_dataset(connection: sa.Connection, dataset_id: str) -> None:
-    """Delete a dataset. Jobs that still need its events fail; everyone's results stay."""
+    """Delete a dataset. Jobs that still need it fail; everyone's results stay."""
     on_it = jobs.c.dataset_id == dataset_id
-    _fail_dependants(connection, on_it & jobs.c.fit_id.is_(None), "dataset")
+    _fail_dependants(connection, on_it & NEEDS_DATASET, "dataset")
     connection.execute(jobs.delete().where(on_it, jobs.c.role.in_(READING_ROLES)))
     connection.execute(datasets.delete().filter_by(id=dataset_id))
 
@@ -179,6 +182,16 @@ def retry(connection: sa.Connection, which: sa.ColumnElement[bool], reason: str)
                 "or ask an admin to look at the worker's log."
             )
             _fail(connection, job, "worker_lost", message)
+
+
+def _borrowing(
+    connection: sa.Connection, owner_id: str, dataset_id: str | None, fit_id: str | None
+) -> dict[str, bool | None]:
+    if fit_id:
+        fit = connection.execute(jobs.select().filter_by(id=fit_id)).one()
+        return {"borrows_dataset": fit.borrows_dataset, "borrows_fit": fit.owner_id != owner_id}
+    lender = connection.scalar(sa.select(datasets.c.owner_id).filter_by(id=dataset_id))
+    return {"borrows_dataset": lender not in (None, owner_id)}
 
 
 def _enqueue(

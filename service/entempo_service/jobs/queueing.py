@@ -102,6 +102,12 @@ def positions(
     return places
 
 
+def at_running_quota(connection: sa.Connection, settings: Settings) -> set[str]:
+    """The users whose queued analyses wait for their own running ones, whatever slots are free."""
+    waiting = _waiting(connection, settings, _ANALYSIS)
+    return {user.user_id for user in waiting if user.running >= user.cap}
+
+
 def live_slots(connection: sa.Connection) -> int:
     return connection.execute(LIVE_SLOTS).scalar_one()
 

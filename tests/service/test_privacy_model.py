@@ -1,0 +1,132 @@
+"""Seeded sequences of sharing, deriving and unsharing, against a model of who may know what."""
+
+import random
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import product
+
+import pytest
+
+from tests.live_server import Caller, event_file
+from tests.service.replies import FIT, ids, listed
+
+USERS, STEPS = 3, 50
+
+
+@dataclass(eq=False)
+class Thing:
+    """A dataset, a fit of one, or a simulation of a fit."""
+
+    kind: str
+    id: str
+    owner: Caller
+    source: "Thing | None" = None
+    lab: bool = False
+    named: set = field(default_factory=set)
+    deleted: bool = False
+
+    @property
+    def path(self):
+        return f"/v1/{'datasets' if self.kind == 'dataset' else 'jobs'}/{self.id}"
+
+    def is_open_to(self, user):
+        return not self.deleted and (user is self.owner or self.lab or user in self.named)
+
+    def lenders_admit(self, user):
+        """Wherever the data changed hands on its way here, the giver must admit this user too."""
+        if self.source is None:
+            return True
+        same_hands = self.source.owner is self.owner
+        return (same_hands or self.source.is_open_to(user)) and self.source.lenders_admit(user)
+
+    def is_usable_by(self, user):
+        return self.is_open_to(user) and self.lenders_admit(user)
+
+    def is_readable_by(self, user):
+        return self.is_usable_by(user) or (user is self.owner and not self.deleted)
+
+
+class Lab:
+    """Does each step on the server and in the model. `met` counts the cases that came up."""
+
+    def __init__(self, server, seed):
+        self.rng, self.met = random.Random(seed), Counter()
+        self.users = [server.new_user() for _ in range(USERS)]
+        self.things = []
+
+    def living(self, *kinds):
+        return [x for x in self.things if not x.deleted and (x.kind in kinds or not kinds)]
+
+    def step(self):
+        if not self.living("dataset"):
+            owner = self.rng.choice(self.users)
+            self.things.append(Thing("dataset", owner.upload(event_file(40))["id"], owner))
+        self.rng.choices([self.share, self.derive, self.delete], [5, 4, 1])[0]()
+
+    def share(self):
+        kind = self.rng.choice(["dataset", "fit", "simulate"])
+        thing = self.rng.choice(self.living(kind) or self.living())
+        before = {user for user in self.users if thing.is_open_to(user)}
+        named = self.rng.sample(self.users, self.rng.randint(1, 2))
+        names = {"shared_with": [user.user["name"] for user in named]}
+        private = {"visibility": "private"}
+        body = self.rng.choice([{"visibility": "lab"}] * 2 + [private, names, private | names])
+        reply = thing.owner.json("PATCH", thing.path, json=body)
+        thing.lab = body.get("visibility", "lab" if thing.lab else "private") == "lab"
+        if body != {"visibility": "lab"}:
+            thing.named = set(named if "shared_with" in body else ())
+        lost = {user.user["name"] for user in before if not thing.is_open_to(user)}
+        told = set(reply["unshared"]["users"]) if reply["unshared"] else set()
+        assert told & {user.user["name"] for user in self.users} == lost
+
+    def derive(self):
+        tries = list(product(self.living(self.rng.choice(["dataset", "fit"])), self.users))
+        tries = tries or list(product(self.living("dataset"), self.users))
+        # Mostly other people's things that the user can read, since that is where data travels.
+        weights = [1 + x.is_readable_by(u) * (2 if u is x.owner else 8) for x, u in tries]
+        [(source, user)] = self.rng.choices(tries, weights)
+        if source.kind == "dataset":
+            order = {"kind": "fit", "dataset": source.id, "params": FIT}
+        else:
+            order = {"kind": "simulate", "params": {"fit": source.id}}
+        response = user.post("/v1/jobs?wait=60", json=order)
+        if not source.is_usable_by(user):
+            assert response.status_code == (403 if source.is_readable_by(user) else 404)
+            self.met[response.status_code] += 1
+            return
+        job = user.ended(response.json())
+        assert job["status"] == "succeeded"
+        self.things.append(Thing(order["kind"], job["id"], user, source))
+
+    def delete(self):
+        thing = self.rng.choice(self.living())
+        assert thing.owner.delete(thing.path).status_code == 204
+        thing.deleted = True
+
+    def check(self):
+        ours = {thing.id for thing in self.things}
+        for user in self.users:
+            rows = listed(user, "/v1/datasets") + listed(user, "/v1/jobs")
+            assert set(ids(rows)) & ours == {x.id for x in self.things if x.is_readable_by(user)}
+            withdrawn = {row["id"] for row in rows if row.get("withdrawn")} & ours
+            own = (x for x in self.living() if x.owner is user)
+            assert withdrawn == {x.id for x in own if not x.is_usable_by(user)}
+            for thing in self.living("fit", "simulate"):
+                if thing.is_open_to(user) and not thing.is_readable_by(user):
+                    self.met[f"{thing.kind} kept from a reader"] += 1
+            thing = self.rng.choice(self.things)
+            path = thing.path + ("" if thing.kind == "dataset" else "/result")
+            assert user.get(path).status_code == (200 if thing.is_readable_by(user) else 404)
+
+
+def test_everyone_knows_exactly_what_the_model_allows(server, stack):
+    met = Counter()
+    for seed in range(3):
+        lab = Lab(server, f"{stack} {seed}")
+        for _ in range(STEPS):
+            lab.step()
+            lab.check()
+        for thing in lab.living():
+            thing.owner.delete(thing.path)
+        met += lab.met
+    assert set(met) == {403, 404, "fit kept from a reader", "simulate kept from a reader"}
