@@ -2094,6 +2094,7 @@ components:
       - borrowed
       - withdrawn
       - params
+      - asked
       - status
       - queue_position
       - held_by_quota
@@ -2167,6 +2168,13 @@ components:
           title: Params
           type: object
           additionalProperties: true
+        asked:
+          title: Asked
+          anyOf:
+          - type: object
+            additionalProperties: true
+          - type: 'null'
+          description: The params as submitted, without defaults, if known.
         status:
           title: Status
           enum:
@@ -3016,6 +3024,7 @@ components:
       - borrowed
       - withdrawn
       - params
+      - asked
       - status
       - queue_position
       - held_by_quota
@@ -3090,6 +3099,13 @@ components:
           title: Params
           type: object
           additionalProperties: true
+        asked:
+          title: Asked
+          anyOf:
+          - type: object
+            additionalProperties: true
+          - type: 'null'
+          description: The params as submitted, without defaults, if known.
         status:
           title: Status
           enum:

@@ -43,7 +43,7 @@ def test_a_reading_that_is_lost_three_times_fails_its_dataset(database, settings
 
 def test_deleting_inputs_fails_unfinished_jobs_and_keeps_results(database, settings, owner):
     other, dataset = add_user(database, "other"), add_dataset(database, owner)
-    fit = add_job(database, other, dataset_id=dataset)
+    fit = add_job(database, owner, dataset_id=dataset)
     change(database, jobs.succeed, claim(database, settings).lease)
     on_events = add_job(database, other, dataset_id=dataset)
     on_fit = add_job(database, other, dataset_id=dataset, fit_id=fit)

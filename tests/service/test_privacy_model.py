@@ -5,8 +5,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import product
 
-import pytest
-
 from tests.live_server import Caller, event_file
 from tests.service.replies import FIT, ids, listed
 
