@@ -1,15 +1,43 @@
 """The server's settings. Each is read from the variable ENTEMPO_ + its name in capitals."""
 
+import math
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import parse_qs
 
-import psutil
 from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 Bytes = Annotated[ByteSize, Field(gt=0)]
 _GIB = 2**30
+_CERTIFICATE_CHECKS = {"required", "optional", "none"}
+
+
+def usable_cores(root: Path = Path("/")) -> int:
+    """The cores that this process may run on, or fewer if a container or scheduler rations them."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([allowed or 1, *_cpu_quotas(root)])
+
+
+def _cpu_quotas(root: Path) -> Iterator[int]:
+    """In cores, of each control group around this process, in either version of cgroups."""
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+            own = Path(path.lstrip("/"))
+            for group in (own, *own.parents):
+                folder = root / "sys/fs/cgroup" / controllers / group
+                with suppress(OSError):
+                    quota, period = " ".join((folder / name).read_text() for name in names).split()
+                    if quota.isdecimal():  # or else "max" or -1
+                        yield math.ceil(int(quota) / int(period))
+
+
+USUAL_JOB_THREADS = min(usable_cores(), 8)
 
 
 class Settings(BaseSettings):
@@ -32,8 +60,8 @@ class Settings(BaseSettings):
     api_threads: int = Field(96, ge=4)
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
 
-    workers: PositiveInt = 2
-    job_threads: PositiveInt = min(psutil.cpu_count() or 1, 8)
+    workers: PositiveInt = min(usable_cores(), 2)
+    job_threads: PositiveInt = USUAL_JOB_THREADS
     lease_seconds: float = Field(20, ge=2)
     share_seconds: PositiveFloat = 4
 
@@ -75,6 +103,12 @@ class Settings(BaseSettings):
     def _known_broker(cls, url: str | None) -> str | None:
         if url is not None and not url.startswith(("redis://", "rediss://", "filesystem://")):
             raise ValueError("write it as redis://:PASSWORD@HOST/0, or leave it unset")
+        # kombu takes any word that it does not know for "none".
+        for check in parse_qs((url or "").partition("?")[2]).get("ssl_cert_reqs", []):
+            if check not in _CERTIFICATE_CHECKS | {
+                f"CERT_{c.upper()}" for c in _CERTIFICATE_CHECKS
+            }:
+                raise ValueError("ssl_cert_reqs is required, optional or none")
         return url
 
     def folder(self, name: str = "") -> Path:

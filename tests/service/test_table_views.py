@@ -1,13 +1,17 @@
 import csv
 import io
+import re
+import unicodedata
 from datetime import UTC, datetime
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 from entempo_engine.errors import InputError
 from entempo_engine.reading import read_events
-from entempo_service.database import tables
+from entempo_engine.reporting.formulas import unescape_formulas
+from entempo_service.database import recent_views, tables
 
 PEOPLE = pa.table(
     {
@@ -109,3 +113,71 @@ def test_events_as_csv_are_read_back_with_the_same_labels(tmp_path):
     read = read_events(tmp_path / "events.csv").events
     assert list(read.labels[read.source]) == AWKWARD
     assert list(read.clock.column(read.time).to_numpy()) == events["time"]
+
+
+def test_no_way_of_splitting_a_csv_finds_a_formula_and_the_escape_can_be_undone():
+    rng, letters = np.random.default_rng(0), list("a1=+-@\uff1d\uff0b\uff0d\uff20;,\t\r\n'\" ")
+    labels = ["".join(rng.choice(letters, 6)).strip() + "z" for _ in range(3000)]
+    text = b"".join(tables.to_csv([pa.table({"a": labels, "n": [1] * 3000, "b": labels})])).decode()
+    for separator in ",;\t":
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        cells = [unicodedata.normalize("NFKC", cell) for row in rows for cell in row]
+        assert [cell for cell in cells if re.match(" *[-=+@].", cell)] == []
+    rows = list(csv.reader(io.StringIO(text, newline="")))[1:]
+    assert [unescape_formulas(row[0]) for row in rows] == labels
+
+
+@pytest.mark.parametrize(
+    ("unit", "count", "date"),
+    [
+        ("seconds", 1_714_564_800.25, "2024-05-01T12:00:00.250000Z"),
+        ("seconds", -0.5, "1969-12-31T23:59:59.500000Z"),
+        ("seconds", 1e300, None),
+        ("milliseconds", 1_714_564_800_001.0, "2024-05-01T12:00:00.001000Z"),
+        ("microseconds", 1_714_564_800_000_001.0, "2024-05-01T12:00:00.000001Z"),
+        ("nanoseconds", 1_714_564_800_000_000_001, "2024-05-01T12:00:00.000000001Z"),
+        ("nanoseconds", 1e19, None),
+    ],
+)
+def test_unix_times_become_dates_and_other_columns_stay(unit, count, date):
+    table = pa.table({"start": [count, None], "events": [count, 1], "time": ["hawkes", "poisson"]})
+    assert tables.to_rows([tables.View(unix_unit=unit).select([table])[0]]) == [
+        {"start": date, "events": count, "time": "hawkes"},
+        {"start": None, "events": 1, "time": "poisson"},
+    ]
+
+
+class CountedTable:
+    """In place of a stored table. It counts how often it is read."""
+
+    part, reads = "table", 0
+
+    def __init__(self, blob_id, table):
+        self.blob_id, self.table = blob_id, table
+
+    def pieces(self):
+        self.reads += 1
+        return (self.table.slice(start, 9000) for start in range(0, len(self.table), 9000))
+
+
+@pytest.mark.parametrize("sort", [["-score", "node"], []])
+def test_all_pages_of_a_view_take_one_reading(sort, monkeypatch):
+    rng = np.random.default_rng(0)
+    scores, names = rng.integers(50, size=80_000), rng.choice(list("abc"), 80_000)
+    stored = CountedTable(str(sort), pa.table({"n": range(80_000), "score": scores, "node": names}))
+
+    def page(view, start, stop):
+        pieces, total = view.read(stored, 80_000, start, stop)
+        return pa.concat_tables(pieces)["n"].to_pylist(), total
+
+    view = tables.View(["score:ge:3"], sort, ["n"])
+    order = np.lexsort((names, -scores)) if sort else np.arange(80_000)
+    expected = order[scores[order] >= 3].tolist()
+    for start in range(0, 90_000, 7000):
+        assert page(view, start, start + 7000) == (expected[start : start + 7000], len(expected))
+    assert stored.reads == 1
+
+    monkeypatch.setattr(recent_views, "_MOST_BYTES", 1)
+    assert page(tables.View(["score:lt:0"], sort), 0, None) == ([], 0)
+    assert page(view, 0, None) == page(view, 0, None) == (expected, len(expected))
+    assert stored.reads == 3

@@ -1,11 +1,15 @@
 """Lists, newest first. A cursor names the last row seen, so later rows do not shift the pages."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 from pydantic import Field
 
+from entempo_service.accounts import MAX_NAME_LENGTH
 from entempo_service.accounts.access import Row, Shareable
 from entempo_service.api.context import caller
 from entempo_service.api.inputs import Lookup, Query, Visibility, optional
@@ -13,6 +17,7 @@ from entempo_service.api.routing import Shape
 from entempo_service.database.schema import users
 
 MAX_LIST_ROWS = 1000
+_CASED_CHARACTERS = range(0x20000)  # no later plane of Unicode has any
 
 
 class Page(Shape):
@@ -53,9 +58,27 @@ class OwnedFilters(Paging):
             if value is not None:
                 rows = rows.where(row[column] == value)
         if self.name:
-            rows = rows.where(row.name.icontains(self.name, autoescape=True))
+            rows = rows.where(_contains(row.name, unicodedata.normalize("NFC", self.name)))
         if self.owner is not None:
             rows = rows.where(users.c.name == self.owner)
         if self.mine is not None:
             rows = rows.where(row.owner_id == caller.id if self.mine else row.owner_id != caller.id)
         return rows
+
+
+def _contains(column: sa.ColumnElement[str], part: str) -> sa.ColumnElement[bool]:
+    """In any case, spelt out since SQLite and PostgreSQL's C locale know only those of ASCII."""
+    if len(part) > MAX_NAME_LENGTH:
+        return sa.false()
+    choices = ({letter, *_cases().get(letter.casefold(), ())} for letter in part)
+    return column.regexp_match("".join(f"(?:{'|'.join(map(re.escape, c))})" for c in choices))
+
+
+@cache
+def _cases() -> dict[str, set[str]]:
+    """The ways to write each letter, by its folded form."""
+    cases: dict[str, set[str]] = {}
+    for letter in map(chr, _CASED_CHARACTERS):
+        if (folded := letter.casefold()) != letter:
+            cases.setdefault(folded, {folded, folded.upper()}).add(letter)
+    return cases

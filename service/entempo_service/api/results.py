@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 from urllib.parse import urlencode
 
@@ -11,12 +12,13 @@ from pydantic import Field
 from entempo_service import submission
 from entempo_service.accounts.access import JOBS
 from entempo_service.api.context import caller, service
-from entempo_service.api.downloads import download
+from entempo_service.api.downloads import download, download_written
 from entempo_service.api.inputs import ById, ByIdAndName, Wait, optional
 from entempo_service.api.jobs import await_end
 from entempo_service.api.paging import Page
 from entempo_service.api.routing import Json, Notice, Shape, blueprint, file_response
 from entempo_service.database import results, tables
+from entempo_service.database.storage import StoredTable
 from entempo_service.errors import Refusal
 
 routes = blueprint("results")
@@ -59,6 +61,11 @@ class TableQuery(Wait):
     cursor: str = optional("`next` of the page before.", pattern=r"^[0-9]{1,15}$")
     columns: str = optional("The columns to keep, separated by commas.")
     sort: str = optional("Columns separated by commas. A leading minus descends.")
+    dates: bool = Field(
+        False,
+        description="Give Unix times as dates, and take dates in filters. "
+        "Times of unknown meaning stay numbers.",
+    )
     filter: list[str] = Field(
         [],
         max_length=32,
@@ -97,22 +104,32 @@ def get_table(path: ByIdAndName, query: TableQuery) -> Response:
 
     def reply(result_id: str, overview: Json) -> Response:
         n_rows = _entry(overview["tables"], "table", path.name)["rows"]
-        limit = query.limit or (_DEFAULT_PAGE_ROWS if query.format == "json" else None)
-        start = int(query.cursor or 0)
-        stop = start + limit if limit else None
-        view = tables.View(query.filter, _names(query.sort), _names(query.columns))
         stored = results.table(service.database, result_id, path.name)
-        pieces, total = view.read(stored, n_rows, start, stop)
-        cursor = str(stop) if stop and stop < total else None
-        if query.format == "json":
-            return jsonify(rows=tables.to_rows(pieces), next=cursor, total=total)
-        response = download(tables.to_csv(pieces), f"{path.name}.csv", "text/csv")
-        if cursor:
-            onward = urlencode(request.args.to_dict(flat=False) | {"cursor": [cursor]}, doseq=True)
-            response.headers["Link"] = f'<{request.script_root}{request.path}?{onward}>; rel="next"'
-        return response
+        unix_unit = overview["summary"].get("clock", {}).get("unix_unit")
+        return table_reply(query, path.name, stored, n_rows, unix_unit)
 
     return _from_result(path.id, query.wait, reply)
+
+
+def table_reply(
+    query: TableQuery, name: str, stored: StoredTable, n_rows: int, unix_unit: str | None
+) -> Response:
+    """What the query asks of a table, whose instants count `unix_unit` since 1970 if it has one."""
+    limit = query.limit or (_DEFAULT_PAGE_ROWS if query.format == "json" else None)
+    start = int(query.cursor or 0)
+    stop = start + limit if limit else None
+    dated = unix_unit if query.dates else None
+    view = tables.View(query.filter, _names(query.sort), _names(query.columns), dated)
+    read = partial(view.read, stored, n_rows, start, stop)
+    pieces, total = read()
+    cursor = str(stop) if stop and stop < total else None
+    if query.format == "json":
+        return jsonify(rows=tables.to_rows(pieces), next=cursor, total=total)
+    response = download_written(lambda: tables.to_csv(read()[0]), f"{name}.csv", "text/csv")
+    if cursor:
+        onward = urlencode(request.args.to_dict(flat=False) | {"cursor": [cursor]}, doseq=True)
+        response.headers["Link"] = f'<{request.script_root}{request.path}?{onward}>; rel="next"'
+    return response
 
 
 @routes.get("/jobs/<id>/files/<name>", responses={200: file_response("The file."), 304: _UNCHANGED})

@@ -17,6 +17,12 @@ DataDir = Annotated[
     Path | None, typer.Option(help="The server's folder.", show_default="./entempo-data")
 ]
 
+_INSUFFICIENT_PRIVILEGE = "42501"
+_OWNERSHIP = (
+    " The role in ENTEMPO_DATABASE_URL must own the database and its tables. Use their owner, "
+    "or hand them over with REASSIGN OWNED and ALTER DATABASE ... OWNER TO."
+)
+
 
 @contextmanager
 def installation(
@@ -24,6 +30,7 @@ def installation(
 ) -> Iterator[tuple["Settings", "Database"]]:
     """Settings and database, with whatever an admin can mend turned into a plain message."""
     from pydantic import ValidationError
+    from sqlalchemy.exc import DBAPIError
 
     from entempo_service.database import Database, DatabaseUnavailable
     from entempo_service.database.migrate import require_current
@@ -48,6 +55,10 @@ def installation(
             database.close()
     except DatabaseUnavailable as error:
         stop(f"The database does not answer: {getattr(error.__cause__, 'orig', error)}")
+    except DBAPIError as error:
+        lacks_rights = getattr(error.orig, "sqlstate", None) == _INSUFFICIENT_PRIVILEGE
+        cause = str(error.orig).partition("\n")[0]
+        stop(f"The database refused: {cause}.{_OWNERSHIP if lacks_rights else ''}")
     except (InputError, OSError) as error:
         stop(str(error))
 

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 Host = Annotated[str | None, typer.Option(help="Address to listen on.", show_default="127.0.0.1")]
 Port = Annotated[int | None, typer.Option(help="Port to listen on.", show_default="8470")]
-Workers = Annotated[int | None, typer.Option(help="Jobs to run at once.", show_default="2")]
+Workers = Annotated[
+    int | None, typer.Option(help="Jobs to run at once.", show_default="2, or 1 on one core")
+]
 Check = Annotated[
     bool, typer.Option("--check", help="Only test whether this part is running on this machine.")
 ]
@@ -74,8 +76,9 @@ def api(
     """Run the API alone."""
     import httpx
 
-    from entempo_service.server import http_server
+    from entempo_service.server import http_server, processes
 
+    processes.outlast_hangup()
     with installation(host=host, port=port, data_dir=data_dir) as (settings, database):
         if check:
             try:

@@ -11,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 
+from entempo_engine.errors import InputError
 from entempo_service.errors import Refusal
 from entempo_service.settings import Settings
 
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 _WRITERS_LOCK = 0x656E74656D706F  # "entempo"
 _WAIT_SECONDS = 30
+_OLDEST_SQLITE = (3, 26)  # that of Red Hat Enterprise Linux 8; RETURNING came only with 3.35
 _RESERVE_BYTES = 2**26
 _POSTGRES_DISK_FULL = "53100"
 _POSTGRES_TOO_BIG = "54"
@@ -67,7 +69,13 @@ class Database:
     def __init__(self, url: str | sa.URL, lease_seconds: float = _WAIT_SECONDS) -> None:
         self.url = sa.make_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = _sqlite(self.url) if self.is_sqlite else _postgres(self.url, lease_seconds)
+        self.engine = _sqlite(self.url) if self.is_sqlite else _postgres(self.url)
+        # Set in each transaction, as a pooler such as PgBouncer keeps no session for us. A frozen
+        # process must lose the writers' lock well before the others' leases run out.
+        self._timeouts = (
+            f"SET LOCAL idle_in_transaction_session_timeout = {int(lease_seconds * 500)}; "
+            f"SET LOCAL lock_timeout = '{_WAIT_SECONDS}s'"
+        )
 
     @classmethod
     def of(cls, settings: Settings) -> "Database":
@@ -81,12 +89,16 @@ class Database:
 
     def read(self) -> AbstractContextManager[sa.Connection]:
         """Queries that all see one moment, and wait for no writer."""
-        postgres = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+        postgres = f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; {self._timeouts}"
         return self._transaction("BEGIN" if self.is_sqlite else postgres)
 
     def write(self) -> AbstractContextManager[sa.Connection]:
         """Writers take turns, so what one checks stays true until it commits. Keep it short."""
-        postgres = f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+        # At a stricter level, it would see the data as they were before it waited for its turn.
+        postgres = (
+            f"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; {self._timeouts}; "
+            f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+        )
         return self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else postgres)
 
     def check_room(self, size: int) -> None:
@@ -126,6 +138,13 @@ class Database:
 
 
 def _sqlite(url: sa.URL) -> sa.Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        message = (
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Entempo needs "
+            f"{'.'.join(map(str, _OLDEST_SQLITE))} or newer. Use a Python from conda-forge, "
+            "or set ENTEMPO_DATABASE_URL to a PostgreSQL database."
+        )
+        raise InputError("old_sqlite", message)
     engine = sa.create_engine(
         url,
         connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
@@ -153,19 +172,14 @@ def _sqlite(url: sa.URL) -> sa.Engine:
     return engine
 
 
-def _postgres(url: sa.URL, lease_seconds: float) -> sa.Engine:
-    # A frozen process must lose the writers' lock well before the others' leases run out.
-    options = (
-        f"-c idle_in_transaction_session_timeout={int(lease_seconds * 500)} "
-        f"-c lock_timeout={_WAIT_SECONDS}s {url.query.get('options', '')}"
-    )
+def _postgres(url: sa.URL) -> sa.Engine:
     return sa.create_engine(
         url,
         connect_args={
             "client_encoding": "utf8",
             "connect_timeout": 5,
             "tcp_user_timeout": 30_000,
-            "options": options,
+            "prepare_threshold": None,  # a prepared statement would need a session too
         },
         pool_size=16,
         max_overflow=8,

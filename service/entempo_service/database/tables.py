@@ -4,17 +4,21 @@ import io
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
+from entempo_engine.events.clock import UNITS_PER_SECOND
+from entempo_engine.reporting.formulas import escape_formulas
+from entempo_service.database.recent_views import PackedTable, RecentViews
 from entempo_service.database.storage import StoredTable
 
 _COMPARISONS = {
@@ -27,45 +31,74 @@ _COMPARISONS = {
 }
 OPERATORS = (*_COMPARISONS, "in", "contains", "null")
 
-# Cells that already begin with apostrophes get one more, so that a reader can undo the escape.
-_FORMULA = r"^('*[=+\-@\t\r])"
-_NEGATIVE_NUMBER = r"^-([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+# Result tables give these names to instants on the data's clock, and to no other numbers.
+_INSTANTS = ("time", "start", "end")
+_DATE_SECONDS = (-62_135_596_800, 253_402_300_800)  # the years 1 to 9999
 _BATCH_ROWS = 10_000
+_PIECE_ROWS = 2**15
 # Sorting holds a whole table, so large ones take turns.
 _LARGE_ROWS = 500_000
 _ONE_LARGE_TABLE = threading.Lock()
+_RECENT = RecentViews()
 
 
 @dataclass(frozen=True)
 class View:
-    """Filters are COLUMN:OPERATOR:VALUE. Sort keys are NAME, or -NAME to descend; nulls go last."""
+    """Filters are COLUMN:OPERATOR:VALUE. Sort keys are NAME, or -NAME to descend; nulls go last.
+
+    With a `unix_unit`, instants that count it since 1970 become dates before all else.
+    """
 
     filters: Sequence[str] = ()
     sort: Sequence[str] = ()
     columns: Sequence[str] = ()
+    unix_unit: str | None = None
 
     def read(
         self, stored: StoredTable, n_rows: int, start: int, stop: int | None
     ) -> tuple[Iterator[pa.Table], int]:
         """Pieces of the view's rows from `start` to `stop`, and how many rows the view has."""
         if not self.filters and not self.sort:
-            pieces = stored.pieces(start, stop)
-            first = self._chosen(next(pieces))  # a mistake must show before the reply starts
-            return chain([first], map(self._chosen, pieces)), n_rows
-        with _ONE_LARGE_TABLE if n_rows > _LARGE_ROWS else nullcontext():
+            pieces = (self._chosen(self._dated(piece)) for piece in stored.pieces(start, stop))
+            return chain([next(pieces)], pieces), n_rows  # a mistake must show before the reply
+        if n_rows <= _BATCH_ROWS:
             rows, total = self.select(stored.pieces(), start, stop)
-        return iter([rows]), total
+            return iter([rows]), total
+        key = stored.blob_id, stored.part, repr(self)  # a blob never changes
+        if not (packed := _RECENT.find(key)):
+            with _ONE_LARGE_TABLE if n_rows > _LARGE_ROWS else nullcontext():
+                packed = _RECENT.find(key) or PackedTable.of(self._arranged(stored.pieces()))
+                _RECENT.keep(key, packed)
+            pa.default_memory_pool().release_unused()
+        return packed.pieces(start, stop), packed.n_rows
 
     def select(
         self, pieces: Iterable[pa.Table], start: int = 0, stop: int | None = None
     ) -> tuple[pa.Table, int]:
-        table = pa.concat_tables(map(self._filtered, pieces))
+        table = pa.concat_tables(self._arranged(pieces))
+        return table[start:stop], len(table)
+
+    def _arranged(self, pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        """All the view's rows, in at least one piece."""
+        pieces = (self._filtered(self._dated(piece)) for piece in pieces)
         if not self.sort:
-            return self._chosen(table)[start:stop], len(table)
+            yield from map(self._chosen, pieces)
+            return
+        sorted_by = [key.removeprefix("-") for key in self.sort]
+        needed = replace(self, columns=self.columns and [*self.columns, *sorted_by])
+        table = _joined(map(needed._chosen, pieces))
         keys = {key: _column(table, key.removeprefix("-")) for key in self.sort}
         order = [(key, "descending" if key.startswith("-") else "ascending") for key in keys]
-        indices = pc.sort_indices(pa.table(keys), order)
-        return self._chosen(table).take(indices[start:stop]), len(table)
+        indices, table = pc.sort_indices(pa.table(keys), order), self._chosen(table)
+        for first in range(0, max(len(table), 1), _PIECE_ROWS):
+            yield table.take(indices[first : first + _PIECE_ROWS])
+
+    def _dated(self, table: pa.Table) -> pa.Table:
+        for position, (name, column) in enumerate(zip(table.schema.names, table, strict=True)):
+            numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+            if self.unix_unit and name in _INSTANTS and numeric:
+                table = table.set_column(position, name, _as_dates(column, self.unix_unit))
+        return table
 
     def _filtered(self, table: pa.Table) -> pa.Table:
         for condition in self.filters:
@@ -75,6 +108,29 @@ class View:
     def _chosen(self, table: pa.Table) -> pa.Table:
         names = [_known(table, name) for name in dict.fromkeys(self.columns)]
         return table.select(names) if names else table
+
+
+def _joined(pieces: Iterable[pa.Table]) -> pa.Table:
+    """Each column in one array, or every `take` would join it anew. Holds only one column twice."""
+    parts: dict[str, list[pa.Array]] = {}
+    for piece in pieces:
+        for name, column in zip(piece.schema.names, piece, strict=True):
+            kind = pa.large_string() if _is_text(column) else column.type
+            # A copy, since the columns of a stored piece share one buffer.
+            copy = pa.concat_arrays([pa.array([], kind), *column.cast(kind).chunks])
+            parts.setdefault(name, []).append(copy)
+    return pa.table({name: pa.concat_arrays(parts.pop(name)) for name in list(parts)})
+
+
+def _as_dates(column: pa.ChunkedArray, unix_unit: str) -> pa.Array:
+    """To the microsecond, as for data that came with dates, or to the nanosecond if so counted."""
+    per_second, counts = UNITS_PER_SECOND[unix_unit], column.fill_null(0).to_numpy()
+    unit, scale = ("ns", 1) if per_second == 10**9 else ("us", 10**6 // per_second)
+    earliest, latest = (min(max(s * per_second, -(2**63)), 2**63 - 1) for s in _DATE_SECONDS)
+    known = column.is_valid().to_numpy() & (earliest <= counts) & (counts < latest)
+    whole, fraction = np.divmod(np.where(known, counts, 0), 1)
+    ticks = whole.astype(np.int64) * scale + np.rint(fraction * scale).astype(np.int64)
+    return pa.array(ticks, pa.timestamp(unit, "UTC"), mask=~known)
 
 
 def to_rows(pieces: Iterable[pa.Table]) -> list[dict[str, Any]]:
@@ -165,8 +221,4 @@ def _dates_as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _without_formulas(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Put an apostrophe before text that a spreadsheet would run."""
-    if not _is_text(column) or not pc.any(pc.match_substring_regex(column, _FORMULA)).as_py():
-        return column
-    escaped = pc.replace_substring_regex(column, _FORMULA, r"'\1", max_replacements=1)
-    return pc.if_else(pc.match_substring_regex(column, _NEGATIVE_NUMBER), column, escaped)
+    return escape_formulas(column) if _is_text(column) else column

@@ -1,6 +1,8 @@
 """Wake-ups for workers. They carry nothing, so a lost or doubled one does no harm."""
 
 import logging
+import os
+import ssl
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +21,15 @@ log = logging.getLogger(__name__)
 
 WAKE_TASK = "entempo.work"
 _POLL_SECONDS = 0.02
+# Celery would let these, which are meant for some other program, override our settings.
+_FOREIGN_VARIABLES = (
+    "CELERY_BROKER_URL",
+    "CELERY_BROKER_READ_URL",
+    "CELERY_BROKER_WRITE_URL",
+    "CELERY_RESULT_BACKEND",
+    "CELERY_CONFIG_MODULE",
+    "CELERY_LOADER",
+)
 
 
 class _FolderChannel(filesystem.Channel):
@@ -50,6 +61,8 @@ class FolderTransport(filesystem.Transport):
 
 
 def celery_app(settings: Settings) -> Celery:
+    for name in _FOREIGN_VARIABLES:
+        os.environ.pop(name, None)
     app = Celery("entempo", set_as_current=False)
     app.conf.update(
         task_ignore_result=True,
@@ -65,6 +78,8 @@ def celery_app(settings: Settings) -> Celery:
     if settings.broker_url and not settings.broker_url.startswith("filesystem:"):
         options: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 5}
         app.conf.update(broker_url=settings.broker_url)
+        if settings.broker_url.startswith("rediss:"):  # kombu's default checks no certificate
+            app.conf.update(broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED})
     else:
         folder = str(settings.folder("broker"))
         options = dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), folder)

@@ -59,6 +59,7 @@ class HttpServer(BaseApplication):
         options = {
             "bind": f"fd://{self._descriptor}",
             "worker_class": "entempo_service.server.http_worker.ProblemWorker",
+            "workers": 1,  # or WEB_CONCURRENCY would decide
             "threads": self._settings.api_threads,
             "timeout": 60,
             "graceful_timeout": 5,

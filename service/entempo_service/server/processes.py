@@ -27,6 +27,16 @@ def start(module: str, sockets: Sequence[int] = ()) -> subprocess.Popen[bytes]:
     )
 
 
+def outlast_hangup() -> None:
+    """Under nohup or a supervisor, a terminal that closes is no concern of this process.
+
+    Celery and gunicorn set handlers that restart them, even for a signal that was ignored. One
+    that is blocked stays so, also in the threads and processes that start after this call.
+    """
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN or _SUPERVISOR in os.environ:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+
+
 def stop_with_supervisor() -> None:
     """In a process from `start`: shut down in good order even if the supervisor is killed."""
 
@@ -35,5 +45,6 @@ def stop_with_supervisor() -> None:
             time.sleep(0.2)
         os.kill(os.getpid(), signal.SIGTERM)
 
+    outlast_hangup()
     if supervisor := os.environ.pop(_SUPERVISOR, None):
         threading.Thread(target=watch, args=(int(supervisor),), daemon=True).start()
