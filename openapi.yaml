@@ -1094,6 +1094,14 @@ paths:
         required: false
         schema:
           type: string
+      - name: dates
+        in: query
+        description: Give Unix times as dates, and take dates in filters. Times of unknown meaning stay
+          numbers.
+        required: false
+        schema:
+          type: boolean
+          default: false
       - name: filter
         in: query
         description: COLUMN:OPERATOR:VALUE, with one of eq, ne, lt, le, gt, ge, in, contains, null.
