@@ -1,11 +1,15 @@
 """A Python client for an Entempo server. It needs no numba, and pandas only for DataFrames."""
 
 import io
+import ipaddress
 import os
+import shutil
+import socket
+import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +17,7 @@ from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
 from urllib.parse import quote
 
 import httpx
-import orjson
+import msgspec
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
@@ -75,6 +79,8 @@ class Client:
             base_url=self.url,
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(120, connect=10),
+            # With a transport of its own, httpx sends nothing to the proxy that http_proxy names.
+            transport=httpx.HTTPTransport() if _is_this_machine(httpx.URL(self.url).host) else None,
         )
 
     def __enter__(self) -> Self:
@@ -130,7 +136,7 @@ class Client:
     def rows(self, path: str, **query: Any) -> Iterator[Json]:
         """Every row of a list or table, page by page."""
         while True:
-            page = orjson.loads(self.request("GET", path, params=given(**query)).content)
+            page = msgspec.json.decode(self.request("GET", path, params=given(**query)).content)
             yield from page["rows"]
             if page["next"] is None:
                 return
@@ -149,7 +155,7 @@ class Client:
         headers = {"Idempotency-Key": uuid.uuid4().hex} if method == "POST" else {}
         content: Any = file
         if body is not None:
-            content = orjson.dumps(body, default=_plain, option=orjson.OPT_NON_STR_KEYS)
+            content = msgspec.json.encode(body, enc_hook=_plain)
             headers["Content-Type"] = "application/json"
         for attempt in range(self.retries + 1):
             pause = 0.25 * 2**attempt
@@ -242,7 +248,7 @@ class Job:
         return self.result["summary"]
 
     def rows(self, name: str, **query: Any) -> Iterator[Json]:
-        """A table's rows. `query` takes `columns`, `sort` and `filter`."""
+        """A table's rows. `query` takes `columns`, `sort`, `filter` and `dates`."""
         return self.client.rows(self._href("tables", name), **{"limit": _PAGE_ROWS} | query)
 
     def table(self, name: str, **query: Any) -> "pd.DataFrame":
@@ -252,15 +258,16 @@ class Job:
         types = self.result["tables"][name]["types"]
         frame = pd.DataFrame(rows, columns=list(rows[0] if rows else types))
         for column in frame:
-            if types[column] == "date":
+            is_text = pd.api.types.infer_dtype(frame[column]) == "string"  # as with `dates`
+            if types[column] == "date" or (is_text and types[column] != "text"):
                 frame[column] = pd.to_datetime(frame[column], format="ISO8601", utc=True)
             elif types[column] == "number":
                 frame[column] = frame[column].astype(float)
         return frame
 
-    def csv(self, name: str) -> bytes:
+    def csv(self, name: str, **query: Any) -> bytes:
         path = self._href("tables", name)
-        return self.client.request("GET", path, params={"format": "csv"}).content
+        return self.client.request("GET", path, params=given(format="csv", **query)).content
 
     def file(self, name: str) -> bytes:
         return self.client.request("GET", self._href("files", name)).content
@@ -273,10 +280,28 @@ class Job:
 def _opened(data: "Data") -> Iterator[IO[bytes]]:
     if isinstance(data, str | os.PathLike):
         with Path(data).open("rb") as file:
-            yield file
+            if file.seekable():
+                yield file
+                return
+            with tempfile.TemporaryFile() as copy:  # a pipe has no length, and cannot be sent again
+                shutil.copyfileobj(file, copy)
+                copy.seek(0)
+                yield copy
     else:
         # Parquet keeps ids, dates and nanoseconds exactly as they are.
         yield io.BytesIO(data if isinstance(data, bytes) else data.to_parquet())
+
+
+def _is_this_machine(host: str) -> bool:
+    with suppress(OSError):
+        host = socket.inet_ntoa(socket.inet_aton(host))  # short forms such as 127.1
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        name = host.rstrip(".")
+        return name.rpartition(".")[2] == "localhost" or name == socket.gethostname().lower()
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified
 
 
 def _refusal(reply: httpx.Response) -> EntempoError:

@@ -1,4 +1,5 @@
 import json
+import select
 import socket
 import subprocess
 import sys
@@ -131,3 +132,32 @@ def test_a_closed_pipe_is_no_error(embedded_server, token, client):
     with subprocess.Popen([ENTEMPO, "jobs", "show", fit.id], env=environment, **pipes) as shown:
         shown.stdout.close()
         assert shown.stderr.read() == b""
+
+
+def test_a_token_for_this_machine_goes_to_no_proxy(embedded_server, token, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        monkeypatch.setenv("no_proxy", "")
+        for name in ("http_proxy", "all_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        for host in ("127.0.0.1", "LocalHost", "127.1"):
+            with Client(f"http://{host}:{embedded_server.settings.port}", token) as direct:
+                assert direct.datasets(mine=True) == []
+        assert select.select([proxy], [], [], 0)[0] == []
+
+
+def test_a_file_may_come_through_a_pipe(embedded_server, token):
+    environment = {"ENTEMPO_URL": embedded_server.url, "ENTEMPO_TOKEN": token}
+    command = [ENTEMPO, "upload", "/dev/stdin", "--json"]
+    shown = subprocess.check_output(command, input=event_file(20_000), env=environment)
+    assert json.loads(shown)["events"] == 20_000
+
+
+def test_ids_beyond_64_bits_and_dates_on_request(client):
+    ids, noon = [2**64, 2**64 + 1, 1, 2], 1_714_564_800
+    rows = "".join(f"{ids[k % 4]},{ids[(k + 1) % 4]},{noon + k}\n" for k in range(80))
+    dataset = client.upload(f"source,target,time\n{rows}".encode())
+    fit = client.run("fit", dataset, subset={"nodes": ids[:3], "end": 2**70}, **QUICK)
+    assert set(fit.table("nodes")["node"]) == set(map(str, ids[:3]))
+    assert fit.result["provenance"]["params"]["subset"]["nodes"] == ids[:3]
+    events = client.run("simulate", fit=fit, seed=1).table("events", dates=True)
+    assert set(events["time"].dt.hour) == {12}

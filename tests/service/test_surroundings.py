@@ -6,8 +6,11 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from importlib.metadata import requires
+from pathlib import Path
 from threading import Barrier
 
 import psutil
@@ -15,6 +18,8 @@ import pytest
 import redis
 import sqlalchemy as sa
 from kombu.exceptions import OperationalError
+from packaging.requirements import Requirement
+from packaging.version import Version
 
 from entempo_engine.errors import InputError
 from entempo_service.database import Database, migrate, schema
@@ -24,6 +29,9 @@ from tests.lab_services import free_port, program, unprivileged, wait_until
 from tests.live_server import event_file
 from tests.service.replies import FIT, listed
 from tests.service.running_jobs import ENDLESS, NEVER_SHARED, small_fit, statuses, wait_for_attempt
+
+ROOT = Path(__file__).parents[2]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
 @contextmanager
@@ -213,3 +221,18 @@ def test_a_container_s_share_limits_the_cores(groups, files, cores, tmp_path, mo
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
     assert usable_cores(tmp_path) == cores
+
+
+def test_no_statement_needs_a_newer_sqlite():
+    sources = [path for part in ("service", "worker") for path in (ROOT / part).rglob("*.py")]
+    assert [path.name for path in sources if ".returning(" in path.read_text()] == []
+    assert sources
+
+
+def test_our_bound_on_redis_is_kombu_s():
+    ours, theirs = (
+        next(found for found in map(Requirement, needs) if found.name == "redis")
+        for needs in (PROJECT["dependencies"], requires("kombu"))
+    )
+    upper = [{Version(s.version) for s in r.specifier if s.operator == "<"} for r in (ours, theirs)]
+    assert upper[0] == upper[1]

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from itertools import pairwise
 from typing import Any
 
-import orjson
+import msgspec
 import sqlalchemy as sa
 
 from entempo_engine import saving
@@ -95,7 +95,7 @@ class Analysis:
             raise InputError("unknown_attribute", message)
         values = self.attempt.load(found[0].values_id, found[0].part)
         self._attribute_hashes[name] = hashlib.sha256(values).hexdigest()
-        return orjson.loads(values)
+        return msgspec.json.decode(values)
 
     def _load_fit(self) -> Any:
         return self._load_saved(self.attempt.row(schema.jobs, self.job.fit_id).result_id)
@@ -144,7 +144,7 @@ class Analysis:
         """A job on a fit takes this from the fit, which may have outlived its dataset."""
         if self.job.fit_id:
             result_id = self.attempt.row(schema.jobs, self.job.fit_id).result_id
-            fit = orjson.loads(self.attempt.load(result_id, results.OVERVIEW))["provenance"]
+            fit = msgspec.json.decode(self.attempt.load(result_id, results.OVERVIEW))["provenance"]
             return {key: fit[key] for key in ("data_sha256", "read_options", "attribute_sha256")}
         dataset = self.attempt.row(schema.datasets, self.job.dataset_id)
         return {

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import orjson
+import msgspec
 import sqlalchemy as sa
 
 from entempo_engine.progress import Progress
@@ -73,10 +73,13 @@ class Attempt:
 
 def to_json(value: Any) -> bytes:
     """NaN and infinities become null."""
-    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS | orjson.OPT_UTC_Z
-    return orjson.dumps(value, default=str, option=options)
+    return msgspec.json.encode(value, enc_hook=_builtin)
+
+
+def _builtin(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def plain(value: Any) -> Any:
     """As a JSON column takes it: no numpy types, dataclasses or NaN."""
-    return orjson.loads(to_json(value))
+    return msgspec.json.decode(to_json(value))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-import orjson
+import msgspec
 import sqlalchemy as sa
 
 from entempo_engine import reading, saving
@@ -38,7 +38,9 @@ def read_events(attempt: Attempt) -> None:
     }
     # A file that is read again brings its attributes, and may now have other nodes.
     coverage = {
-        row.id: _coverage(orjson.loads(attempt.load(row.values_id, row.part)), set(events.labels))
+        row.id: _coverage(
+            msgspec.json.decode(attempt.load(row.values_id, row.part)), set(events.labels)
+        )
         for row in _attached(attempt)
     }
 
@@ -73,7 +75,7 @@ def read_attributes(attempt: Attempt) -> None:
 
     def fill(blob: storage.BlobWriter) -> None:
         for number, values in enumerate(found.columns.values()):
-            blob.add(str(number), [orjson.dumps(values)])
+            blob.add(str(number), [msgspec.json.encode(values)])
 
     def finish(connection: sa.Connection, blob_id: str) -> None:
         jobs.succeed(connection, job.lease, summary=plain(summary))

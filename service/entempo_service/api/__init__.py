@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
-import orjson
+import msgspec
 from flask import Response
 from flask.json.provider import JSONProvider
 from flask_openapi import OpenAPI
@@ -37,13 +37,13 @@ _DESCRIPTION = (
 
 
 class _Json(JSONProvider):
-    """orjson writes NaN and infinities as null."""
+    """msgspec writes NaN and infinities as null."""
 
     def dumps(self, obj: Any, **_: Any) -> str:
-        return orjson.dumps(obj, option=orjson.OPT_APPEND_NEWLINE).decode()
+        return msgspec.json.encode(obj).decode() + "\n"
 
     def loads(self, s: str | bytes, **_: Any) -> Any:
-        return orjson.loads(s)
+        return msgspec.json.decode(s)
 
 
 class _Response(Response):

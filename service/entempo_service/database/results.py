@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-import orjson
+import msgspec
 import pyarrow as pa
 
 from entempo_service.database import Database, storage
@@ -38,7 +38,7 @@ def _type_name(kind: pa.DataType) -> str:
 
 def overview(database: Database, result_id: str) -> dict[str, Any]:
     """{summary, notices, provenance, tables: {NAME: its entry}, files: {NAME: {bytes}}}"""
-    return orjson.loads(storage.read(database, result_id, OVERVIEW))
+    return msgspec.json.decode(storage.read(database, result_id, OVERVIEW))
 
 
 def table(database: Database, result_id: str, name: str) -> storage.StoredTable:

@@ -119,8 +119,8 @@ def renew(
     connection: sa.Connection, lease: str, lease_seconds: float, step: str | None, progress: float
 ) -> None:
     values = {"lease_until": NOW + lease_seconds, "step": step, "progress": progress}
-    renewal = jobs.update().filter_by(lease=lease).values(values)
-    if parent_id := connection.scalar(renewal.returning(jobs.c.parent_id)):
+    connection.execute(jobs.update().filter_by(lease=lease).values(values))
+    if parent_id := connection.scalar(sa.select(jobs.c.parent_id).filter_by(lease=lease)):
         _follow_parts(connection, parent_id)
 
 
@@ -263,7 +263,8 @@ def _change(
     change = jobs.update().filter_by(id=job.id).values(status=status, history=history, **values)
     fields = {"job_id": job.parent_id or job.id, "role": job.role, "kind": job.kind, "note": note}
     log.info("Job %s", status, extra=fields)
-    return connection.execute(change.returning(jobs)).first() or job
+    connection.execute(change)
+    return connection.execute(jobs.select().filter_by(id=job.id)).first() or job
 
 
 def _entry(connection: sa.Connection, status: str, note: str | None = None) -> dict[str, Any]:

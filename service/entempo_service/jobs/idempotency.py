@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-import orjson
+import msgspec
 import sqlalchemy as sa
 
 from entempo_engine.errors import InputError
@@ -20,7 +20,7 @@ class Attempt:
 
     @classmethod
     def of(cls, owner_id: str, key: str | None, *request: Any) -> "Attempt":
-        text = orjson.dumps(request, option=orjson.OPT_SORT_KEYS)
+        text = msgspec.json.encode(request, order="sorted")
         return cls(owner_id, key, hashlib.sha256(text).hexdigest())
 
     def earlier(self, connection: sa.Connection, table: sa.Table) -> str | None:

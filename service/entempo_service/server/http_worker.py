@@ -5,7 +5,7 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
-import orjson
+import msgspec
 from gunicorn.http.errors import LimitRequestHeaders, LimitRequestLine, ParseException
 from gunicorn.workers.gthread import ThreadWorker
 
@@ -26,7 +26,7 @@ class ProblemWorker(ThreadWorker):
         request_id = secrets.token_hex(8)
         # Not the error's text, which may quote a token.
         self.log.warning("Request %s was refused: %s", request_id, type(exc).__name__)
-        body = orjson.dumps(problem_members(status, code, detail, request_id))
+        body = msgspec.json.encode(problem_members(status, code, detail, request_id))
         head = (
             f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\nConnection: close\r\n"
             f"Content-Type: {PROBLEM_TYPE}\r\nContent-Length: {len(body)}\r\n"
