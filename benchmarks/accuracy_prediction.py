@@ -11,7 +11,7 @@ from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.model import Fit, ModelSpec
 from entempo_engine.motifs.analysis import analyse_motifs
 from entempo_engine.reading import read_events
-from entempo_engine.simulation import Simulator
+from entempo_engine.simulation.simulator import Simulator
 
 MOTIFS, REPLY = (ModelSpec("hawkes", "block", name) for name in ("motifs", "reply"))
 
@@ -42,7 +42,7 @@ def published_splits() -> Iterator[Row]:
                 b"\n".join((DATA / "benchmarks" / f).read_bytes().strip() for f in files)
             )
             events = read_events(joined).events
-        fit = compare_models(events, FitSettings(split_events=n_train)).fit
+        fit = compare_models(events, FitSettings(split={"events": n_train})).fit
         score, reply = (fit.model(s).test_loglik / fit.window.n_test for s in (MOTIFS, REPLY))
         detail = f"aim {aim}; re-runs of CHIP {chip}, MULCH {mulch}; replies {reply:.2f}"
         yield Row(f"{name}: test log-likelihood", score, "per event", None, least, detail)

@@ -8,7 +8,9 @@ import numpy as np
 from hawkes import univariate
 
 from benchmarks.harness import Row, heavy_tailed_events, measure, passes
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.window import Window
+from entempo_engine.model.scoring import Scorer
 from entempo_engine.progress import SILENT
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_engine.time_layers.decay_profile import SLOWEST, Problem, evaluate
@@ -32,7 +34,10 @@ def _global(data: str, events: Events, times_as_fast: float) -> Iterator[Row]:
     window = Window.of(events, fraction=1)
     ours = measure(lambda: TIME_LAYERS["hawkes"].fit(window), repeats=5)
     peer = measure(lambda: univariate.fit(events.time, window.end), repeats=1)
-    lead = ours.result.rate.loglik(window)[0] + peer.result.negative_log_likelihood
+    lead = (
+        Scorer(window.events, 0.0, window.split).time_part(ours.result.rate)
+        + peer.result.negative_log_likelihood
+    )
     work, ratio = f"global Hawkes fit, {data}", peer.cpu / ours.cpu
     # The peer's cost swings severalfold with the path that its line search takes.
     detail = f"peer: {peer}, {peer.result.objective_evaluations} likelihood evaluations"

@@ -8,10 +8,10 @@ from hawkes import univariate
 from benchmarks.harness import Row, heavy_tailed_events, measure, passes
 from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.motifs.delays import motif_delays
-from entempo_engine.simulation import Simulator
+from entempo_engine.simulation.simulator import Simulator
 
 SETTINGS = FitSettings(
-    split_fraction=1, time_layers=["hawkes"], mark_layers=["block"], excitations=["reply"]
+    split={"fraction": 1}, time_layers=["hawkes"], mark_layers=["block"], excitations=["reply"]
 )
 
 

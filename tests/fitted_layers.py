@@ -1,10 +1,13 @@
 """Time and mark layers fitted to a window, and the reply models built on them."""
 
+import numpy as np
+
 from entempo_engine.blocks import find_blocks
 from entempo_engine.excitations.reply import fit_replies
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.model import ModelSpec
 from entempo_engine.model.layers import Layers
+from entempo_engine.model.scoring import Scorer
 from entempo_engine.progress import SILENT
 from entempo_engine.time_layers import TIME_LAYERS
 
@@ -26,3 +29,22 @@ def reply_models(layers, times=None):
 
 def values(fitted):
     return {estimate.name: estimate.value for estimate in fitted.estimates}
+
+
+def _scorers(window):
+    return Scorer(window.events, 0.0, window.split), Scorer(window.events, window.split, window.end)
+
+
+def time_logliks(rate, window):
+    """On the training window and on the test window, like `integrals`."""
+    return tuple(scorer.time_part(rate) for scorer in _scorers(window))
+
+
+def integrals(rate, window):
+    return tuple(scorer.integral(rate) for scorer in _scorers(window))
+
+
+def probabilities(layers, marks, conditional):
+    """At every event: plain in training, and mixed with kappa in the test window."""
+    forms = (layers.form(marks, conditional, mixed) for mixed in (False, True))
+    return np.concatenate(list(map(Scorer.probabilities, _scorers(layers.window), forms)))

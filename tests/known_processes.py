@@ -3,8 +3,10 @@
 import numpy as np
 
 from entempo_engine.blocks import Blocks
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
 from entempo_engine.events.clock import Clock
+from entempo_engine.events.possible_pairs import PossiblePairs
+from entempo_engine.events.window import Window
 from entempo_engine.model import Fit, Model, ModelSpec, Process
 from entempo_engine.time_layers.rate import TimeRate
 
@@ -23,7 +25,11 @@ def window_of(events, n_nodes, split, end, directed=True):
     time, source, target = np.array(events, float).T.copy()
     labels = np.array([f"n{node:03}" for node in range(n_nodes)], object)
     ends = source.astype(np.int32), target.astype(np.int32)
-    return Window(Events(time, *ends, labels, Clock(), directed), float(split), float(end))
+    return Window(
+        Events(time, *ends, labels, Clock(), PossiblePairs.among(n_nodes, directed)),
+        float(split),
+        float(end),
+    )
 
 
 def rows(events):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from entempo_engine.events import Events
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.mark_layers import MARK_LAYERS, Marks
 from entempo_engine.mark_layers.weights import Listed, Product
 from entempo_engine.progress import SILENT
@@ -48,9 +49,13 @@ def random_mixture(rng, n_nodes, directed, shares):
     listed = rng.exponential(size=anyone.shape) * (rng.random(anyone.shape) < 0.2) * anyone
     listed = listed if directed else np.triu(listed)
     parts = [
-        Marks.uniform(n_nodes, directed),
-        Marks.of_product(product, directed),
-        Marks.of_listed(listed_of(listed), directed),
+        Marks(possible := PossiblePairs.among(n_nodes, directed)),
+        Marks.of_product(product, possible),
+        Marks.of_listed(listed_of(listed), possible),
     ]
     matrices = [anyone, product_matrix, listed if directed else listed + listed.T]
     return Marks.mixture(zip(shares, parts, strict=True)), matrices
+
+
+def product_marks(product, directed=True):
+    return Marks.of_product(product, PossiblePairs.among(len(product.x), directed))

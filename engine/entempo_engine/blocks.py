@@ -8,11 +8,11 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, clean_label
+from entempo_engine.events import Events
+from entempo_engine.events.attributes import cleaned_values
 from entempo_engine.numerics.arrays import Counts, Ids, Labels
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice
-from entempo_engine.saving import saveable
 
 UNLABELLED = "(unlabelled)"
 UNSEEN = "(unseen)"
@@ -20,7 +20,6 @@ UNSEEN = "(unseen)"
 SMALL_GRAPH_PAIRS = 10_000
 
 
-@saveable("blocks")
 @dataclass(frozen=True, eq=False)
 class Blocks:
     """Node i is in the block called names[of_node[i]]. No block is empty.
@@ -58,7 +57,7 @@ def find_blocks(
 
 
 def _labelled_blocks(events: Events, labels: Mapping[Any, Any]) -> Blocks:
-    given = _cleaned(labels)
+    given = cleaned_values(labels)
     nodes = events.labels.tolist()
     missing = [node for node in nodes if node not in given]
     unknown = sorted(given.keys() - set(nodes))
@@ -86,21 +85,6 @@ def _labelled_blocks(events: Events, labels: Mapping[Any, Any]) -> Blocks:
     names, positions = np.unique(node_names, return_inverse=True)
     of_node = positions.astype(np.int32)
     return Blocks(of_node, names, "labels", _modularity(events, of_node), tuple(notices))
-
-
-def _cleaned(labels: Mapping[Any, Any]) -> dict[str, str]:
-    """Labels as text. None, NaN and blank text are no label."""
-    given: dict[str, str] = {}
-    for key, value in labels.items():
-        node, name = clean_label(key), clean_label(value)
-        if value is None or (isinstance(value, float) and np.isnan(value)) or not name:
-            continue
-        if given.setdefault(node, name) != name:
-            raise InputError(
-                "conflicting_block_labels",
-                f"Node {node!r} is labelled both {given[node]!r} and {name!r}. Keep one label.",
-            )
-    return given
 
 
 def _some(labels: Sequence[str]) -> str:

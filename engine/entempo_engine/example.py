@@ -8,13 +8,13 @@ from pyarrow import csv
 from entempo_engine.events import Events
 from entempo_engine.events import motif_names as names
 from entempo_engine.events.clock import Clock
-from entempo_engine.events.sample import Sample
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.mark_layers import Marks
 from entempo_engine.mark_layers.weights import Listed, Product
 from entempo_engine.model import Process
 from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.model.third_nodes import ThirdNodes
-from entempo_engine.simulation import generate
+from entempo_engine.simulation.simulator import generate
 from entempo_engine.time_layers.rate import Cycle, TimeRate
 
 _GROUPS = {"bio": 18, "chem": 16, "math": 14, "phys": 12}
@@ -23,7 +23,11 @@ _A_MONDAY = Clock("1767571200", "seconds", dates=True)  # 2026-01-05
 
 
 def example_events(days: int = 56, seed: int = 1) -> Events:
-    """Four groups that write in office hours, mostly within the group, and reply and repeat."""
+    """Four groups that write in office hours, mostly within the group, and reply and repeat.
+
+    >>> example_events().n_nodes
+    60
+    """
     labels = [f"{group}-{k + 1:02}" for group, size in _GROUPS.items() for k in range(size)]
     group = np.repeat(np.arange(len(_GROUPS), dtype=np.int32), list(_GROUPS.values()))
     activity = np.random.default_rng(seed).lognormal(0.0, 0.7, len(labels))
@@ -37,7 +41,7 @@ def example_events(days: int = 56, seed: int = 1) -> Events:
 
 def example_csv(days: int = 56) -> bytes:
     file = io.BytesIO()
-    csv.write_csv(Sample.of(example_events(days)).to_table(), file)
+    csv.write_csv(example_events(days).to_table(), file)
     return file.getvalue()
 
 
@@ -52,7 +56,9 @@ def _office_hours(days: int) -> TimeRate:
 def _marks(activity: np.ndarray, group: np.ndarray) -> Marks:
     source, target = np.divmod(np.arange(len(_GROUPS) ** 2, dtype=np.int32), len(_GROUPS))
     affinity = Listed(source, target, np.where(source == target, 12.0, 1.0), len(_GROUPS))
-    return Marks.of_product(Product(activity, activity, group, affinity))
+    return Marks.of_product(
+        Product(activity, activity, group, affinity), PossiblePairs.among(len(group))
+    )
 
 
 def _follow_ups(activity: np.ndarray) -> FollowUps:

@@ -1,30 +1,48 @@
-"""The part of a dataset that a job looks at."""
+"""The part of a dataset that a job looks at, and the design of the study that recorded it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, clean_label
+from entempo_engine.events.attributes import cleaned_values
 from entempo_engine.events.clock import Instant
-from entempo_engine.numerics.arrays import Flags
+from entempo_engine.events.lengths import Length
+from entempo_engine.events.periods import Periods
+from entempo_engine.numerics.arrays import Counts, Flags, Floats
 from entempo_engine.reporting.report import Notice
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Subset:
-    """Filters, applied in this order. A filter on nodes keeps events with both ends among them."""
+    """Filters, applied in this order. A filter on nodes keeps events with both ends among them.
+
+    `periods` and `max_silence` also say when nobody watched, and `within` (node to group) who
+    could not have met.
+
+    >>> events = Events.from_arrays(list("aabc"), list("bcca"), [0, 1, 2, 9])
+    >>> Subset(end=2, nodes=["a", "b"]).apply(events)
+    <Events: 1 directed events among 2 nodes, from 0 to 0>
+    """
 
     start: Instant | None = None
     end: Instant | None = None
+    periods: Sequence[Sequence[Instant]] | None = None
+    max_silence: Length | None = None
     nodes: Sequence[str] | None = None
+    within: Mapping[Any, Any] | None = None
     drop_duplicates: bool = False
-    merge_gap: float | None = None
+    merge_gap: Length | None = None
     min_events: int | None = None
     top_nodes: int | None = None
     max_events: int | None = None
+
+    @classmethod
+    def of(cls, given: "Subset | Mapping[str, Any] | None") -> "Subset":
+        return given if isinstance(given, Subset) else cls(**(given or {}))
 
     def apply(self, events: Events) -> Events:
         for name, keeps in _FILTERS.items():
@@ -39,18 +57,27 @@ class Subset:
                     f"events, which run from {events.clock.instant(0.0)} to "
                     f"{events.clock.instant(events.span)}. Loosen or drop `{name}`.",
                 )
-            events = events if keep.all() else events.select(keep)
+            if name in _DESIGNS:
+                events = _DESIGNS[name](events, value).select(keep)
+            elif not keep.all():
+                events = events.select(keep)
         return events
 
     def notices(self, events: Events) -> tuple[Notice, ...]:
-        """Points out listed nodes that the whole dataset lacks, which are often typing errors."""
-        if not self.nodes:
-            return ()
-        unknown = sorted({clean_label(node) for node in self.nodes} - set(events.labels))
-        if not unknown:
-            return ()
-        message = f"The dataset lacks {len(unknown):,} of the listed nodes, such as {unknown[:5]}."
-        return (Notice("unknown_nodes", message),)
+        """What the whole dataset holds that these settings do not expect: often a typing error."""
+        notices = []
+        if unknown := sorted({clean_label(node) for node in self.nodes or ()} - set(events.labels)):
+            message = (
+                f"The dataset lacks {len(unknown):,} of the listed nodes, such as {unknown[:5]}."
+            )
+            notices.append(Notice("unknown_nodes", message))
+        if self.within is not None and (apart := int((~_together(events, self.within)).sum())):
+            message = (
+                f"`within` leaves out {apart:,} of the dataset's {len(events):,} events, which "
+                "join two groups or a node that has none."
+            )
+            notices.append(Notice("events_between_groups", message))
+        return tuple(notices)
 
 
 def _from(events: Events, start: Instant) -> Flags:
@@ -59,6 +86,35 @@ def _from(events: Events, start: Instant) -> Flags:
 
 def _until(events: Events, end: Instant) -> Flags:
     return events.time <= events.clock.offset(end) + events.slack
+
+
+def _bounds(events: Events, periods: Sequence[Sequence[Instant]]) -> tuple[Floats, Floats]:
+    """Starts and ends in engine time. One within rounding of an event is put exactly on it."""
+    if not len(periods) or any(isinstance(period, str) or len(period) != 2 for period in periods):
+        raise InputError("bad_periods", "Write periods as [[start, end], [start, end], ...].")
+    clock = events.clock
+    bounds = np.array([(clock.offset(start), clock.offset(end)) for start, end in periods])
+    if len(backwards := np.flatnonzero(bounds[:, 0] > bounds[:, 1])):
+        start, end = periods[backwards[0]]
+        raise InputError("bad_periods", f"The period from {start} to {end} ends before it starts.")
+    nearest = events.time[np.searchsorted(events.time[:-1], bounds - events.slack)]
+    starts, ends = np.where(np.abs(nearest - bounds) <= events.slack, nearest, bounds).T
+    return starts, ends
+
+
+def _in_periods(events: Events, periods: Sequence[Sequence[Instant]]) -> Flags:
+    starts, ends = _bounds(events, periods)
+    inside = (events.time >= starts.min()) & (events.time <= ends.max())
+    return inside & Periods.of(starts, ends).hold(events.time)
+
+
+def _with_periods(events: Events, periods: Sequence[Sequence[Instant]]) -> Events:
+    return events.watched(Periods.of(*_bounds(events, periods)))
+
+
+def _without_silences(events: Events, longest: Length) -> Events:
+    silent = np.flatnonzero(np.diff(events.time) > events.clock.length(longest) + events.slack)
+    return events.watched(Periods(events.time[silent], events.time[silent + 1]))
 
 
 def _among(events: Events, chosen: Flags) -> Flags:
@@ -70,14 +126,30 @@ def _listed(events: Events, nodes: Sequence[str]) -> Flags:
     return _among(events, np.array([label in wanted for label in events.labels]))
 
 
+def _group_numbers(events: Events, groups: Mapping[Any, Any]) -> Counts:
+    """From 1, and 0 for a node without a group."""
+    given = cleaned_values(groups)
+    names = np.array(["", *(given.get(node, "") for node in events.labels)], object)
+    return np.unique(names, return_inverse=True)[1][1:]
+
+
+def _together(events: Events, groups: Mapping[Any, Any]) -> Flags:
+    group = _group_numbers(events, groups)
+    return (group[events.source] == group[events.target]) & (group[events.source] > 0)
+
+
+def _with_groups(events: Events, groups: Mapping[Any, Any]) -> Events:
+    return replace(events, possible=events.possible.within(_group_numbers(events, groups)))
+
+
 def _distinct(events: Events, _: bool) -> Flags:
     moved = [np.diff(column) != 0 for column in (events.time, events.source, events.target)]
     return np.concatenate([[True], np.logical_or.reduce(moved)])
 
 
-def _episode_starts(events: Events, gap: float) -> Flags:
+def _episode_starts(events: Events, gap: Length) -> Flags:
     pairs = events.pairs
-    opens = np.diff(events.time[pairs.order], prepend=0.0) > gap + events.slack
+    opens = np.diff(events.time[pairs.order], prepend=0.0) > events.clock.length(gap) + events.slack
     opens[pairs.starts[:-1]] = True
     keep = np.empty(len(events), bool)
     keep[pairs.order] = opens
@@ -101,10 +173,19 @@ def _earliest(events: Events, count: int) -> Flags:
 _FILTERS: dict[str, Callable[[Events, Any], Flags]] = {
     "start": _from,
     "end": _until,
+    "periods": _in_periods,
+    "max_silence": lambda events, _: np.ones(len(events), bool),
     "nodes": _listed,
+    "within": _together,
     "drop_duplicates": _distinct,
     "merge_gap": _episode_starts,
     "min_events": _active,
     "top_nodes": _busiest,
     "max_events": _earliest,
+}
+# What some filters also say about the study.
+_DESIGNS: dict[str, Callable[[Events, Any], Events]] = {
+    "periods": _with_periods,
+    "max_silence": _without_silences,
+    "within": _with_groups,
 }

@@ -4,7 +4,8 @@ import pytest
 
 from entempo_engine.blocks import UNLABELLED, UNSEEN, find_blocks
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.window import Window
 from tests.mark_cases import events_of
 from tests.random_events import tied_events
 

@@ -93,7 +93,7 @@ def test_row_order_and_the_clock_change_nothing(events, comparison):
 
 @pytest.mark.parametrize("kappa", [0.01, "auto"])
 def test_test_events_change_no_fitted_value(events, kappa):
-    settings = FitSettings(split_events=800, kappa=kappa)
+    settings = FitSettings(split={"events": 800}, kappa=kappa)
     before = compare_models(events, settings)
     source, target, time = (column.copy() for column in columns_of(events))
     test = slice(before.fit.window.n_train, None)
@@ -127,7 +127,7 @@ def test_validation_finds_the_share_of_new_pairs():
 
 
 def test_without_a_test_window_the_lowest_aic_is_best(events):
-    comparison = compare_models(events, FitSettings(split_fraction=1))
+    comparison = compare_models(events, FitSettings(split={"fraction": 1}))
     models = rows(comparison, "models")
     assert [row["delta_aic"] for row in models if row["best"]] == [0]
     assert {row["test_loglik"] for row in models} == {None}

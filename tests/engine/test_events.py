@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.direction import direction_notices
+from entempo_engine.events.window import Window
 from entempo_engine.numerics.grouping import Pairs
 from entempo_engine.subset import Subset
 from tests.random_events import tied_events
@@ -33,7 +34,7 @@ def test_events_are_sorted_shifted_and_free_of_self_loops():
 def test_undirected_pairs_are_unordered():
     events = events_of("b a 1, a b 2, c a 3", directed=False)
     assert (written(events), len(events.pairs)) == ("a b 1, a b 2, a c 3", 2)
-    assert events.n_possible_pairs == 3
+    assert events.possible.count == 3
 
 
 def test_nanosecond_times_keep_their_gaps_and_come_back_exactly():

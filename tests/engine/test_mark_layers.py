@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from entempo_engine.blocks import find_blocks
-from entempo_engine.events import Window
+from entempo_engine.events.window import Window
 from entempo_engine.mark_layers import MARK_LAYERS, scaling
 from entempo_engine.mark_layers.expected import Expected
 from entempo_engine.progress import SILENT, Progress
@@ -115,7 +115,7 @@ def test_a_fit_can_be_stopped():
 def test_fits_survive_saving():
     events = tied_events(1)
     for fit in fit_all(events, find_blocks(events)).values():
-        np.testing.assert_array_equal(dense(from_bytes(to_bytes(fit)).marks), dense(fit.marks))
+        np.testing.assert_array_equal(dense(from_bytes(to_bytes(fit.marks))), dense(fit.marks))
 
 
 @pytest.mark.parametrize("name", shared_data.REFERENCE_FILES)

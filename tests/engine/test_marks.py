@@ -4,7 +4,7 @@ import pytest
 from entempo_engine.mark_layers import Marks
 from entempo_engine.mark_layers.degrees import expected_out_degrees
 from entempo_engine.mark_layers.weights import Product
-from tests.mark_cases import dense, random_mixture, random_product
+from tests.mark_cases import dense, product_marks, random_mixture, random_product
 from tests.naive import marks as naive
 
 SHARES = [(1, 0, 0), (0, 1, 0), (0, 0, 1), (0.1, 0.6, 0.3)]
@@ -28,12 +28,12 @@ def test_mixtures_are_linear_in_both_forms(shares, directed):
 def test_a_mixture_refuses_two_products():
     rng = np.random.default_rng(0)
     with pytest.raises(ValueError, match="at most one product"):
-        Marks.mixture((0.5, Marks.of_product(random_product(rng, 5)[0])) for _ in range(2))
+        Marks.mixture((0.5, product_marks(random_product(rng, 5)[0])) for _ in range(2))
 
 
 def test_a_dominant_node_costs_no_digits():
     hub = np.array([1e20, 1.0, 3.0])
-    conditional = dense(Marks.of_product(Product.without_blocks(hub, hub)).conditional())
+    conditional = dense(product_marks(Product.without_blocks(hub, hub)).conditional())
     np.testing.assert_allclose(conditional[0], [0, 0.25, 0.75], rtol=1e-14)
 
 
@@ -71,7 +71,7 @@ def test_top_pairs_equal_sorting_all_pairs(shares, form):
 
 def test_many_nodes_need_no_dense_matrix():
     x = 1.0 / np.arange(1, 200_001)
-    marks = Marks.of_product(Product.without_blocks(x, x**2)).mixed(0.01)
+    marks = product_marks(Product.without_blocks(x, x**2)).mixed(0.01)
     source, target, _ = marks.top_pairs(3)
     assert (source.tolist(), target.tolist()) == ([1, 2, 0], [0, 0, 1])
     assert marks.top_pairs(1, nodes=[7])[1].tolist() == [0]

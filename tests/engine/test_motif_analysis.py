@@ -6,8 +6,10 @@ import pytest
 
 from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.sample import Sample
+from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.model import ModelSpec, Process
 from entempo_engine.model.follow_ups import FollowUps
@@ -32,7 +34,9 @@ def known_fit(directed=True, fraction=0.7):
     window = Window.of(events, fraction=fraction)
     replies = FollowUps.replies(0.3, 1.0) if directed else None
     rate = time_rate(window.split, 0.4 * window.n_train / window.split, 0.3, 0.5)
-    return fit_of(window, Process(rate, Marks.uniform(events.n_nodes, directed), replies))
+    return fit_of(
+        window, Process(rate, Marks(PossiblePairs.among(events.n_nodes, directed)), replies)
+    )
 
 
 class Measured:
@@ -247,10 +251,10 @@ def test_a_useless_delta_is_refused(delta):
 @pytest.mark.parametrize(
     ("source", "target", "time", "split"),
     [
-        ("aa", "bb", [0, 1], {"split_fraction": 1}),
+        ("aa", "bb", [0, 1], {"split": {"fraction": 1}}),
         ("abab", "baba", [0, 1, 2, 3], {}),
         ("aceg", "bdfh", [0, 1e-9, 2e-9, 1e-7], {}),
-        ("aaab", "bcdc", [0, 0, 0, 5], {"split_time": 2}),
+        ("aaab", "bcdc", [0, 0, 0, 5], {"split": {"time": 2}}),
         ("aaaab", "bcdbc", [0, 0, 0, 1e9, 1e9 + 1], {}),
     ],
 )

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
 from entempo_engine.events.clock import Clock
+from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation import evidence
 from entempo_engine.excitations.motif_excitation.cycles import fit_cycles
 from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
@@ -19,6 +20,7 @@ from entempo_engine.model.sweep import Sweep
 from entempo_engine.progress import SILENT
 from entempo_engine.saving import from_bytes, to_bytes
 from entempo_engine.time_layers import TIME_LAYERS
+from tests.fitted_layers import integrals
 from tests.motif_cases import EVERY_RULE, dense_marks, every_follow_up, evidence_of, motif_model
 from tests.naive import motif_excitation as naive
 from tests.random_events import tied_events
@@ -94,14 +96,14 @@ def test_the_scores_equal_the_dense_likelihood(time, marks, directed):
     )
     process = model.process
     p = dense_marks(process.marks)[events.source, events.target]
-    choices = events.n_nodes - 1 if process.rate.per_sender else events.n_possible_pairs
+    choices = events.n_nodes - 1 if process.rate.per_sender else events.possible.count
     p[n_train:] = 0.8 * p[n_train:] + 0.2 / choices
     excited, (train, whole) = naive.follow_up_terms(
         events, process.follow_ups, [window.split, window.end]
     )
     logs, background = (
-        np.log(process.rate.at_events(window) * p + excited),
-        process.rate.integral(window),
+        np.log(process.rate.at_events(window.events) * p + excited),
+        integrals(process.rate, window),
     )
 
     assert model.details.choices["held_out_events"]

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, Window
-from entempo_engine.mark_layers.marks import Marks
+from entempo_engine.events import Events
+from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.weights import Product
 from entempo_engine.model import Process
 from entempo_engine.model.follow_ups import FollowUps
@@ -15,6 +15,7 @@ from entempo_engine.model.third_nodes import ThirdNodes
 from entempo_engine.prediction import pieces, predict
 from tests.fitted_layers import fitted_layers
 from tests.known_processes import fit_of, rows, time_rate
+from tests.mark_cases import product_marks
 from tests.motif_cases import dense_marks, every_follow_up
 from tests.naive import motif_excitation as naive
 from tests.random_events import tied_events
@@ -73,7 +74,7 @@ def test_the_top_pairs_are_those_of_the_full_list(nodes, directed, monkeypatch):
     monkeypatch.setattr(pieces, "_FIRST_DEPTH", 1)
     monkeypatch.setattr(pieces, "_ENTRIES_AT_ONCE", 16)
     assert predict(fit, horizon=5, top=3, nodes=nodes).tables["pairs"].to_pylist() == wanted[:3]
-    assert len(everything) == fit.window.events.n_possible_pairs
+    assert len(everything) == fit.window.events.possible.count
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
@@ -87,7 +88,7 @@ def test_many_nodes_need_no_list_of_all_pairs():
     n = 100_000
     events = Events.from_arrays(np.arange(n), (np.arange(n) + 1) % n, np.arange(n))
     window, weight = Window.of(events), 1.0 / np.arange(1, n + 1)
-    marks = Marks.of_product(Product.without_blocks(weight, weight**2))
+    marks = product_marks(Product.without_blocks(weight, weight**2))
     process = Process(time_rate(window.split, 1.0), marks, FollowUps.replies(0.1, 1.0))
     first = predict(fit_of(window, process), top=1).tables["pairs"].to_pylist()[0]
     assert (first["source"], first["target"]) == tuple(events.labels[[1, 0]])
@@ -97,7 +98,8 @@ def test_surprises_are_the_test_events_of_lowest_intensity():
     fit = case("motifs", eta=0.2)
     window, process, events = fit.window, fit.model().process, fit.window.events
     values = (
-        process.rate.at_events(window) * dense_marks(process.marks)[events.source, events.target]
+        process.rate.at_events(window.events)
+        * dense_marks(process.marks)[events.source, events.target]
     )
     values += naive.follow_up_terms(events, process.follow_ups, [])[0]
     least = window.n_train + np.argsort(values[window.n_train :])[:5]

@@ -60,7 +60,7 @@ def test_the_raster_counts_each_event_in_its_row_and_bin(directed, by):
 
 def test_nodes_are_ranked_by_training_events_alone():
     source, target = ["a"] * 6 + ["b"] * 4 + ["late"] * 20, ["b"] * 6 + ["c"] * 24
-    fit = fitted(Events.from_arrays(source, target, np.arange(30.0)), split_events=10)
+    fit = fitted(Events.from_arrays(source, target, np.arange(30.0)), split={"events": 10})
     report = replay(fit, top_nodes=3)
     ranked = [(row["node"], row["train_events"]) for row in rows(report, "nodes")]
     assert ranked == [("b", 10), ("a", 6), ("c", 4)]
@@ -126,7 +126,7 @@ def test_the_layout_gathers_each_group_and_ignores_the_seed():
 
 def test_two_nodes_without_a_test_window():
     events = Events.from_arrays(["a", "b"], ["b", "a"], [0.0, 1.0])
-    report = replay(fitted(events, split_fraction=1.0))
+    report = replay(fitted(events, split={"fraction": 1.0}))
     assert report.summary["split_time"] is None
     assert all(not column.null_count for table in report.tables.values() for column in table)
     assert len(rows(report, "events", series="data")) == 2

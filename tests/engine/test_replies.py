@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.window import Window
 from entempo_engine.time_layers import decay_search
-from tests.fitted_layers import fitted_layers, reply_models, values
+from tests.fitted_layers import fitted_layers, probabilities, reply_models, values
 from tests.naive import hawkes as naive
 from tests.random_events import tied_events
 
@@ -22,7 +23,7 @@ def uniform_models(window):
 
 def naive_logliks(layers, model):
     events, found = layers.window.events, values(model)
-    p = layers.probabilities(model.spec.marks, model.process.rate.per_sender)
+    p = probabilities(layers, model.spec.marks, model.process.rate.per_sender)
     replies = found["rho"], found.get("beta_rho", 1.0)
     columns = events.time, events.source, events.target
     return naive.reply_logliks(model.process.rate, p, *replies, *columns)
@@ -57,7 +58,7 @@ def test_standard_errors_equal_those_of_a_numeric_hessian(time):
     layers, events = fitted_layers(window, [time], ["strength"]), window.events
     (model,) = reply_models(layers, [time])
     free = [estimate for estimate in model.estimates if estimate.std_error is not None]
-    p = layers.probabilities("strength", model.process.rate.per_sender)
+    p = probabilities(layers, "strength", model.process.rate.per_sender)
 
     def loglik(*parameters):
         rate, first = layers.time[time].rate.scaled(parameters[0]), np.array(parameters)[:, None]
@@ -82,7 +83,7 @@ def test_standard_errors_equal_those_of_a_numeric_hessian(time):
 )
 def test_no_point_of_a_grid_of_decays_beats_the_fit(events):
     window = Window.of(events, fraction=1)
-    models, p = uniform_models(window), np.full(len(events), 1 / events.n_possible_pairs)
+    models, p = uniform_models(window), np.full(len(events), 1 / events.possible.count)
     problem = p, window.end, events.time, events.source, events.target, window.end
     for time, best in [
         ("poisson", naive.grid_replies(*problem)),

@@ -6,18 +6,22 @@ import pytest
 
 from entempo_engine.errors import InputError
 from entempo_engine.events.clock import Clock
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.model import Process
 from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.simulation import Simulator, generate, simulate
+from entempo_engine.simulation import simulate
 from entempo_engine.simulation import simulator as simulator_module
+from entempo_engine.simulation.simulator import Simulator, generate
 from entempo_engine.surrogates.ensemble import run_replicates
 from entempo_engine.surrogates.moments import COUNT, SHARE, mean_and_sd, moments
 from tests.known_processes import rows, time_rate, window_of
 
 WINDOW = window_of([(0, 0, 1), (40, 1, 2), (100, 2, 0), (130, 0, 1)], 5, 100, 130)
-PROCESS = Process(time_rate(100, 5.0, 0.4, 2.0), Marks.uniform(5), FollowUps.replies(0.3, 1.0))
+PROCESS = Process(
+    time_rate(100, 5.0, 0.4, 2.0), Marks(PossiblePairs.among(5)), FollowUps.replies(0.3, 1.0)
+)
 
 
 class Stop(Exception):
@@ -43,7 +47,7 @@ def test_events_are_in_order_and_fill_their_window(choice, start, end):
 
 
 def test_events_closer_than_the_sort_keys_can_tell_are_in_order():
-    bursts = Process(time_rate(100, 8.0, 0.9, 1e14), Marks.uniform(5))
+    bursts = Process(time_rate(100, 8.0, 0.9, 1e14), Marks(PossiblePairs.among(5)))
     gaps = np.diff(simulate(bursts, WINDOW).time)
     assert gaps.min() >= 0 and ((gaps > 0) & (gaps < 1e-14)).sum() > 20
 
@@ -65,15 +69,17 @@ def test_a_replicate_may_be_empty():
 )
 def test_an_explosion_is_an_error_that_names_the_limit(rate):
     with pytest.raises(InputError, match="passed 10,000 events") as caught:
-        simulate(Process(rate, Marks.uniform(5)), WINDOW)
+        simulate(Process(rate, Marks(PossiblePairs.among(5))), WINDOW)
     assert caught.value.code == "explosive_model"
 
 
 def test_the_limit_grows_with_the_training_rate():
     busy = window_of([(t, 0, 1) for t in np.linspace(0, 100, 1000)], 5, 100, 100)
-    assert len(simulate(Process(time_rate(100, 450.0), Marks.uniform(5)), busy)) > 40_000
+    assert (
+        len(simulate(Process(time_rate(100, 450.0), Marks(PossiblePairs.among(5))), busy)) > 40_000
+    )
     with pytest.raises(InputError, match="passed 100,000 events"):
-        simulate(Process(time_rate(100, 550.0), Marks.uniform(5)), busy, horizon=200)
+        simulate(Process(time_rate(100, 550.0), Marks(PossiblePairs.among(5))), busy, horizon=200)
 
 
 @pytest.mark.parametrize(

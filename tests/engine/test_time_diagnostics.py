@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.window import Window
 from entempo_engine.numerics.uniformity import ks_test, quantile_plot
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_engine.time_layers.rescaling import rescaled_gaps
 from entempo_engine.time_layers.tables import time_diagnostics
+from tests.fitted_layers import integrals
 from tests.naive import hawkes as naive
 from tests.random_events import tied_events
 
@@ -65,7 +67,7 @@ def test_activity_splits_the_events_and_integrals_at_the_split():
     totals = activity.groupby("window").sum().loc[["train", "test"]]
     assert totals["observed"].tolist() == [window.n_train, window.n_test]
     for name, fit in fits.items():
-        assert totals[f"expected_{name}"].tolist() == pytest.approx(fit.rate.integral(window))
+        assert totals[f"expected_{name}"].tolist() == pytest.approx(integrals(fit.rate, window))
     assert {"ks_conservative", "tied_times", "ks_allowance"} == {n.code for n in result.notices}
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.window import Window
 from entempo_engine.numerics.vector_math import decay, sum_of_logs
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.saving import from_bytes, to_bytes
@@ -13,7 +14,7 @@ from entempo_engine.time_layers.decays import count_rungs, excitation, ladder, o
 from entempo_engine.time_layers.hawkes import MOST_ETA, optima
 from entempo_engine.time_layers.partition import Partition
 from entempo_engine.time_layers.rate import Cycle, TimeSettings
-from tests.fitted_layers import values
+from tests.fitted_layers import time_logliks, values
 from tests.naive import hawkes as naive
 from tests.random_events import tied_events
 from tests.shared_data import REFERENCE_FILES, expected, shared_events
@@ -66,24 +67,24 @@ def test_rates_and_integrals_equal_the_formulas(name, seed):
     time, source, instants = window.events.time, window.events.source, np.linspace(0, window.end, 9)
     rate = TIME_LAYERS[name].fit(window.training).rate.scaled(0.7)
     at_events = naive.rate_at_events(rate, time, source)
-    np.testing.assert_allclose(rate.at_events(window), at_events, rtol=1e-10)
+    np.testing.assert_allclose(rate.at_events(window.events), at_events, rtol=1e-10)
     integrals = [naive.rate_integral(rate, time, source, until) for until in instants]
-    np.testing.assert_allclose(rate.integral_until(window, instants), integrals, rtol=1e-10)
+    np.testing.assert_allclose(rate.integral_until(window.events, instants), integrals, rtol=1e-10)
 
 
 def test_a_cycle_multiplies_the_baseline_on_both_sides_of_the_split():
     window = Window.of(Events.from_arrays([0] * 5, [1] * 5, [0, 1, 2, 4, 8]), count=4)
     cycle = Cycle(period=4.0, phase=0.5, factors=np.array([3.0, 1.0]))
     rate = replace(TIME_LAYERS["poisson"].fit(window.training).rate, cycle=cycle)
-    assert rate.at_events(window).tolist() == [3, 3, 1, 3, 3]
-    assert rate.integral_until(window, np.array([2.0, 4.0, 8.0])).tolist() == [5, 8, 16]
+    assert rate.at_events(window.events).tolist() == [3, 3, 1, 3, 3]
+    assert rate.integral_until(window.events, np.array([2.0, 4.0, 8.0])).tolist() == [5, 8, 16]
 
 
 @pytest.mark.parametrize("unit", [1, 0.1, 0.7, 3600])
 def test_nhpp_bins_do_not_depend_on_the_unit_when_events_sit_on_their_edges(unit):
     window = one_pair(np.arange(11) * unit)
     fit = TIME_LAYERS["nhpp"].fit(window, TimeSettings(nhpp_bins=10))
-    np.testing.assert_allclose(fit.rate.at_events(window) * unit, [1] * 9 + [2, 2])
+    np.testing.assert_allclose(fit.rate.at_events(window.events) * unit, [1] * 9 + [2, 2])
     assert fit.n_params == 10
 
 
@@ -94,8 +95,8 @@ def test_test_events_change_no_parameter_and_fits_survive_saving(name):
     later = np.where(events.time > window.split, 2 * events.time, events.time)
     changed = Window.of(replace(events, time=later), count=window.n_train)
     fit = TIME_LAYERS[name].fit(window)
-    assert to_bytes(TIME_LAYERS[name].fit(changed)) == to_bytes(fit)
-    assert from_bytes(to_bytes(fit)).rate.loglik(window) == fit.rate.loglik(window)
+    assert to_bytes(vars(TIME_LAYERS[name].fit(changed))) == to_bytes(vars(fit))
+    assert time_logliks(from_bytes(to_bytes(fit.rate)), window) == time_logliks(fit.rate, window)
 
 
 @pytest.mark.parametrize("unit", [1e-12, 1e12])
@@ -131,7 +132,7 @@ def test_hawkes_falls_back_to_poisson_and_says_why(time, cause):
     window = one_pair(time)
     fit, poisson = (TIME_LAYERS[name].fit(window) for name in ("hawkes", "poisson"))
     assert (fit.n_params, values(fit)) == (1, {"mu": values(poisson)["mu"], "eta": 0})
-    assert fit.rate.loglik(window) == poisson.rate.loglik(window)
+    assert time_logliks(fit.rate, window) == time_logliks(poisson.rate, window)
     assert codes(fit) == ["poisson_fallback"]
     assert cause in fit.notices[0].message
 
@@ -143,7 +144,8 @@ def test_explosive_growth_stops_at_the_bound_without_standard_errors():
     assert [estimate.std_error for estimate in fit.estimates] == [None] * 3
     assert codes(fit) == ["eta_at_bound"]
     assert (
-        fit.rate.loglik(window)[0] > naive.nelder_mead_hawkes(window.events.time, window.end) - 1e-6
+        time_logliks(fit.rate, window)[0]
+        > naive.nelder_mead_hawkes(window.events.time, window.end) - 1e-6
     )
 
 
@@ -199,8 +201,8 @@ def test_real_files_give_the_reference_values(name):
     window, wanted = Window.of(shared_events(name)), expected(name)
     poisson, hawkes = (TIME_LAYERS[layer].fit(window.training) for layer in ("poisson", "hawkes"))
     scores = wanted["poisson"]["train_loglik"], wanted["poisson"]["test_loglik"]
-    assert poisson.rate.loglik(window) == pytest.approx(scores, rel=1e-9)
-    train, test = hawkes.rate.loglik(window)
+    assert time_logliks(poisson.rate, window) == pytest.approx(scores, rel=1e-9)
+    train, test = time_logliks(hawkes.rate, window)
     found = {**values(hawkes), "train_loglik": train, "test_loglik": test}
     assert found == pytest.approx(wanted["hawkes"], rel=1e-3)
     assert train >= wanted["hawkes"]["train_loglik"] - 0.01

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.window import Window
 from entempo_engine.numerics.uniformity import ks_test
 from entempo_engine.progress import SILENT
 from entempo_engine.time_layers import TIME_LAYERS

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import chdtrc
 
-from entempo_engine.mark_layers import Marks
 from entempo_engine.mark_layers.draws import draw_marks
 from entempo_engine.mark_layers.weights import Product
-from tests.mark_cases import dense, random_mixture
+from tests.mark_cases import dense, product_marks, random_mixture
 
 DRAWS = 200_000
 LEVEL = 1e-4
@@ -46,5 +45,5 @@ def test_draws_follow_the_probabilities(seed, shares, directed):
 
 @pytest.mark.parametrize("y", [[1e30, 1.0, 3.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0]])
 def test_a_sender_that_holds_nearly_all_weight_still_finds_a_target(y):
-    marks = Marks.of_product(Product.without_blocks(np.ones(len(y)), np.array(y)))
+    marks = product_marks(Product.without_blocks(np.ones(len(y)), np.array(y)))
     assert_targets(marks.conditional(), np.random.default_rng(0))

@@ -3,19 +3,19 @@
 import numpy as np
 import pytest
 
-from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import Product
 from entempo_engine.model import Process
 from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.motifs.analysis import analyse_motifs
 from tests.known_processes import fit_of, time_rate, window_of
+from tests.mark_cases import product_marks
 from tests.naive import thinning
 
 N, SPLIT, END, DATASETS = 6, 200.0, 300.0, 80
 X, Y = np.arange(1.0, N + 1), np.arange(N + 1.0, 1, -1)
 TRUTH = Process(
     time_rate(SPLIT, 0.6, 0.3, 0.5),
-    Marks.of_product(Product.without_blocks(X, Y)),
+    product_marks(Product.without_blocks(X, Y)),
     FollowUps.replies(0.25, 2.0),
 )
 

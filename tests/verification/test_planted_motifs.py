@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 
 from entempo_engine.compare import FitSettings, compare_models
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.window import Window
 from entempo_engine.example import example_events
 from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
-from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import Product
 from entempo_engine.model import Process
 from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.model.third_nodes import ThirdNodes
-from entempo_engine.simulation import Simulator, generate
+from entempo_engine.simulation.simulator import Simulator, generate
 from tests.known_processes import time_rate
+from tests.mark_cases import product_marks
 from tests.motif_cases import motif_model
 
 NODES = 80
@@ -24,11 +25,11 @@ def planted(rho, seed, baseline=1.0, span=8000, beta=BETA):
     rng, directed = np.random.default_rng(seed), len(rho) == 6
     sending = rng.lognormal(0, 0.7, NODES)
     receiving = rng.lognormal(0, 0.7, NODES) if directed else sending
-    marks = Marks.of_product(Product.without_blocks(sending, receiving), directed)
+    marks = product_marks(Product.without_blocks(sending, receiving), directed)
     follow_ups = FollowUps(np.array(rho), beta, ThirdNodes.by_weight(receiving, sending), directed)
     process = Process(time_rate(span, baseline), marks, follow_ups)
     labels = [f"n{node:02}" for node in range(NODES)]
-    return Window.of(generate(process, labels, directed=directed, seed=seed))
+    return Window.of(generate(process, labels, seed=seed))
 
 
 def follow_ups_of(window):

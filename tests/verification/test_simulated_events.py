@@ -6,20 +6,21 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import Product
 from entempo_engine.model import ModelSpec, Process
 from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.model.third_nodes import ThirdNodes
-from entempo_engine.simulation import Simulator, simulate
+from entempo_engine.simulation import simulate
+from entempo_engine.simulation.simulator import Simulator
 from entempo_engine.time_layers.rate import Cycle
 from tests.known_processes import model_of, rows, time_rate, window_of
+from tests.mark_cases import product_marks
 from tests.naive import thinning
 
 N, SPLIT, END = 4, 10.0, 14.0
 X, Y = np.array([5.0, 2.0, 1.0, 0.5]), np.array([1.0, 3.0, 0.5, 2.0])
 WEIGHTS = np.outer(X, Y) * (1 - np.eye(N))
-MARKS = Marks.of_product(Product.without_blocks(X, Y))
+MARKS = product_marks(Product.without_blocks(X, Y))
 # It ends in a burst with a tie, so that forecasts owe much to it.
 HISTORY = [
     (0, 0, 1),
@@ -129,7 +130,7 @@ def cyclic_motifs():
 
 def undirected_motifs():
     rho, third = np.array([[0.05, 0.25], [0.3, 0.1]]), ThirdNodes.by_weight(X, X)
-    marks = Marks.of_product(Product.without_blocks(X, X), directed=False)
+    marks = product_marks(Product.without_blocks(X, X), directed=False)
     follow_ups = FollowUps(rho, np.array([0.5, 3.0]), third, directed=False)
     weights = np.triu(np.outer(X, X), 1)
     process = Process(time_rate(SPLIT, 0.9), marks, follow_ups)

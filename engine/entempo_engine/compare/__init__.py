@@ -1,42 +1,46 @@
 """Fits every planned model on one training window, and compares them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+import pyarrow as pa
 
 from entempo_engine.blocks import find_blocks
 from entempo_engine.compare.plan import Plan
 from entempo_engine.compare.report import fit_report
 from entempo_engine.compare.steps import StepLog
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, Window
-from entempo_engine.events.clock import Instant
+from entempo_engine.events import Events
 from entempo_engine.events.direction import direction_notices
+from entempo_engine.events.window import Split, Window
 from entempo_engine.excitations import EXCITATIONS
 from entempo_engine.mark_layers import MARK_LAYERS
-from entempo_engine.model import Fit, Model, ModelSpec
+from entempo_engine.model import Fit, Model, ModelName, ModelSpec
 from entempo_engine.model.kappa import DEFAULT_KAPPA, validated_kappas
 from entempo_engine.model.layers import Layers
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.reporting.report import Convergence, Report
+from entempo_engine.reporting.report import Convergence, Notice, Report
+from entempo_engine.reporting.status import shows_progress
 from entempo_engine.subset import Subset
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_engine.time_layers.rate import TimeSettings
 
+if TYPE_CHECKING:
+    import pandas
+
 
 @dataclass(frozen=True, kw_only=True)
 class FitSettings:
-    """Give at most one of the three `split_` fields. A list left out means all that apply."""
+    """The parameters of a `fit` job. A list left out means all that apply."""
 
-    subset: Subset = field(default_factory=Subset)
-    split_fraction: float | None = None
-    split_events: int | None = None
-    split_time: Instant | None = None
+    subset: Subset | Mapping[str, Any] | None = None
+    split: Split | Mapping[str, Any] | float | None = None
     time_layers: Sequence[str] | None = None
     mark_layers: Sequence[str] | None = None
     excitations: Sequence[str] | None = None
-    featured: ModelSpec | None = None
+    featured: ModelName | None = None
     kappa: float | Literal["auto"] = DEFAULT_KAPPA
     nhpp_bins: int = TimeSettings.nhpp_bins
     resolution: float = 1.0
@@ -47,41 +51,84 @@ class FitSettings:
         if self.kappa != "auto" and not 0 <= self.kappa <= 1:
             raise InputError("bad_kappa", f'kappa is "auto" or from 0 to 1, not {self.kappa}.')
 
+    def plan(self, directed: bool, bipartite: bool = False) -> Plan:
+        featured = None if self.featured is None else ModelSpec.of(self.featured)
+        lists = self.time_layers, self.mark_layers, self.excitations
+        return Plan.of(directed, *lists, featured, bipartite=bipartite)
 
-@dataclass(frozen=True)
-class Comparison:
-    """`fit` is for simulating and predicting, and `report` for reading."""
 
-    fit: Fit
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Fit):
+    """A fit with its `report`. It prints as the table of models, and goes wherever a fit does.
+
+    >>> import entempo_engine as en
+    >>> fit = en.compare_models(en.example_events(days=7), excitations=["none"])
+    >>> fit.summary["best"]["marks"], len(fit.to_pandas("models"))
+    ('block', 25)
+    """
+
     report: Report
 
+    @property
+    def fit(self) -> Fit:
+        """The models alone, without the tables."""
+        return Fit(self.window, self.blocks, self.models, self.baselines, self.featured)
 
+    @property
+    def summary(self) -> dict[str, Any]:
+        return self.report.summary
+
+    @property
+    def tables(self) -> dict[str, pa.Table]:
+        return self.report.tables
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return self.report.notices
+
+    def to_pandas(self, name: str | None = None) -> "pandas.DataFrame":
+        return self.report.to_pandas(name)
+
+    def __repr__(self) -> str:
+        return repr(self.report)
+
+    def _repr_html_(self) -> str:
+        return self.report._repr_html_()
+
+
+@shows_progress
 def compare_models(
-    events: Events, settings: FitSettings | None = None, progress: Progress = SILENT
+    events: Events, settings: FitSettings | None = None, progress: Progress = SILENT, **choices: Any
 ) -> Comparison:
-    settings = settings or FitSettings()
-    lists = settings.time_layers, settings.mark_layers, settings.excitations
-    plan = Plan.of(events.directed, *lists, settings.featured)
+    """Fit models to the early events, and score them on the rest. Keywords are `FitSettings`.
+
+    >>> import entempo_engine as en
+    >>> events = en.example_events(days=7)
+    >>> fit = en.compare_models(events, time_layers=["hawkes"], split={"fraction": 0.75})
+    >>> print(fit.featured)
+    hawkes x block x motifs
+    """
+    settings = replace(settings or FitSettings(), **choices)
+    plan, subset = (
+        settings.plan(events.directed, events.possible.bipartite),
+        Subset.of(settings.subset),
+    )
     log = StepLog()
     progress.step("Selecting events")
-    window = Window.of(
-        settings.subset.apply(events),
-        fraction=settings.split_fraction,
-        count=settings.split_events,
-        time=settings.split_time,
-    )
+    window = Split.of(settings.split).apply(subset.apply(events))
     sizes = {"train_events": window.n_train, "test_events": window.n_test}
     log.done("data", "subset and split", Convergence(sizes))
 
     layers = _fit_layers(window, plan, settings, log, progress.part(0.02, 0.3))
     models = _fit_models(layers, plan, log, progress.part(0.3, 0.9))
     baselines = tuple(layers.model(spec.time, spec.marks) for spec in plan.baselines)
-    fit = Fit(window, layers.blocks, models, baselines, plan.featured)
+    parts = window, layers.blocks, models, baselines, plan.featured
 
     progress.step("Checking the fits", 0.9)
-    report = fit_report(fit, layers, log, settings.kappa == "auto", progress)
-    notices = settings.subset.notices(events) + direction_notices(window.events) + report.notices
-    return Comparison(fit, Report(report.summary, report.tables, notices))
+    report = fit_report(Fit(*parts), layers, log, settings.kappa == "auto", progress)
+    return Comparison(
+        *parts, report.after(subset.notices(events) + direction_notices(window.events))
+    )
 
 
 def _fit_layers(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 from entempo_engine.errors import InputError
@@ -29,23 +30,27 @@ class Plan:
         mark_layers: Sequence[str] | None = None,
         excitations: Sequence[str] | None = None,
         featured: ModelSpec | None = None,
+        *,
+        bipartite: bool = False,
     ) -> "Plan":
         """A list left out means all that apply. The featured model is always among the models."""
         time_applies = {name: directed or not x.per_sender for name, x in TIME_LAYERS.items()}
         marks_apply = dict.fromkeys(MARK_LAYERS, True)
-        excitation_applies = {name: directed or x.undirected for name, x in EXCITATIONS.items()}
-        times = _chosen("time layer", time_layers, time_applies)
-        marks = _chosen("mark layer", mark_layers, marks_apply)
-        excited = _chosen("excitation", excitations, excitation_applies)
+        both_ways = directed and not bipartite
+        excitation_applies = {name: both_ways or x.undirected for name, x in EXCITATIONS.items()}
+        chosen = partial(_applicable, "two-mode" if bipartite else "undirected")
+        times = chosen("time layer", time_layers, time_applies)
+        marks = chosen("mark layer", mark_layers, marks_apply)
+        excited = chosen("excitation", excitations, excitation_applies)
 
         by_excitation = {name: _rows(name, times, marks) for name in excited}
         if featured is None:
             preferred = _first_of(_FEATURED_EXCITATIONS, excited)
             featured = _preferred_row(preferred, times, marks)
         else:
-            _chosen("time layer", [featured.time], time_applies)
-            _chosen("mark layer", [featured.marks], marks_apply)
-            _chosen("excitation", [featured.excitation], excitation_applies)
+            chosen("time layer", [featured.time], time_applies)
+            chosen("mark layer", [featured.marks], marks_apply)
+            chosen("excitation", [featured.excitation], excitation_applies)
         rows = by_excitation.get(featured.excitation, [])
         if featured not in rows:
             others = [] if EXCITATIONS[featured.excitation].one_row else rows
@@ -74,7 +79,9 @@ _FEATURED_EXCITATIONS = ("motifs", "reply", "none")
 _PREFERRED_MARKS = ("block", "strength")
 
 
-def _chosen(what: str, asked: Sequence[str] | None, applies: Mapping[str, bool]) -> tuple[str, ...]:
+def _applicable(
+    form: str, what: str, asked: Sequence[str] | None, applies: Mapping[str, bool]
+) -> tuple[str, ...]:
     usable = [name for name in applies if applies[name]]
     if asked is None:
         return tuple(usable)
@@ -85,7 +92,9 @@ def _chosen(what: str, asked: Sequence[str] | None, applies: Mapping[str, bool])
         if name not in applies:
             raise InputError("bad_model", f"There is no {what} {name!r}. {way_out}")
         if not applies[name]:
-            cause = f"The {what} {name!r} needs senders, and this dataset is undirected."
+            cause = (
+                f"The {what} {name!r} needs events in both directions, and this dataset is {form}."
+            )
             raise InputError("needs_direction", f"{cause} {way_out}")
     return tuple(name for name in usable if name in asked)
 

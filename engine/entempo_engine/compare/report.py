@@ -48,7 +48,9 @@ def fit_report(
         *_comparison_notices(fit, validated and not isinstance(layers.kappa, dict)),
         *(notice for part in (*parts, *fit.models) for notice in part.notices),  # type: ignore[attr-defined]
     ]
-    return Report(_summary(fit, best), tables | log.tables(), tuple(dict.fromkeys(notices)))
+    return Report(
+        _summary(fit, best), tables | log.tables(), tuple(dict.fromkeys(notices)), kind="fit"
+    )
 
 
 def _aic(model: Model) -> float:
@@ -66,7 +68,7 @@ def _summary(fit: Fit, best: Model) -> dict[str, Any]:
         "events": len(events),
         "nodes": events.n_nodes,
         "pairs": len(events.pairs),
-        "directed": events.directed,
+        **events.design(window.end),
         "train_events": window.n_train,
         "test_events": window.n_test,
         "start_time": events.clock.instant(0.0),
@@ -124,11 +126,12 @@ def _number(score: float | None) -> float:
 
 def _time_layers(fit: Fit, layers: Layers, ks: Mapping[str, KsTest]) -> pa.Table:
     names = _compared_times(fit, layers)
+    rates = [layers.time[name].rate for name in names]
     return table(
         layer=names,
         n_params=[layers.time[name].n_params for name in names],
-        train_loglik=[layers.time_score(name).train for name in names],
-        test_loglik=[_number(layers.time_score(name).test) for name in names],
+        train_loglik=[layers.train.time_part(rate) for rate in rates],
+        test_loglik=[layers.test.time_part(rate) if layers.test else math.nan for rate in rates],
         ks_statistic=[ks[name].statistic for name in names],
         ks_p=[ks[name].p for name in names],
     )
@@ -143,14 +146,14 @@ def _compared_times(fit: Fit, layers: Layers) -> list[str]:
 def _mark_layers(layers: Layers, marking: MarkTables) -> pa.Table:
     rows = []
     for (name, conditional), expected_pairs in marking.expected_pairs.items():
-        fitted, score = layers.marks[name], layers.mark_score(name, conditional)
+        fitted, mixed = layers.marks[name], layers.form(name, conditional, mixed=True)
         rows.append(
             {
                 "layer": name,
                 "form": "conditional" if conditional else "joint",
                 "n_params": fitted.n_params_conditional if conditional else fitted.n_params,
-                "train_loglik": score.train,
-                "test_loglik": _number(score.test),
+                "train_loglik": layers.train.mark_part(layers.form(name, conditional)),
+                "test_loglik": layers.test.mark_part(mixed) if layers.test else math.nan,
                 "kappa": float(layers.kappa_of(name, conditional)),
                 "observed_pairs": marking.observed_pairs,
                 "expected_pairs": expected_pairs,

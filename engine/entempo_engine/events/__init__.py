@@ -1,4 +1,4 @@
-"""Events and their split into training and test: the one owner of time, order and ties.
+"""Events: the one owner of time, order and ties.
 
 History is strictly earlier events. Simultaneous events are ordered by their nodes' labels, so
 row order changes nothing, and they always fall on the same side of a split.
@@ -8,19 +8,22 @@ import unicodedata
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from entempo_engine.errors import InputError
-from entempo_engine.events.clock import Clock, Instant
+from entempo_engine.events.clock import Clock
+from entempo_engine.events.periods import ALWAYS, Periods
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids, Labels
 from entempo_engine.numerics.grouping import Pairs, group_by
 from entempo_engine.numerics.sorting import all_used, sort_events
-from entempo_engine.saving import saveable
 
-DEFAULT_FRACTION = 0.8
+if TYPE_CHECKING:
+    import pandas
 
 
 def clean_label(label: object) -> str:
@@ -28,12 +31,15 @@ def clean_label(label: object) -> str:
     return unicodedata.normalize("NFC", str(label)).strip()
 
 
-@saveable("events")
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Events:
     """Events sorted by (time, source, target), with no self-loop and the first at time 0.
 
-    Nodes are positions in the sorted `labels`. Undirected events have source < target.
+    Nodes are positions in the sorted `labels`. Undirected events have source < target. Every
+    event is on one of the `possible` pairs, and in one of the `periods`.
+
+    >>> Events.from_arrays(["ann", "bo", "ann"], ["bo", "ann", "cy"], [10, 12, 40])
+    <Events: 3 directed events among 3 nodes, from 10 to 40>
     """
 
     time: Floats
@@ -41,7 +47,8 @@ class Events:
     target: Ids
     labels: Labels
     clock: Clock
-    directed: bool = True
+    possible: PossiblePairs
+    periods: Periods = ALWAYS
 
     @classmethod
     def from_arrays(
@@ -69,7 +76,8 @@ class Events:
         keep = source != target
         if not keep.any():
             raise InputError("no_events", "There is no event between two different nodes.")
-        events = cls(*sort_events(time, source, target, len(labels)), labels, clock, directed)
+        possible = PossiblePairs.among(len(labels), directed)
+        events = Events(*sort_events(time, source, target, len(labels)), labels, clock, possible)
         if keep.all() and events.time[0] == 0 and all_used(source, target, len(labels)):
             return events
         return events.select(events.source != events.target)
@@ -77,13 +85,22 @@ class Events:
     def __len__(self) -> int:
         return len(self.time)
 
+    def __repr__(self) -> str:
+        form = (
+            "two-mode" if self.possible.bipartite else "directed" if self.directed else "undirected"
+        )
+        return (
+            f"<Events: {len(self):,} {form} events among {self.n_nodes:,} nodes, "
+            f"from {self.clock.instant(0.0)} to {self.clock.instant(self.span)}>"
+        )
+
     @property
     def n_nodes(self) -> int:
         return len(self.labels)
 
     @property
-    def n_possible_pairs(self) -> int:
-        return self.n_nodes * (self.n_nodes - 1) // (1 if self.directed else 2)
+    def directed(self) -> bool:
+        return self.possible.directed
 
     @property
     def span(self) -> float:
@@ -114,6 +131,16 @@ class Events:
     def strength(self) -> Counts:
         return self.out_strength + self.in_strength
 
+    def design(self, end: float) -> dict[str, Any]:
+        """For a result's summary: who could meet, and how much was watched until `end`."""
+        return {
+            "directed": self.directed,
+            "bipartite": self.possible.bipartite,
+            "possible_pairs": self.possible.count,
+            "periods": int(self.periods.number(end)) + 1,
+            "observed_span": self.periods.exposure(0.0, end),
+        }
+
     def count_until(self, time: float) -> int:
         return int(np.searchsorted(self.time, time, side="right"))
 
@@ -123,15 +150,49 @@ class Events:
         used = np.zeros(self.n_nodes, bool)
         used[source] = used[target] = True
         rank = np.cumsum(used, dtype=np.int32) - np.int32(1)
-        clock = self.clock.shifted(time[0])
-        labels = self.labels[used]
-        return Events(time - time[0], rank[source], rank[target], labels, clock, self.directed)
+        setting = (
+            self.clock.shifted(time[0]),
+            self.possible.select(used),
+            self.periods.since(time[0]),
+        )
+        return Events(time - time[0], rank[source], rank[target], self.labels[used], *setting)
+
+    def as_two_mode(self) -> "Events":
+        """The same directed events, where only a source and a target can meet."""
+        if not self.directed or (self.out_strength * self.in_strength).any():
+            raise InputError("not_two_mode", "In two-mode data, no node is both source and target.")
+        return replace(self, possible=PossiblePairs.two_mode(self.in_strength > 0))
+
+    def watched(self, periods: Periods) -> "Events":
+        """The same events, in the time that these periods share with their own."""
+        return replace(self, periods=self.periods.overlap(periods))
+
+    @cached_property
+    def _without_pauses(self) -> "Events":
+        return replace(self, time=self.periods.observed(self.time), periods=ALWAYS)
+
+    @property
+    def in_observed_time(self) -> "Events":
+        """With the pauses cut out, in the same order. This is the time that models run in."""
+        return self if self.periods.continuous else self._without_pauses
+
+    def to_table(self) -> pa.Table:
+        """Source, target and time, with the user's node labels and clock."""
+        return event_table(self.labels, self.source, self.target, self.clock.column(self.time))
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        return self.to_table().to_pandas()
 
     def first(self, count: int) -> "Events":
         """The earliest events, among the same nodes."""
         return replace(
             self, time=self.time[:count], source=self.source[:count], target=self.target[:count]
         )
+
+
+def event_table(labels: Labels, source: Ids, target: Ids, time: pa.Array) -> pa.Table:
+    names = pa.array(labels, pa.large_string())
+    return pa.table({"source": names.take(source), "target": names.take(target), "time": time})
 
 
 def _offsets(time: pa.Array) -> tuple[Floats, Clock]:
@@ -146,85 +207,3 @@ def _offsets(time: pa.Array) -> tuple[Floats, Clock]:
     offsets = (values - values.min()).astype(np.float64) / ticks
     subtracted = abs(float(origin)) if (values % 1).any() else 0.0  # whole numbers are exact
     return offsets, Clock(str(origin), "seconds" if dates else None, dates, subtracted)
-
-
-@saveable("window")
-@dataclass(frozen=True, eq=False)
-class Window:
-    """Events observed on [0, end]. Training is t <= split, and the test window is (split, end]."""
-
-    events: Events
-    split: float
-    end: float
-
-    @classmethod
-    def of(
-        cls,
-        events: Events,
-        *,
-        fraction: float | None = None,
-        count: int | None = None,
-        time: Instant | None = None,
-    ) -> "Window":
-        """Split at a share of the events, at an event counted from 1, or at an instant."""
-        if sum(choice is not None for choice in (fraction, count, time)) > 1:
-            raise InputError("bad_split", "Give the split as one of fraction, events or time.")
-        if events.span == 0:
-            raise InputError(
-                "no_time_span",
-                f"All {len(events):,} events happen at one instant, so no rate can be fitted. "
-                "Check the time column, or widen the subset.",
-            )
-        split = _split_time(events, fraction, count, time)
-        if split <= 0:
-            raise InputError(
-                "no_time_span",
-                "The training window has no length: the split is not after the first event, at "
-                f"{events.clock.instant(0.0)}. Move the split later; fraction 1 trains on all.",
-            )
-        return cls(events, split, events.span)
-
-    @cached_property
-    def n_train(self) -> int:
-        return self.events.count_until(self.split)
-
-    @property
-    def n_test(self) -> int:
-        return len(self.events) - self.n_train
-
-    @cached_property
-    def training(self) -> "Window":
-        """All that a fit may see: the same nodes, with the window ending at the split."""
-        if self.end == self.split:
-            return self
-        return Window(self.events.first(self.n_train), self.split, self.split)
-
-    def edges(self, bins: int) -> Floats:
-        """Cuts [0, end] into two or more bins of nearly one width, with an edge at the split."""
-        if self.split == self.end:
-            return np.linspace(0.0, self.end, bins + 1)
-        before = min(max(round(bins * (self.split / self.end)), 1), bins - 1)
-        after = np.linspace(self.split, self.end, bins - before + 1)
-        return np.concatenate([np.linspace(0.0, self.split, before + 1), after[1:]])
-
-
-def _split_time(
-    events: Events, fraction: float | None, count: int | None, time: Instant | None
-) -> float:
-    if time is not None:
-        split = events.clock.offset(time)
-        nearest = events.time[max(events.count_until(split + events.slack) - 1, 0)]
-        if split > events.span + events.slack:
-            last = events.clock.instant(events.span)
-            raise InputError("bad_split", f"The split {time} is after the last event, at {last}.")
-        return float(nearest) if abs(nearest - split) <= events.slack else split
-    if count is None:
-        share = Decimal(str(DEFAULT_FRACTION if fraction is None else fraction))
-        count = int(share * len(events))
-    if not 1 <= count <= len(events):
-        raise InputError(
-            "bad_split",
-            f"The split falls at event {count:,}, but the events are numbered 1 to "
-            f"{len(events):,}. Choose a split among them.",
-        )
-    return float(events.time[count - 1])

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from entempo_engine.errors import InputError
+from entempo_engine.events.lengths import Length, plain_number, seconds_in
 from entempo_engine.numerics.arrays import Floats
-from entempo_engine.saving import saveable
 
 Instant = int | float | str
 
@@ -24,7 +24,6 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EXACT_FLOATS = 2**53
 
 
-@saveable("clock")
 @dataclass(frozen=True)
 class Clock:
     """`origin` is the user's time at engine time 0, as decimal text so that no digit is lost.
@@ -60,6 +59,19 @@ class Clock:
         if not value.is_finite() or value.adjusted() > 300:
             raise InputError("bad_instant", f"{instant!r} is not a finite time.")
         return float(value - Decimal(self.origin))
+
+    def length(self, length: Length) -> float:
+        """A number stays as it is. Text such as 2h needs a clock whose unit is known."""
+        if (number := plain_number(length)) is not None:
+            return number
+        seconds = seconds_in(length)
+        if self.unix_unit is None:
+            raise InputError(
+                "bad_length",
+                f"{str(length)!r} needs a unit, but these events are timed by plain numbers. Give "
+                "a number on their scale, or read the file again with its time_unit.",
+            )
+        return seconds * UNITS_PER_SECOND[self.unix_unit]
 
     def column(self, offsets: Floats) -> pa.Array:
         """Engine times as a table column on the user's clock."""

@@ -10,7 +10,7 @@ _ALMOST_NONE = 0.02
 
 
 def direction_notices(events: Events) -> tuple[Notice, ...]:
-    if not events.directed or len(events.pairs) < _LARGE_PAIRS:
+    if not events.directed or events.possible.bipartite or len(events.pairs) < _LARGE_PAIRS:
         return ()
     if len(events) < min(_LARGE_EVENTS, _EVENTS_PER_PAIR * len(events.pairs)):
         return ()

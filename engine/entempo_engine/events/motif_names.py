@@ -8,6 +8,8 @@ After an event i -> j, with k outside {i, j}:
 Undirected events have `repetition` (the same pair) and `shared_node` (exactly one node in common).
 """
 
+from entempo_engine.events.possible_pairs import PossiblePairs
+
 DIRECTED = ("repetition", "reciprocity", "broadcast", "convergence", "chain", "reverse_chain")
 UNDIRECTED = ("repetition", "shared_node")
 
@@ -17,3 +19,18 @@ SHARED_NODE = UNDIRECTED.index("shared_node")
 
 def motif_names(directed: bool) -> tuple[str, ...]:
     return DIRECTED if directed else UNDIRECTED
+
+
+def possible_motifs(possible: PossiblePairs) -> tuple[int, ...]:
+    """The motifs that can occur: none that needs a third node where no group has one."""
+    if possible.bipartite:
+        sends = possible.receivers > 0
+        third = {
+            BROADCAST: possible.receivers.max(),
+            CONVERGENCE: possible.sizes[possible.group[sends]].max(),
+        }
+        return (REPETITION, *(motif for motif, size in third.items() if size > 1))
+    own_pair = 2 if possible.directed else 1
+    return tuple(
+        range(len(motif_names(possible.directed)) if possible.sizes.max() > 2 else own_pair)
+    )

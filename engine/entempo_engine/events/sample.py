@@ -1,19 +1,25 @@
 """The events of one stretch of time, observed or simulated, so that both are measured alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 
-from entempo_engine.events import Events, Window
+from entempo_engine.errors import InputError
+from entempo_engine.events import Events, event_table
 from entempo_engine.events.clock import Clock
+from entempo_engine.events.periods import Periods
+from entempo_engine.events.possible_pairs import PossiblePairs
+from entempo_engine.events.window import Window
 from entempo_engine.numerics.arrays import Floats, Ids, Labels
+from entempo_engine.numerics.sorting import sort_events
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Sample:
     """Events in time order, watched from `start` to `end`. There may be none.
 
-    Nodes and times are those of the data that a model was fitted to, so unlike `Events` a sample
+    Nodes, pairs and times are those of the data that it stands for, so unlike `Events` a sample
     need not start at 0 or use every label.
     """
 
@@ -22,7 +28,8 @@ class Sample:
     target: Ids
     labels: Labels
     clock: Clock
-    directed: bool
+    possible: PossiblePairs
+    periods: Periods
     start: float
     end: float
 
@@ -44,10 +51,20 @@ class Sample:
     @classmethod
     def _part(cls, events: Events, part: slice, start: float, end: float) -> "Sample":
         columns = events.time[part], events.source[part], events.target[part]
-        return cls(*columns, events.labels, events.clock, events.directed, start, end)
+        return cls(
+            *columns, events.labels, events.clock, events.possible, events.periods, start, end
+        )
 
     def __len__(self) -> int:
         return len(self.time)
+
+    def __repr__(self) -> str:
+        start, end = self.clock.instant(self.start), self.clock.instant(self.end)
+        return f"<Sample: {len(self):,} events from {start} to {end}>"
+
+    @property
+    def directed(self) -> bool:
+        return self.possible.directed
 
     @property
     def n_nodes(self) -> int:
@@ -59,11 +76,17 @@ class Sample:
 
     def to_events(self) -> Events:
         """As a dataset to fit: only the nodes that occur, and the first event at time 0."""
-        columns = self.source, self.target, self.time
-        return Events.from_codes(*columns, self.labels, self.clock, self.directed)
+        if not len(self):
+            raise InputError("no_events", "There is no event between two different nodes.")
+        labels, rank = np.unique(self.labels, return_inverse=True)
+        source, target = (rank.astype(np.int32)[ends] for ends in (self.source, self.target))
+        if not self.directed:
+            source, target = np.minimum(source, target), np.maximum(source, target)
+        possible = replace(self.possible, group=self.possible.group[np.argsort(rank)])
+        columns = sort_events(self.time, source, target, self.n_nodes)
+        events = Events(*columns, labels, self.clock, possible, self.periods)
+        return events.select(np.ones(len(self), bool))
 
     def to_table(self) -> pa.Table:
         """Source, target and time, with the user's node labels and clock."""
-        labels = pa.array(self.labels, pa.large_string())
-        ends = {"source": labels.take(self.source), "target": labels.take(self.target)}
-        return pa.table({**ends, "time": self.clock.column(self.time)})
+        return event_table(self.labels, self.source, self.target, self.clock.column(self.time))

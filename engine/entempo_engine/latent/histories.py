@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.possible_pairs import PossiblePairs
+from entempo_engine.events.window import Window
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.grouping import Pairs
 
@@ -27,7 +29,7 @@ class Histories:
 
     @property
     def n_possible(self) -> int:
-        return self.events.n_nodes * (self.events.n_nodes - 1) // 2
+        return PossiblePairs.among(self.events.n_nodes, directed=False).count
 
     @property
     def mean_count(self) -> float:

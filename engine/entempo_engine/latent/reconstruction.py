@@ -27,6 +27,8 @@ from entempo_engine.latent.scoring import Known, NodePairs, Scores, score
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice, Report, table
+from entempo_engine.reporting.status import shows_progress
+from entempo_engine.subset import Subset
 
 if TYPE_CHECKING:
     import networkx
@@ -37,9 +39,11 @@ DEFAULT_THRESHOLD = 0.5
 _MAX_GRAPH_EDGES = 5 * 10**6
 
 
+@shows_progress
 def reconstruct(
     events: Events,
     *,
+    subset: Subset | Mapping[str, Any] | None = None,
     prior: str = DEFAULT_PRIOR,
     process: str = DEFAULT_PROCESS,
     blocks: Mapping[Any, Any] | None = None,
@@ -50,8 +54,14 @@ def reconstruct(
     """Infer which pairs of nodes are tied, from their events alone. Direction is ignored.
 
     The block prior takes `blocks` (node to label), or else runs Louvain at this `resolution`.
+
+    >>> import entempo_engine as en
+    >>> en.reconstruct(en.example_events()).ties.column_names[:4]
+    ['source', 'target', 'events', 'probability']
     """
     check_choices(prior, process, has_blocks=blocks is not None)
+
+    events = Subset.of(subset).apply(events)
 
     def chosen_blocks() -> Blocks:
         progress.step("Finding blocks", 0.5)
@@ -83,14 +93,14 @@ class Reconstruction:
     seed: int
 
     def __repr__(self) -> str:
-        summary = self.summary
-        found = (
-            f"about {summary['expected_ties']:,.0f} ties"
-            if self.fit.separated
-            else "cannot separate two states"
-        )
-        model = f"{self.prior} x {summary['process']}"
-        return f"<Reconstruction {model}: {found} among {summary['nodes']:,} nodes>"
+        return repr(self._brief)
+
+    def _repr_html_(self) -> str:
+        return self._brief._repr_html_()
+
+    @property
+    def _brief(self) -> Report:
+        return Report(self.summary, {"ties": self.ties}, self.notices, kind="reconstruct")
 
     @cached_property
     def estimates(self) -> dict[str, float | None]:
@@ -232,7 +242,7 @@ class Reconstruction:
         tables = self.tables(checks)
         progress.step("Writing the network", 0.6)
         files = {"network.graphml": to_graphml(self.fit, edges)}
-        return Report(summary, tables, tuple(notices), files)
+        return Report(summary, tables, tuple(notices), files, "reconstruct")
 
     @cached_property
     def _labels(self) -> pa.Array:

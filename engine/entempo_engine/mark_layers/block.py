@@ -1,9 +1,12 @@
 """w_ij = x_i y_j z_g(i)g(j), matching strengths and block-to-block totals."""
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from entempo_engine.blocks import Blocks
 from entempo_engine.events import Events
+from entempo_engine.events.possible_pairs import NOBODY
 from entempo_engine.mark_layers import strength
 from entempo_engine.mark_layers.constraints import AllPairs, Constraints
 from entempo_engine.mark_layers.layer import MarkLayer
@@ -17,10 +20,25 @@ def n_params(events: Events, constraints: Constraints) -> int:
     cells = constraints.cells
     n_blocks = len(np.union1d(cells.source, cells.target))
     if events.directed:
-        free_cells = len(cells.weight) - (2 * n_blocks - 1)
+        two_mode = len(np.unique(cells.source)) + len(np.unique(cells.target))
+        margins = two_mode if events.possible.bipartite else 2 * n_blocks
+        free_cells = len(cells.weight) - (margins - _separate_sets(events, constraints))
     else:
         free_cells = int(np.count_nonzero(cells.source <= cells.target)) - n_blocks
     return strength.n_params(events) + max(free_cells, 0)
+
+
+def _separate_sets(events: Events, constraints: Constraints) -> int:
+    """Into how many sets, with no possible pair between them, the active blocks fall."""
+    possible, n_blocks = events.possible, constraints.cells.size
+    if possible.unrestricted:
+        return 1
+    active = events.strength > 0
+    # A group of sources and its group of targets are one.
+    joined = np.where(possible.reach == NOBODY, np.arange(possible.n_groups), possible.reach)
+    ends = constraints.block[active], n_blocks + joined[possible.group[active]]
+    links = coo_array((np.ones(len(ends[0])), ends), shape=(n_blocks + possible.n_groups,) * 2)
+    return len(np.unique(connected_components(links, directed=False)[1][ends[0]]))
 
 
 def fit(events: Events, blocks: Blocks, progress: Progress = SILENT) -> MarkFit:

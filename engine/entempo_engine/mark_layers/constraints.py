@@ -1,4 +1,4 @@
-"""The totals that a layer must match, and their sums over all pairs or over the observed ones.
+"""The totals that a layer must match, and their sums over the possible pairs or the observed ones.
 
 Multipliers and totals share one layout: N rows (x), N columns (y), then the non-empty cells (z).
 Undirected events are fitted as if each had happened in both directions.
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from entempo_engine.blocks import Blocks
 from entempo_engine.events import Events
+from entempo_engine.mark_layers.parts import BlockParts
 from entempo_engine.mark_layers.weights import Listed, Product, product_totals
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.grouping import Pairs, group_by
@@ -63,13 +64,19 @@ class Constraints:
 
 @dataclass(frozen=True, eq=False)
 class AllPairs:
-    """Weights on every pair. Each sum costs O(nodes + cells)."""
+    """Weights on every possible pair. Each sum costs O(nodes + cells)."""
 
     constraints: Constraints
 
+    @cached_property
+    def _cut(self) -> BlockParts:
+        given = self.constraints
+        return BlockParts.of(given.block, given.cells, given.events.possible)
+
     def weights(self, multipliers: Floats) -> Product:
         x, y, z = (multipliers[part].copy() for part in self.constraints.parts)
-        return Product(x, y, self.constraints.block, replace(self.constraints.cells, weight=z))
+        cut = self._cut
+        return Product(x, y, cut.of_node, replace(cut.cells, weight=z[cut.whole_cell]))
 
     def totals(self, multipliers: Floats) -> Floats:
         return self._totals(*(multipliers[part] for part in self.constraints.parts))
@@ -85,8 +92,10 @@ class AllPairs:
         return times
 
     def _totals(self, x: Floats, y: Floats, z: Floats) -> Floats:
-        block, cells = self.constraints.block, self.constraints.cells
-        return product_totals(x, y, z, block, cells.source, cells.target, cells.size)
+        cut, nodes = self._cut, 2 * len(x)
+        ends = cut.cells.source, cut.cells.target
+        totals = product_totals(x, y, z[cut.whole_cell], cut.of_node, *ends, cut.cells.size)
+        return np.append(totals[:nodes], cut.whole_totals(totals[nodes:]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,12 +22,12 @@ def expected_out_degrees(means: Product) -> Floats:
     targets = np.lexsort((means.y, means.block))
     y = means.y[targets]
     members = np.searchsorted(means.block[targets], np.arange(z.size + 1))
-    pull = z.weight * y[members[z.target + 1] - 1]
-    cells = np.lexsort((pull, z.source))
+    peak = z.weight * y[members[z.target + 1] - 1]
+    cells = np.lexsort((peak, z.source))
     first, end = members[z.target[cells]], members[z.target[cells] + 1]
     sums = np.empty(len(y))
     sums[targets] = _row_sums(
-        means.x[targets], y, members, z.starts, z.weight[cells], pull[cells], first, end
+        means.x[targets], y, members, z.starts, z.weight[cells], peak[cells], first, end
     )
     return np.maximum(sums + np.expm1(-means.x * means.y * means.own_z), 0.0)
 
@@ -39,7 +39,7 @@ def _row_sums(
     members: Counts,
     cell_starts: Counts,
     z: Floats,
-    pull: Floats,
+    peak: Floats,
     first: Counts,
     end: Counts,
 ) -> Floats:
@@ -62,14 +62,14 @@ def _row_sums(
             for k in range(TERMS):
                 pooled[cell - start, k] = moments[end[cell] - 1, k]
             if cell > start:
-                _carry(pooled, cell - start, pull[cell - 1], pull[cell])
+                _carry(pooled, cell - start, peak[cell - 1], peak[cell])
         for i in range(members[block], members[block + 1]):
             cell = cell_starts[block + 1] - 1
-            while cell >= start and x[i] * pull[cell] > LIGHT:
+            while cell >= start and x[i] * peak[cell] > LIGHT:
                 sums[i] += _cell_sum(x[i] * z[cell], y, moments, first[cell], end[cell] - 1)
                 cell -= 1
             if cell >= start:
-                sums[i] += _series(x[i] * pull[cell], pooled, cell - start)
+                sums[i] += _series(x[i] * peak[cell], pooled, cell - start)
     return sums
 
 

@@ -14,15 +14,19 @@ class MarkSampler(NamedTuple):
     Among N nodes, table i < N holds node i's listed targets and table N the senders. Block b has
     three, from N + 1 + 3b: its members, its members but `heaviest[b]`, and the other blocks.
     `cuts[i]` splits [0, 1) among node i's listed targets, own block, other blocks and anyone.
+    `receivers[i]` says where in `grouped` its possible receivers start, and how many they are.
     """
 
     directed: bool
+    bipartite: bool
     cuts: Floats
     block: Ids
     heaviest: Ids
     starts: Counts
     keep: Floats
     choices: Ids
+    grouped: Ids
+    receivers: Ids
 
 
 @kernel
@@ -82,8 +86,9 @@ def draw_marks(
     for k in range(size):
         i, part = np.uint32(source[k]), uniform[k]
         if part >= sampler.cuts[i, 2]:
-            other = int(rng.random() * (n_nodes - 1))
-            target[k] = other + (other >= i)
+            slot = sampler.receivers[i, 0] + int(rng.random() * sampler.receivers[i, 1])
+            passes_itself = not sampler.bipartite and sampler.grouped[slot] >= i
+            target[k] = sampler.grouped[slot + passes_itself]
             continue
         block, leaves = np.uint32(sampler.block[i]), part >= sampler.cuts[i, 1]
         of_block = n_nodes + 1 + 3 * block + max(2 * leaves, i == sampler.heaviest[block])

@@ -9,7 +9,7 @@ from entempo_engine.progress import SILENT, Progress
 
 
 def fit(events: Events, blocks: Blocks, progress: Progress = SILENT) -> MarkFit:
-    marks = Marks.of_listed(Listed.counts(events.pairs), events.directed)
+    marks = Marks.of_listed(Listed.counts(events.pairs), events.possible)
     return MarkFit(LAYER.name, marks, *parameter_counts(events, len(events.pairs) - 1))
 
 

@@ -25,7 +25,8 @@ class Expected:
         sent = events.out_strength.astype(np.float64)
         rows = marks.rows.times(sent if marks.per_sender else len(events))
         if marks.uniform_share == 1:
-            return cls(Product.without_blocks(rows.floor, np.ones(marks.n_nodes)), marks.directed)
+            evenly = Product.on_possible(rows.floor, np.ones(marks.n_nodes), marks.possible)
+            return cls(evenly, marks.directed)
         if marks.product_share == 1:
             return cls(rows.product, marks.directed)
         if marks.listed_share != 1:

@@ -7,27 +7,26 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.mark_layers.draws import MarkSampler
 from entempo_engine.mark_layers.ranking import leading_pairs
 from entempo_engine.mark_layers.sampler import build_sampler
 from entempo_engine.mark_layers.weights import Listed, Product, Rows
 from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.reporting.report import Convergence, Notice
-from entempo_engine.saving import saveable
 
 
-@saveable("marks")
 @dataclass(frozen=True, eq=False)
 class Marks:
     """A mixture of uniform, product and listed weights, each normalised and given its share.
 
+    No weight may lie outside the `possible` pairs.
     The joint form is p_ij = w_ij / sum w. The conditional form (`per_sender`) is
     p_j|i = w_ij / sum_j w_ij in each component, uniform for a sender with no weight in it.
     Undirected marks have a symmetric product, and list each pair once with source < target.
     """
 
-    n_nodes: int
-    directed: bool = True
+    possible: PossiblePairs
     per_sender: bool = False
     uniform_share: float = 1.0
     product_share: float = 0.0
@@ -36,16 +35,12 @@ class Marks:
     listed: Listed | None = None
 
     @classmethod
-    def uniform(cls, n_nodes: int, directed: bool = True) -> "Marks":
-        return cls(n_nodes, directed)
+    def of_product(cls, product: Product, possible: PossiblePairs) -> "Marks":
+        return cls(possible, uniform_share=0.0, product_share=1.0, product=product)
 
     @classmethod
-    def of_product(cls, product: Product, directed: bool = True) -> "Marks":
-        return cls(len(product.x), directed, uniform_share=0.0, product_share=1.0, product=product)
-
-    @classmethod
-    def of_listed(cls, listed: Listed, directed: bool = True) -> "Marks":
-        return cls(listed.size, directed, uniform_share=0.0, listed_share=1.0, listed=listed)
+    def of_listed(cls, listed: Listed, possible: PossiblePairs) -> "Marks":
+        return cls(possible, uniform_share=0.0, listed_share=1.0, listed=listed)
 
     @classmethod
     def mixture(cls, parts: Iterable[tuple[float, "Marks"]]) -> "Marks":
@@ -53,7 +48,7 @@ class Marks:
         parts = [(share, marks) for share, marks in parts if share > 0]
         products = {marks.product for _, marks in parts} - {None}
         lists = {marks.listed for _, marks in parts} - {None}
-        forms = {(marks.n_nodes, marks.directed, marks.per_sender) for _, marks in parts}
+        forms = {(marks.possible, marks.per_sender) for _, marks in parts}
         if len(products) > 1 or len(lists) > 1 or len(forms) != 1:
             raise ValueError("A mixture needs one form, and at most one product and one list.")
         total = sum(share for share, _ in parts)
@@ -66,9 +61,17 @@ class Marks:
             listed=next(iter(lists), None),
         )
 
+    @property
+    def n_nodes(self) -> int:
+        return self.possible.n_nodes
+
+    @property
+    def directed(self) -> bool:
+        return self.possible.directed
+
     def mixed(self, kappa: float) -> "Marks":
         """(1 - kappa) p + kappa uniform."""
-        uniform = Marks(self.n_nodes, self.directed, self.per_sender)
+        uniform = Marks(self.possible, self.per_sender)
         return Marks.mixture([(1 - kappa, self), (kappa, uniform)])
 
     def conditional(self) -> "Marks":
@@ -85,9 +88,11 @@ class Marks:
         orders = 1 if self.directed else 2
         product_scale, product_rest = self._scale(self.product_share, product.row_sums / orders)
         listed_scale, listed_rest = self._scale(self.listed_share, listed.row_sums)
-        choices = n - 1 if self.per_sender else n * (n - 1) / orders
-        floor = (self.uniform_share + product_rest + listed_rest) / choices
-        return Rows(floor, replace(product, x=product.x * product_scale), listed, listed_scale)
+        floor = (self.uniform_share + product_rest + listed_rest) * self.possible.uniform(
+            self.per_sender
+        )
+        product = replace(product, x=product.x * product_scale)
+        return Rows(self.possible, floor, product, listed, listed_scale)
 
     def _scale(self, share: float, row_sums: Floats) -> tuple[Floats, Floats]:
         """Each sender's factor on a component, and the share that it leaves to uniform marks."""
@@ -100,7 +105,7 @@ class Marks:
         i, j = np.array(source, np.int32), np.array(target, np.int32)
         if not self.directed:
             i, j = np.minimum(i, j), np.maximum(i, j)
-        return self.rows.at(i, j) * (i != j)
+        return self.rows.at(i, j)
 
     def sampler(self) -> MarkSampler:
         return self._sampler
@@ -111,7 +116,7 @@ class Marks:
         if not self.directed:
             # The floor and the product reach a pair from both ends, and the list from one.
             rows = replace(rows, listed_scale=2 * rows.listed_scale)
-        return build_sampler(rows, self.directed)
+        return build_sampler(rows)
 
     def top_pairs(
         self, count: int, nodes: ArrayLike | None = None, sender_rate: Floats | None = None
@@ -125,10 +130,9 @@ class Marks:
         wanted = np.full(self.n_nodes, nodes is None)
         if nodes is not None:
             wanted[np.asarray(nodes, np.int32)] = True
-        return leading_pairs(rows, count, wanted, self.directed)
+        return leading_pairs(rows, count, wanted)
 
 
-@saveable("mark_fit")
 @dataclass(frozen=True, eq=False)
 class MarkFit:
     """`marks` is the joint form. Undirected events have no other, and equal parameter counts."""

@@ -6,9 +6,9 @@ from entempo_engine.mark_layers.weights import Product, Rows
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
 
 
-def leading_pairs(rows: Rows, count: int, wanted: Flags, directed: bool) -> tuple[Ids, Ids, Floats]:
+def leading_pairs(rows: Rows, count: int, wanted: Flags) -> tuple[Ids, Ids, Floats]:
     """The `count` heaviest pairs with a wanted node at either end, heaviest first."""
-    listed, n_nodes = rows.listed, len(wanted)
+    listed, n_nodes, directed = rows.listed, len(wanted), rows.possible.directed
     touching = wanted[listed.source] | wanted[listed.target]
     ordered = count if directed else 2 * count
     # A pair that leads without being listed also leads when the list is ignored.
@@ -32,22 +32,24 @@ def leading_pairs(rows: Rows, count: int, wanted: Flags, directed: bool) -> tupl
 
 def _leading_unlisted(rows: Rows, count: int, senders: Flags, targets: Flags) -> tuple[Ids, Ids]:
     """The top of floor_i + x_i y_j z_g(i)g(j): senders in turn, until none can reach it."""
-    product, z = rows.product, rows.product.z
-    top_y, top_pull = np.zeros(z.size), np.zeros(z.size)
+    product, z, possible = rows.product, rows.product.z, rows.possible
+    top_y, top_affinity = np.zeros(z.size), np.zeros(z.size)
     np.maximum.at(top_y, product.block[targets], product.y[targets])
-    np.maximum.at(top_pull, z.source, z.weight * top_y[z.target])
-    bound = (rows.floor + product.x * top_pull[product.block]) * senders
+    np.maximum.at(top_affinity, z.source, z.weight * top_y[z.target])
+    bound = (rows.floor + product.x * top_affinity[product.block]) * senders
 
-    favourites: dict[int, tuple[Ids, Floats]] = {}
+    favourites: dict[tuple[int, int], tuple[Ids, Floats]] = {}
     found = [(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))]
     n_found, bar = 0, 0.0
     for i in np.argsort(-bound, kind="stable"):
         if bound[i] <= bar or not count:
             break
-        if (block := product.block[i]) not in favourites:
-            favourites[block] = _favourite_targets(product, block, targets, count + 1)
-        target, pull = favourites[block]
-        weight = rows.floor[i] + product.x[i] * pull
+        key = block, reached = product.block[i], possible.reach[possible.group[i]]
+        if key not in favourites:
+            within_reach = targets & (possible.group == reached)
+            favourites[key] = _favourite_targets(product, block, within_reach, count + 1)
+        target, affinity = favourites[key]
+        weight = rows.floor[i] + product.x[i] * affinity
         kept = (weight > bar) & (target != i)
         found.append((np.full(kept.sum(), i, np.int32), target[kept], weight[kept]))
         n_found += kept.sum()
@@ -63,9 +65,9 @@ def _favourite_targets(
     """The targets j with the highest y_j z_block,g(j), and those values."""
     target = np.flatnonzero(targets).astype(np.int32)
     z = product.z.at(np.full(len(target), block, np.int32), product.block[target])
-    pull = product.y[target] * z
-    best = largest(pull, count)
-    return target[best], pull[best]
+    affinity = product.y[target] * z
+    best = largest(affinity, count)
+    return target[best], affinity[best]
 
 
 def _heaviest_of(found: list[tuple[Ids, Ids, Floats]], count: int) -> tuple[Ids, Ids, Floats]:

@@ -10,9 +10,9 @@ from entempo_engine.numerics.grouping import group_by
 Entries = tuple[Ids, Ids, Floats]  # the table, value and weight of each
 
 
-def build_sampler(rows: Rows, directed: bool) -> MarkSampler:
+def build_sampler(rows: Rows) -> MarkSampler:
     product, listed, z = rows.product, rows.listed, rows.product.z
-    n_nodes = len(product.x)
+    possible, n_nodes = rows.possible, len(product.x)
     nodes = np.arange(n_nodes, dtype=np.int32)
     block_y, other_y = block_sums(product.y, product.block, z.size)
     to_other_block = z.weight * block_y[z.target] * (z.source != z.target)
@@ -20,7 +20,7 @@ def build_sampler(rows: Rows, directed: bool) -> MarkSampler:
         rows.listed_scale * listed.row_sums,
         product.x * product.own_z * other_y,
         product.x * np.bincount(z.source, to_other_block, z.size)[product.block],
-        rows.floor * (n_nodes - 1),
+        rows.floor * possible.receivers,
     ]
     running = np.cumsum(np.stack(parts, axis=1), axis=1)
     total = running[:, 3:]
@@ -38,7 +38,13 @@ def build_sampler(rows: Rows, directed: bool) -> MarkSampler:
         (n_nodes + 3 + 3 * z.source, z.target, to_other_block),
     ]
     table, value, weight = (np.concatenate(column) for column in zip(*entries, strict=True))
-    possible = weight > 0
-    order, starts = group_by(table[possible], n_nodes + 1 + 3 * z.size)
-    keep, choices = alias_tables(starts, value[possible][order], weight[possible][order])
-    return MarkSampler(directed, cuts, product.block, heaviest, starts, keep, choices)
+    kept = weight > 0
+    order, starts = group_by(table[kept], n_nodes + 1 + 3 * z.size)
+    keep, choices = alias_tables(starts, value[kept][order], weight[kept][order])
+    grouped, group_starts = possible.members
+    first = group_starts[possible.reach[possible.group]]
+    receivers = np.column_stack([first, possible.receivers]).astype(np.int32)
+    forms = bool(possible.directed), possible.bipartite
+    return MarkSampler(
+        *forms, cuts, product.block, heaviest, starts, keep, choices, grouped, receivers
+    )

@@ -38,9 +38,9 @@ def fit_by_scaling(name: str, support: Support, n_params: int, progress: Progres
     multipliers, convergence = _scale(support, progress)
     weights = support.weights(multipliers)
     if isinstance(weights, Product):
-        marks = Marks.of_product(weights, events.directed)
+        marks = Marks.of_product(weights, events.possible)
     else:
-        marks = Marks.of_listed(weights, events.directed)
+        marks = Marks.of_listed(weights, events.possible)
     counts = parameter_counts(events, n_params)
     return MarkFit(name, marks, *counts, _notices(name, convergence), convergence)
 
@@ -127,10 +127,10 @@ def _newton_direction(
     step = np.zeros(len(totals))
     for _ in range(MAX_CG_STEPS):
         progress.check()
-        bent = hessian(direction) + ridge * direction
-        length = size / _dot(direction, bent)
+        curved = hessian(direction) + ridge * direction
+        length = size / _dot(direction, curved)
         step += length * direction
-        residual -= length * bent
+        residual -= length * curved
         scaled = residual * inverse_diagonal
         previous, size = size, _dot(residual, scaled)
         if size <= enough:

@@ -12,9 +12,11 @@ from entempo_engine.progress import SILENT, Progress
 
 
 def n_params(events: Events) -> int:
+    """One for each positive strength, less the total and, in each group, x's scale against y's."""
     if not events.directed:
         return int(np.count_nonzero(events.strength)) - 1
-    return int(np.count_nonzero(events.out_strength) + np.count_nonzero(events.in_strength)) - 2
+    strengths = np.count_nonzero(events.out_strength) + np.count_nonzero(events.in_strength)
+    return int(strengths) - 1 - len(np.unique(events.possible.group[events.out_strength > 0]))
 
 
 def fit(events: Events, blocks: Blocks, progress: Progress = SILENT) -> MarkFit:

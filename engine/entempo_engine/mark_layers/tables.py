@@ -11,6 +11,7 @@ from entempo_engine.events import Events
 from entempo_engine.mark_layers.constraints import Constraints
 from entempo_engine.mark_layers.expected import Expected
 from entempo_engine.mark_layers.marks import MarkFit
+from entempo_engine.mark_layers.parts import BlockParts
 from entempo_engine.mark_layers.weights import Listed
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.progress import SILENT, Progress
@@ -43,6 +44,7 @@ def mark_tables(
     all_cells = _observed_cells(events, blocks)
     cells = all_cells.select(np.sort(np.argsort(-all_cells.weight, kind="stable")[:PLOTTED_CELLS]))
     observed = _observed_degrees(events)
+    parts = BlockParts.of(blocks.of_node, cells, events.possible)
 
     tables, degrees, block_totals, expected_pairs = {}, [], [], {}
     for name, fit in fits.items():
@@ -54,7 +56,7 @@ def mark_tables(
                 tables["nodes"] = _nodes(events, blocks, observed, expected)
             if not conditional:
                 degrees += _degrees(name, events, plotted, observed, expected)
-                block_totals.append(_block_totals(name, blocks, cells, expected))
+                block_totals.append(_block_totals(name, blocks, cells, parts, expected))
     tables |= {"degrees": pa.concat_tables(degrees), "block_totals": pa.concat_tables(block_totals)}
     notices = _notices(events.n_nodes, len(all_cells.weight))
     return MarkTables(tables, expected_pairs, len(events.pairs), notices)
@@ -112,8 +114,10 @@ def _degrees(
     ]
 
 
-def _block_totals(layer: str, blocks: Blocks, cells: Listed, expected: Expected) -> pa.Table:
-    totals = expected.means.group_totals(blocks.of_node, cells)
+def _block_totals(
+    layer: str, blocks: Blocks, cells: Listed, parts: BlockParts, expected: Expected
+) -> pa.Table:
+    totals = parts.whole_totals(expected.means.group_totals(parts.of_node, parts.cells))
     # An undirected pair within one block is in its cell both ways.
     repeats = 1 + ((cells.source == cells.target) & (not expected.directed))
     return table(

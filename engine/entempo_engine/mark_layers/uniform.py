@@ -8,7 +8,7 @@ from entempo_engine.progress import SILENT, Progress
 
 
 def fit(events: Events, blocks: Blocks, progress: Progress = SILENT) -> MarkFit:
-    return MarkFit(LAYER.name, Marks.uniform(events.n_nodes, events.directed), 0, 0)
+    return MarkFit(LAYER.name, Marks(events.possible), 0, 0)
 
 
-LAYER = MarkLayer("uniform", "Every pair is equally likely.", fit)
+LAYER = MarkLayer("uniform", "Every possible pair is equally likely.", fit)

@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from entempo_engine.events.possible_pairs import NOBODY, PossiblePairs
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.grouping import Pairs, group_by
 from entempo_engine.numerics.jit import kernel
-from entempo_engine.saving import saveable
 
 
-@saveable("listed_weights")
 @dataclass(frozen=True, eq=False)
 class Listed:
     """Weights of distinct pairs among `size` ids, sorted by (source, target). Others weigh 0."""
@@ -80,7 +79,6 @@ class Listed:
         return csr_array((self.weight, columns, starts), shape=(self.size, n_columns))
 
 
-@saveable("product_weights")
 @dataclass(frozen=True, eq=False)
 class Product:
     """w_ij = x_i y_j z_g(i)g(j) for i != j, where g is `block`."""
@@ -94,6 +92,13 @@ class Product:
     def without_blocks(cls, x: Floats, y: Floats) -> "Product":
         only = np.zeros(1, np.int32)
         return cls(x, y, np.zeros(len(x), np.int32), Listed(only, only, np.ones(1), 1))
+
+    @classmethod
+    def on_possible(cls, x: Floats, y: Floats, possible: PossiblePairs) -> "Product":
+        """x_i y_j on every possible pair."""
+        sending = np.flatnonzero(possible.reach != NOBODY).astype(np.int32)
+        z = Listed(sending, possible.reach[sending], np.ones(len(sending)), possible.n_groups)
+        return cls(x, y, possible.group, z)
 
     @cached_property
     def _totals(self) -> list[Floats]:
@@ -131,8 +136,9 @@ class Product:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Any mixture, sender by sender: floor_i + product_ij + listed_scale_i listed_ij."""
+    """Any mixture on the possible pairs: floor_i + product_ij + listed_scale_i listed_ij."""
 
+    possible: PossiblePairs
     floor: Floats
     product: Product
     listed: Listed
@@ -141,7 +147,12 @@ class Rows:
     def times(self, factor: Floats | float) -> "Rows":
         """Each sender's row multiplied by its factor."""
         product = replace(self.product, x=self.product.x * factor)
-        return Rows(self.floor * factor, product, self.listed, self.listed_scale * factor)
+        return replace(
+            self,
+            floor=self.floor * factor,
+            product=product,
+            listed_scale=self.listed_scale * factor,
+        )
 
     def at(self, source: Ids, target: Ids) -> Floats:
         values = self.floor.take(source)
@@ -149,7 +160,7 @@ class Rows:
             values += self.product.at(source, target)
         if len(self.listed.weight):
             values += self.listed_scale.take(source) * self.listed.at(source, target)
-        return values
+        return values * self.possible.allows(source, target)
 
 
 @kernel

@@ -1,24 +1,40 @@
 """A fitted model, and the saved fit that holds every model compared on one window."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from entempo_engine.blocks import Blocks
 from entempo_engine.errors import InputError
-from entempo_engine.events import Window
+from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.reporting.report import Convergence, Estimate, Notice
-from entempo_engine.saving import saveable
+from entempo_engine.reporting.text import facts, text_table
 from entempo_engine.time_layers.rate import TimeRate
 
 
-@saveable("model_spec")
 @dataclass(frozen=True)
 class ModelSpec:
+    """A model's name. Wherever one is asked for, text or a dict will do as well.
+
+    >>> ModelSpec.of("hawkes,block,reply")
+    ModelSpec(time='hawkes', marks='block', excitation='reply')
+    """
+
     time: str
     marks: str
     excitation: str = "none"
+
+    @classmethod
+    def of(cls, name: "ModelName") -> "ModelSpec":
+        if not isinstance(name, str):
+            return name if isinstance(name, ModelSpec) else cls(**name)
+        parts = re.split(r"\s*,\s*|\s+[x\N{MULTIPLICATION SIGN}]\s+", name.strip())
+        if len(parts) not in (2, 3):
+            raise InputError("bad_model", f"{name!r} is no model. Write it as hawkes,block,reply.")
+        return cls(*parts)
 
     def __str__(self) -> str:
         return f"{self.time} x {self.marks} x {self.excitation}"
@@ -33,8 +49,10 @@ class ModelSpec:
         return ModelSpec("poisson", self.marks)
 
 
-@saveable("process")
-@dataclass(frozen=True, eq=False)
+ModelName = ModelSpec | Mapping[str, str] | str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Process:
     """lambda_ij(t) = rate(t) marks_ij + follow-ups of earlier events: all that simulation needs.
 
@@ -51,8 +69,7 @@ class Process:
         return self.rate.branching + (self.follow_ups.branching if self.follow_ups else 0.0)
 
 
-@saveable("model")
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """`kappa` mixes the marks after the split. `details` are the excitation's own findings."""
 
@@ -68,9 +85,19 @@ class Model:
     stable: bool = True
     details: Any = None
 
+    def __repr__(self) -> str:
+        scores = {"n_params": self.n_params, "train_loglik": self.train_loglik}
+        title = f"Model {self.spec}: {facts(scores | {'test_loglik': self.test_loglik})}"
+        rows = [asdict(estimate) for estimate in self.estimates]
+        return f"{title}\n\n{text_table(rows, rows[0])}" if rows else title
 
-@saveable("fit")
-@dataclass(frozen=True, eq=False)
+    @property
+    def after_split(self) -> Process:
+        """The process that forecasts and test scores use."""
+        return replace(self.process, marks=self.process.marks.mixed(self.kappa))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """`models` were asked for. `baselines` are their nulls and unexcited twins that were not."""
 
@@ -80,9 +107,14 @@ class Fit:
     baselines: tuple[Model, ...]
     featured: ModelSpec
 
-    def model(self, spec: ModelSpec | None = None) -> Model:
+    def __repr__(self) -> str:
+        return (
+            f"<Fit: {len(self.models)} models of {self.window.events}, featuring {self.featured}>"
+        )
+
+    def model(self, name: ModelName | None = None) -> Model:
         """The named model, or the featured one."""
-        spec = spec or self.featured
+        spec = self.featured if name is None else ModelSpec.of(name)
         for model in self.models + self.baselines:
             if model.spec == spec:
                 return model

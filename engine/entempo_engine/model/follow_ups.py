@@ -22,7 +22,6 @@ from entempo_engine.model.third_nodes import (
 )
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.numerics.jit import kernel
-from entempo_engine.saving import saveable
 
 _UNUSED = ThirdNodes.uniform(1)
 
@@ -37,7 +36,6 @@ class FollowUpSampler(NamedTuple):
     third: ThirdNodeSampler
 
 
-@saveable("follow_ups")
 @dataclass(frozen=True, eq=False)
 class FollowUps:
     """Every event has Poisson(rho[motif, decay]) children, each after an Exp(beta[decay]) delay.

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from entempo_engine.blocks import Blocks
-from entempo_engine.events import DEFAULT_FRACTION, Events
+from entempo_engine.events import Events
+from entempo_engine.events.window import DEFAULT_FRACTION
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import Progress
@@ -35,8 +36,8 @@ def validated_kappas(
     for name in layers:
         joint = MARK_LAYERS[name].fit(fitted, blocks, progress).marks
         for marks in (joint, joint.conditional()) if training.directed else (joint,):
-            choices = training.n_nodes - 1 if marks.per_sender else training.n_possible_pairs
-            kappas[name, marks.per_sender] = _best_share(marks.probability(*held_out) * choices)
+            uniform = training.possible.uniform(marks.per_sender)[held_out[0]]
+            kappas[name, marks.per_sender] = _best_share(marks.probability(*held_out) / uniform)
     return kappas
 
 

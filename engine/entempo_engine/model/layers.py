@@ -1,24 +1,16 @@
 """The fitted time and mark layers of one window: the parts that every model is built from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import NamedTuple
-
-import numpy as np
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from entempo_engine.blocks import Blocks, find_blocks
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.marks import MarkFit, Marks
 from entempo_engine.model import Model, ModelSpec, Process
-from entempo_engine.numerics.arrays import Floats
+from entempo_engine.model.scoring import Scorer
 from entempo_engine.time_layers.rate import TimeFit
-
-
-class Score(NamedTuple):
-    """Log-likelihoods. `test` is None without a test window."""
-
-    train: float
-    test: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,66 +27,48 @@ class Layers:
     marks: dict[str, MarkFit]
     kappa: float | dict[tuple[str, bool], float]
     blocks_of: Callable[[Events], Blocks] = find_blocks
-    _rates: dict[str, Floats] = field(default_factory=dict, init=False)
-    _time_scores: dict[str, Score] = field(default_factory=dict, init=False)
-    _forms: dict[tuple[str, bool], Marks] = field(default_factory=dict, init=False)
-    _mark_scores: dict[tuple[str, bool], Score] = field(default_factory=dict, init=False)
+    _forms: dict[tuple[str, bool, bool], Marks] = field(default_factory=dict, init=False)
 
-    def rates(self, time: str) -> Floats:
-        """G at every event, training and test, given earlier events."""
-        if time not in self._rates:
-            self._rates[time] = self.time[time].rate.at_events(self.window)
-        return self._rates[time]
+    @cached_property
+    def train(self) -> Scorer:
+        return Scorer(self.window.training.events, 0.0, self.window.split)
 
-    def form(self, marks: str, conditional: bool) -> Marks:
-        if (marks, conditional) not in self._forms:
-            joint = self.marks[marks].marks
-            self._forms[marks, conditional] = joint.conditional() if conditional else joint
-        return self._forms[marks, conditional]
+    @cached_property
+    def test(self) -> Scorer | None:
+        window = self.window
+        return Scorer(window.events, window.split, window.end) if window.n_test else None
+
+    def form(self, marks: str, conditional: bool, mixed: bool = False) -> Marks:
+        """A mark layer's joint or conditional form, plain or as it is after the split."""
+        if (key := (marks, conditional, mixed)) not in self._forms:
+            if mixed:
+                self._forms[key] = self.form(marks, conditional).mixed(
+                    self.kappa_of(marks, conditional)
+                )
+            else:
+                joint = self.marks[marks].marks
+                self._forms[key] = joint.conditional() if conditional else joint
+        return self._forms[key]
 
     def kappa_of(self, marks: str, conditional: bool) -> float:
         return self.kappa[marks, conditional] if isinstance(self.kappa, dict) else self.kappa
 
-    def probabilities(self, marks: str, conditional: bool) -> Floats:
-        """p at every event: plain in training, kappa-mixed in the test window. Not cached."""
-        events, n_train = self.window.events, self.window.n_train
-        pairs = events.pairs
-        p = self.form(marks, conditional).probability(pairs.source, pairs.target)[pairs.of_event]
-        choices = events.n_nodes - 1 if conditional else events.n_possible_pairs
-        kappa = self.kappa_of(marks, conditional)
-        p[n_train:] = (1 - kappa) * p[n_train:] + kappa / choices
-        return p
-
-    def time_score(self, time: str) -> Score:
-        if time not in self._time_scores:
-            integrals = self.time[time].rate.integral(self.window)
-            self._time_scores[time] = self._score(self.rates(time), *integrals)
-        return self._time_scores[time]
-
-    def mark_score(self, marks: str, conditional: bool) -> Score:
-        key = marks, conditional
-        if key not in self._mark_scores:
-            self._mark_scores[key] = self._score(self.probabilities(*key), 0.0, 0.0)
-        return self._mark_scores[key]
+    def test_loglik(self, process: Process, marks: str) -> float | None:
+        """Of a process whose marks are that layer's, which kappa mixes."""
+        mixed = self.form(marks, process.rate.per_sender, mixed=True)
+        return self.test.loglik(replace(process, marks=mixed)) if self.test else None
 
     def model(self, time: str, marks: str) -> Model:
         """The factorised model, whose log-likelihood is the time part plus the mark part."""
         timing, marking = self.time[time], self.marks[marks]
         conditional = timing.rate.per_sender
-        when, who = self.time_score(time), self.mark_score(marks, conditional)
+        process = Process(timing.rate, self.form(marks, conditional))
         mark_params = marking.n_params_conditional if conditional else marking.n_params
         return Model(
             ModelSpec(time, marks),
-            Process(timing.rate, self.form(marks, conditional)),
+            process,
             self.kappa_of(marks, conditional),
             n_params=timing.n_params + mark_params,
-            train_loglik=when.train + who.train,
-            test_loglik=None if when.test is None or who.test is None else when.test + who.test,
+            train_loglik=self.train.loglik(process),
+            test_loglik=self.test_loglik(process, marks),
         )
-
-    def _score(self, at_events: Floats, train_integral: float, test_integral: float) -> Score:
-        n_train = self.window.n_train
-        with np.errstate(divide="ignore"):  # with kappa = 0 a test event may be impossible
-            logs = np.log(at_events)
-        test = float(logs[n_train:].sum() - test_integral) if self.window.n_test else None
-        return Score(float(logs[:n_train].sum() - train_integral), test)

@@ -21,7 +21,6 @@ from entempo_engine.mark_layers.weights import Listed
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.grouping import group_by
 from entempo_engine.numerics.jit import kernel
-from entempo_engine.saving import saveable
 
 RECEIVES, SENDS = 0, 1  # the third node's part in the follow-up
 
@@ -58,7 +57,6 @@ class ThirdNodeSampler(NamedTuple):
     reach: Floats
 
 
-@saveable("third_nodes")
 @dataclass(frozen=True, eq=False)
 class ThirdNodes:
     """`popularity` (positive) and `in_block` are indexed by [part, node].

@@ -6,21 +6,24 @@ from typing import Any
 
 import pyarrow as pa
 
+from entempo_engine.events.lengths import Length
 from entempo_engine.events.sample import Sample
-from entempo_engine.model import Fit, ModelSpec
+from entempo_engine.model import Fit, ModelName, ModelSpec
 from entempo_engine.motifs import tables
 from entempo_engine.motifs.notices import motif_notices
 from entempo_engine.motifs.study import MODEL, NULL, Study, Totals
 from entempo_engine.motifs.tally import tally
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Report
+from entempo_engine.reporting.status import shows_progress
 
 
+@shows_progress
 def analyse_motifs(
     fit: Fit,
-    model: ModelSpec | None = None,
+    model: ModelName | None = None,
     *,
-    delta: float | None = None,
+    delta: Length | None = None,
     also_forecast: Sequence[ModelSpec] = (),
     replicates: int = 100,
     seed: int = 0,
@@ -30,8 +33,14 @@ def analyse_motifs(
     """Compare the data with replicates of a model (by default the featured one) and of its null.
 
     The test window is forecast by the model, its unexcited twin, the null and `also_forecast`.
+
+    >>> import entempo_engine as en
+    >>> fit = en.compare_models(en.example_events(days=14), excitations=["reply"])
+    >>> "reciprocity" in en.analyse_motifs(fit, delta="1h").summary["over_represented"]
+    True
     """
-    study = Study.of(fit, model, delta, also_forecast, replicates, seed, progress)
+    delta = None if delta is None else fit.window.events.clock.length(delta)
+    study = Study.of(fit, fit.model(model).spec, delta, also_forecast, replicates, seed, progress)
     return motif_report(study, study.run(range(replicates), threads, progress), progress)
 
 
@@ -64,7 +73,9 @@ def motif_report(study: Study, totals: Totals, progress: Progress = SILENT) -> R
         "split_time": window.events.clock.instant(window.split),
         "clock": window.events.clock.describe(),
     }
-    return Report(summary, found, tuple(motif_notices(study, totals, training, test)))
+    return Report(
+        summary, found, tuple(motif_notices(study, totals, training, test)), kind="motifs"
+    )
 
 
 def _verdicts(rates: pa.Table, forecast: pa.Table) -> dict[str, Any]:

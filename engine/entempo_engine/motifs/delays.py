@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from entempo_engine.events import Events
+from entempo_engine.events.lengths import Length
 from entempo_engine.events.motif_names import CHAIN, REVERSE_CHAIN, motif_names
 from entempo_engine.events.sample import Sample
 from entempo_engine.motifs.kernels import nothing_upcoming, number_pairs, scan_backward
@@ -26,13 +27,17 @@ def motif_delays(events: Events | Sample, progress: Progress = SILENT) -> Floats
 
 
 def motif_rates(
-    events: Events | Sample, delta: float, progress: Progress = SILENT
+    events: Events | Sample, delta: Length, progress: Progress = SILENT
 ) -> dict[str, float | None]:
     """Each motif's share of events with a follow-up within delta, inclusive.
 
     Only events at least delta before the end are eligible, and with none the rates are None.
+
+    >>> events = Events.from_arrays(list("abab"), list("baba"), [0, 1, 5, 20])
+    >>> motif_rates(events, delta=2)["reciprocity"]
+    0.3333333333333333
     """
-    sample = Sample.of(events)
+    sample, delta = Sample.of(events), events.clock.length(delta)
     names = motif_names(sample.directed)
     eligible = int(count_eligible(sample, delta))
     followed = np.zeros(len(names), np.int64)
@@ -44,9 +49,9 @@ def motif_rates(
     }
 
 
-def completes_motif(events: Events | Sample, delta: float, progress: Progress = SILENT) -> Flags:
+def completes_motif(events: Events | Sample, delta: Length, progress: Progress = SILENT) -> Flags:
     """`flags[event, motif]`: it follows, within delta, any earlier event in that relation."""
-    sample = Sample.of(events)
+    sample, delta = Sample.of(events), events.clock.length(delta)
     source, target = sample.source[::-1].copy(), sample.target[::-1].copy()
     rewound = replace(sample, time=-sample.time[::-1], source=source, target=target)
     flags = (motif_delays(rewound, progress) - sample.slack <= delta)[::-1].copy()

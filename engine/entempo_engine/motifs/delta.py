@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Window
 from entempo_engine.events.clock import UNITS_PER_SECOND, Clock
 from entempo_engine.events.sample import Sample
+from entempo_engine.events.window import Window
 from entempo_engine.motifs.delays import delay_pieces
 from entempo_engine.progress import SILENT, Progress
 

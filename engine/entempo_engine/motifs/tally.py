@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entempo_engine.events import Window
 from entempo_engine.events.motif_names import motif_names
 from entempo_engine.events.sample import Sample
+from entempo_engine.events.window import Window
 from entempo_engine.motifs.delays import count_eligible, delay_pieces
 from entempo_engine.motifs.kernels import count_by_node, count_octaves
 from entempo_engine.numerics.arrays import Counts, Floats, Ids

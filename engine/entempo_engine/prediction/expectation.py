@@ -15,6 +15,7 @@ import numpy as np
 
 from entempo_engine.events import Events
 from entempo_engine.events.motif_names import RECIPROCITY, REPETITION, SHARED_NODE
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.mark_layers.weights import Listed, Product, Rows, sums_by
 from entempo_engine.model import Process
 from entempo_engine.model.follow_ups import FollowUps, own_pair_motifs
@@ -25,7 +26,7 @@ from entempo_engine.numerics.grouping import Pairs
 from entempo_engine.prediction.exchanges import OTHER_WAY, SAME_WAY, Exchanges
 from entempo_engine.prediction.pieces import Flipped, Mixture, Piece, TwoSteps
 from entempo_engine.progress import Progress
-from entempo_engine.simulation import Simulator
+from entempo_engine.simulation.simulator import Simulator
 
 MOST_REPLICATES = 1000
 ENOUGH_EVENTS = 500_000
@@ -76,7 +77,7 @@ class Expectation:
     def pieces(self) -> list[Piece]:
         """They add up to the expected count of a pair. Undirected pairs have source < target."""
         marks, directed = self.process.marks, self.past.directed
-        same, other = (Mixture(marks.rows.times(fresh), directed) for fresh in self._fresh)
+        same, other = (Mixture(marks.rows.times(fresh)) for fresh in self._fresh)
         pieces: list[Piece] = [same, Flipped(other)] if self._fresh[OTHER_WAY].any() else [same]
         if self.process.follow_ups:
             forward, backward = self._of_follow_ups()
@@ -173,7 +174,17 @@ class Expectation:
         nothing = Product.without_blocks(np.zeros(n_nodes), np.zeros(n_nodes))
         for side, weight in zip(pieces, on_pair, strict=True):
             listed = Listed(pairs.source, pairs.target, weight, n_nodes)
-            side.append(Mixture(Rows(np.zeros(n_nodes), nothing, listed, np.ones(n_nodes))))
+            side.append(
+                Mixture(
+                    Rows(
+                        PossiblePairs.among(n_nodes),
+                        np.zeros(n_nodes),
+                        nothing,
+                        listed,
+                        np.ones(n_nodes),
+                    )
+                )
+            )
         return pieces
 
 
@@ -203,11 +214,17 @@ def _spread(third: ThirdNodes, part: int, pairs: Pairs, mass: Floats) -> tuple[l
     zeros, blocks = np.zeros(n_nodes), np.arange(third.block.max() + 1, dtype=np.int32)
     partners = third.partners if part == RECEIVES else third.partners.transposed()
     anyone = Product.without_blocks(popular, third.popularity[part])
-    pieces: list[Piece] = [Mixture(Rows(zeros, anyone, partners, partner))]
+    pieces: list[Piece] = [
+        Mixture(Rows(PossiblePairs.among(n_nodes), zeros, anyone, partners, partner))
+    ]
     if third.block_share:
         within = Listed(blocks, blocks, np.ones(len(blocks)), len(blocks))
         members = Product(in_block, third.in_block[part], third.block, within)
-        pieces.append(Mixture(Rows(zeros, members, Listed.empty(n_nodes), zeros)))
+        pieces.append(
+            Mixture(
+                Rows(PossiblePairs.among(n_nodes), zeros, members, Listed.empty(n_nodes), zeros)
+            )
+        )
     if len(third.companions.weight):
         parents = replace(Listed.counts(pairs), weight=by_companion)
         pieces.append(TwoSteps(parents, third.companions))

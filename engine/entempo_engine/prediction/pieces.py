@@ -33,13 +33,12 @@ class Mixture:
     """A floor, a product and a list. A list may be negative only where it stands alone."""
 
     rows: Rows
-    directed: bool = True
 
     def at(self, source: Ids, target: Ids) -> Floats:
         return self.rows.at(source, target)
 
     def leading(self, count: int, wanted: Flags) -> Leaders:
-        return leading_pairs(self.rows, count, wanted, self.directed)
+        return leading_pairs(self.rows, count, wanted)
 
 
 @dataclass(frozen=True, eq=False)

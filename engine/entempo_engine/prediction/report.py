@@ -8,14 +8,17 @@ import numpy as np
 import pyarrow as pa
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, Window, clean_label
-from entempo_engine.model import Fit, Model, ModelSpec
-from entempo_engine.model.scoring import intensities
+from entempo_engine.events import Events, clean_label
+from entempo_engine.events.lengths import Length
+from entempo_engine.events.window import Window
+from entempo_engine.model import Fit, Model, ModelName
+from entempo_engine.model.scoring import Scorer
 from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.prediction.expectation import Expectation, draw_futures
 from entempo_engine.prediction.pieces import Ranking, rank
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice, Report, table
+from entempo_engine.reporting.status import shows_progress
 from entempo_engine.simulation.simulator import EXPLOSIVE, Simulator, forecast_end
 
 After = Literal["end", "split"]
@@ -41,11 +44,12 @@ def resolve_horizon(horizon: float | None, after: After, split: float, end: floa
     return horizon
 
 
+@shows_progress
 def predict(
     fit: Fit,
-    model: ModelSpec | None = None,
+    model: ModelName | None = None,
     *,
-    horizon: float | None = None,
+    horizon: Length | None = None,
     after: After = "end",
     nodes: Sequence[object] | None = None,
     top: int = DEFAULT_TOP,
@@ -56,11 +60,17 @@ def predict(
 
     The prediction starts `after` the end of the data, given all events, or after the split, given
     the training events. `nodes` keeps only what involves one of them.
+
+    >>> import entempo_engine as en
+    >>> fit = en.compare_models(en.example_events(days=7), excitations=["reply"])
+    >>> en.predict(fit, horizon="1d").summary["horizon"]
+    86400.0
     """
     if top < 1 or after not in ("end", "split"):
         raise InputError("bad_prediction", '`top` is at least 1, and `after` "end" or "split".')
     chosen, window, events = fit.model(model), fit.window, fit.window.events
     wanted = _wanted(events, nodes)
+    horizon = None if horizon is None else events.clock.length(horizon)
     horizon = resolve_horizon(horizon, after, window.split, window.end)
     known = replace(window, split=window.end) if after == "end" else window
     expectation = _expect(chosen, known, horizon, seed, progress.part(0.0, 0.4))
@@ -81,7 +91,9 @@ def predict(
         "observed_events": _watched_until(known, expectation.end),
         "replicates": expectation.futures.replicates,
     }
-    return Report(summary, tables, tuple(_notices(chosen, window, expectation, ranking)))
+    return Report(
+        summary, tables, tuple(_notices(chosen, window, expectation, ranking)), kind="predict"
+    )
 
 
 def _wanted(events: Events, nodes: Sequence[object] | None) -> Flags:
@@ -101,7 +113,7 @@ def _expect(
     model: Model, known: Window, horizon: float, seed: int, progress: Progress
 ) -> Expectation:
     simulator = Simulator.forecast(model, known, horizon)
-    process = replace(model.process, marks=model.process.marks.mixed(model.kappa))
+    process = model.after_split
     futures = draw_futures(process, simulator, known.n_train, seed, progress)
     stretch = simulator.start, simulator.end
     expectation = Expectation(process, known.training.events, *stretch, futures, progress)
@@ -146,7 +158,8 @@ def _surprises(
     events, pairs = window.events, window.events.pairs
     test = np.arange(window.n_train, len(events))
     test = test[wanted[events.source[test]] | wanted[events.target[test]]]
-    values = intensities(model.process, model.kappa, window, progress)[test] if len(test) else test
+    scorer = Scorer(events, window.split, window.end, progress)
+    values = scorer.intensities(model.after_split)[test - window.n_train] if len(test) else test
     least = np.argsort(values, kind="stable")[:top]
     chosen = test[least]
     first_of_pair = pairs.order[pairs.starts[pairs.of_event[chosen]]]

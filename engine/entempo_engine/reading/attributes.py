@@ -1,7 +1,7 @@
 """Reads a table of node attributes, such as each pupil's class."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -38,8 +38,15 @@ def read_attributes(
     options: AttributeOptions = _NO_OPTIONS,
     progress: Progress = SILENT,
     limits: ReadLimits = _USUAL_LIMITS,
+    **choices: Any,
 ) -> Attributes:
-    """Read one row for each node. Columns with no name are called column_2, column_3 and so on."""
+    """Read one row for each node. Columns with no name are called column_2, column_3 and so on.
+
+    >>> _ = Path("people.csv").write_text("node,class\\nann,2A\\nbo,2B\\n")
+    >>> read_attributes("people.csv").columns["class"]
+    {'ann': '2A', 'bo': '2B'}
+    """
+    options = replace(options, **choices)
     with open_table(path, options, partial(_find_top, options=options), limits, progress) as table:
         if table.width < 2:
             message = "Node attributes need a column of node ids and at least one more."

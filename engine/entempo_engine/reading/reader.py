@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -36,26 +36,51 @@ from entempo_engine.reading.table import Table, open_table
 from entempo_engine.reading.times import TimeReader, check_time_options, time_reader
 from entempo_engine.reading.top import find_event_top
 from entempo_engine.reporting.report import Notice
+from entempo_engine.reporting.status import shows_progress
+from entempo_engine.reporting.text import printable
 
 _NO_OPTIONS, _USUAL_LIMITS = ReadOptions(), ReadLimits()
 
 
-@dataclass(frozen=True)
-class Reading:
-    """`report` is ready for JSON."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Reading(Events):
+    """Events that know how they were read. `report` is ready for JSON."""
 
-    events: Events
-    report: dict[str, Any]
-    notices: tuple[Notice, ...]
+    report: dict[str, Any] = field(default_factory=dict)
+    notices: tuple[Notice, ...] = ()
+
+    @classmethod
+    def of(cls, events: Events, report: dict[str, Any], notices: tuple[Notice, ...]) -> "Reading":
+        own = {part.name: getattr(events, part.name) for part in fields(Events)}
+        reading = cls(**own, report=report, notices=notices)
+        vars(reading).update(vars(events))  # the pairs are numbered already
+        return reading
+
+    @property
+    def events(self) -> Events:
+        return self
+
+    def __repr__(self) -> str:
+        return printable("\n".join([super().__repr__(), *map(str, self.notices)]))
 
 
+@shows_progress
 def read_events(
     path: str | Path,
     options: ReadOptions = _NO_OPTIONS,
     progress: Progress = SILENT,
     limits: ReadLimits = _USUAL_LIMITS,
+    **choices: Any,
 ) -> Reading:
-    """Read an event list. What cannot be read with confidence raises an InputError."""
+    """Read an event list. Keywords are the reading options of an upload.
+
+    What cannot be read with confidence raises an InputError.
+
+    >>> _ = Path("calls.csv").write_text("from,to,when\\nann,bo,2024-05-01\\nbo,cy,2024-05-03\\n")
+    >>> read_events("calls.csv", directed=False)
+    <Events: 2 undirected events among 3 nodes, from 2024-05-01T00:00:00Z to 2024-05-03T00:00:00Z>
+    """
+    options = replace(options, **choices)
     check_time_options(options)
     find_top = partial(find_event_top, options=options)
     with (
@@ -91,7 +116,7 @@ def read_events(
             *gap_notices(events),
             *direction.result(),
         )
-    return Reading(events, report, notices)
+    return Reading.of(events, report, notices)
 
 
 def _time_reader(

@@ -6,17 +6,19 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Window
 from entempo_engine.events.clock import Instant
+from entempo_engine.events.lengths import Length
 from entempo_engine.events.motif_names import motif_names
 from entempo_engine.events.sample import Sample
-from entempo_engine.model import Fit, Model, ModelSpec
+from entempo_engine.events.window import Window
+from entempo_engine.model import Fit, Model, ModelName
 from entempo_engine.motifs.delta import check_delta, default_delta
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.replay.cast import Ranking, force_layout
 from entempo_engine.replay.clip import Clip, cut_clip
 from entempo_engine.replay.raster import raster_table
 from entempo_engine.reporting.report import Notice, Report, table
+from entempo_engine.reporting.status import shows_progress
 from entempo_engine.simulation.notices import stability_notices
 from entempo_engine.simulation.simulator import Simulator
 
@@ -26,14 +28,15 @@ _BLOCKS = 40
 _BINS = 160
 
 
+@shows_progress
 def replay(
     fit: Fit,
-    model: ModelSpec | None = None,
+    model: ModelName | None = None,
     *,
     top_nodes: int = DEFAULT_NODES,
     start: Instant | None = None,
     max_events: int = DEFAULT_EVENTS,
-    delta: float | None = None,
+    delta: Length | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> Report:
@@ -44,7 +47,7 @@ def replay(
     window, chosen = fit.window, fit.model(model)
     training, clock = window.training.events, window.events.clock
     opening = _opening(window, start)
-    delta = default_delta(window, progress) if delta is None else delta
+    delta = default_delta(window, progress) if delta is None else clock.length(delta)
     check_delta(delta, window.split)
 
     progress.step("Simulating", 0.1)

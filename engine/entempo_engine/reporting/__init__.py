@@ -1,1 +1,1 @@
-"""What analyses return, and how it is shown. Only `report` loads NumPy and pyarrow."""
+"""What analyses return, and how it is shown. `text` and `headlines` are quick to import."""

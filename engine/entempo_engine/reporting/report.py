@@ -1,17 +1,22 @@
 """What every analysis returns: a summary, flat tables and coded notices."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from html import escape
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entempo_engine.saving import saveable
+from entempo_engine.errors import InputError
+from entempo_engine.reporting.headlines import SHOWN_ROWS, Headline, headline_of
+from entempo_engine.reporting.text import facts, html_table, printable, text_table
+
+if TYPE_CHECKING:
+    import pandas
 
 
-@saveable("notice")
 @dataclass(frozen=True)
 class Notice:
     """A caveat, and the table whose numbers it qualifies (None for the whole result)."""
@@ -20,8 +25,10 @@ class Notice:
     message: str
     table: str | None = None
 
+    def __str__(self) -> str:
+        return f"Notice ({self.code}): {self.message}"
 
-@saveable("estimate")
+
 @dataclass(frozen=True)
 class Estimate:
     name: str
@@ -29,7 +36,6 @@ class Estimate:
     std_error: float | None = None
 
 
-@saveable("convergence")
 @dataclass(frozen=True)
 class Convergence:
     """How an iterative fit went. `trace` holds the value of `measure` after each iteration."""
@@ -41,12 +47,69 @@ class Convergence:
     trace: tuple[float, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
+    """A `summary`, Arrow `tables` and `notices`. It prints as the table that answers its `kind`.
+
+    >>> Report({"events": 2}, {"pairs": table(source=["ann", "bo"], share=[0.75, 0.25])})
+    events 2
+    <BLANKLINE>
+    pairs: 2 of 2 rows
+    source  share
+    ──────  ─────
+    ann      0.75
+    bo       0.25
+    <BLANKLINE>
+    Tables: pairs
+    """
+
     summary: dict[str, Any]
     tables: dict[str, pa.Table]
     notices: tuple[Notice, ...] = ()
     files: dict[str, bytes] = field(default_factory=dict)
+    kind: str = ""
+
+    def to_pandas(self, name: str | None = None) -> "pandas.DataFrame":
+        """The named table, or the one that is printed."""
+        if name is not None and name not in self.tables:
+            message = f"There is no table {name!r}. Choose among: {', '.join(self.tables)}."
+            raise InputError("unknown_table", message)
+        return self.tables[name or self._headline.table].to_pandas()
+
+    def after(self, notices: Iterable[Notice]) -> "Report":
+        """With these notices first."""
+        return replace(self, notices=(*notices, *self.notices))
+
+    def __repr__(self) -> str:
+        caption, rows, columns = self._shown()
+        shown = [facts(self.summary), "", caption, text_table(rows, columns), "", *self._footer()]
+        return printable("\n".join(shown))
+
+    def _repr_html_(self) -> str:
+        caption, rows, columns = self._shown()
+        above, below = (
+            "".join(f"<p>{escape(line)}</p>" for line in lines)
+            for lines in ([facts(self.summary), caption], self._footer())
+        )
+        return above + html_table(rows, columns) + below
+
+    @property
+    def _headline(self) -> Headline:
+        return headline_of(self.kind, self.tables)
+
+    def _shown(self) -> tuple[str, list[dict[str, Any]], list[str]]:
+        headline = self._headline
+        rows = whole = self.tables[headline.table]
+        if headline.sort:
+            keys = headline.sort.split(",")
+            order = [(k.lstrip("-"), "descending" if k[0] == "-" else "ascending") for k in keys]
+            rows = whole.take(pc.sort_indices(whole, order)[:SHOWN_ROWS])
+        shown = rows[:SHOWN_ROWS].to_pylist()
+        caption = f"{headline.table}: {len(shown)} of {len(whole):,} rows"
+        return caption, shown, headline.among(whole.column_names)
+
+    def _footer(self) -> list[str]:
+        return [*map(str, self.notices), f"Tables: {', '.join(self.tables)}"]
 
 
 def table(**columns: Any) -> pa.Table:

@@ -1,93 +1,56 @@
-"""Results as bytes: a zip of JSON and arrays. Nothing is pickled, so loading runs no code."""
+"""Events and fits as files or bytes, in a format that every later release opens."""
 
-import dataclasses
-import io
-import json
+import os
 import zipfile
-from collections.abc import Callable
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
-import numpy as np
+from entempo_engine.errors import InputError
+from entempo_engine.events import Events
+from entempo_engine.model import Fit
+from entempo_engine.saving.archive import pack, unpack
+from entempo_engine.saving.records import FORMAT, from_records, to_records
+from entempo_engine.saving.upgrades import UPGRADES
 
-T = TypeVar("T")
 
-FORMAT = 1
-_TYPES: dict[str, type] = {}
-_NAMES: dict[type, str] = {}
+def save(value: Fit | Events, path: str | os.PathLike[str]) -> None:
+    """Write a fit with its tables, or events, to a file. Nothing is pickled.
+
+    >>> import entempo_engine as en
+    >>> en.save(en.example_events(days=2), "events.entempo")
+    """
+    if not isinstance(value, Fit | Events):
+        message = (
+            f"`save` takes a fit or events, and then a path. This is a {type(value).__name__}."
+        )
+        raise InputError("not_saveable", f"{message} Keep a result's tables with to_pandas.")
+    Path(path).write_bytes(to_bytes(value))
 
 
-def saveable(name: str) -> Callable[[type[T]], type[T]]:
-    """Let a dataclass be saved. `name` and its field names are then part of the stored format."""
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read what `save` wrote, in this release or an earlier one.
 
-    def register(cls: type[T]) -> type[T]:
-        _TYPES[name], _NAMES[cls] = cls, name
-        return cls
-
-    return register
+    >>> import entempo_engine as en
+    >>> en.save(en.compare_models(en.example_events(days=2), excitations=["none"]), "fit.entempo")
+    >>> print(en.load("fit.entempo").featured)
+    hawkes x block x none
+    """
+    return from_bytes(Path(path).read_bytes())
 
 
 def to_bytes(value: Any) -> bytes:
-    """Save scalars, arrays, sequences, dicts and saveable dataclasses; shared parts only once."""
-    parts: list[Any] = []
-    positions: dict[int, int] = {}
-    buffer = io.BytesIO()
-
-    def encode(item: Any) -> Any:
-        if isinstance(item, np.generic):
-            return item.item()
-        if isinstance(item, tuple | list):
-            return [encode(member) for member in item]
-        if isinstance(item, dict):
-            return {"dict": {key: encode(member) for key, member in item.items()}}
-        if not isinstance(item, np.ndarray) and not dataclasses.is_dataclass(item):
-            return item
-        if id(item) not in positions:
-            part = encode_part(item)
-            positions[id(item)] = len(parts)
-            parts.append(part)
-        return {"part": positions[id(item)]}
-
-    def encode_part(item: Any) -> dict[str, Any]:
-        if not isinstance(item, np.ndarray):
-            fields = {f.name: encode(getattr(item, f.name)) for f in dataclasses.fields(item)}
-            return {"type": _NAMES[type(item)], "fields": fields}
-        if item.dtype == object:
-            return {"labels": item.tolist()}
-        name = f"{len(parts)}.npy"
-        with archive.open(name, "w", force_zip64=True) as member:
-            np.save(member, item, allow_pickle=False)
-        return {"array": name}
-
-    with zipfile.ZipFile(buffer, "w") as archive:
-        contents = {"format": FORMAT, "value": encode(value), "parts": parts}
-        archive.writestr(zipfile.ZipInfo("contents.json"), json.dumps(contents))
-    return buffer.getvalue()
+    """Also takes scalars, arrays, sequences and dicts."""
+    return pack(to_records(value, {}), FORMAT)
 
 
 def from_bytes(data: bytes) -> Any:
-    """Load what `to_bytes` saved. Sequences come back as tuples."""
-    parts: list[Any] = []
-
-    def decode(item: Any) -> Any:
-        if isinstance(item, list):
-            return tuple(decode(member) for member in item)
-        if not isinstance(item, dict):
-            return item
-        if "part" in item:
-            return parts[item["part"]]
-        return {key: decode(member) for key, member in item["dict"].items()}
-
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        contents = json.loads(archive.read("contents.json"))
-        if contents["format"] > FORMAT:
-            raise ValueError("This was saved by a newer Entempo. Upgrade to open it.")
-        for part in contents["parts"]:
-            if "labels" in part:
-                parts.append(np.array(part["labels"], dtype=object))
-            elif "array" in part:
-                with archive.open(part["array"]) as member:
-                    parts.append(np.lib.format.read_array(member, allow_pickle=False))
-            else:
-                fields = {name: decode(field) for name, field in part["fields"].items()}
-                parts.append(_TYPES[part["type"]](**fields))
-    return decode(contents["value"])
+    try:
+        version, value, records = unpack(data, FORMAT)
+    except (zipfile.BadZipFile, KeyError) as error:
+        message = "This is not a file that Entempo saved, or it is damaged."
+        raise InputError("bad_saved_file", message) from error
+    if version > FORMAT:
+        raise InputError("newer_format", "This was saved by a newer Entempo. Upgrade to open it.")
+    for older in range(version, FORMAT):
+        UPGRADES[older](records)
+    return from_records(value, {})

@@ -6,9 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
 from entempo_engine.events.clock import Clock
+from entempo_engine.events.periods import ALWAYS, Periods
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.sample import Sample
+from entempo_engine.events.window import Window
 from entempo_engine.model import Model, Process
 from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.numerics.arrays import Labels
@@ -37,7 +40,8 @@ _FORGOTTEN = 50.0  # after so many mean delays an event owes under 1e-21 of its 
 class Simulator:
     """Draws a process from the end of `past` until `end`. Threads may share it.
 
-    `expected` is roughly how many events there should be, and tells when a replicate has exploded.
+    The process runs in observed time, so nothing is drawn in a pause. `expected` is roughly
+    how many events there should be, and tells when a replicate has exploded.
     """
 
     def __init__(self, process: Process, past: Sample, end: float, expected: float) -> None:
@@ -45,7 +49,8 @@ class Simulator:
         self.start, self.end = past.end, end
         self.expected = expected
         self._limit = int(min(max(_LEAST_LIMIT, _LIMIT_FACTOR * expected), _MOST_EVENTS))
-        self._background = Background(process.rate, self.start, end)
+        self._watched = past.periods.exposure(0.0, self.start), past.periods.exposure(0.0, end)
+        self._background = Background(process.rate, *self._watched)
         self._offspring = _offspring(process, follow_ups)
         self._marks, self._follow_ups = process.marks.sampler(), follow_ups.sampler()
         self._past = _still_owing(past, self._offspring)
@@ -55,7 +60,7 @@ class Simulator:
         """Over the training window, from an empty history."""
         events = window.events
         process = model.process if isinstance(model, Model) else model
-        past = _no_past(events.labels, events.clock, events.directed)
+        past = _no_past(events.labels, events.clock, events.possible, events.periods)
         return cls(process, past, window.split, window.n_train)
 
     @classmethod
@@ -68,8 +73,9 @@ class Simulator:
         """
         end, clock = forecast_end(window.split, window.end, horizon), window.events.clock
         # A prediction may start later than the split that the model's rate was fitted up to.
-        fitted = model.process.rate.split if isinstance(model, Model) else window.split
-        expected = window.events.count_until(fitted) * (end - window.split) / fitted
+        events, watched = window.events.in_observed_time, window.events.periods.exposure
+        fitted = model.process.rate.split if isinstance(model, Model) else watched(0, window.split)
+        expected = events.count_until(fitted) * watched(window.split, end) / fitted
         if expected > _MOST_EVENTS or (horizon and clock.dates and end > clock.offset(_LAST_DAY)):
             raise InputError(
                 "bad_horizon",
@@ -77,7 +83,7 @@ class Simulator:
                 "Give a shorter horizon, or fit with a later split.",
             )
         if isinstance(model, Model):
-            model = replace(model.process, marks=model.process.marks.mixed(model.kappa))
+            model = model.after_split
         return cls(model, Sample.training(window), end, expected)
 
     def draw(self, seed: int, replicate: int = 0, progress: Progress = SILENT) -> Sample:
@@ -92,7 +98,7 @@ class Simulator:
             self._check_size(count - n_past)
             if count == len(brood.time):
                 brood = brood.enlarged(min(2 * count, n_past + self._limit + 1))
-            state = grow(brood, *rules, rng, self.start, self.end, state, parent + _PIECE)
+            state = grow(brood, *rules, rng, *self._watched, state, parent + _PIECE)
             parent, _, count, _ = state
         self._check_size(count - n_past)
         return self._sorted(brood.part(slice(n_past, count)), progress)
@@ -111,12 +117,14 @@ class Simulator:
 
     def _sorted(self, brood: Brood, progress: Progress) -> Sample:
         keys, bits = np.empty(len(brood.time), np.int64), len(brood.time).bit_length()
-        pack_keys(brood.time, self.start, self.end - self.start, bits, keys)
+        start, end = self._watched
+        pack_keys(brood.time, start, end - start, bits, keys)
         keys.sort()
         progress.check()
         time = np.empty_like(brood.time)
         source, target = np.empty_like(brood.source), np.empty_like(brood.target)
         unpack_sorted(brood, keys, bits, time, source, target)
+        time = self._past.periods.elapsed(time)
         return replace(
             self._past, time=time, source=source, target=target, start=self.start, end=self.end
         )
@@ -131,36 +139,17 @@ class Simulator:
             )
 
 
-def simulate(
-    model: Model | Process,
-    window: Window,
-    *,
-    forecast: bool = False,
-    horizon: float | None = None,
-    seed: int = 0,
-    replicate: int = 0,
-) -> Sample:
-    """One replicate of the training window, or a forecast of the test window or of a horizon.
-
-    For many replicates, make one `Simulator` and call its `draw`.
-    """
-    if forecast or horizon is not None:
-        return Simulator.forecast(model, window, horizon).draw(seed, replicate)
-    return Simulator.training(model, window).draw(seed, replicate)
-
-
 def generate(
     process: Process,
     labels: Sequence[str],
     *,
     clock: Clock = Clock(),  # noqa: B008
-    directed: bool = True,
     seed: int = 0,
 ) -> Events:
     """A dataset from a hand-built process, over [0, process.rate.split] among these nodes."""
     rate = process.rate
     expected = Background(rate, 0.0, rate.split).mean / max(1 - process.branching, 0.1)
-    past = _no_past(np.array(labels, object), clock, directed)
+    past = _no_past(np.array(labels, object), clock, process.marks.possible, ALWAYS)
     return Simulator(process, past, float(rate.split), expected).draw(seed).to_events()
 
 
@@ -177,9 +166,9 @@ def forecast_end(split: float, end: float, horizon: float | None) -> float:
     return end if horizon is None else split + horizon
 
 
-def _no_past(labels: Labels, clock: Clock, directed: bool) -> Sample:
+def _no_past(labels: Labels, clock: Clock, possible: PossiblePairs, periods: Periods) -> Sample:
     nobody = np.empty(0, np.int32)
-    return Sample(np.empty(0), nobody, nobody, labels, clock, directed, 0.0, 0.0)
+    return Sample(np.empty(0), nobody, nobody, labels, clock, possible, periods, 0.0, 0.0)
 
 
 def _offspring(process: Process, follow_ups: FollowUps) -> Offspring:
@@ -193,7 +182,8 @@ def _offspring(process: Process, follow_ups: FollowUps) -> Offspring:
 
 
 def _still_owing(past: Sample, offspring: Offspring) -> Sample:
+    """The part of the past that can still have children, in observed time."""
     decays = np.concatenate([offspring.beta[offspring.eta > 0], offspring.decay])
-    first = np.searchsorted(past.time, past.end - _FORGOTTEN / decays.min(initial=np.inf))
-    time, source, target = past.time[first:], past.source[first:], past.target[first:]
-    return replace(past, time=time, source=source, target=target)
+    time, end = past.periods.observed(past.time), past.periods.observed(past.end)
+    first = np.searchsorted(time, end - _FORGOTTEN / decays.min(initial=np.inf))
+    return replace(past, time=time[first:], source=past.source[first:], target=past.target[first:])

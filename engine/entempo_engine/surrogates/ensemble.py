@@ -8,6 +8,7 @@ from itertools import islice
 from threading import Event
 from typing import TypeVar
 
+from entempo_engine.errors import InputError
 from entempo_engine.progress import Progress
 
 T = TypeVar("T")
@@ -21,6 +22,8 @@ def run_replicates(
     progress: Progress,
 ) -> Iterator[T]:
     """`work(replicate, progress)` for some of `total` replicates. Few results are held at once."""
+    if total < 1:
+        raise InputError("bad_replicates", "Ask for at least one replicate.")
     abandoned = Event()
 
     def check() -> None:

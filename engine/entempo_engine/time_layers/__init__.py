@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Window
+from entempo_engine.events.window import Window
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.time_layers.hawkes import fit_hawkes
 from entempo_engine.time_layers.nhpp import fit_nhpp
@@ -28,7 +28,7 @@ class TimeLayer:
         if self.per_sender and not training.events.directed:
             message = f"{self.name} needs senders, but these events are undirected."
             raise InputError("needs_direction", message)
-        groups = Partition.of(training.training, self.per_sender)
+        groups = Partition.of(training, self.per_sender)
         return self.fit_groups(self.name, groups, settings, progress)
 
 

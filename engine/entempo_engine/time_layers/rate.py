@@ -4,14 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.reporting.report import Convergence, Estimate, Notice
-from entempo_engine.saving import saveable
 from entempo_engine.time_layers.history import children_until, decayed_counts
 
 
-@saveable("cycle")
 @dataclass(frozen=True, eq=False)
 class Cycle:
     """A periodic factor, constant in equal slots. Time t is (t + phase) % period into a cycle."""
@@ -33,13 +31,13 @@ class Cycle:
         return np.arange(first + 1, last + 1) * self.width - self.phase
 
 
-@saveable("time_rate")
 @dataclass(frozen=True, eq=False)
 class TimeRate:
     """G_g(t) = baseline_g(t) + eta_g beta_g sum over g's events t_k < t of exp(-beta_g (t - t_k)).
 
     There is one group g, or one for each node as sender. `baseline[g]` holds the rates in equal
     bins of [0, split], `baseline_after[g]` the rate from then on, and `cycle` multiplies both.
+    Time is observed time, which stands still in pauses.
     Where eta is 0, beta is positive but has no meaning.
     """
 
@@ -83,39 +81,32 @@ class TimeRate:
         factors = cycle.factors[cycle.slot(middles)] if cycle else np.ones(len(middles))
         return edges, self._columns(middles), factors
 
-    def at_events(self, window: Window) -> Floats:
-        """The rate of each event's own group, given the strictly earlier events."""
-        time, groups = window.events.time, self.groups(window.events)
-        rate = self.levels[groups if self.per_sender else 0, self._columns(time)]
+    def at_events(
+        self, events: Events, part: slice = slice(None), after: float = -np.inf
+    ) -> Floats:
+        """The rate of each event's own group, given the strictly earlier events.
+
+        The events of `part` count as later than `after`, even if only a pause lay between.
+        """
+        time, groups = events.time[: part.stop], self.groups(events)[: part.stop]
+        group = groups[part] if self.per_sender else 0
+        rate = self.levels[
+            group, self._columns(np.maximum(time[part], np.nextafter(after, np.inf)))
+        ]
         if self.cycle is not None:
-            rate *= self.cycle.factors[self.cycle.slot(time)]
+            rate *= self.cycle.factors[self.cycle.slot(time[part])]
         if self.branching > 0:
-            excited = decayed_counts(time, groups, self.beta)
-            excited *= (self.eta * self.beta)[groups if self.per_sender else 0]
-            rate += excited
+            rate += decayed_counts(time, groups, self.beta)[part] * (self.eta * self.beta)[group]
         return rate
 
-    def integral(self, window: Window) -> tuple[float, float]:
-        """The integral of all groups' rates over the training window and over the test window."""
-        train, whole = self.integral_until(window, np.array([window.split, window.end]))
-        return float(train), float(whole - train)
-
-    def integral_until(self, window: Window, instants: Floats) -> Floats:
+    def integral_until(self, events: Events, instants: Floats) -> Floats:
         """The integral of all groups' rates from 0 to each of a few ascending instants."""
         edges, columns, factors = self.baseline_pieces(0.0, float(instants[-1]))
         masses = self.levels.sum(axis=0)[columns] * factors * np.diff(edges)
         total = np.interp(instants, edges, np.concatenate([[0.0], np.cumsum(masses)]))
         if self.branching > 0:
-            events = window.events
             total += children_until(events.time, self.groups(events), self.eta, self.beta, instants)
         return total
-
-    def loglik(self, window: Window) -> tuple[float, float | None]:
-        """Sum of log G minus the integral of G: on training events, and on test events if any."""
-        logs = np.log(self.at_events(window))
-        train, test = self.integral(window)
-        train_score, test_score = logs[: window.n_train].sum(), logs[window.n_train :].sum()
-        return float(train_score - train), float(test_score - test) if window.n_test else None
 
     def _columns(self, times: Floats) -> Counts:
         return np.searchsorted(_bin_starts(self.split, self.baseline.shape[1]), times, "right")
@@ -137,7 +128,6 @@ def _bin_starts(split: float, bins: int) -> Floats:
     return np.append(inner, np.nextafter(split, np.inf))
 
 
-@saveable("time_fit")
 @dataclass(frozen=True, eq=False)
 class TimeFit:
     name: str

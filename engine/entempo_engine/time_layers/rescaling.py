@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from entempo_engine.events import Window
+from entempo_engine.events.window import Window
 from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.uniformity import uniform_gaps

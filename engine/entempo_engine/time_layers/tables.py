@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.events import Window
+from entempo_engine.events.window import Window
 from entempo_engine.numerics.uniformity import KsTest, ks_test, quantile_plot
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice, table
@@ -37,8 +37,8 @@ def time_diagnostics(
     window: Window, fits: Mapping[str, TimeFit], progress: Progress = SILENT
 ) -> TimeDiagnostics:
     """The tables `activity`, `quantiles` and `senders`, and each layer's KS test."""
-    training, tests, plots = window.training, {}, []
-    notices = [_CONSERVATIVE, *_tie_notices(training)]
+    training, tests, plots = window.observed_training, {}, []
+    notices = [_CONSERVATIVE, *_tie_notices(window.training)]
     for name, fit in fits.items():
         progress.check()
         u, allowance = rescaled_gaps(fit.rate, training), fitting_allowance(fit.rate, training)
@@ -59,10 +59,11 @@ def _activity(window: Window, fits: Mapping[str, TimeFit], progress: Progress) -
     """Events in (start, end], and each layer's integral there given the events so far."""
     events = window.events
     edges = window.edges(int(np.clip(len(events) // _EVENTS_PER_BIN, _FEWEST_BINS, _MOST_BINS)))
+    watched = events.in_observed_time, events.periods.observed(edges)
     expected = {f"expected_{name}": pa.nulls(len(edges) - 1, pa.float64()) for name in TIME_LAYERS}
     for name, fit in fits.items():
         progress.check()
-        expected[f"expected_{name}"] = np.diff(fit.rate.integral_until(window, edges))
+        expected[f"expected_{name}"] = np.diff(fit.rate.integral_until(*watched))
     return table(
         start=events.clock.column(edges[:-1]),
         end=events.clock.column(edges[1:]),
@@ -88,7 +89,7 @@ def _senders(window: Window, hawkes: TimeFit | None) -> pa.Table:
         train_events=counts[shown],
         test_events=(events.out_strength - counts)[shown],
         process=process[shown].astype(object),
-        rate=counts[shown] / window.split,
+        rate=counts[shown] / window.observed_training.split,
         mu=mu[shown],
         eta=eta[shown],
         beta=beta[shown],

@@ -21,7 +21,7 @@ Data = Annotated[str, typer.Argument(help="A file to upload, or a dataset's id."
 FitId = Annotated[str, typer.Argument(help="The id of a fit job.")]
 Seed = Annotated[int | None, typer.Option(help="Makes the job repeatable.")]
 Replicates = Annotated[int | None, typer.Option(help="How many simulations to draw.")]
-Horizon = Annotated[float | None, typer.Option(help="How far ahead, in the data's time unit.")]
+Horizon = Annotated[str | None, typer.Option(help="How far ahead: a number, or such as 7d.")]
 Model = Annotated[
     str | None,
     typer.Option(metavar="TIME,MARKS,EXCITATION", help="Default: the fit's featured model."),
@@ -96,7 +96,9 @@ def motifs(
     submission: Submission,
     remote: Remote,
     model: Model = None,
-    delta: Annotated[float | None, typer.Option(help="How soon a follow-up must come.")] = None,
+    delta: Annotated[
+        str | None, typer.Option(help="How soon a follow-up must come, such as 1h.")
+    ] = None,
     replicates: Replicates = None,
     seed: Seed = None,
 ) -> None:

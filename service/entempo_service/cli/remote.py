@@ -12,7 +12,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from entempo_engine.reading.options import ReadOptions
-from entempo_service.cli.show import printable
+from entempo_engine.reporting.text import printable
 from entempo_service.client import (
     DEFAULT_URL,
     Client,

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from entempo_engine.events import Events
+from entempo_engine.events.clock import Clock
 from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Report
 
@@ -33,6 +34,8 @@ class Facts:
     nodes: int
     pairs: int
     directed: bool
+    bipartite: bool = False
+    clock: Clock = field(default_factory=Clock)
     attributes: tuple[str, ...] = ()
     fit_summary: Mapping[str, Any] | None = None
 

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field, StrictFloat, StrictInt
+from pydantic import AfterValidator, Field, StrictFloat, StrictInt
 
 from entempo_engine.errors import InputError
 from entempo_engine.excitations import EXCITATIONS
@@ -12,7 +12,7 @@ from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.model import ModelSpec
 from entempo_engine.subset import Subset
 from entempo_engine.time_layers import TIME_LAYERS
-from entempo_service.kinds.base import Facts, Inputs, Params
+from entempo_service.kinds.base import Facts, Inputs, P, Params
 
 _SEEDS = 2**53  # JSON readers keep integers exact below this
 
@@ -28,11 +28,23 @@ Resolution = Annotated[
     float, Field(gt=0, le=1000, description="Louvain resolution; higher gives more blocks.")
 ]
 
+
+class _Spelled(str):
+    """A length of time as text, until submission knows the data's unit."""
+
+
+_LengthText = Annotated[str, Field(max_length=64, examples=["2h"]), AfterValidator(_Spelled)]
+LENGTH_HELP = "A number in the data's time unit (seconds for dates), or text such as 90s, 2h or 7d."
+
 if TYPE_CHECKING:
+    Length = float
+    Gap = float
     TimeName = str
     MarksName = str
     ExcitationName = str
 else:
+    Length = Annotated[float, Field(gt=0)] | _LengthText
+    Gap = Annotated[float, Field(ge=0)] | _LengthText
     TimeName = Literal[*TIME_LAYERS]
     MarksName = Literal[*MARK_LAYERS]
     ExcitationName = Literal[*EXCITATIONS]
@@ -43,10 +55,21 @@ class SubsetParams(Params):
 
     start: Instant | None = Field(None, description="Keep events from this time on.")
     end: Instant | None = Field(None, description="Keep events up to and including this time.")
+    periods: list[Annotated[list[Instant], Field(min_length=2, max_length=2)]] | None = Field(
+        None,
+        min_length=1,
+        description="When anybody watched, as [[start, end], ...]. No other time counts.",
+    )
+    max_silence: Length | None = Field(
+        None, description=f"A longer pause between events was not observed. {LENGTH_HELP}"
+    )
     nodes: list[Label] | None = Field(None, description="Keep events among these nodes.")
+    within: str | None = Field(
+        None, description="A node attribute. Only pairs that share its value are possible."
+    )
     drop_duplicates: bool = Field(False, description="Count identical rows once.")
-    merge_gap: float | None = Field(
-        None, ge=0, description="Merge a pair's events at most this far apart into one."
+    merge_gap: Gap | None = Field(
+        None, description=f"Merge a pair's events at most this far apart into one. {LENGTH_HELP}"
     )
     min_events: Count | None = Field(None, description="Keep nodes with at least so many events.")
     top_nodes: Count | None = Field(None, description="Keep so many of the busiest nodes.")
@@ -54,8 +77,9 @@ class SubsetParams(Params):
         None, description="Keep so many of the earliest events, and any tied with the last."
     )
 
-    def to_engine(self) -> Subset:
-        return Subset(**self.model_dump())
+    def to_engine(self, inputs: Inputs) -> Subset:
+        within = None if self.within is None else inputs.load_attribute(self.within)
+        return Subset(**self.model_dump(exclude={"within"}), within=within)
 
 
 class ModelParams(Params):
@@ -69,14 +93,28 @@ class ModelParams(Params):
         return ModelSpec(self.time, self.marks, self.excitation)
 
 
+def on_dataset(params: P, facts: Facts) -> P:
+    """With every length of time as a number in the data's unit, and the subset checked."""
+    if isinstance(params, SubsetParams):
+        check_attribute(params.within, facts)
+    changes: dict[str, object] = {}
+    for name, value in params:
+        if isinstance(value, _Spelled):
+            changes[name] = facts.clock.length(value)
+        elif isinstance(value, Params):
+            changes[name] = on_dataset(value, facts)
+    return params.model_copy(update=changes)
+
+
 def draw_seed() -> int:
     return secrets.randbelow(_SEEDS)
 
 
-def check_blocks(blocks: Blocks, facts: Facts) -> None:
-    if isinstance(blocks, str) and blocks not in facts.attributes:
+def check_attribute(name: object, facts: Facts) -> None:
+    """For a parameter that, where it is text, names a node attribute."""
+    if isinstance(name, str) and name not in facts.attributes:
         known = ", ".join(facts.attributes) or "none; attach a file of node attributes first"
-        message = f"The dataset has no node attribute {blocks!r}. Its attributes: {known}."
+        message = f"The dataset has no node attribute {name!r}. Its attributes: {known}."
         raise InputError("unknown_attribute", message)
 
 

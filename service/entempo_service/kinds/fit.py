@@ -7,8 +7,7 @@ from pydantic import Field, model_validator
 
 from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.compare.plan import Plan
-from entempo_engine.events import DEFAULT_FRACTION
-from entempo_engine.model import ModelSpec
+from entempo_engine.events.window import DEFAULT_FRACTION
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,
@@ -31,7 +30,7 @@ from entempo_service.kinds.common import (
     SubsetParams,
     TimeName,
     block_labels,
-    check_blocks,
+    check_attribute,
 )
 
 _DEFAULTS = FitSettings()
@@ -75,13 +74,9 @@ class FitParams(Params):
     blocks: Blocks = None
     seed: Seed = Field(_DEFAULTS.seed, description="Seeds Louvain.")
 
-    @property
-    def featured_spec(self) -> ModelSpec | None:
-        return self.featured.to_engine() if self.featured else None
-
-    def plan(self, directed: bool) -> Plan:
-        lists = self.time_layers, self.mark_layers, self.excitations
-        return Plan.of(directed, *lists, self.featured_spec)
+    def plan(self, facts: Facts) -> Plan:
+        lists = self.model_dump(include={"time_layers", "mark_layers", "excitations", "featured"})
+        return FitSettings(**lists).plan(facts.directed, facts.bipartite)
 
 
 # CPU seconds and bytes for each event, measured by benchmarks/bench_jobs.py.
@@ -100,8 +95,8 @@ class FitKind(Kind[FitParams]):
     params = FitParams
 
     def prepare(self, params: FitParams, facts: Facts) -> FitParams:
-        check_blocks(params.blocks, facts)
-        plan = params.plan(facts.directed)
+        check_attribute(params.blocks, facts)
+        plan = params.plan(facts)
         resolved = {
             "split": _DEFAULT_SPLIT if params.split == SplitParams() else params.split,
             "time_layers": list(plan.time_layers),
@@ -113,27 +108,18 @@ class FitKind(Kind[FitParams]):
 
     def cost(self, params: FitParams, facts: Facts) -> Cost:
         events = min(facts.events, params.subset.max_events or facts.events)
-        excitations = [spec.excitation for spec in params.plan(facts.directed).models]
+        excitations = [spec.excitation for spec in params.plan(facts).models]
         seconds = _SECONDS_FOR_LAYERS + sum(_SECONDS_FOR_MODEL.get(x, 0.0) for x in excitations)
         memory = _BYTES_WITH_MOTIFS if "motifs" in excitations else _BYTES
         work = _EVENTS_FOR_SETUP + min(events, _SAMPLED_EVENTS) + events
         return Cost(LEAST_SECONDS + seconds * work, LEAST_BYTES + memory * events, facts.nodes)
 
     def run(self, params: FitParams, inputs: Inputs) -> Outcome:
-        settings = FitSettings(
-            subset=params.subset.to_engine(),
-            split_fraction=params.split.fraction,
-            split_events=params.split.events,
-            split_time=params.split.time,
-            time_layers=params.time_layers,
-            mark_layers=params.mark_layers,
-            excitations=params.excitations,
-            featured=params.featured_spec,
-            kappa=params.kappa,
-            nhpp_bins=params.nhpp_bins,
-            resolution=params.resolution,
+        comparison = compare_models(
+            inputs.load_events(),
+            subset=params.subset.to_engine(inputs),
             blocks=block_labels(params.blocks, inputs),
-            seed=params.seed,
+            progress=inputs.progress,
+            **params.model_dump(exclude={"subset", "blocks"}),
         )
-        comparison = compare_models(inputs.load_events(), settings, inputs.progress)
         return Outcome(comparison.report, params, comparison.fit)

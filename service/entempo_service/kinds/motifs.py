@@ -17,7 +17,7 @@ from entempo_service.kinds.base import (
     Inputs,
     Outcome,
 )
-from entempo_service.kinds.common import Count, ModelParams
+from entempo_service.kinds.common import LENGTH_HELP, Count, Length, ModelParams
 from entempo_service.kinds.replicated import (
     ReplicatedParams,
     check_model,
@@ -28,10 +28,9 @@ from entempo_service.kinds.replicated import (
 
 
 class MotifsParams(ReplicatedParams):
-    delta: float | None = Field(
+    delta: Length | None = Field(
         None,
-        gt=0,
-        description="How soon a follow-up must come, in the data's time unit (seconds for dates). "
+        description=f"How soon a follow-up must come. {LENGTH_HELP} "
         "Default: chosen from the training events.",
     )
     replicates: Count = Field(100, description="Simulations of each model.")

@@ -14,7 +14,7 @@ from entempo_service.kinds.base import (
     Kind,
     Outcome,
 )
-from entempo_service.kinds.common import Count, Label, Seed
+from entempo_service.kinds.common import LENGTH_HELP, Count, Label, Length, Seed
 from entempo_service.kinds.replicated import ReplicatedParams, fit_summary, with_model_and_seed
 
 
@@ -25,11 +25,10 @@ class PredictParams(ReplicatedParams):
         description="Predict from the end of the data, given all events, or from the split, "
         "given the training events.",
     )
-    horizon: float | None = Field(
+    horizon: Length | None = Field(
         None,
-        gt=0,
-        description="How far ahead, in the data's time unit (seconds for dates). Default: a "
-        "twentieth of the span, or the test window after the split.",
+        description=f"How far ahead. {LENGTH_HELP} "
+        "Default: a twentieth of the span, or the test window after the split.",
     )
     nodes: list[Label] | None = Field(None, description="Only what involves one of these nodes.")
     top: Count = Field(DEFAULT_TOP, le=10_000, description="How many rows each table may have.")

@@ -1,6 +1,5 @@
 """The job that recovers hidden ties."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
@@ -34,7 +33,7 @@ from entempo_service.kinds.common import (
     Seed,
     SubsetParams,
     block_labels,
-    check_blocks,
+    check_attribute,
 )
 
 if TYPE_CHECKING:
@@ -94,7 +93,7 @@ class ReconstructKind(Kind[ReconstructParams]):
 
     def prepare(self, params: ReconstructParams, facts: Facts) -> ReconstructParams:
         check_choices(params.prior, params.process, has_blocks=params.blocks is not None)
-        check_blocks(params.blocks, facts)
+        check_attribute(params.blocks, facts)
         if params.known_non_ties is not None and params.known_ties is None:
             message = "known_non_ties cannot score a result alone. List known_ties too."
             raise InputError("no_known_pairs", message)
@@ -118,7 +117,7 @@ class ReconstructKind(Kind[ReconstructParams]):
         )
 
     def run(self, params: ReconstructParams, inputs: Inputs) -> Outcome:
-        subset, everything = params.subset.to_engine(), inputs.load_events()
+        subset, everything = params.subset.to_engine(inputs), inputs.load_events()
         events, known = subset.apply(everything), None
         if params.known_ties is not None:
             known = Known.of(events, params.known_ties, params.known_non_ties)
@@ -132,5 +131,4 @@ class ReconstructKind(Kind[ReconstructParams]):
             progress=inputs.progress.part(0, 0.7),
         )
         report = result.report(params.threshold, known, inputs.progress.part(0.7, 1))
-        notices = (*subset.notices(everything), *report.notices)
-        return Outcome(replace(report, notices=notices), params)
+        return Outcome(report.after(subset.notices(everything)), params)

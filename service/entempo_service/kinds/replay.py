@@ -13,7 +13,7 @@ from entempo_service.kinds.base import (
     Kind,
     Outcome,
 )
-from entempo_service.kinds.common import Count, Instant
+from entempo_service.kinds.common import LENGTH_HELP, Count, Instant, Length
 from entempo_service.kinds.replicated import ReplicatedParams, fit_summary, with_model_and_seed
 
 
@@ -27,11 +27,10 @@ class ReplayParams(ReplicatedParams):
     max_events: Count = Field(
         DEFAULT_EVENTS, le=30_000, description="The animation ends before a series passes this."
     )
-    delta: float | None = Field(
+    delta: Length | None = Field(
         None,
-        gt=0,
-        description="An event completes a motif this soon after another, in the data's time unit "
-        "(seconds for dates). Default: as in the motifs job.",
+        description=f"An event completes a motif this soon after another. {LENGTH_HELP} "
+        "Default: as in the motifs job.",
     )
 
 

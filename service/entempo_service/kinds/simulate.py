@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from entempo_engine.errors import InputError
 from entempo_engine.model import Fit, Model
-from entempo_engine.simulation.report import Draws, draw_replicates, join, simulation_report
-from entempo_engine.simulation.simulator import Simulator, forecast_end
+from entempo_engine.simulation import is_forecast, simulator_of
+from entempo_engine.simulation.report import simulation_report
+from entempo_engine.simulation.simulator import forecast_end
+from entempo_engine.surrogates.draws import Draws, draw_replicates, join
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,
@@ -18,7 +19,7 @@ from entempo_service.kinds.base import (
     Inputs,
     Outcome,
 )
-from entempo_service.kinds.common import Count
+from entempo_service.kinds.common import LENGTH_HELP, Count, Length
 from entempo_service.kinds.replicated import (
     ReplicatedParams,
     fit_summary,
@@ -33,11 +34,9 @@ class SimulateParams(ReplicatedParams):
         description="The training window from scratch, or a forecast given the training events. "
         "Default: train, or forecast if there is a horizon.",
     )
-    horizon: float | None = Field(
+    horizon: Length | None = Field(
         None,
-        gt=0,
-        description="How far to forecast after the split, in the data's time unit (seconds for "
-        "dates). Default: the test window.",
+        description=f"How far to forecast after the split. {LENGTH_HELP} Default: the test window.",
     )
     replicates: Count = Field(1, description="How many independent simulations to draw.")
 
@@ -58,10 +57,7 @@ class SimulateKind(EnsembleKind[SimulateParams]):
     params = SimulateParams
 
     def prepare(self, params: SimulateParams, facts: Facts) -> SimulateParams:
-        if params.window == "train" and params.horizon is not None:
-            message = 'A horizon belongs to a forecast. Drop it, or set window to "forecast".'
-            raise InputError("bad_horizon", message)
-        window = params.window or ("train" if params.horizon is None else "forecast")
+        window = "forecast" if is_forecast(params.window, params.horizon) else "train"
         params = with_model_and_seed(params, facts).model_copy(update={"window": window})
         fit = fit_summary(facts)
         _stretch(params, fit["train_span"], fit["span"])
@@ -102,10 +98,8 @@ def _model(params: SimulateParams, fit: Fit) -> Model:
 
 def _draw(params: SimulateParams, fit: Fit, inputs: Inputs, replicates: range) -> Draws:
     assert params.seed is not None
-    if params.window == "train":
-        simulator = Simulator.training(_model(params, fit), fit.window)
-    else:
-        simulator = Simulator.forecast(_model(params, fit), fit.window, params.horizon)
+    forecast = params.window == "forecast"
+    simulator = simulator_of(_model(params, fit), fit.window, forecast, params.horizon)
     threads = threads_for(simulator.expected, inputs.threads)
     return draw_replicates(
         simulator, params.seed, replicates, params.replicates, threads, inputs.progress

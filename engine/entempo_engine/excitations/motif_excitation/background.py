@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from entempo_engine.blocks import Blocks
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation import design
 from entempo_engine.excitations.motif_excitation.design import Term
 from entempo_engine.mark_layers import MarkLayer, Marks

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from entempo_engine.events import Window
 from entempo_engine.events.clock import UNITS_PER_SECOND
+from entempo_engine.events.window import Window
 from entempo_engine.time_layers.rate import Cycle
 
 HOURS = {"daily": 24, "weekly": 168}

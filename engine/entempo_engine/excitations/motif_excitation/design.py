@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entempo_engine.events import Window
+from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation.newton import Problem, combine
 from entempo_engine.model.walk import Singles
 from entempo_engine.numerics.arrays import Floats
@@ -57,7 +57,8 @@ def steady_part(rate: TimeRate) -> TimeRate:
 
 def term(rate: TimeRate, window: Window, test: bool = False) -> Term:
     """The rate at every event, with its integral over the training or the test window."""
-    return Term(rate.at_events(window), rate.integral(window)[test], rate.branching)
+    totals = rate.integral_until(window.events, np.array([0.0, window.split, window.end]))
+    return Term(rate.at_events(window.events), float(np.diff(totals)[int(test)]), rate.branching)
 
 
 def excitation(pulls: Singles, beta: Floats, rho: Floats) -> Floats:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from entempo_engine.events import Window
 from entempo_engine.events.motif_names import motif_names
+from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation import design
 from entempo_engine.excitations.motif_excitation.background import Background
 from entempo_engine.excitations.motif_excitation.cycles import fit_cycles
@@ -40,7 +40,7 @@ class Estimation:
 
 
 def estimate(layers: Layers, spec: ModelSpec, progress: Progress) -> Estimation:
-    training, layer = layers.window.training, layers.time[spec.time].rate
+    training, layer = layers.window.observed_training, layers.time[spec.time].rate
     events, beta = training.events, design.ladder(training)
     marks = layers.form(spec.marks, layer.per_sender)
     background = Background(layer, marks, MARK_LAYERS[spec.marks], beta)
@@ -108,7 +108,7 @@ def expected_count(rate: TimeRate, follow_ups: FollowUps, training: Window) -> f
     eta, beta = _average_burst(rate, training)
     rho = np.append(follow_ups.rho.sum(axis=0), eta)
     growth = Growth.of(rho, np.append(follow_ups.beta, beta), training.split)
-    born = np.diff(design.steady_part(rate).integral_until(training, growth.times))
+    born = np.diff(design.steady_part(rate).integral_until(training.events, growth.times))
     return float((born * growth.by_step_of_birth).sum())
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from entempo_engine.events import Window
+from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation import design
 from entempo_engine.excitations.motif_excitation.design import Term
 from entempo_engine.excitations.motif_excitation.newton import Problem

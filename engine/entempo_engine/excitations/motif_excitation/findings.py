@@ -9,13 +9,11 @@ from entempo_engine.events.motif_names import motif_names
 from entempo_engine.model import Model
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.reporting.report import table
-from entempo_engine.saving import saveable
 
 _CURVE_POINTS = 80
 _BISECTIONS = 60
 
 
-@saveable("motif_findings")
 @dataclass(frozen=True, eq=False)
 class Findings:
     """`explained` counts training events by cause: each motif, the baseline, its Hawkes term.

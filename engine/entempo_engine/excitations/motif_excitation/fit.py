@@ -1,22 +1,20 @@
 """Motif excitation on a pair of layers, as a model with its scores, estimates and notices."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from entempo_engine.events import Window
 from entempo_engine.events.motif_names import motif_names
-from entempo_engine.excitations.motif_excitation import design
 from entempo_engine.excitations.motif_excitation.design import BURST, STEADY
 from entempo_engine.excitations.motif_excitation.estimation import Estimation, estimate
 from entempo_engine.excitations.motif_excitation.evidence import RULES
 from entempo_engine.excitations.motif_excitation.findings import Findings
 from entempo_engine.excitations.motif_excitation.validation import FEWEST_HELD_OUT
-from entempo_engine.model import Model, ModelSpec, Process
+from entempo_engine.model import Model, ModelSpec
 from entempo_engine.model.follow_ups import own_pair_motifs
 from entempo_engine.model.kappa import DEFAULT_KAPPA
-from entempo_engine.model.layers import Layers, Score
-from entempo_engine.model.scoring import intensities
+from entempo_engine.model.layers import Layers
 from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Estimate, Notice
 from entempo_engine.time_layers.hawkes import unsettled_notice
@@ -34,7 +32,11 @@ def fit_motif_excitation(
         # A kappa that was validated for the plain marks would come on top of this model's own.
         mixed_twice = isinstance(layers.kappa, dict) and found.choices.held_out
         kappa = DEFAULT_KAPPA if mixed_twice else plain.kappa
-        train, test = _loglik(found.process, kappa, layers.window, part)
+        mixed = replace(found.process, marks=found.process.marks.mixed(kappa))
+        train, test = (
+            layers.train.loglik(found.process),
+            layers.test.loglik(mixed) if layers.test else None,
+        )
         findings = _findings(found)
         yield Model(
             spec,
@@ -49,18 +51,6 @@ def fit_motif_excitation(
             stable=found.process.branching < 1,
             details=findings,
         )
-
-
-def _loglik(process: Process, kappa: float, window: Window, progress: Progress) -> Score:
-    """Sum of log lambda at the events, minus its integral over all pairs."""
-    with np.errstate(divide="ignore"):  # with kappa = 0 a test event may be impossible
-        logs = np.log(intensities(process, kappa, window, progress))
-    integrals = np.array(process.rate.integral(window))
-    if follow_ups := process.follow_ups:
-        exposures = np.array(design.exposures(window, follow_ups.beta))
-        integrals += (exposures * follow_ups.rho.sum(axis=0)).sum(axis=1)
-    test = float(logs[window.n_train :].sum() - integrals[1]) if window.n_test else None
-    return Score(float(logs[: window.n_train].sum() - integrals[0]), test)
 
 
 def _added_params(found: Estimation) -> int:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from entempo_engine.blocks import Blocks
-from entempo_engine.events import Events, Window
+from entempo_engine.events import Events
+from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation import design
 from entempo_engine.excitations.motif_excitation.background import Background, unprompted
 from entempo_engine.excitations.motif_excitation.cycles import fit_cycles

@@ -69,13 +69,13 @@ def fit_replies(layers: Layers, specs: Sequence[ModelSpec], progress: Progress) 
         raise InputError(
             "needs_direction", "Replies need senders, but these events are undirected."
         )
-    fitter = _Fitter(layers, ReplyHistory(layers.window), progress)
+    fitter = _Fitter(layers, ReplyHistory(layers.window.observed_training), progress)
     groups: dict[tuple[str, bool], list[ModelSpec]] = {}
     for spec in specs:
         groups.setdefault((spec.marks, layers.time[spec.time].rate.per_sender), []).append(spec)
     done = 0
     for form, members in groups.items():
-        p = layers.probabilities(*form)
+        p = layers.train.probabilities(layers.form(*form))
         for spec in members:
             progress.step(f"Fitting {spec}", done / len(specs))
             yield fitter.model(spec, p)
@@ -88,7 +88,7 @@ class _Fitter:
     history: ReplyHistory
     progress: Progress
     _two_stage_fits: dict[tuple[str, str], _Replies] = field(default_factory=dict)
-    _integrals: dict[str, tuple[float, float]] = field(default_factory=dict)
+    _rates: dict[str, tuple[Floats, float]] = field(default_factory=dict)
 
     def model(self, spec: ModelSpec, p: Floats) -> Model:
         plain = self.layers.model(spec.time, spec.marks)
@@ -98,13 +98,14 @@ class _Fitter:
             fit = replace(self._two_stage(spec.time, spec.marks, p), notices=(_TWO_STAGES,))
         rate = fit.own_rate or plain.process.rate.scaled(fit.c)
         follow_ups = FollowUps.replies(fit.rho, fit.beta_rho) if fit.rho else None
+        process = replace(plain.process, rate=rate, follow_ups=follow_ups)
         return replace(
             plain,
             spec=spec,
-            process=replace(plain.process, rate=rate, follow_ups=follow_ups),
+            process=process,
             n_params=plain.n_params - self.layers.time[spec.time].n_params + fit.time_params + 2,
             train_loglik=fit.train_loglik,
-            test_loglik=self._test_loglik(spec.time, fit, p),
+            test_loglik=self.layers.test_loglik(process, spec.marks),
             estimates=fit.estimates,
             notices=(_FIXED_MARKS, *fit.notices, *_notices(spec, fit, rate)),
             convergence=fit.convergence,
@@ -114,8 +115,8 @@ class _Fitter:
     def _two_stage(self, time: str, marks: str, p: Floats) -> _Replies:
         if (time, marks) in self._two_stage_fits:
             return self._two_stage_fits[time, marks]
-        history, span, count = self.history, self.layers.window.split, len(self.history.time)
-        integral, rates = self._integral(time)[0], self.layers.rates(time)
+        history, span, count = self.history, self.history.window.split, len(self.history.time)
+        rates, integral = self._unexcited(time)
         weight, sampled_weight = (
             integral / span / (rates[at] * p[at]) for at in (history.train.events, history.sample)
         )
@@ -136,10 +137,10 @@ class _Fitter:
         return self._two_stage_fits.setdefault((time, marks), fit)
 
     def _joint(self, spec: ModelSpec, p: Floats) -> _Replies:
-        training = self.layers.window.training
+        training = self.history.window
         if not len(self.history.train.events):
             return self._unanswered(spec, Convergence())
-        summit, convergence = fit_jointly(self.history, p[: training.n_train], self.progress)
+        summit, convergence = fit_jointly(self.history, p, self.progress)
         loglik = self.layers.model("poisson", spec.marks).train_loglik + summit.gain
         rival = self._two_stage("poisson", spec.marks, p)
         b, eta, rho = summit.weights.tolist()
@@ -172,27 +173,12 @@ class _Fitter:
         estimates = (*layer.estimates, _NO_RESCALING, Estimate("rho", 0.0))
         return _Replies(plain.train_loglik, layer.n_params, 1.0, 0.0, 0.0, estimates, convergence)
 
-    def _test_loglik(self, time: str, fit: _Replies, p: Floats) -> float | None:
-        """Kappa mixes p inside c G p only. Both integrals hold the tails of training events."""
-        window = self.layers.window
-        if not window.n_test:
-            return None
-        if fit.own_rate is None:
-            rates, integral = self.layers.rates(time), self._integral(time)[1]
-        else:
-            rates, integral = fit.own_rate.at_events(window), fit.own_rate.integral(window)[1]
-        rates, integral = fit.c * rates[window.n_train :] * p[window.n_train :], fit.c * integral
-        if fit.rho:
-            replies, reply_integral = self.history.on_test(fit.beta_rho)
-            rates[self.history.test.events - window.n_train] += fit.rho * replies
-            integral += fit.rho * reply_integral
-        with np.errstate(divide="ignore"):  # with kappa = 0 a test event may be impossible
-            return float(np.log(rates).sum() - integral)
-
-    def _integral(self, time: str) -> tuple[float, float]:
-        if time not in self._integrals:
-            self._integrals[time] = self.layers.time[time].rate.integral(self.layers.window)
-        return self._integrals[time]
+    def _unexcited(self, time: str) -> tuple[Floats, float]:
+        """A time layer's rate at each training event, and its integral."""
+        if time not in self._rates:
+            rate, train = self.layers.time[time].rate, self.layers.train
+            self._rates[time] = train.rates(rate), train.integral(rate)
+        return self._rates[time]
 
 
 def _notices(spec: ModelSpec, fit: _Replies, rate: TimeRate) -> Iterator[Notice]:

@@ -1,0 +1,124 @@
+"""The split of events into training and test. Simultaneous events fall on the same side."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from entempo_engine.errors import InputError
+from entempo_engine.events import Events
+from entempo_engine.events.clock import Instant
+from entempo_engine.numerics.arrays import Floats
+
+DEFAULT_FRACTION = 0.8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split:
+    """Where training ends: at a share of the events, an event counted from 1, or an instant."""
+
+    fraction: float | None = None
+    events: int | None = None
+    time: Instant | None = None
+
+    @classmethod
+    def of(cls, given: "Split | Mapping[str, Any] | float | None") -> "Split":
+        if isinstance(given, float | int):
+            return cls(fraction=given)
+        return given if isinstance(given, Split) else cls(**(given or {}))
+
+    def apply(self, events: Events) -> "Window":
+        return Window.of(events, fraction=self.fraction, count=self.events, time=self.time)
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """Events observed on [0, end]. Training is t <= split, and the test window is (split, end]."""
+
+    events: Events
+    split: float
+    end: float
+
+    @classmethod
+    def of(
+        cls,
+        events: Events,
+        *,
+        fraction: float | None = None,
+        count: int | None = None,
+        time: Instant | None = None,
+    ) -> "Window":
+        """Split at a share of the events, at an event counted from 1, or at an instant."""
+        if sum(choice is not None for choice in (fraction, count, time)) > 1:
+            raise InputError("bad_split", "Give the split as one of fraction, events or time.")
+        if events.periods.exposure(0.0, events.span) == 0:
+            raise InputError(
+                "no_time_span",
+                f"All {len(events):,} events happen at one instant, or in periods of no length, so "
+                "no rate can be fitted. Check the time column, or widen the subset.",
+            )
+        split = _split_time(events, fraction, count, time)
+        if split <= 0 or events.periods.exposure(0.0, split) == 0:
+            raise InputError(
+                "no_time_span",
+                "The training window has no length: the split is not after the first event, at "
+                f"{events.clock.instant(0.0)}. Move the split later; fraction 1 trains on all.",
+            )
+        return cls(events, split, events.span)
+
+    @cached_property
+    def n_train(self) -> int:
+        return self.events.count_until(self.split)
+
+    @property
+    def n_test(self) -> int:
+        return len(self.events) - self.n_train
+
+    @cached_property
+    def training(self) -> "Window":
+        """All that a fit may see: the same nodes, with the window ending at the split."""
+        if self.end == self.split:
+            return self
+        return Window(self.events.first(self.n_train), self.split, self.split)
+
+    @cached_property
+    def observed_training(self) -> "Window":
+        """The training window with its pauses cut out, where time layers are fitted."""
+        events = self.training.events
+        if events.periods.continuous:
+            return self.training
+        split = events.periods.exposure(0.0, self.split)
+        return Window(events.in_observed_time, split, split)
+
+    def edges(self, bins: int) -> Floats:
+        """Cuts [0, end] into two or more bins of nearly one width, with an edge at the split."""
+        if self.split == self.end:
+            return np.linspace(0.0, self.end, bins + 1)
+        before = min(max(round(bins * (self.split / self.end)), 1), bins - 1)
+        after = np.linspace(self.split, self.end, bins - before + 1)
+        return np.concatenate([np.linspace(0.0, self.split, before + 1), after[1:]])
+
+
+def _split_time(
+    events: Events, fraction: float | None, count: int | None, time: Instant | None
+) -> float:
+    if time is not None:
+        split = events.clock.offset(time)
+        nearest = events.time[max(events.count_until(split + events.slack) - 1, 0)]
+        if split > events.span + events.slack:
+            last = events.clock.instant(events.span)
+            raise InputError("bad_split", f"The split {time} is after the last event, at {last}.")
+        return float(nearest) if abs(nearest - split) <= events.slack else split
+    if count is None:
+        share = Decimal(str(DEFAULT_FRACTION if fraction is None else fraction))
+        count = int(share * len(events))
+    if not 1 <= count <= len(events):
+        raise InputError(
+            "bad_split",
+            f"The split falls at event {count:,}, but the events are numbered 1 to "
+            f"{len(events):,}. Choose a split among them.",
+        )
+    return float(events.time[count - 1])

@@ -1,0 +1,39 @@
+"""For each kind of result, the table that answers its question and its main columns."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+SHOWN_ROWS = 12
+
+
+class Headline(NamedTuple):
+    """Columns are separated by commas, and a sort is as in the API. Empty means as stored."""
+
+    table: str
+    columns: str = ""
+    sort: str = ""
+
+    def among(self, columns: list[str]) -> list[str]:
+        """A result may lack some of the columns, for its settings or its age."""
+        return [name for name in self.columns.split(",") if name in columns] or columns
+
+
+HEADLINES = {
+    "fit": Headline(
+        "models",
+        "time,marks,excitation,test_loglik_per_event,delta_aic,delta_bic,best,featured",
+        "-test_loglik_per_event,delta_aic",
+    ),
+    "motifs": Headline(
+        "rates", "motif,observed,null_mean,null_z,over_represented,model_mean,model_z,reproduced"
+    ),
+    "simulate": Headline("events"),
+    "reconstruct": Headline("ties", "source,target,events,probability,log_odds", "-log_odds"),
+    "predict": Headline("pairs"),
+}
+
+
+def headline_of(kind: str, tables: Iterable[str]) -> Headline:
+    """The kind's own, or else the first table."""
+    names, own = list(tables), HEADLINES.get(kind)
+    return own if own and own.table in names else Headline(names[0])

@@ -1,0 +1,60 @@
+"""Results as a person reads them: plain text for a terminal, and HTML for a notebook."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from html import escape
+from typing import Any
+
+from rich.cells import cell_len
+
+Row = Mapping[str, Any]
+
+
+def printable(text: str) -> str:
+    """Other people's names and ids must not reach the terminal as control codes."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def cell(value: Any) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.1f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds").replace("+00:00", "Z")
+    if _is_model(value):
+        return "{time} x {marks} x {excitation}".format(**value)
+    return printable(str(value)).replace("\n", "\\n")
+
+
+def facts(summary: Row) -> str:
+    """The parts of a summary that fit on a line."""
+    short = (k for k, v in summary.items() if isinstance(v, str | int | float) or _is_model(v))
+    return ", ".join(f"{name} {cell(summary[name])}" for name in short)
+
+
+def text_table(rows: Sequence[Row], columns: Iterable[str]) -> str:
+    """Never cut to the screen's width: a number cut to fit would be a wrong number."""
+    laid_out = []
+    for column in columns:
+        cells = [cell(column), *(cell(row[column]) for row in rows)]
+        width = max(map(cell_len, cells))
+        cells.insert(1, "─" * width)
+        right = any(type(row[column]) in (int, float) for row in rows)
+        gaps = (" " * (width - cell_len(text)) for text in cells)
+        laid_out.append([g + c if right else c + g for g, c in zip(gaps, cells, strict=True)])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*laid_out, strict=True))
+
+
+def html_table(rows: Sequence[Row], columns: Sequence[str]) -> str:
+    def line(tag: str, values: Iterable[Any]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell(value))}</{tag}>' for value in values)}</tr>"
+
+    body = "".join(line("td", (row[column] for column in columns)) for row in rows)
+    return f"<table><thead>{line('th', columns)}</thead><tbody>{body}</tbody></table>"
+
+
+def _is_model(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() == {"time", "marks", "excitation"}

@@ -1,0 +1,28 @@
+"""From each released format to the next. A step changes a file's records in place."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from entempo_engine.saving.archive import Record
+
+
+def _from_format_1(records: list[Record]) -> None:
+    """Format 1 took every pair to be possible, and all time to be observed."""
+
+    @cache
+    def anyone(n_nodes: int, directed: bool) -> Record:
+        group, reach = np.zeros(n_nodes, np.int32), np.zeros(1, np.int32)
+        return Record("possible_pairs", {"group": group, "reach": reach, "directed": directed})
+
+    for record in records:
+        fields = record.fields
+        if record.type == "events":
+            fields["possible"] = anyone(len(fields["labels"]), fields.pop("directed"))
+            fields["periods"] = Record("periods", {"stops": np.zeros(0), "resumes": np.zeros(0)})
+        elif record.type == "marks":
+            fields["possible"] = anyone(fields.pop("n_nodes"), fields.pop("directed"))
+
+
+UPGRADES: dict[int, Callable[[list[Record]], None]] = {1: _from_format_1}
