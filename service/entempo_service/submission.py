@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from entempo_engine.errors import InputError
+from entempo_engine.events.clock import Clock
 from entempo_service import datasets, jobs
 from entempo_service.accounts import quotas
 from entempo_service.accounts.access import DATASETS, JOBS, Row
@@ -15,6 +16,7 @@ from entempo_service.errors import Refusal, not_found
 from entempo_service.jobs.idempotency import Attempt
 from entempo_service.kinds import KINDS
 from entempo_service.kinds.base import Cost, Facts, Kind, Params
+from entempo_service.kinds.common import on_dataset
 from entempo_service.settings import Settings
 
 _SIZES = ("events", "nodes", "pairs", "directed")
@@ -43,7 +45,7 @@ def submit(
         return earlier
     kind = KINDS[order.kind]
     dataset_id, facts = _inputs(connection, user_id, order)
-    params = kind.prepare(order.params, facts)
+    params = kind.prepare(on_dataset(order.params, facts), facts)
     cost = _affordable_cost(kind, params, facts, settings)
     quotas.check_queue(connection, settings, user_id, [jobs.Role.JOB])
     storage.check_quota(connection, settings, user_id)
@@ -93,7 +95,10 @@ def _inputs(connection: sa.Connection, user_id: str, order: Order) -> tuple[str 
         datasets.require_ready(dataset)
         sizes = {name: getattr(dataset, name) for name in _SIZES}
         return dataset.id, Facts(
-            **sizes, attributes=datasets.attribute_names(connection, dataset.id)
+            **sizes,
+            bipartite=dataset.reading.get("bipartite", False),
+            clock=Clock(unix_unit=dataset.reading["time_unit"]),
+            attributes=datasets.attribute_names(connection, dataset.id),
         )
     if (fit := _find_fit(connection, user_id, order.fit)) is None:
         raise not_found("fit")
@@ -111,7 +116,12 @@ def _inputs(connection: sa.Connection, user_id: str, order: Order) -> tuple[str 
         raise InputError("dataset_mismatch", message)
     require_success(fit)
     sizes = {name: fit.summary[name] for name in _SIZES}
-    return fit.dataset_id, Facts(**sizes, fit_summary=fit.summary)
+    return fit.dataset_id, Facts(
+        **sizes,
+        bipartite=fit.summary.get("bipartite", False),
+        clock=Clock(unix_unit=fit.summary["clock"]["unix_unit"]),
+        fit_summary=fit.summary,
+    )
 
 
 def _affordable_cost(kind: Kind[Any], params: Params, facts: Facts, settings: Settings) -> Cost:

@@ -152,7 +152,7 @@ def test_a_poisson_stream_watched_two_hours_a_day_has_no_bursts():
 
 def test_events_outside_the_periods_or_between_groups_are_left_out():
     events = en.Events.from_arrays(list("ababcx"), list("bacbda"), [0.1, 0.3, 0.7, 2, 3, 4])
-    subset = en.Subset(periods=[[3, 9], [0.1 + 0.2, 0.7]], within=dict(a=1, b=1, c=2, d=2))
+    subset = en.Subset(periods=[[3, 9], [0.1 + 0.2, 0.7]], within={"a": 1, "b": 1, "c": 2, "d": 2})
     kept = subset.apply(events)
     assert kept.to_table().to_pylist() == [
         {"source": "b", "target": "a", "time": pytest.approx(0.3)},
