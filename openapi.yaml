@@ -2288,7 +2288,10 @@ components:
           default:
             start: null
             end: null
+            periods: null
+            max_silence: null
             nodes: null
+            within: null
             drop_duplicates: false
             merge_gap: null
             min_events: null
@@ -2478,9 +2481,13 @@ components:
           anyOf:
           - exclusiveMinimum: 0.0
             type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
           - type: 'null'
-          description: 'How soon a follow-up must come, in the data''s time unit (seconds for dates).
-            Default: chosen from the training events.'
+          description: 'How soon a follow-up must come. A number in the data''s time unit (seconds for
+            dates), or text such as 90s, 2h or 7d. Default: chosen from the training events.'
         replicates:
           title: Replicates
           exclusiveMaximum: 2147483648.0
@@ -2561,9 +2568,13 @@ components:
           anyOf:
           - exclusiveMinimum: 0.0
             type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
           - type: 'null'
-          description: 'How far ahead, in the data''s time unit (seconds for dates). Default: a twentieth
-            of the span, or the test window after the split.'
+          description: 'How far ahead. A number in the data''s time unit (seconds for dates), or text
+            such as 90s, 2h or 7d. Default: a twentieth of the span, or the test window after the split.'
         nodes:
           title: Nodes
           anyOf:
@@ -2620,7 +2631,10 @@ components:
           default:
             start: null
             end: null
+            periods: null
+            max_silence: null
             nodes: null
+            within: null
             drop_duplicates: false
             merge_gap: null
             min_events: null
@@ -2787,9 +2801,13 @@ components:
           anyOf:
           - exclusiveMinimum: 0.0
             type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
           - type: 'null'
-          description: 'An event completes a motif this soon after another, in the data''s time unit (seconds
-            for dates). Default: as in the motifs job.'
+          description: 'An event completes a motif this soon after another. A number in the data''s time
+            unit (seconds for dates), or text such as 90s, 2h or 7d. Default: as in the motifs job.'
       additionalProperties: false
     ReplayRequest:
       title: ReplayRequest
@@ -2857,9 +2875,13 @@ components:
           anyOf:
           - exclusiveMinimum: 0.0
             type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
           - type: 'null'
-          description: 'How far to forecast after the split, in the data''s time unit (seconds for dates).
-            Default: the test window.'
+          description: 'How far to forecast after the split. A number in the data''s time unit (seconds
+            for dates), or text such as 90s, 2h or 7d. Default: the test window.'
         replicates:
           title: Replicates
           exclusiveMaximum: 2147483648.0
@@ -2949,6 +2971,35 @@ components:
             type: string
           - type: 'null'
           description: Keep events up to and including this time.
+        periods:
+          title: Periods
+          anyOf:
+          - minItems: 1
+            type: array
+            items:
+              maxItems: 2
+              minItems: 2
+              type: array
+              items:
+                anyOf:
+                - type: integer
+                - type: number
+                - maxLength: 64
+                  type: string
+          - type: 'null'
+          description: When anybody watched, as [[start, end], ...]. No other time counts.
+        max_silence:
+          title: Max Silence
+          anyOf:
+          - exclusiveMinimum: 0.0
+            type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
+          - type: 'null'
+          description: A longer pause between events was not observed. A number in the data's time unit
+            (seconds for dates), or text such as 90s, 2h or 7d.
         nodes:
           title: Nodes
           anyOf:
@@ -2959,6 +3010,12 @@ components:
               - type: integer
           - type: 'null'
           description: Keep events among these nodes.
+        within:
+          title: Within
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: A node attribute. Only pairs that share its value are possible.
         drop_duplicates:
           title: Drop Duplicates
           type: boolean
@@ -2969,8 +3026,13 @@ components:
           anyOf:
           - minimum: 0.0
             type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
           - type: 'null'
-          description: Merge a pair's events at most this far apart into one.
+          description: Merge a pair's events at most this far apart into one. A number in the data's time
+            unit (seconds for dates), or text such as 90s, 2h or 7d.
         min_events:
           title: Min Events
           anyOf:
