@@ -1,4 +1,9 @@
-FROM python:3.11-slim
+FROM python:3.11-slim-trixie
+
+# Debian keeps time zone names such as US/Eastern in a package of their own.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends tzdata tzdata-legacy \
+    && rm -r /var/lib/apt/lists/*
 
 ENV PYTHONUNBUFFERED=1 \
     ENTEMPO_DATA_DIR=/home/entempo/data \

@@ -36,6 +36,8 @@ def is_current(connection: sa.Connection) -> bool:
 
 
 def revision(connection: sa.Connection) -> str | None:
+    if connection.dialect.name == "sqlite":  # before a query, an old one may recall a past schema
+        connection.exec_driver_sql("SELECT count(*) FROM sqlite_master").all()
     return MigrationContext.configure(connection).get_current_revision()
 
 
