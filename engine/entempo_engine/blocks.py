@@ -11,12 +11,13 @@ from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.attributes import cleaned_values
 from entempo_engine.numerics.arrays import Counts, Ids, Labels
+from entempo_engine.numerics.louvain import louvain
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice
 
 UNLABELLED = "(unlabelled)"
 UNSEEN = "(unseen)"
-# Above this many unordered pairs python-louvain takes seconds, and scikit-network takes over.
+# Above this many unordered pairs python-louvain takes seconds, and our own kernel takes over.
 SMALL_GRAPH_PAIRS = 10_000
 
 
@@ -24,8 +25,8 @@ SMALL_GRAPH_PAIRS = 10_000
 class Blocks:
     """Node i is in the block called names[of_node[i]]. No block is empty.
 
-    `method` is "python-louvain", "scikit-network" or "labels". `modularity` is that of the
-    symmetrised training counts, at resolution 1.
+    `method` is "python-louvain", "entempo" (for the Louvain kernel here) or "labels".
+    `modularity` is that of the symmetrised training counts, at resolution 1.
     """
 
     of_node: Ids
@@ -105,7 +106,7 @@ def _louvain_blocks(events: Events, resolution: float, seed: int, progress: Prog
     if counts.nnz <= 2 * SMALL_GRAPH_PAIRS and resolution >= 1:
         method, community = "python-louvain", _python_louvain(counts, resolution, rng)
     else:
-        method, community = "scikit-network", _scikit_network(counts, resolution)
+        method, community = "entempo", louvain(counts, resolution)
     progress.check()
 
     numbered = _largest_first(community[position[active]])
@@ -141,13 +142,6 @@ def _python_louvain(counts: csr_matrix, resolution: float, rng: np.random.Genera
         graph, resolution=resolution, random_state=int(rng.integers(2**32))
     )
     return np.array([found[node] for node in range(len(found))])
-
-
-def _scikit_network(counts: csr_matrix, resolution: float) -> Counts:
-    from sknetwork.clustering import Louvain
-
-    louvain = Louvain(resolution, "newman", return_probs=False, return_aggregate=False)
-    return louvain.fit_predict(counts)
 
 
 def _largest_first(community: Counts) -> Counts:

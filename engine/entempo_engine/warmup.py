@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from entempo_engine.blocks import find_blocks
 from entempo_engine.compare import compare_models
 from entempo_engine.events import Events
 from entempo_engine.example import example_events
@@ -27,7 +28,7 @@ from entempo_engine.progress import SILENT
 from entempo_engine.reading.reader import read_events
 from entempo_engine.replay import replay
 
-_LOADED_ON_DEMAND = ("scipy.linalg", "scipy.optimize", "sknetwork.clustering")
+_LOADED_ON_DEMAND = ("scipy.linalg", "scipy.optimize")
 
 
 def warm_up() -> None:
@@ -96,6 +97,7 @@ def _beside_fitting() -> None:
     third = ThirdNodes.uniform(events.n_nodes)
     Sweep(events, np.ones(1), SILENT).excitation(np.ones((6, 1)), third)
     third.factors(RECEIVES, events.source, events.target)
+    find_blocks(events, resolution=0.5)
     motif_delays(example_events(days=1))
     with TemporaryDirectory() as folder:
         file = Path(folder) / "events.txt"

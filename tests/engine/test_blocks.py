@@ -1,3 +1,5 @@
+import zlib
+
 import networkx
 import numpy as np
 import pytest
@@ -22,7 +24,7 @@ def named(blocks, events):
 
 
 @pytest.mark.parametrize(
-    ("n_nodes", "count", "method"), [(60, 2_000, "python-louvain"), (600, 20_000, "scikit-network")]
+    ("n_nodes", "count", "method"), [(60, 2_000, "python-louvain"), (600, 20_000, "entempo")]
 )
 def test_louvain_finds_planted_groups_whatever_the_row_order(n_nodes, count, method):
     source, target = planted(n_nodes, count)
@@ -88,3 +90,19 @@ def test_unusable_labels_are_refused(labels, code):
     with pytest.raises(InputError) as refusal:
         find_blocks(events_of([(0, 1)]), labels=labels)
     assert refusal.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("n_nodes", "count", "resolution", "checksum"),
+    [
+        (3000, 15_000, 1.0, 584941879),
+        (500, 40_000, 2.0, 1207073841),
+        (200, 600, 0.9, 137704304),
+    ],
+)
+def test_a_seed_gives_the_blocks_of_the_first_release(n_nodes, count, resolution, checksum):
+    """Graphs without structure, where any difference in a gain or a tie would show."""
+    source, target = np.random.default_rng(0).integers(n_nodes, size=(2, count))
+    events = Events.from_arrays(source, target, np.arange(count))
+    blocks = find_blocks(events, resolution=resolution, seed=3)
+    assert (blocks.method, zlib.crc32(blocks.of_node.astype("<i4"))) == ("entempo", checksum)

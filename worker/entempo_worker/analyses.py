@@ -21,7 +21,7 @@ from entempo_service.kinds.base import EnsembleKind, Inputs, Outcome
 from entempo_worker import readings
 from entempo_worker.attempt import Attempt, plain, to_json
 
-_PACKAGES = "entempo numpy scipy numba pyarrow networkx python-louvain scikit-network"
+_PACKAGES = "entempo numpy scipy numba pyarrow networkx python-louvain"
 _VERSIONS = {name: version(name) for name in _PACKAGES.split()}
 _VERSIONS["python"] = platform.python_version()
 _SHARES_PER_SLOT = 8
