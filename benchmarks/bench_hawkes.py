@@ -13,7 +13,8 @@ from entempo_engine.events.window import Window
 from entempo_engine.model.scoring import Scorer
 from entempo_engine.progress import SILENT
 from entempo_engine.time_layers import TIME_LAYERS
-from entempo_engine.time_layers.decay_profile import SLOWEST, Problem, evaluate
+from entempo_engine.time_layers.decay_profile import DecayProblem, evaluate
+from entempo_engine.time_layers.decay_search import SLOWEST
 from entempo_engine.time_layers.decays import count_rungs, own_stream, rung, workspace
 from entempo_engine.time_layers.hawkes import LEAST_SENDER_EVENTS, MOST_ETA, optima
 from entempo_engine.time_layers.partition import Partition
@@ -71,13 +72,13 @@ def _per_sender(events: Events) -> Iterator[Row]:
 def _fine_search(time: np.ndarray, span: float) -> float:
     """The best gain over decay rates that are 6% apart."""
     stream = own_stream(time, span)
-    problem = Problem(stream, np.empty(0), len(time), time, span, MOST_ETA)
+    problem = DecayProblem(stream, np.empty(0), len(time), time, span, MOST_ETA)
     log_betas = np.arange(SLOWEST, rung(float(count_rungs(stream))), 0.06)
     return _best_gain(problem, log_betas, workspace(len(time)))
 
 
 @numba.njit
-def _best_gain(problem: Problem, log_betas: np.ndarray, work: np.ndarray) -> float:
+def _best_gain(problem: DecayProblem, log_betas: np.ndarray, work: np.ndarray) -> float:
     best = ratio = 0.0
     for log_beta in log_betas:
         point = evaluate(problem, log_beta, ratio, len(work) < 0, work)[0]

@@ -5,7 +5,7 @@ import pytest
 
 from entempo_engine.events import Events
 from entempo_engine.events.window import Window
-from entempo_engine.time_layers import decay_search
+from entempo_engine.time_layers import screening
 from tests.fitted_layers import fitted_layers, probabilities, reply_models, values
 from tests.naive import hawkes as naive
 from tests.random_events import tied_events
@@ -96,7 +96,7 @@ def test_no_point_of_a_grid_of_decays_beats_the_fit(events):
 def test_screening_by_a_sample_changes_no_answer(eta, rho, monkeypatch):
     window = Window.of(conversation(4, 30, 20_000, eta, 3e4, rho, 1e5), fraction=1)
     screened = uniform_models(window)
-    monkeypatch.setattr(decay_search, "SAMPLE_SIZE", len(window.events))
+    monkeypatch.setattr(screening, "SAMPLE_SIZE", len(window.events))
     for time, model in uniform_models(window).items():
         assert screened[time].train_loglik == pytest.approx(model.train_loglik, abs=1e-4)
 

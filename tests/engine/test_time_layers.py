@@ -9,7 +9,7 @@ from entempo_engine.events.window import Window
 from entempo_engine.numerics.vector_math import decay, sum_of_logs
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.saving import from_bytes, to_bytes
-from entempo_engine.time_layers import TIME_LAYERS, decay_search
+from entempo_engine.time_layers import TIME_LAYERS, screening
 from entempo_engine.time_layers.decays import count_rungs, excitation, ladder, own_stream, workspace
 from entempo_engine.time_layers.hawkes import MOST_ETA, optima
 from entempo_engine.time_layers.partition import Partition
@@ -177,7 +177,7 @@ def test_screening_by_a_sample_changes_no_answer(kind, monkeypatch):
         time = np.append(time, time[:6] + 1e-9)
     groups = Partition.of(one_pair(time), per_sender=False)
     screened = optima(groups, SILENT)
-    monkeypatch.setattr(decay_search, "_RARE_EVENTS", np.inf)
+    monkeypatch.setattr(screening, "_RARE_EVENTS", np.inf)
     complete = optima(groups, SILENT)
     settings = complete.convergence.settings
     assert settings["decays_scanned"] == settings["decays"]

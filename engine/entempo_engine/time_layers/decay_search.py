@@ -1,75 +1,31 @@
-"""The global search over a decay rate for one long sequence, and standard errors at its peak.
-
-Most rungs are far below the peak, which a sample of the events shows at little cost. The sample
-only chooses where to look: every number that is reported comes from all events.
-"""
+"""The global search over a decay rate: scan a ladder of rates, then climb each peak."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from entempo_engine.numerics.arrays import Counts, Flags, Floats
-from entempo_engine.progress import Progress
+from entempo_engine.numerics.arrays import Flags, Floats
+from entempo_engine.numerics.jit import kernel
+from entempo_engine.numerics.newton import standard_errors
 from entempo_engine.reporting.report import Convergence
 from entempo_engine.time_layers.decay_profile import (
     FLAT,
-    HIDDEN_RISE,
     MOST_STEPS,
     NO_EXCITATION,
-    SLOWEST,
-    TOLERANCE,
+    DecayProblem,
+    Derivatives,
     Point,
-    Problem,
-    Shape,
-    beats,
-    best_strength,
-    climb,
+    curvature,
     evaluate,
-    starting_point,
 )
-from entempo_engine.time_layers.decays import exposure, rung
+from entempo_engine.time_layers.decays import RUNG_STEP, rung
 
-SAMPLE_SIZE = 2**14
-_SIGMAS = 5.0
-# What the sample may lose by missing rare events: 14 of them (a chance of 1e-6), worth 20 each.
-_RARE_EVENTS = 280.0
-
-
-def sample_events(count: int) -> Counts:
-    """One event from each of some equal runs, the first event included; all if they are few."""
-    if count <= SAMPLE_SIZE:
-        return np.arange(count)
-    edges = np.arange(SAMPLE_SIZE + 1) * count // SAMPLE_SIZE
-    chosen = np.random.default_rng(0).integers(edges[:-1], edges[1:])
-    chosen[0] = 0
-    return chosen
-
-
-def rung_exposures(time: Floats, span: float, n_rungs: int) -> Floats:
-    return np.array([exposure(time, span, math.exp(rung(float(r))))[0] for r in range(n_rungs)])
-
-
-def unrefuted(gains: Floats, children: Floats, rates: list[Floats]) -> Flags:
-    """The rungs that a sample cannot rule out, from its gains and its events' rates at each."""
-    best, padded = int(np.argmax(gains)), np.pad(gains, 1, constant_values=-np.inf)
-    is_peak = (gains >= padded[:-2]) & (gains >= padded[2:])
-    shortfall = gains[best] - gains - _RARE_EVENTS - is_peak * HIDDEN_RISE * children
-    for r in np.flatnonzero(shortfall > 0):
-        logs = np.log(rates[r] / rates[best])
-        spread = np.einsum("k,k", logs, logs) - logs.sum() ** 2 / len(logs)
-        shortfall[r] -= _SIGMAS * math.sqrt(max(spread, 0.0))
-    return shortfall <= 0
-
-
-def screen(sampled: Floats, totals: Floats, most_eta: float) -> Flags:
-    """The rungs worth scanning, from x at the sampled events and F of those events, by rung."""
-    gains, children, rates, ratio = np.empty(len(totals)), np.empty(len(totals)), [], 0.0
-    for r, x in enumerate(sampled):
-        gains[r], b, eta = best_strength(x, len(x), totals[r], most_eta, ratio, 0.02)
-        ratio, children[r] = eta / b, eta * totals[r]
-        rates.append(b + eta * x)
-    return unrefuted(gains, children, rates) if rates else np.zeros(0, bool)
+SLOWEST = math.log(0.01)
+TOLERANCE = 1e-6  # in log beta
+# A peak stands at most about 0.06 per excited event above the nearest rung.
+HIDDEN_RISE = 0.1
+_SHOULDER = 0.6
 
 
 @dataclass(frozen=True)
@@ -81,37 +37,118 @@ class Peak:
     convergence: Convergence
 
 
-def search(problem: Problem, rungs: Flags, work: Floats, progress: Progress) -> Peak:
-    """Scan the chosen rungs with all events, and climb each peak."""
-    scanned, ratio = np.full((3, len(rungs)), -np.inf), 0.0
-    for r in np.flatnonzero(rungs).tolist():
-        progress.check()
-        point, _ = evaluate(problem, rung(float(r)), ratio, False, work)
-        ratio = point.eta / point.background
-        scanned[:, r] = point.gain, ratio, point.children
-    point, shape = NO_EXCITATION._replace(background=float(len(problem.time))), FLAT
-    trace, gains, converged = np.empty(MOST_STEPS), list[float](), True
-    for turn, r in enumerate(2 * list(range(len(rungs)))):
-        if math.isnan(trial := starting_point(scanned, turn, point, shape, problem.most_eta)):
-            continue
-        progress.check()
-        top, top_shape, taken = climb(problem, trial, rung(float(r)), scanned[1, r], work, trace)
-        gains, converged = gains + trace[:taken].tolist(), converged and taken < MOST_STEPS
-        if beats(top.gain, point.gain):
-            point, shape = top, top_shape
+def find_peak(problem: DecayProblem, rungs: Flags, work: Floats) -> Peak:
+    """`search`, with the standard errors and the record of its steps."""
+    point, d, gains, converged = search(problem, rungs, work)
     settings = {"decays": len(rungs), "decays_scanned": int(rungs.sum()), "tolerance": TOLERANCE}
     best_so_far = tuple(np.maximum.accumulate(gains).tolist())
     convergence = Convergence(settings, len(gains), converged, "loglik_gain", best_so_far)
-    at_bound = point.eta in (0, problem.most_eta) or point.log_beta <= SLOWEST
-    return Peak(point, (None,) * 3 if at_bound else standard_errors(_matrix(shape)), convergence)
+    if point.eta in (0, problem.most_eta) or point.log_beta <= SLOWEST:
+        return Peak(point, (None,) * 3, convergence)
+    information = np.array([[d.bb, d.be, d.bu], [d.be, d.ee, d.eu], [d.bu, d.eu, d.uu]])
+    return Peak(point, standard_errors(information), convergence)
 
 
-def standard_errors(information: Floats) -> tuple[float | None, ...]:
-    """From the observed information; None where the likelihood is flat in some direction."""
-    if not np.isfinite(information).all() or np.linalg.eigvalsh(information)[0] <= 1e-10:
-        return (None,) * len(information)
-    return tuple(np.sqrt(np.linalg.inv(information).diagonal()).tolist())
+@kernel
+def search(
+    problem: DecayProblem, rungs: Flags, work: Floats
+) -> tuple[Point, Derivatives, Floats, bool]:
+    """The best point, the gain after each step, and whether all climbs ended in time."""
+    n, ratio = len(rungs), 0.0
+    gains, ratios, children = np.empty(n), np.empty(n), np.empty(n)
+    for r in range(n):
+        gains[r] = children[r] = -np.inf
+        if rungs[r]:
+            point, _ = evaluate(problem, rung(float(r)), ratio, r < 0, work)
+            ratio = point.eta / point.background
+            gains[r], ratios[r], children[r] = point.gain, ratio, point.children
+    best, at_best = Point(0.0, 0.0, float(len(problem.time)), 0.0, 0.0), FLAT
+    trace, steps, converged = np.empty(2 * n * MOST_STEPS), 0, True
+    for turn in range(2 * n):
+        curve = curvature(at_best, best.eta == problem.most_eta)
+        trial = starting_point(gains, children, 0.0, turn, best.gain, best.log_beta, curve)
+        if not math.isnan(trial):
+            r = turn % n
+            top, at_top, taken = _climb(
+                problem, trial, rung(float(r)), ratios[r], work, trace[steps:]
+            )
+            steps, converged = steps + taken, converged and taken < MOST_STEPS
+            if beats(top.gain, best.gain):
+                best, at_best = top, at_top
+    return best, at_best, trace[:steps], converged
 
 
-def _matrix(s: Shape) -> Floats:
-    return np.array([[s.bb, s.be, s.bu], [s.be, s.ee, s.eu], [s.bu, s.eu, s.uu]])
+@kernel
+def starting_point(
+    gains: Floats,
+    children: Floats,
+    floor: float,
+    turn: int,
+    best: float,
+    best_at: float,
+    curve: float,
+) -> float:
+    """The log beta to climb from on this turn, or NaN if there is none.
+
+    Each rung has a gain (-inf if it was ruled out; `floor` without excitation) and a number of
+    excited events. It has two turns: as a peak among its neighbours, and then as a shoulder, so
+    far above the parabola of the `best` peak that another may be near.
+    """
+    n = len(gains)
+    r = turn % n
+    # How far a peak can stand above a rung beside it. Faint peaks are gentler than most.
+    hope = gains[r] + min(HIDDEN_RISE * (children[r] + 1), (max(gains[r] - floor, 0.0) + 1) / 2)
+    start = rung(float(r))
+    if not hope >= best:
+        return np.nan
+    if turn >= n:
+        distance = start - best_at
+        near = children[r] > 0 and 0.25 < abs(distance) / RUNG_STEP < 3
+        return start if near and best - gains[r] < _SHOULDER * curve * distance**2 / 2 else np.nan
+    before, after = gains[r - 1] if r else -np.inf, gains[r + 1] if r + 1 < n else -np.inf
+    if not before < gains[r] >= after:
+        return np.nan
+    for other in gains:
+        if other > hope:
+            return np.nan
+    sharpness = 2 * gains[r] - before - after
+    return start + RUNG_STEP * (after - before) / (2 * sharpness) if sharpness < np.inf else start
+
+
+@kernel
+def beats(gain: float, rival: float) -> bool:
+    """By more than rounding, which must not choose between two climbs to one peak."""
+    return gain > rival + 1e-10 * abs(rival) + 1e-6
+
+
+@kernel
+def _climb(
+    problem: DecayProblem, trial: float, fallback: float, ratio: float, work: Floats, trace: Floats
+) -> tuple[Point, Derivatives, int]:
+    """Newton steps of at most a rung inside a shrinking bracket, with their gains in `trace`.
+
+    The climb starts at `trial`, or at `fallback` if excitation does not pay there.
+    """
+    top, at_top = NO_EXCITATION, FLAT
+    low, high, taken = -np.inf, np.inf, 0
+    while taken < MOST_STEPS:
+        point, at_trial = evaluate(problem, trial, ratio, taken >= 0, work)
+        trace[taken] = max(top.gain, point.gain)
+        taken += 1
+        if point.eta > 0 and point.gain >= top.gain - 1e-12 * (len(problem.time) + top.gain):
+            top, at_top, ratio = point, at_trial, point.eta / point.background
+            low, high = (trial, high) if at_trial.slope > 0 else (low, trial)
+        elif top.eta > 0:
+            low, high = (low, trial) if trial > top.log_beta else (trial, high)
+        elif trial != fallback:
+            trial = fallback
+            continue
+        else:
+            break
+        slope, curve = at_top.slope, curvature(at_top, top.eta == problem.most_eta)
+        step = slope / curve if curve * RUNG_STEP > abs(slope) else math.copysign(RUNG_STEP, slope)
+        trial = max(top.log_beta + step, SLOWEST)
+        if abs(trial - top.log_beta) < TOLERANCE or high - low < TOLERANCE:
+            break
+        trial = trial if low < trial < high else (low + high) / 2
+    return top, at_top, taken

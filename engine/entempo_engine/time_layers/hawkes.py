@@ -1,6 +1,5 @@
 """A self-exciting rate for each group: mu + eta beta sum over t_k < t of exp(-beta (t - t_k))."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,35 +8,18 @@ from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Convergence, Estimate, Notice
-from entempo_engine.time_layers.decay_profile import (
-    FLAT,
-    MOST_STEPS,
-    NO_EXCITATION,
-    TOLERANCE,
-    Problem,
-    beats,
-    climb,
-    evaluate,
-    starting_point,
-)
-from entempo_engine.time_layers.decay_search import (
-    SAMPLE_SIZE,
-    Peak,
-    rung_exposures,
-    sample_events,
-    screen,
-    search,
-)
+from entempo_engine.time_layers.decay_profile import DecayProblem
+from entempo_engine.time_layers.decay_search import TOLERANCE, Peak, find_peak, search
 from entempo_engine.time_layers.decays import (
     count_rungs,
     ladder,
     own_history,
     own_stream,
-    rung,
     workspace,
 )
 from entempo_engine.time_layers.partition import Partition
 from entempo_engine.time_layers.rate import TimeFit, TimeSettings
+from entempo_engine.time_layers.screening import SAMPLE_SIZE, rung_exposures, sample_events, screen
 
 MOST_ETA = 1 - 1e-6
 LEAST_DECAYS = 2.0  # beta Ts below this is a trend over the whole window, not a burst
@@ -107,8 +89,9 @@ def _search_long(time: Floats, span: float, progress: Progress) -> Peak:
         x = ladder(stream, sample, len(rungs))
         x *= len(sample) / len(time)
         rungs = screen(x, totals, MOST_ETA)
-    problem = Problem(stream, np.empty(0), len(time), time, span, MOST_ETA)
-    return search(problem, rungs, workspace(len(time)), progress)
+    problem = DecayProblem(stream, np.empty(0), len(time), time, span, MOST_ETA)
+    progress.check()
+    return find_peak(problem, rungs, workspace(len(time)))
 
 
 @kernel
@@ -117,27 +100,13 @@ def _search_short(
 ) -> None:
     room = work.shape[1]
     gap, added, slot = np.empty(room), np.empty(room, np.int32), np.empty(room, np.int32)
-    no_weight, trace = np.empty(0), np.empty(MOST_STEPS)
+    no_weight = np.empty(0)
     for g in chosen:
         own = time[starts[g] : starts[g + 1]]
         stream = own_history(own, span, gap, added, slot)
-        problem = Problem(stream, no_weight, len(own), own, span, MOST_ETA)
-        scanned, ratio = np.empty((3, count_rungs(stream))), 0.0
-        for r in range(scanned.shape[1]):
-            point, _ = evaluate(problem, rung(float(r)), ratio, r < 0, work)
-            ratio = point.eta / point.background
-            scanned[0, r], scanned[1, r], scanned[2, r] = point.gain, ratio, point.children
-        best, shape = NO_EXCITATION, FLAT
-        for turn in range(2 * scanned.shape[1]):
-            trial, r = starting_point(scanned, turn, best, shape, MOST_ETA), turn % scanned.shape[1]
-            if math.isnan(trial):
-                continue
-            top, top_shape, taken = climb(
-                problem, trial, rung(float(r)), scanned[1, r], work, trace
-            )
-            found[g, 4], found[g, 5] = found[g, 4] + taken, found[g, 5] + (taken == MOST_STEPS)
-            if beats(top.gain, best.gain):
-                best, shape = top, top_shape
+        problem = DecayProblem(stream, no_weight, len(own), own, span, MOST_ETA)
+        best, _, gains, converged = search(problem, np.ones(count_rungs(stream), np.bool_), work)
+        found[g, 4], found[g, 5] = len(gains), not converged
         found[g, 0], found[g, 1] = best.gain, best.log_beta
         found[g, 2], found[g, 3] = best.background, best.eta
 

@@ -16,11 +16,12 @@ from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.time_layers import hawkes
-from entempo_engine.time_layers.decay_profile import Problem, beats
-from entempo_engine.time_layers.decay_search import screen, search
+from entempo_engine.time_layers.decay_profile import DecayProblem
+from entempo_engine.time_layers.decay_search import beats, find_peak
 from entempo_engine.time_layers.decays import workspace
 from entempo_engine.time_layers.partition import Partition
 from entempo_engine.time_layers.rate import TimeRate
+from entempo_engine.time_layers.screening import screen
 
 _NO_RESCALING = Estimate("c", 1.0)
 _FIXED_MARKS = Notice(
@@ -122,8 +123,10 @@ class _Fitter:
         )
         sampled = history.sampled_replies * sampled_weight
         rungs = screen(sampled, history.sampled_exposures(len(sampled)), np.inf)
-        problem = Problem(history.train.stream, weight, len(weight), history.time, span, np.inf)
-        peak = search(problem, rungs, workspace(len(weight)), self.progress)
+        problem = DecayProblem(
+            history.train.stream, weight, len(weight), history.time, span, np.inf
+        )
+        peak = find_peak(problem, rungs, workspace(len(weight)))
         gain, log_beta, background, rho, _ = peak.point
         c, beta_rho = background / integral, math.exp(log_beta) / span
         if rho:
@@ -140,11 +143,11 @@ class _Fitter:
         training = self.history.window
         if not len(self.history.train.events):
             return self._unanswered(spec, Convergence())
-        summit, convergence = fit_jointly(self.history, p, self.progress)
-        loglik = self.layers.model("poisson", spec.marks).train_loglik + summit.gain
+        peak, convergence = fit_jointly(self.history, p, self.progress)
+        loglik = self.layers.model("poisson", spec.marks).train_loglik + peak.value
         rival = self._two_stage("poisson", spec.marks, p)
-        b, eta, rho = summit.weights.tolist()
-        beta, beta_rho = (np.exp(summit.log_betas) / training.split).tolist()
+        b, eta, rho = peak.weights.tolist()
+        beta, beta_rho = (np.exp(peak.log_betas) / training.split).tolist()
         pays = eta > 0 and beats(loglik, rival.train_loglik)
         if not pays or beta * training.split < hawkes.LEAST_DECAYS:
             notice = hawkes.fallback_notice(str(spec), "poisson with replies", pays, "models")
@@ -153,7 +156,7 @@ class _Fitter:
             return self._unanswered(spec, convergence)
         mu = b / training.split
         values = {"mu": mu, "eta": eta, "rho": rho, "beta": beta, "beta_rho": beta_rho}
-        found = hawkes.with_errors(values, summit.errors)
+        found = hawkes.with_errors(values, peak.errors)
         estimates = (*(found[i] for i in (0, 1, 3)), _NO_RESCALING, found[2], found[4])
         rate = Partition.of(training, False).rate(*np.array([[mu], [eta], [beta]]))
         notices = hawkes.bound_notices(str(spec), eta)

@@ -8,12 +8,12 @@ import numpy as np
 from entempo_engine.events.window import Window
 from entempo_engine.model.answers import Answers
 from entempo_engine.numerics.arrays import Counts, Floats
-from entempo_engine.time_layers.decay_search import rung_exposures, sample_events
 from entempo_engine.time_layers.decays import (
     count_rungs,
     ladder,
     own_stream,
 )
+from entempo_engine.time_layers.screening import rung_exposures, sample_events
 
 
 @dataclass(frozen=True, eq=False)

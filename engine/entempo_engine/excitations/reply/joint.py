@@ -1,7 +1,7 @@
 """The joint fit of a Hawkes rate and replies: a global search over their two decay rates.
 
 A sample of events scans the plane of both ladders, which finds where the two terms trade places.
-From each peak there, Newton steps climb with all events. The lines through the best summit are then
+From each peak there, Newton steps climb with all events. The lines through the best peak are then
 scanned with all events too, wherever the sample is too small to rule them out.
 """
 
@@ -15,18 +15,10 @@ import numpy as np
 from entempo_engine.excitations.reply.history import ReplyHistory
 from entempo_engine.excitations.reply.weights import best_weights, moments
 from entempo_engine.numerics.arrays import Flags, Floats
+from entempo_engine.numerics.newton import maximise, standard_errors
 from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Convergence
-from entempo_engine.time_layers.decay_profile import (
-    HIDDEN_RISE,
-    MOST_STEPS,
-    SLOWEST,
-    TOLERANCE,
-    beats,
-    hidden_rise,
-    is_shoulder,
-)
-from entempo_engine.time_layers.decay_search import standard_errors, unrefuted
+from entempo_engine.time_layers.decay_search import HIDDEN_RISE, SLOWEST, beats, starting_point
 from entempo_engine.time_layers.decays import (
     RUNG_STEP,
     excitation,
@@ -36,59 +28,66 @@ from entempo_engine.time_layers.decays import (
     workspace,
 )
 from entempo_engine.time_layers.hawkes import MOST_ETA
+from entempo_engine.time_layers.screening import unrefuted
 
 _MOST_STARTS = 4
+_TOLERANCE = 1e-11  # of the gain that a further step promises
 _ROUGH, _FINE = 1e-2, 1e-5  # the gain left to a last Newton step on the weights
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
-    """The best weights (b, eta, rho) at (log beta, log beta_rho), and each term's events."""
+class Profiled:
+    """The best weights (b, eta, rho) at (log beta, log beta_rho), and each term's events.
 
-    gain: float
+    `value` is the gain over a constant rate.
+    """
+
+    value: float
     log_betas: Floats
     weights: Floats
     children: Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Summit(Level):
+class JointPeak(Profiled):
     """Also the slope in the log decays, and the relative information in weights and decays."""
 
-    slope: Floats
-    information: Floats
+    gradient: Floats
+    joint_information: Floats
 
     @cached_property
-    def bend(self) -> Floats:
+    def information(self) -> Floats:
         """Minus the second derivatives in the log decays, with the free weights following."""
         _, eta, rho = self.weights
         following = np.flatnonzero([True, 0 < eta < MOST_ETA, rho > 0])
-        inner = self.information[np.ix_(following, following)]
+        inner = self.joint_information[np.ix_(following, following)]
         scale = np.sqrt(inner.diagonal())[:, None]
         inverse = np.linalg.pinv(inner / scale / scale.T, hermitian=True)
-        cross = self.information[following, 3:] / scale
-        return self.information[3:, 3:] - cross.T @ inverse @ cross
+        cross = self.joint_information[following, 3:] / scale
+        return self.joint_information[3:, 3:] - cross.T @ inverse @ cross
 
     @property
     def errors(self) -> tuple[float | None, ...]:
         """Relative standard errors, which do not exist at a bound."""
         inside = self.weights[1] < MOST_ETA and self.log_betas.min() > SLOWEST
-        return standard_errors(self.information) if inside else (None,) * 5
+        return standard_errors(self.joint_information) if inside else (None,) * 5
 
 
-def fit_jointly(history: ReplyHistory, p: Floats, progress: Progress) -> tuple[Summit, Convergence]:
+def fit_jointly(
+    history: ReplyHistory, p: Floats, progress: Progress
+) -> tuple[JointPeak, Convergence]:
     """The best of lambda / p = mu + bursts + replies / p, given p at each training event."""
     plane, surface = _SampledPlane(history, p), _Surface(history, p, progress)
     starts = plane.peaks(progress)
-    summits = [
+    peaks = [
         surface.climb(np.array([rung(float(r)) for r in cell]), plane.weights[cell])
         for cell in starts
     ]
-    summit = _look_around(max(summits, key=lambda summit: summit.gain), plane, surface)
-    settings = {"decay_pairs": plane.gains.size, "starts": len(starts), "tolerance": TOLERANCE}
+    peak = _along_each_decay(max(peaks, key=lambda peak: peak.value), plane, surface)
+    settings = {"decay_pairs": plane.gains.size, "starts": len(starts), "tolerance": _TOLERANCE}
     trace = tuple(np.maximum.accumulate(surface.trace).tolist())
     convergence = Convergence(settings, len(trace), surface.converged, "loglik_gain", trace)
-    return summit, convergence
+    return peak, convergence
 
 
 class _SampledPlane:
@@ -153,8 +152,9 @@ class _Surface:
         self.held: list[tuple[float, bool] | None] = [None, None]
         self.trace: list[float] = []
         self.converged = True
+        self._guess = np.ones(3)
 
-    def level(self, log_betas: Floats, guess: Floats, precise: bool = False) -> Level:
+    def profile(self, log_betas: Floats, guess: Floats, precise: bool = False) -> Profiled:
         self.progress.check()
         for axis, (stream, weight) in enumerate(self.terms):
             if self.held[axis] not in ((log_betas[axis], True), (log_betas[axis], precise)):
@@ -164,76 +164,57 @@ class _Surface:
         x, y = self.sums
         count, weights, totals = len(self.time), guess.copy(), np.append(1.0, self.exposures[0])
         gain = best_weights(x, y, count, totals, MOST_ETA, _FINE if precise else _ROUGH, weights)
-        return Level(gain, log_betas, weights, weights[1:] * totals[1:])
+        return Profiled(gain, log_betas, weights, weights[1:] * totals[1:])
 
-    def at(self, log_betas: Floats, guess: Floats) -> Summit:
-        level, (x, y) = self.level(log_betas, guess, precise=True), self.sums
-        weights = level.weights
+    def expand(self, log_betas: Floats) -> JointPeak:
+        point, (x, y) = self.profile(log_betas, self._guess, precise=True), self.sums
+        weights = self._guess = point.weights
         sums = moments(x, y, len(self.time), weights, 5)[1]
         slope, information = sums[5, 3:] - weights[1:] * self.exposures[1], sums[:5]
         information[[1, 2, 3, 4], [3, 4, 1, 2]] -= np.tile(slope, 2)
         information[[3, 4], [3, 4]] -= sums[6, 3:] - weights[1:] * self.exposures[2]
-        return Summit(level.gain, log_betas, weights, level.children, slope, information)
+        return JointPeak(point.value, log_betas, weights, point.children, slope, information)
 
-    def climb(self, log_betas: Floats, guess: Floats) -> Summit:
-        top = self.at(log_betas, guess)
-        step = _newton_step(top)
-        for _ in range(MOST_STEPS):
-            self.trace.append(top.gain)
-            if np.abs(step).max() < TOLERANCE:
-                return top
-            trial = self.at(np.maximum(top.log_betas + step, SLOWEST), top.weights)
-            if trial.gain >= top.gain - 1e-12 * (len(self.time) + top.gain):
-                top, step = trial, _newton_step(trial)
-            else:
-                step = step / 4
-        self.converged = False
-        return top
+    def climb(self, log_betas: Floats, guess: Floats) -> JointPeak:
+        self._guess = guess
+        found = maximise(
+            self, log_betas, lower=SLOWEST, longest_step=RUNG_STEP, tolerance=_TOLERANCE
+        )
+        self.trace += found.trace
+        self.converged &= found.converged
+        return found.at
 
 
-def _newton_step(at: Summit) -> Floats:
-    """In the decays that matter and are free. At most one rung, and uphill where not concave."""
-    free = np.flatnonzero((at.weights[1:] > 0) & ((at.log_betas > SLOWEST) | (at.slope > 0)))
-    bends, directions = np.linalg.eigh(at.bend[np.ix_(free, free)])
-    slopes = directions.T @ at.slope[free]
-    step = np.zeros(2)
-    step[free] = directions @ (slopes / np.maximum(bends, np.abs(slopes) / RUNG_STEP + 1e-12))
-    return step
-
-
-def _look_around(summit: Summit, plane: _SampledPlane, surface: _Surface) -> Summit:
-    """Scan along each decay in turn, until neither line leads to a higher summit."""
+def _along_each_decay(best: JointPeak, plane: _SampledPlane, surface: _Surface) -> JointPeak:
+    """Search one decay with the other held, in turns, until neither leads to a higher peak."""
     axis, clear_lines = 0, 0
     while clear_lines < 2:
-        origin = summit
-        for hope, start in _rivals(origin, axis, plane.line(axis, origin.log_betas), surface):
-            if hope >= summit.gain:
-                rival = surface.climb(start.log_betas, start.weights)
-                summit = rival if beats(rival.gain, summit.gain) else summit
-        stayed = abs(summit.log_betas - origin.log_betas)[1 - axis] < RUNG_STEP / 4
-        axis, clear_lines = 1 - axis, clear_lines + 1 if summit is origin else int(stayed)
-    return summit
+        origin = best
+        best = _along(axis, origin, plane.line(axis, origin.log_betas), surface)
+        stayed = abs(best.log_betas - origin.log_betas)[1 - axis] < RUNG_STEP / 4
+        axis, clear_lines = 1 - axis, clear_lines + 1 if best is origin else int(stayed)
+    return best
 
 
-def _rivals(
-    summit: Summit, axis: int, rungs: Flags, surface: _Surface
-) -> list[tuple[float, Level]]:
-    """The other peaks and the shoulders along one decay, by the highest gain each could hide."""
-    gains, seen, guess = np.full(len(rungs) + 2, -np.inf), {}, summit.weights
+def _along(axis: int, origin: JointPeak, rungs: Flags, surface: _Surface) -> JointPeak:
+    def on_line(log_beta: float) -> Floats:
+        return np.where(np.arange(2) == axis, log_beta, origin.log_betas)
+
+    gains, children = np.full((2, len(rungs)), -np.inf)
+    weights, guess = {}, origin.weights
     for r in np.flatnonzero(rungs).tolist():
-        log_betas = summit.log_betas.copy()
-        log_betas[axis] = rung(float(r))
-        seen[r] = surface.level(log_betas, guess)
-        gains[r + 1], guess = seen[r].gain, seen[r].weights
-    rivals, floor, bend = [], gains[1:-1].min(), summit.bend[axis, axis]
-    for r, point in seen.items():
-        drop, distance = summit.gain - point.gain, point.log_betas[axis] - summit.log_betas[axis]
-        elsewhere = abs(distance) > RUNG_STEP or summit.children[axis] == 0
-        is_peak = elsewhere and gains[r] < point.gain >= gains[r + 2]
-        if point.children[axis] > 0 and (is_peak or is_shoulder(drop, distance, bend)):
-            rise = hidden_rise(point.gain - floor, point.children[axis])
-            rivals.append((point.gain + rise, point))
-    return sorted(rivals, key=lambda rival: -rival[0])
+        point = surface.profile(on_line(rung(float(r))), guess)
+        gains[r], children[r] = point.value, point.children[axis]
+        weights[r] = guess = point.weights
+    best, own = origin, (origin.log_betas[axis], origin.information[axis, axis])
+    for turn in range(2 * len(rungs)):
+        r = turn % len(rungs)
+        climbed = turn == r and abs(rung(float(r)) - own[0]) <= RUNG_STEP and origin.children[axis]
+        start = starting_point(gains, children, gains.min(), turn, best.value, *own)
+        if children[r] > 0 and not climbed and not math.isnan(start):
+            rival = surface.climb(on_line(start), weights[r])
+            best = rival if beats(rival.value, best.value) else best
+    return best
 
 
 def _nearest_rung(log_beta: float) -> int:

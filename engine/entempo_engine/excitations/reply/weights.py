@@ -11,6 +11,7 @@ import numpy as np
 
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.numerics.jit import kernel
+from entempo_engine.numerics.newton import newton_step
 from entempo_engine.numerics.vector_math import sum_of_logs
 
 _BLOCK = 512
@@ -60,12 +61,16 @@ def moments(x: Floats, y: Floats, count: int, weights: Floats, size: int) -> tup
 def best_weights(
     x: Floats, y: Floats, count: int, totals: Floats, most_eta: float, near: float, weights: Floats
 ) -> float:
-    """Move `weights` to within `near` of the optimum. Returns the gain over b alone."""
+    """Move `weights` to within `near` of the optimum. Returns the gain over b alone.
+
+    The solver's steps in a compiled loop, since a fit needs thousands of these on small samples.
+    """
     for i in range(3):
         weights[i] = max(weights[i], _LEAST_START * count / max(totals[i], 0.01 * count * (i > 0)))
     weights[1] = min(weights[1], most_eta)
     best, value = weights.copy(), -np.inf
     slope, step = np.empty(3), np.zeros(3)
+    down, up = np.full(3, _DEEPEST_CUT), np.full(3, np.inf)
     for _ in range(_MOST_SWEEPS):
         trial, sums = moments(x, y, count, weights, len(weights))
         for i in range(3):
@@ -75,7 +80,8 @@ def best_weights(
             for i in range(3):
                 weights[i] = (weights[i] + best[i]) / 2
             continue
-        value, rise = trial, _boxed_newton_step(slope, sums, most_eta / weights[1] - 1, step)
+        up[1] = most_eta / weights[1] - 1
+        value, rise = trial, newton_step(slope, sums, down, up, step)
         for i in range(3):
             best[i] = weights[i]
             weights[i] *= 1 + step[i]
@@ -86,28 +92,3 @@ def best_weights(
             value += rise
             break
     return value - count * (math.log(count) - 1)
-
-
-@kernel
-def _boxed_newton_step(slope: Floats, h: Floats, most_rise: float, step: Floats) -> float:
-    """Maximise slope.d - d.h.d / 2 within the bounds, by trying each way to pin weights to them."""
-    best, system, d = -1.0, np.empty((3, 4)), np.empty(3)
-    for pins in range(12):
-        for i, pin in enumerate((pins % 2, pins // 4, pins // 2 % 2)):
-            for j in range(3):
-                system[i, j] = (i == j) if pin else h[i, j] * (1 + 1e-12 * (i == j))
-            system[i, 3] = slope[i] if pin == 0 else _DEEPEST_CUT if pin == 1 else most_rise
-        for i in range(3):  # Gauss-Jordan; the pivots of a positive definite matrix are positive
-            for other in range(3):
-                factor = 0.0 if other == i else system[other, i] / system[i, i]
-                for j in range(4):
-                    system[other, j] -= factor * system[i, j]
-        rise, allowed = 0.0, True
-        for i in range(3):
-            d[i] = system[i, 3] / system[i, i]
-            allowed = allowed and _DEEPEST_CUT <= d[i] <= (most_rise if i == 1 else 1e300)
-        for i in range(3):
-            rise += d[i] * (slope[i] - (h[i, 0] * d[0] + h[i, 1] * d[1] + h[i, 2] * d[2]) / 2)
-        if allowed and rise > best:
-            best, step[0], step[1], step[2] = rise, d[0], d[1], d[2]
-    return best

@@ -1,0 +1,54 @@
+"""Rules out decay rates that are far below the peak, which a sample of events shows cheaply.
+
+The sample only chooses where to look: every number that is reported comes from all events.
+"""
+
+import math
+
+import numpy as np
+
+from entempo_engine.numerics.arrays import Counts, Flags, Floats
+from entempo_engine.time_layers.decay_profile import best_strength
+from entempo_engine.time_layers.decay_search import HIDDEN_RISE
+from entempo_engine.time_layers.decays import exposure, rung
+
+SAMPLE_SIZE = 2**14
+_SIGMAS = 5.0
+# What the sample may lose by missing rare events: 14 of them (a chance of 1e-6), worth 20 each.
+_RARE_EVENTS = 280.0
+
+
+def sample_events(count: int) -> Counts:
+    """One event from each of some equal runs, the first event included; all if they are few."""
+    if count <= SAMPLE_SIZE:
+        return np.arange(count)
+    edges = np.arange(SAMPLE_SIZE + 1) * count // SAMPLE_SIZE
+    chosen = np.random.default_rng(0).integers(edges[:-1], edges[1:])
+    chosen[0] = 0
+    return chosen
+
+
+def rung_exposures(time: Floats, span: float, n_rungs: int) -> Floats:
+    return np.array([exposure(time, span, math.exp(rung(float(r))))[0] for r in range(n_rungs)])
+
+
+def unrefuted(gains: Floats, children: Floats, rates: list[Floats]) -> Flags:
+    """The rungs that a sample cannot rule out, from its gains and its events' rates at each."""
+    best, padded = int(np.argmax(gains)), np.pad(gains, 1, constant_values=-np.inf)
+    is_peak = (gains >= padded[:-2]) & (gains >= padded[2:])
+    shortfall = gains[best] - gains - _RARE_EVENTS - is_peak * HIDDEN_RISE * children
+    for r in np.flatnonzero(shortfall > 0):
+        logs = np.log(rates[r] / rates[best])
+        spread = np.einsum("k,k", logs, logs) - logs.sum() ** 2 / len(logs)
+        shortfall[r] -= _SIGMAS * math.sqrt(max(spread, 0.0))
+    return shortfall <= 0
+
+
+def screen(sampled: Floats, totals: Floats, most_eta: float) -> Flags:
+    """The rungs worth scanning, from x at the sampled events and F of those events, by rung."""
+    gains, children, rates, ratio = np.empty(len(totals)), np.empty(len(totals)), [], 0.0
+    for r, x in enumerate(sampled):
+        gains[r], b, eta = best_strength(x, len(x), totals[r], most_eta, ratio, 0.02)
+        ratio, children[r] = eta / b, eta * totals[r]
+        rates.append(b + eta * x)
+    return unrefuted(gains, children, rates) if rates else np.zeros(0, bool)
