@@ -11,6 +11,7 @@ import { job } from "./views/job.js";
 import { jobs } from "./views/jobs.js";
 import { method } from "./views/method.js";
 import { signInPage } from "./views/sign-in.js";
+import { resetWarning } from "./views/tokens.js";
 
 const PAGES = {
   datasets: (id) => (id ? dataset(id) : datasets()),
@@ -65,7 +66,7 @@ onVisit(async (signal, moved) => {
   if (signal.aborted) return;
   const fromTabs = document.activeElement.closest(".tabs");
   showMenu();
-  fill(main, content);
+  fill(main, resetWarning(), content);
   main.ariaBusy = "false";
   const tab = main.querySelector(".tabs [aria-current]");
   const titles = [tab, main.querySelector("h1")].filter(Boolean).map((node) => node.textContent);

@@ -1,14 +1,15 @@
 // Calls to the public API. Paths are relative, so the server may sit below a prefix.
 
 import { leaving } from "./route.js";
+import { saveBlob } from "./saving.js";
 
-const TOKEN = "entempo.token";
+// This tab's own, so that it never acts as someone who has signed in from another.
+let token = null;
+export const useToken = (value) => (token = value);
 
-export const token = {
-  get: () => localStorage.getItem(TOKEN),
-  set: (value) => localStorage.setItem(TOKEN, value),
-  forget: () => localStorage.removeItem(TOKEN),
-};
+/** Whether the same request may well succeed a little later. */
+export const isPassing = ({ name, status = 500 }) =>
+  name !== "AbortError" && (status >= 500 || status === 429);
 
 const unreachable = () => new Error("The server does not answer. Check that it is running.");
 
@@ -25,7 +26,7 @@ function url(path, query = {}) {
   return `v1/${path}${pairs.length ? "?" : ""}${new URLSearchParams(pairs)}`;
 }
 
-async function request(path, { query, body, bearer = token.get(), ...options }) {
+async function request(path, { query, body, bearer = token, ...options }) {
   const headers = { Authorization: `Bearer ${encodeURI(bearer)}` };
   if (body) headers["Content-Type"] = "application/json";
   const sent = fetch(url(path, query), { ...options, headers, body: body && JSON.stringify(body) });
@@ -55,7 +56,7 @@ export async function upload(path, file, query, onProgress) {
   const signal = leaving();
   const call = new XMLHttpRequest();
   call.open("POST", url(path, query));
-  call.setRequestHeader("Authorization", `Bearer ${token.get()}`);
+  call.setRequestHeader("Authorization", `Bearer ${token}`);
   call.upload.onprogress = (event) => onProgress?.(event.loaded / event.total);
   const form = new FormData();
   form.append("file", file);
@@ -70,9 +71,7 @@ export async function upload(path, file, query, onProgress) {
 }
 
 export async function download(path, name, query) {
-  const href = URL.createObjectURL(await (await request(path, { query })).blob());
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveBlob(await (await request(path, { query })).blob(), name);
 }
 
 /** The resource, or null if it is deleted or not shared with this user. */

@@ -3,13 +3,15 @@
 import { GREY, INK, faded } from "./colours.js";
 import { fill, h, problem } from "./dom.js";
 import { column, largest, smallest } from "./format.js";
+import { leaving } from "./route.js";
+import { fileName, slug } from "./saving.js";
+import { followZoom, forgetZoom } from "./zoom.js";
 
 const NARROW = 560;
 const PHONE = 380;
 const CONFIG = {
   displaylogo: false,
   modeBarButtons: [["resetScale2d", "toImage"]],
-  toImageButtonOptions: { format: "svg", filename: "chart" },
   showTips: false,
 };
 
@@ -69,21 +71,24 @@ function layoutFor(traces, given, node) {
     margin: { l: 8, r: 12, t: 12, b: 8 },
     font: { family: getComputedStyle(node).fontFamily, size: 12, color: "#465361" },
     hoverlabel: { bgcolor: "#fff", bordercolor: GREY, font: { color: INK }, align: "left" },
-    legend: {
-      orientation: "h",
-      x: node.clientWidth < PHONE ? -0.2 : 0,
-      y: 1.02,
-      yanchor: "bottom",
-      traceorder: "normal",
-    },
     hovermode: "closest",
     // On a touch screen, dragging must scroll the page.
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     xaxis: {},
     yaxis: {},
     ...given,
+    legend: {
+      orientation: "h",
+      x: node.clientWidth < PHONE ? -0.2 : 0,
+      y: 1.02,
+      yanchor: "bottom",
+      traceorder: "normal",
+      ...given.legend,
+    },
   };
-  for (const key of Object.keys(layout)) if (/^[xy]axis/.test(key)) layout[key] = axis(layout[key]);
+  // Copies, since plotly writes each zoom into the ranges that it was given.
+  for (const key of Object.keys(layout))
+    if (/^[xy]axis/.test(key)) layout[key] = structuredClone(axis(layout[key]));
   for (const letter of "xy") {
     const own = layout[`${letter}axis`];
     if (own.type === "log") own.range = logRange(traces, letter);
@@ -91,15 +96,34 @@ function layoutFor(traces, given, node) {
   return layout;
 }
 
+/** The title of a chart's card, and its caption where the card has several. */
+function nameOf(node) {
+  const caption = node.closest("figure")?.querySelector("figcaption strong")?.textContent;
+  return slug(node.closest(".card")?.getAttribute("aria-label"), caption);
+}
+
 /** `layout` may be a function of whether the chart is narrow. Its height comes from `size` in CSS. */
 export function plot(traces, layout, size = "medium") {
   const node = h(`div.plot.${size}`, { "aria-busy": "true" });
   const data = traces.flat().filter(Boolean);
+  const signal = leaving();
+  let name;
   const draw = async () => {
     const Plotly = await plotly();
-    if (!node.isConnected) return node.data && Plotly.purge(node);
+    if (!node.isConnected) {
+      // Within one view, a chart leaves for one of other data, which its zoom would not suit.
+      if (name && !signal.aborted) forgetZoom(name);
+      return node.data && Plotly.purge(node);
+    }
+    name = nameOf(node);
     const given = typeof layout === "function" ? layout(node.clientWidth < NARROW) : layout;
-    await Plotly.react(node, data, layoutFor(data, given, node), CONFIG);
+    const toImageButtonOptions = { format: "svg", filename: fileName(name) };
+    node.removeAllListeners?.("plotly_relayout");
+    await Plotly.react(node, data, layoutFor(data, given, node), {
+      ...CONFIG,
+      toImageButtonOptions,
+    });
+    if (!signal.aborted) await followZoom(Plotly, node, name);
   };
   // Called when the chart joins the page, changes size, and leaves.
   new ResizeObserver(async () => {
@@ -141,6 +165,10 @@ export function dots(name, x, y, colour, { size = 8, symbol, opacity, hovertext,
     ...more,
   };
 }
+
+/** Entries for a chart's own legend, which its download keeps, from [text, colour] pairs. */
+export const legendKeys = (keys) =>
+  keys.map(([text, colour]) => dots(plain(text), [null], [null], colour, { hoverinfo: "skip" }));
 
 export function band(x, lower, upper, colour, more) {
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip", showlegend: false };

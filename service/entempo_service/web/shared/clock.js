@@ -1,6 +1,6 @@
 // The data's own clock: dates and human durations when it counts from 1970, else plain numbers.
 
-import { MISSING, number } from "./format.js";
+import { MISSING, exact, number } from "./format.js";
 
 const PER_SECOND = { seconds: 1, milliseconds: 1e3, microseconds: 1e6, nanoseconds: 1e9 };
 const DAY = 86400;
@@ -18,6 +18,12 @@ const TICKS = {
   "1 week": 7 * DAY,
   "1 year": UNITS.years,
 };
+
+/** A time from a file stays as it is. A computed one, such as a bin's edge, loses its long tail. */
+function tidy(time) {
+  if (Number(time.toPrecision(15)) === time) return time;
+  return Number(Math.abs(time) < 1000 ? time.toPrecision(6) : time.toFixed(3));
+}
 
 export class Clock {
   /** `unixUnit` is what the times count since 1970, or null. */
@@ -53,7 +59,7 @@ export class Clock {
   }
 
   tickLabel(tick, timeStyle = "short") {
-    if (!this.perSecond) return number(tick, 6);
+    if (!this.perSecond) return exact(tidy(tick));
     return new Date(tick).toLocaleString("en-GB", {
       dateStyle: "medium",
       timeStyle,
@@ -63,6 +69,14 @@ export class Clock {
 
   label(instant, timeStyle) {
     return this.tickLabel(this.tick(instant), timeStyle);
+  }
+
+  /** An event's time, to its last digit or to the millisecond. */
+  precise(instant) {
+    if (!this.perSecond) return exact(instant);
+    const tick = Math.round(this.tick(instant));
+    const fraction = new Date(tick).toISOString().slice(-5, -1);
+    return this.tickLabel(tick, "medium") + (fraction === ".000" ? "" : fraction);
   }
 
   range(start, end) {
@@ -87,7 +101,7 @@ export class Clock {
   axis() {
     return this.perSecond
       ? { type: "date", title: "Date (UTC)" }
-      : { title: "Time (the file's unit)" };
+      : { title: "Time (the file's unit)", hoverformat: ",.15~g" };
   }
 
   durationAxis(title) {

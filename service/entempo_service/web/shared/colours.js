@@ -43,10 +43,8 @@ export function blockColours(nodes) {
     .slice(0, BLOCKS.length);
   names.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
   const of = (block) => BLOCKS[names.indexOf(block)] ?? PALE;
-  const key = (colour, text) => h("li", h("i", { style: { background: colour } }), text);
-  const keys = [
-    ...names.map((name) => key(of(name), name)),
-    sizes.size > names.length && key(PALE, "others"),
-  ];
-  return { of, legend: sizes.size > 1 && h("ul.legend", h("li", "Blocks"), keys) };
+  const keys = names.map((name) => [name, of(name)]);
+  if (sizes.size > names.length) keys.push(["others", PALE]);
+  const item = ([text, colour]) => h("li", h("i", { style: { background: colour } }), text);
+  return { of, keys, legend: sizes.size > 1 && h("ul.legend", h("li", "Blocks"), keys.map(item)) };
 }

@@ -1,6 +1,7 @@
 // Building the page. Text only ever becomes text nodes, so nothing a user wrote is markup.
 
 import { address, leaving } from "./route.js";
+import { explanation } from "./wording.js";
 
 const isShown = (child) => child !== null && child !== undefined && child !== false;
 const shown = (children) => children.flat(Infinity).filter(isShown);
@@ -34,7 +35,7 @@ export function fill(node, ...children) {
 }
 
 export const isAbort = (error) => error.name === "AbortError";
-export const problem = (error) => h("p.problem", { role: "alert" }, error.message);
+export const problem = (error) => h("p.problem", { role: "alert" }, explanation(error));
 export const note = (...text) => h("p.note", text);
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const link = (path, text, attributes) =>
@@ -66,11 +67,11 @@ export function figures(pairs, style = "figures") {
 export function toast(message) {
   const line = h("p", message);
   fill(document.getElementById("toast"), line);
-  setTimeout(() => line.remove(), 8000);
+  setTimeout(() => line.remove(), 8000 + 60 * message.length);
 }
 
 /** Runs `work` unless the control is already at it, and hands any error to `report`. */
-export async function whileBusy(control, work, report = (error) => toast(error.message)) {
+export async function whileBusy(control, work, report = (error) => toast(explanation(error))) {
   if (control.ariaBusy === "true") return;
   control.ariaBusy = "true";
   try {

@@ -3,18 +3,13 @@
 
 import { named, select } from "./choices.js";
 import { fill, h } from "./dom.js";
-import { modelName, sameModel } from "./format.js";
+import { lines, modelName, sameModel } from "./format.js";
 import { session } from "./session.js";
 
 const DURATIONS = ["delta", "horizon", "merge_gap"];
 const SECONDS_IN = { seconds: 1, minutes: 60, hours: 3600, days: 86400 };
 const DEFAULT = ["", "Default"];
 
-const lines = (text) =>
-  text
-    .split("\n")
-    .map((line) => line.trim())
-    .filter(Boolean);
 const unlessEmpty = (values) => (values.length ? values : undefined);
 const isModel = (schema) => schema?.title === "ModelParams";
 
@@ -26,8 +21,8 @@ export function inputFor(field, context) {
   const [shape] = field.shapes;
   if (field.name === "blocks") return blocks(field, context);
   if (isModel(shape))
-    return context.models ? fittedModel(field, context) : anyModel(shape, context);
-  if (isModel(shape.items)) return fittedModels(context);
+    return context.models ? fittedModel(field, context) : anyModel(field, context);
+  if (isModel(shape.items)) return fittedModels(field, context);
   if (shape.items?.enum) return subset(shape.items.enum, field, context);
   if (shape.type === "array") return listed(field, shape.items.type === "array");
   if (shape.enum) return oneOf(shape.enum, field);
@@ -83,7 +78,7 @@ function oneOf(values, { fallback, initial, description }) {
     fallback === null ? [DEFAULT, ...options] : options,
     String(initial ?? fallback),
   );
-  const read = () => values.find((value) => String(value) === input.value);
+  const read = () => values.find((value) => String(value) === input.value && value !== fallback);
   return { input, read, help: () => helpOnChosen(input, values, description) };
 }
 
@@ -149,31 +144,39 @@ function blocks({ initial }, { attributes = [] }) {
   };
 }
 
+const asModel = (asked) => ({ excitation: "none", ...asked });
+
 function fittedModel({ initial }, { models, featured }) {
-  const chosen = models.findIndex((model) => sameModel(model, initial ?? featured));
+  const others = initial && !models.some((model) => sameModel(model, asModel(initial)));
+  const offered = others ? [...models, asModel(initial)] : models;
   const input = select(
-    models.map((model, k) => [k, modelName(model)]),
-    chosen,
+    offered.map((model, k) => [k, modelName(model)]),
+    offered.findIndex((model) => sameModel(model, asModel(initial ?? featured))),
   );
-  return { input, read: () => models[input.value] };
+  const read = () => (sameModel(offered[input.value], featured) ? undefined : offered[input.value]);
+  return { input, read };
 }
 
-function fittedModels({ models }) {
+function fittedModels({ initial }, { models }) {
   const input = select(
     models.map((model, k) => [k, modelName(model)]),
     null,
     { multiple: true, size: 4 },
   );
+  for (const option of input.options)
+    option.selected = initial?.some((model) => sameModel(asModel(model), models[option.value]));
   return {
     input,
     read: () => unlessEmpty([...input.selectedOptions].map((option) => models[option.value])),
   };
 }
 
-function anyModel(shape, context) {
+function anyModel({ shapes: [shape], initial }, context) {
   const parts = Object.entries(shape.properties).map(([key, { enum: names }]) => [
     key,
-    select([["", `(${key})`], ...named(applicable(names, context))], "", { "aria-label": key }),
+    select([["", `(${key})`], ...named(applicable(names, context))], initial?.[key] ?? "", {
+      "aria-label": key,
+    }),
   ]);
   const read = () => {
     const given = parts

@@ -1,70 +1,111 @@
 // A view of a fit that needs another job: it offers to run one, follows it, and shows the result.
 
-import { get } from "./api.js";
-import { menu, toolbar } from "./choices.js";
+import { get, getIfThere } from "./api.js";
+import { select, toolbar } from "./choices.js";
 import { card, disclosure, h, link, note } from "./dom.js";
-import { modelName, moment } from "./format.js";
-import { isUnfinished, jobForm, jobState, kindTitle } from "./jobs.js";
+import { moment } from "./format.js";
+import { askedOf, fitContext, jobForm } from "./job-form.js";
+import { kindTitle } from "./job-kinds.js";
+import { isUnfinished, jobState, settingsText, subsetText } from "./jobs.js";
+import { notices } from "./notices.js";
 import { loadResult } from "./result.js";
-import { go, place, refresh, remember } from "./route.js";
+import { go, place, remember } from "./route.js";
 import { canWrite, kindNamed } from "./session.js";
+import { isZoom } from "./zoom.js";
 
-function runName({ name, params, created_at: at, status, mine, owner }) {
-  const what =
-    name ?? (params.model ? modelName(params.model) : `${params.prior} × ${params.process}`);
-  return [moment(at), what, status !== "succeeded" && status, !mine && owner]
+const GONE = "The run in this link is deleted, or it is not shared with you.";
+const NO_DATASET = "A new run needs the dataset, which is deleted or not shared with you.";
+
+function runName(job, clock) {
+  const { name, created_at: at, status, mine, owner } = job;
+  return [
+    name,
+    moment(at),
+    settingsText(job, clock),
+    status !== "succeeded" && status,
+    !mine && owner,
+  ]
     .filter(Boolean)
     .join(" · ");
 }
 
-/** What a form needs to know of the data that a fit was made on. */
-function contextOf({ summary, clock }, dataset) {
-  const attributes = dataset?.attributes.map(({ name }) => name);
-  return {
-    clock,
-    attributes,
-    directed: summary.directed,
-    models: summary.models,
-    featured: summary.featured,
-  };
+const filters = ({ params }) =>
+  JSON.stringify(Object.entries(params.subset ?? {}).filter(([, v]) => v !== null && v !== false));
+
+/** Once a dataset is deleted, only the results say which file they came from. */
+async function runsOnTheSameFile(fit, kind) {
+  const origin = ({ provenance }) =>
+    JSON.stringify([provenance.data_sha256, provenance.read_options]);
+  const { rows } = await get("jobs", { kind, status: "succeeded" });
+  const orphans = await Promise.all(rows.filter((job) => !job.dataset).map(loadResult));
+  return orphans.filter((result) => origin(result) === origin(fit)).map(({ job }) => job);
+}
+
+async function runsOn(fit, kind, on) {
+  if (!on.fit && !on.dataset) return runsOnTheSameFile(fit, kind);
+  const { rows } = await get("jobs", { kind, ...on });
+  // An old run may lie beyond the list's first page.
+  const linked = place().query.get("run");
+  if (!/^\w+$/.test(linked ?? "") || rows.some(({ id }) => id === linked)) return rows;
+  const job = await getIfThere(`jobs/${linked}`);
+  const belongs = job?.kind === kind && Object.entries(on).every(([key, id]) => job[key] === id);
+  return belongs ? [...rows, job] : rows;
 }
 
 /** `invitation` is the {title, about} shown until a job of this kind has been run. */
 export async function followUp(fit, dataset, kind, invitation, show) {
-  const needsFit = kindNamed(kind).needs_fit;
-  if (!needsFit && !dataset)
-    return card(
-      invitation,
-      note("This needs the dataset, which is deleted or not shared with you."),
-    );
-  const on = needsFit ? { fit: fit.job.id } : { dataset: dataset.id };
-  const { rows: runs } = await get("jobs", { kind, ...on });
-  const started = (job) => go(place().path, { run: job.id });
-  const formFrom = (initial) =>
-    jobForm(kind, on, { context: contextOf(fit, dataset), initial }, started);
-  if (!runs.length)
-    return card(
-      invitation,
-      formFrom(needsFit ? {} : { subset: fit.job.params.subset, blocks: fit.job.params.blocks }),
-    );
+  const onFit = kindNamed(kind).needs_fit;
+  const on = onFit ? { fit: fit.job.id } : { dataset: fit.job.dataset };
+  const all = await runsOn(fit, kind, on);
+  const matches = (job) => onFit || filters(job) === filters(fit.job);
 
-  const chosen = menu(
-    kindTitle(kind),
-    "run",
-    runs.map((job) => [job.id, runName(job)]),
+  // Views of one kind of job share the run that was last chosen in any of them.
+  const memory = `entempo.run.${fit.job.id}.${kind}`;
+  const linked = place().query.get("run");
+  const job = linked
+    ? all.find(({ id }) => id === linked)
+    : (all.find(({ id }) => id === sessionStorage.getItem(memory)) ?? all.find(matches));
+  const runs = all.filter((run) => matches(run) || run === job);
+  const open = (run) => {
+    const kept = [...place().query].filter(([key]) => !isZoom(key));
+    go(place().path, { ...Object.fromEntries(kept), run });
+  };
+  const formFrom = (initial) =>
+    onFit || dataset
+      ? jobForm(kind, on, { context: fitContext(fit, dataset), initial }, ({ id }) => open(id))
+      : note(NO_DATASET);
+  const options = runs.map((run) => [run.id, runName(run, fit.clock)]);
+  const onchange = ({ target }) => open(target.value);
+  const chooser = h(
+    "label.inline",
+    h("span", kindTitle(kind)),
+    select(job ? options : [["", "Choose a run"], ...options], job?.id, { onchange }),
   );
-  chosen.listen(refresh);
-  remember("run", chosen.value);
-  const job = runs.find(({ id }) => id === chosen.value);
-  const again =
-    canWrite() && disclosure("Run with other settings", formFrom({ ...job.params, seed: null }));
+  if (!job) {
+    const { subset, blocks } = fit.job.params;
+    return [
+      linked && h("p.problem", { role: "alert" }, GONE),
+      runs.length > 0 && toolbar(chooser),
+      card(invitation, formFrom(onFit ? {} : { subset, blocks })),
+    ];
+  }
+
+  remember("run", job.id);
+  if (matches(job)) sessionStorage.setItem(memory, job.id);
+  const again = canWrite() && disclosure("Run with other settings", formFrom(askedOf(job)));
   if (again) again.open = job.status !== "succeeded" && !isUnfinished(job);
-  const bar = h(
-    "section.run",
-    toolbar(chosen, link(["jobs", job.id, "details"], "Details and sharing")),
-    again,
-  );
+  const details = link(["jobs", job.id, "details"], "Details and sharing");
+  const bar = [
+    h("section.run", toolbar(chooser, details), again),
+    !matches(job) && otherEvents(job, fit),
+  ];
   return job.status === "succeeded"
     ? [bar, await show(await loadResult(job))]
     : [jobState(job), bar];
+}
+
+function otherEvents(job, fit) {
+  const [own, fitted] = [job, fit.job].map(({ params }) => subsetText(params.subset, fit.clock));
+  const message = `This run is on other events than the fit. The run: ${own}. The fit: ${fitted}.`;
+  return notices([{ code: "other_subset", message }]);
 }

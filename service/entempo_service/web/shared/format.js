@@ -13,6 +13,9 @@ export function number(value, digits = 3) {
   return String(Number(value.toPrecision(digits)));
 }
 
+/** With every digit that it has. */
+export const exact = (value) => value.toLocaleString("en", { maximumSignificantDigits: 21 });
+
 export function fixed(value, places = 2) {
   if (value === null || value === undefined) return MISSING;
   return value.toLocaleString("en", {
@@ -32,6 +35,11 @@ export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const words = (name) => name.replaceAll("_", " ");
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const title = (name) => capital(words(name));
+export const lines = (text) =>
+  text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
 export const joined = (items) => list.format(items);
 export const modelName = ({ time, marks, excitation }) => `${time} × ${marks} × ${excitation}`;
 export const sameModel = (a, b) => modelName(a) === modelName(b);
@@ -44,7 +52,7 @@ export function bytes(size) {
 
 /** A moment of the server's own life, in the reader's time zone. */
 export function moment(text) {
-  return new Date(text).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+  return new Date(text).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" });
 }
 
 export function cell(value) {

@@ -2,19 +2,7 @@
 
 import { disclosure, fill, h, problem, whileBusy } from "./dom.js";
 import { inputFor, isGroup } from "./fields.js";
-import { title } from "./format.js";
-
-const LABELS = {
-  "split.fraction": "Training share",
-  "split.events": "Split at event",
-  "split.time": "Split at time",
-  "subset.start": "From",
-  "subset.end": "Until",
-  "subset.nodes": "Only these nodes",
-  featured: "Featured model",
-  nhpp_bins: "Bins of nhpp",
-  known_non_ties: "Known non-ties",
-};
+import { inPageWords, labelOf } from "./wording.js";
 
 let helpTexts = 0;
 
@@ -30,7 +18,7 @@ export function labelled(text, input, help, several = false) {
   return h("div.field", label, small);
 }
 
-/** A form that shows what `submit` throws. */
+/** A form that shows what `submit` throws, and keeps what was typed. */
 export function form(content, action, submit, tone = "primary") {
   const [send, said] = [h(`button.${tone}`, action), h("div")];
   const onsubmit = (event) => {
@@ -68,17 +56,17 @@ function flatten(schema, definitions, defaults, initial, above = []) {
 
 /**
  * The inputs for one of the catalogue's {params, defaults}, as {node, read}.
- * `common` keys come first, `hidden` ones not at all, and the others fold away under `more`.
+ * `common` keys come first, `hidden` ones not at all, and the others fold away under `more`, with `extra`.
  */
 export function settings(
   { params, defaults },
-  { common = [], hidden = [], more = "More settings", initial, context = {} },
+  { common = [], hidden = [], more = "More settings", extra, initial, context = {} },
 ) {
   const fields = flatten(params, params.$defs, defaults, initial)
     .filter((field) => !hidden.includes(field.key))
     .map((field) => ({ ...field, ...inputFor(field, context) }));
-  const draw = ({ key, name, input, description = "", help = String, several }) =>
-    labelled(LABELS[key] ?? title(name), input, help(description), several);
+  const draw = ({ key, input, description = "", help = String, several }) =>
+    labelled(labelOf(key), input, help(inPageWords(description)), several);
   const first = common.flatMap((key) => fields.filter((field) => field.key === key));
   const rest = fields.filter((field) => !first.includes(field));
   const read = () => {
@@ -90,9 +78,8 @@ export function settings(
     }
     return values;
   };
-  const node = [
-    first.length > 0 && h("div.fields", first.map(draw)),
-    rest.length > 0 && disclosure(more, h("div.fields", rest.map(draw))),
-  ];
-  return { node, read, names: fields.map((field) => field.key) };
+  const folded = rest.length > 0 && disclosure(more, h("div.fields", rest.map(draw), extra));
+  // No choice that will be sent is out of sight.
+  if (folded) folded.open = rest.some((field) => field.read() !== undefined);
+  return { node: [first.length > 0 && h("div.fields", first.map(draw)), folded], read };
 }

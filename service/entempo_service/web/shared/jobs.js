@@ -1,126 +1,99 @@
-// Starting jobs, and showing the ones that have no result: waiting, running, failed or cancelled.
+// Describing jobs, and showing the ones that have no result: waiting, running, failed or cancelled.
 
-import { get, send } from "./api.js";
+import { get, isPassing, send } from "./api.js";
+import { Clock } from "./clock.js";
 import { badge, button, card, fill, h, isAbort, note, problem } from "./dom.js";
-import { capital, cell, count, percent, title, words } from "./format.js";
-import { form, settings } from "./forms.js";
-import { leaving, pause, refresh } from "./route.js";
-import { canChange, canWrite, kindNamed } from "./session.js";
+import { capital, cell, count, exact, modelName, percent } from "./format.js";
+import { kindTitle } from "./job-kinds.js";
+import { pause, refresh } from "./route.js";
+import { canChange } from "./session.js";
+import { labelOf } from "./wording.js";
 
-const KINDS = {
-  fit: {
-    name: "Fit",
-    action: "Fit the models",
-    common: [
-      "split.fraction",
-      "blocks",
-      "subset.start",
-      "subset.end",
-      "subset.top_nodes",
-      "subset.merge_gap",
-    ],
-  },
-  motifs: {
-    name: "Motif analysis",
-    action: "Analyse motifs",
-    common: ["model", "delta", "replicates"],
-  },
-  replay: {
-    name: "Raster and animation",
-    action: "Draw it",
-    common: ["model", "top_nodes", "start"],
-  },
-  reconstruct: {
-    name: "Tie reconstruction",
-    action: "Find the ties",
-    common: ["prior", "process", "blocks"],
-  },
-  predict: {
-    name: "Prediction",
-    action: "Predict",
-    common: ["model", "after", "horizon", "nodes"],
-  },
-  simulate: {
-    name: "Simulation",
-    action: "Simulate",
-    common: ["model", "window", "horizon", "replicates"],
-  },
-};
 const TONES = { succeeded: "good", ready: "good", failed: "bad", running: "busy", reading: "busy" };
+const INSTANTS = ["subset.start", "subset.end", "split.time", "start"];
+const LISTED_VALUES = 3;
+const NO_DATES = new Clock(null);
 
-export const kindTitle = (kind) => KINDS[kind]?.name ?? title(kind);
 export const jobTitle = (job) => job.name ?? kindTitle(job.kind);
 export const isUnfinished = ({ status }) => ["queued", "running", "reading"].includes(status);
 
-export function statusBadge({ status, progress, queue_position: position }) {
-  const detail = { running: ` ${percent(progress)}`, queued: position && `, place ${position}` }[
-    status
-  ];
+export function statusBadge({ status, progress, queue_position: position, held_by_quota: held }) {
+  const waiting = held ? ", held by quota" : position && `, place ${position}`;
+  const detail = { running: ` ${percent(progress)}`, queued: waiting }[status];
   return badge(status + (detail ?? ""), TONES[status]);
 }
 
-export function subsetText(subset) {
-  const given = Object.entries(subset).filter(([, value]) => value !== null && value !== false);
-  const text = ([key, value]) =>
-    Array.isArray(value) ? count(value.length, "chosen node") : `${words(key)} ${cell(value)}`;
-  return capital(given.map(text).join(", ") || "all events");
-}
-
-/** `on` is {dataset} or {fit}, by id. `context` and `initial` are as for `settings`. */
-export function jobForm(kind, on, { context, initial }, onStarted) {
-  if (!canWrite()) return note("Your token can only read, so it cannot start jobs.");
-  const { action = "Run", common } = KINDS[kind] ?? {};
-  const fields = settings(kindNamed(kind), { common, hidden: ["fit"], context, initial });
-  return form(fields.node, action, async () => {
-    const params = { ...fields.read(), fit: on.fit };
-    onStarted(await send("POST", "jobs", { kind, dataset: on.dataset, params }));
+/** A phrase for each parameter that has a value, such as "top nodes 20". */
+export function phrases(params, clock = NO_DATES, above = []) {
+  return Object.entries(params ?? {}).flatMap(([name, value]) => {
+    const path = [...above, name];
+    const label = labelOf(path.join(".")).toLowerCase();
+    if (value === null || value === false || value.length === 0 || name === "fit") return [];
+    if (value === true) return label;
+    if (["subset", "split"].includes(name)) return phrases(value, clock, path);
+    const isDate = clock.perSecond && INSTANTS.includes(path.join(".")) && !isNaN(value);
+    return `${label} ${isDate ? clock.label(Number(value), "medium") : valueText(value)}`;
   });
 }
 
+function valueText(value) {
+  if (value.marks) return modelName({ excitation: "none", ...value });
+  if (!(value instanceof Object)) return typeof value === "number" ? exact(value) : cell(value);
+  const size = Object.keys(value).length;
+  if (!Array.isArray(value) || size > LISTED_VALUES) return `(${count(size, "value")})`;
+  return value.map((item) => (Array.isArray(item) ? item.join("–") : valueText(item))).join(" + ");
+}
+
+export const subsetText = (subset, clock) =>
+  capital(phrases({ subset }, clock).join(", ") || "all events");
+
+/** What the user chose for a job, which is what tells it from others of its kind. */
+export function settingsText({ asked, params }, clock) {
+  const chosen = asked ?? { model: params.model, subset: params.subset };
+  return capital(phrases(chosen, clock).join(", ") || (asked ? "default settings" : ""));
+}
+
+function stateText({ status, step, queue_position: position, held_by_quota: held }) {
+  if (held) return "Held by your quota of running jobs. It starts when one of those ends.";
+  if (position) return `Waiting at place ${position} in the queue`;
+  return status === "queued" || !step ? "Waiting for a worker" : step;
+}
+
 /** A bar that follows a job or a dataset at `path`, and draws the view again when it ends. */
-export function progress(path, first) {
+export function progress(path, first, stateOf = (resource) => resource) {
   const [bar, step] = [
     h("progress", { "aria-label": "Progress" }),
     h("p.note", { role: "status" }),
   ];
   const follow = async (state) => {
     while (isUnfinished(state)) {
-      bar.value = state.progress;
-      const place = state.queue_position
-        ? `Waiting at place ${state.queue_position} in the queue`
-        : "Waiting for a worker";
-      fill(step, state.status === "queued" || !state.step ? place : state.step);
+      if (state.progress !== undefined) bar.value = state.progress;
+      fill(step, stateText(state));
       await pause(100);
-      state = await get(path, { wait: 0.5 }).catch(async (error) => {
-        if (isAbort(error) || error.status < 500) throw error;
+      state = await get(path, { wait: 0.5 }).then(stateOf, async (error) => {
+        if (!isPassing(error)) throw error;
         await pause(2000);
-        return { ...state, status: "running", step: `${error.message} Trying again.` };
+        return { status: "running", step: `${error.message} Trying again.` };
       });
     }
-    refresh();
   };
-  follow(first).catch((error) => isAbort(error) || fill(step, error.message));
+  // If it was deleted or access has ended, the view says so when it is drawn again.
+  follow(stateOf(first)).then(refresh, (error) => isAbort(error) || refresh());
   return [bar, step];
 }
 
 export function jobState(job) {
   const name = kindTitle(job.kind);
   if (job.status === "failed") return card({ title: `${name}: failed` }, problem(job.error));
-  if (job.status === "cancelled")
-    return card({ title: `${name}: cancelled` }, note("It was stopped before it had a result."));
-  const cancel = canChange(job) && button("Cancel", () => send("POST", `jobs/${job.id}/cancel`));
+  if (job.status === "cancelled") {
+    const reason = job.mine && job.history.at(-1).note;
+    const text = `It was stopped before it had a result${reason ? `: ${reason}` : ""}.`;
+    return card({ title: `${name}: cancelled` }, note(text));
+  }
+  const cancel = () => send("POST", `jobs/${job.id}/cancel`).then(refresh);
   const about = "You can leave this page. The job goes on, and stays listed under Jobs.";
   return card(
-    { title: `${name}: in progress`, about, actions: cancel },
+    { title: `${name}: in progress`, about, actions: canChange(job) && button("Cancel", cancel) },
     progress(`jobs/${job.id}`, job),
   );
-}
-
-/** Draws a live part again every few seconds while `needed`, but never under the user's focus. */
-export function keepFresh(part, needed = () => true) {
-  const timer = setInterval(
-    () => needed() && !part.contains(document.activeElement) && part.redraw(),
-    2000,
-  );
-  leaving().addEventListener("abort", () => clearInterval(timer));
 }

@@ -1,6 +1,7 @@
 // Caveats, shown beside the numbers that they qualify.
 
 import { disclosure, h } from "./dom.js";
+import { inPageWords } from "./wording.js";
 
 /** Where one caveat holds for many models, all but the first fold away. */
 export function notices(items) {
@@ -9,9 +10,9 @@ export function notices(items) {
       rest.length > 0 &&
       disclosure(
         `${rest.length} more like this`,
-        rest.map(({ message }) => h("p", message)),
+        rest.map(({ message }) => h("p", inPageWords(message))),
       );
-    return h("li", { "data-code": code }, first.message, more);
+    return h("li", { "data-code": code }, inPageWords(first.message), more);
   };
   const byCode = [...Map.groupBy(items, ({ code }) => code)];
   return items.length > 0 && h("ul.notices", { "aria-label": "Notices" }, byCode.map(item));

@@ -36,10 +36,11 @@ export function go(path, query) {
   refresh();
 }
 
-/** Puts a choice into the address without drawing the view again. */
+/** Puts a choice into the address without drawing the view again. Null takes it out. */
 export function remember(key, value) {
   const { path, query } = place();
-  query.set(key, value);
+  if (value === null) query.delete(key);
+  else query.set(key, value);
   history.replaceState(null, "", address(path, query));
 }
 

@@ -1,7 +1,9 @@
 // Who is signed in, and what the server offers them.
 
-import { get, token } from "./api.js";
-import { go } from "./route.js";
+import { get, useToken } from "./api.js";
+import { go, refresh } from "./route.js";
+
+const STORED = "entempo.token";
 
 export const session = { user: null, catalog: null, token: null };
 
@@ -13,17 +15,23 @@ export const kindNamed = (name) => session.catalog.kinds.find((kind) => kind.nam
 export async function signIn(bearer) {
   const user = await get("me", {}, bearer);
   Object.assign(session, { user, catalog: await get("catalog", {}, bearer), token: bearer });
-  token.set(bearer);
+  useToken(bearer);
+  localStorage.setItem(STORED, bearer);
 }
 
-/** Follows the stored token, which another tab may have changed. */
+/** Follows the stored token, which another tab may have changed, and its user's role. */
 export async function resume() {
-  if (!token.get()) forget();
-  else if (token.get() !== session.token) await signIn(token.get());
+  const stored = localStorage.getItem(STORED);
+  if (!stored) forget();
+  else if (stored !== session.token) await signIn(stored);
+  else session.user = await get("me");
 }
+
+addEventListener("storage", ({ key }) => (key === STORED || key === null) && refresh());
 
 export function forget() {
-  token.forget();
+  localStorage.removeItem(STORED);
+  useToken(null);
   Object.assign(session, { user: null, token: null });
 }
 

@@ -1,22 +1,53 @@
 // Renaming, sharing and deleting a dataset or a job.
 
-import { send } from "./api.js";
+import { get, send } from "./api.js";
 import { select } from "./choices.js";
 import { button, card, h, toast } from "./dom.js";
-import { count } from "./format.js";
+import { count, joined, lines } from "./format.js";
 import { form, labelled } from "./forms.js";
 import { go, refresh } from "./route.js";
 import { canChange } from "./session.js";
 
 const ON_DELETE = {
-  datasets: "Results stay, but nothing new can be fitted to it.",
+  datasets: "Results stay, but only your own fits of it take new jobs.",
   jobs: "Its result goes with it. Results that built on it stay.",
 };
+const ON_UNSHARE =
+  "Their unfinished jobs on it are cancelled, and they can start no more. They keep finished results and downloads, which may show node names and events.";
+const BORROWED =
+  "It comes from a dataset or fit that is not yours, or is deleted. Sharing reaches only those who can read that.";
 
-export function audience({ mine, owner, visibility, shared_with: names }) {
+export const isShared = ({ visibility, shared_with: names }) =>
+  visibility === "lab" || names.length > 0;
+
+export function audience(resource) {
+  const { mine, owner, visibility, shared_with: names, borrowed } = resource;
   if (!mine) return `Shared by ${owner}`;
-  if (visibility === "lab") return "Shared with the lab";
-  return names.length ? `Shared with ${count(names.length, "user")}` : "Private";
+  if (!isShared(resource)) return "Private";
+  const readers = visibility === "lab" ? "the lab" : count(names.length, "user");
+  return `Shared with ${readers}${borrowed ? ", as far as its source is" : ""}`;
+}
+
+/** Only what the user changed, applied to how things stand `now`, which another tab may have set. */
+function changes(shown, typed, now) {
+  const has = (names, name) => names.some((each) => each.toLowerCase() === name.toLowerCase());
+  const added = typed.shared_with.filter((name) => !has(shown.shared_with, name));
+  const removed = shown.shared_with.filter((name) => !has(typed.shared_with, name));
+  const kept = now.shared_with.filter((name) => !removed.includes(name));
+  const changed = (key) => (typed[key] && typed[key] !== shown[key] ? typed[key] : undefined);
+  // The API takes "private" without names to end all shares.
+  const named = added.length + removed.length > 0 || changed("visibility") === "private";
+  return {
+    name: changed("name"),
+    visibility: changed("visibility"),
+    shared_with: named ? [...kept, ...added] : undefined,
+  };
+}
+
+function whoLoses(now, { visibility = now.visibility, shared_with: names = now.shared_with }) {
+  if (visibility === "lab") return "";
+  if (now.visibility === "lab") return "everyone who is not named";
+  return joined(now.shared_with.filter((name) => !names.includes(name)));
 }
 
 /** `collection` is "datasets" or "jobs". */
@@ -37,20 +68,23 @@ export function sharing(collection, resource) {
     resource.shared_with.join("\n"),
   );
   const save = async () => {
-    const names = users.value
-      .split("\n")
-      .map((line) => line.trim())
-      .filter(Boolean);
-    await send("PATCH", path, {
-      name: name.value.trim() || undefined,
+    const now = await get(path);
+    const typed = {
+      name: name.value.trim(),
       visibility: visibility.value,
-      shared_with: names,
-    });
-    toast("Saved.");
+      shared_with: lines(users.value),
+    };
+    const body = changes(resource, typed, now);
+    const losers = whoLoses(now, body);
+    if (losers && !confirm(`Stop sharing this with ${losers}? ${ON_UNSHARE}`)) return;
+    const { unshared } = await send("PATCH", path, body);
+    toast(`Saved. ${unshared?.message ?? ""}`);
     refresh();
   };
   const remove = async () => {
-    if (!confirm(`Delete this for good? ${ON_DELETE[collection]}`)) return;
+    const { needed_by: needing } = await get(path);
+    const ending = needing ? `This ends ${count(needing, "running or queued job")} on it. ` : "";
+    if (!confirm(`Delete this for good? ${ending}${ON_DELETE[collection]}`)) return;
     await send("DELETE", path);
     go([collection]);
   };
@@ -61,7 +95,11 @@ export function sharing(collection, resource) {
     labelled("Named users", users),
   );
   return card(
-    { title: "Name and sharing", actions: button("Delete", remove, { tone: "danger" }) },
+    {
+      title: "Name and sharing",
+      about: resource.borrowed && BORROWED,
+      actions: button("Delete", remove, { tone: "danger" }),
+    },
     form(fields, "Save", save, "plain"),
   );
 }

@@ -1,10 +1,8 @@
 // Tables. A column is {key, title, show, numeric}, and only one of key and show is needed.
 
-import { get } from "./api.js";
 import { button, fill, h, note } from "./dom.js";
 import { cell, number, title } from "./format.js";
 
-const LIST_ROWS = 50;
 const PAGE_ROWS = 15;
 
 const scrolling = (content) => h("div.scroll", { tabindex: 0 }, content);
@@ -17,6 +15,7 @@ export function table(columns, rows, header = (column) => column.title ?? title(
   const line = (row) =>
     h(
       "tr",
+      { "data-id": row.id },
       columns.map((column, k) => h(`td${styles[k]}`, content(column, row))),
     );
   const heads = columns.map((column, k) => h(`th${styles[k]}`, { scope: "col" }, header(column)));
@@ -28,31 +27,8 @@ export function timeColumn(clock) {
     key: "time",
     title: clock.perSecond ? "Time (UTC)" : "Time",
     numeric: false,
-    show: (time) => clock.label(time, "medium"),
+    show: (time) => clock.precise(time),
   };
-}
-
-/** One of the API's lists, which grows by a page at a time. */
-export async function list(path, query, columns, empty) {
-  const box = h("div");
-  const rows = [];
-  const load = async (cursor) => {
-    const page = await get(path, { ...query, limit: LIST_ROWS, cursor });
-    rows.push(...page.rows);
-    const more =
-      page.next &&
-      h(
-        "div.toolbar",
-        button("Show more", () => extend(page.next)),
-      );
-    fill(box, rows.length ? table(columns, rows) : note(empty), more);
-  };
-  const extend = async (cursor) => {
-    await load(cursor);
-    box.firstChild.focus({ preventScroll: true });
-  };
-  await load();
-  return Object.assign(box, { rows });
 }
 
 /** A result's table, which the server sorts and pages, so it may be of any length. */
@@ -87,15 +63,22 @@ export async function browser(result, name, columns, { sort, filter, limit = PAG
   return [body, pager];
 }
 
+/** The API gives Unix times as the numbers that the file had. */
+export const isUnixTime = (clock, name, value) =>
+  clock.perSecond &&
+  typeof value === "number" &&
+  /^(start|end|time)$|_(time|start|end)$/.test(name);
+
 /** Every column of a table under its own name, with all its digits. */
-export function rawColumns(result, name) {
-  const show = (value) =>
-    typeof value === "number" ? String(Number(value.toPrecision(13))) : cell(value);
-  const { columns, types } = result.tables[name];
+export function rawColumns({ tables, clock }, name) {
+  const { columns, types } = tables[name];
   return columns.map((key) => ({
     key,
     title: key,
-    show,
+    show: (value) =>
+      isUnixTime(clock, key, value)
+        ? clock.precise(value) + clock.zone
+        : String(typeof value === "number" ? value : cell(value)),
     numeric: ["number", "integer"].includes(types[key]),
   }));
 }

@@ -1,17 +1,19 @@
 // A dataset's node attributes, which can serve as a job's blocks.
 
-import { get, send, upload } from "../shared/api.js";
+import { send, upload } from "../shared/api.js";
 import { button, card, h, note, problem } from "../shared/dom.js";
 import { form, labelled, settings } from "../shared/forms.js";
-import { isUnfinished } from "../shared/jobs.js";
+import { isUnfinished, progress } from "../shared/jobs.js";
 import { notices } from "../shared/notices.js";
-import { pause, refresh } from "../shared/route.js";
+import { refresh } from "../shared/route.js";
 import { canChange, session } from "../shared/session.js";
 import { table } from "../shared/tables.js";
 
 export function attributes(dataset) {
   const path = `datasets/${dataset.id}/attributes`;
-  const remove = (name) => send("DELETE", `${path}/${encodeURIComponent(name)}`).then(refresh);
+  const remove = (name) =>
+    confirm(`Remove the attribute "${name}"?`) &&
+    send("DELETE", `${path}/${encodeURIComponent(name)}`).then(refresh);
   const columns = [
     { key: "name", title: "Attribute" },
     { key: "nodes", title: "Nodes with a value" },
@@ -29,6 +31,9 @@ export function attributes(dataset) {
       about: "A class, a department or a role can take the place of the blocks that Louvain finds.",
     },
     dataset.attributes.length ? table(columns, dataset.attributes) : note("None is attached."),
+    latest &&
+      isUnfinished(latest) &&
+      progress(`datasets/${dataset.id}`, dataset, (now) => now.attribute_reading),
     latest?.error && problem(latest.error),
     notices(latest?.summary?.notices ?? []),
     canChange(dataset) && attachForm(dataset, path),
@@ -39,11 +44,7 @@ function attachForm(dataset, path) {
   const file = h("input", { type: "file", required: true });
   const fields = settings(session.catalog.attribute_options, { more: "Reading options" });
   const attach = async () => {
-    let state = await upload(path, file.files[0], { ...fields.read(), wait: 30 });
-    while (isUnfinished(state.attribute_reading)) {
-      await pause(500);
-      state = await get(`datasets/${dataset.id}`, { wait: 30 });
-    }
+    await upload(path, file.files[0], { ...fields.read(), wait: 30 });
     refresh();
   };
   const help = "One row for each node: its id, and a column for each attribute.";

@@ -2,13 +2,24 @@
 
 import { upload } from "../shared/api.js";
 import { named, switcher, toolbar } from "../shared/choices.js";
-import { card, fill, h, heading, link, live, note, problem, whileBusy } from "../shared/dom.js";
+import {
+  card,
+  fill,
+  h,
+  heading,
+  isAbort,
+  link,
+  live,
+  note,
+  problem,
+  toast,
+} from "../shared/dom.js";
 import { bytes, capital, moment } from "../shared/format.js";
 import { statusBadge } from "../shared/jobs.js";
-import { go } from "../shared/route.js";
+import { list } from "../shared/lists.js";
+import { go, leaving } from "../shared/route.js";
 import { canWrite, session } from "../shared/session.js";
 import { audience } from "../shared/sharing.js";
-import { list } from "../shared/tables.js";
 
 const COLUMNS = [
   { title: "Name", show: (dataset) => link(["datasets", dataset.id], dataset.name) },
@@ -50,31 +61,41 @@ export async function datasets() {
 function dropZone() {
   const limit = session.catalog.limits.max_upload_bytes;
   const undirected = h("input", { type: "checkbox" });
-  const state = h("div");
+  const state = h("div.uploads");
 
-  async function add(file) {
+  /** The id of the new dataset. */
+  async function add(file, options, row) {
     if (file.size > limit)
-      throw new Error(
-        `This file has ${bytes(file.size)}, and the server takes up to ${bytes(limit)}.`,
-      );
+      throw new Error(`It has ${bytes(file.size)}, and the server takes up to ${bytes(limit)}.`);
     const bar = h("progress", { "aria-label": "Upload" });
-    fill(state, bar, note(`Sending ${file.name}`));
-    const options = undirected.checked ? { directed: false } : {};
-    const id = await upload("datasets", file, options, (share) => (bar.value = share)).then(
+    fill(row, bar, note(`Sending ${file.name}`));
+    return upload("datasets", file, options, (share) => (bar.value = share)).then(
       (dataset) => dataset.id,
       // An unreadable upload is kept, and its page offers the ways to read it.
       (error) => error.details?.dataset ?? Promise.reject(error),
     );
-    go(["datasets", id]);
   }
 
-  const take = ([file]) =>
-    file &&
-    whileBusy(
-      zone,
-      () => add(file),
-      (error) => fill(state, problem(error)),
-    );
+  /** Each file becomes a dataset, also if the user moves on. A single one opens. */
+  async function take([...files]) {
+    const [signal, options] = [leaving(), undirected.checked ? { directed: false } : {}];
+    const rows = files.map(({ name }) => h("div", { "aria-busy": "true" }, note(`Next: ${name}`)));
+    state.append(...rows);
+    for (const [k, file] of files.entries()) {
+      try {
+        const id = await add(file, options, rows[k]);
+        fill(rows[k], note("Sent ", link(["datasets", id], file.name)));
+        const alone = files.length === 1 && state.querySelectorAll("[aria-busy=true]").length === 1;
+        if (alone && !signal.aborted) go(["datasets", id]);
+      } catch (error) {
+        if (isAbort(error)) continue;
+        fill(rows[k], note(`Not sent: ${file.name}`), problem(error));
+        if (signal.aborted) toast(`${file.name} was not sent. ${error.message}`);
+      }
+      rows[k].ariaBusy = "false";
+    }
+  }
+
   const onchange = ({ target }) => {
     take(target.files);
     target.value = "";
@@ -91,7 +112,11 @@ function dropZone() {
     note(
       `One row for each event, with a source, a target and a time. Text, Excel, JSON or Parquet, compressed or not, up to ${bytes(limit)}.`,
     ),
-    h("label.button.primary", "Choose a file", h("input.unseen", { type: "file", onchange })),
+    h(
+      "label.button.primary",
+      "Choose a file",
+      h("input.unseen", { type: "file", multiple: true, onchange }),
+    ),
     h("label.check", undirected, "The events have no sender, as with contacts"),
     state,
   );

@@ -2,17 +2,19 @@
 
 import { menu, named, toolbar } from "../shared/choices.js";
 import { button, card, columns, figures, h, live } from "../shared/dom.js";
-import { bytes, cell, modelName } from "../shared/format.js";
+import { bytes, cell, exact, modelName } from "../shared/format.js";
 import { notices, noticesOn } from "../shared/notices.js";
 import { sharing } from "../shared/sharing.js";
-import { browser, rawColumns } from "../shared/tables.js";
+import { browser, isUnixTime, rawColumns } from "../shared/tables.js";
 
-export const fileButtons = (result) =>
+const fileButtons = (result) =>
   Object.entries(result.files).map(([name, file]) =>
     button(`${name} (${bytes(file.bytes)})`, () => result.saveFile(name), { tone: "quiet" }),
   );
 
-function summaryText(value) {
+function summaryText(key, value, clock) {
+  if (isUnixTime(clock, key, value)) return clock.precise(value) + clock.zone;
+  if (typeof value === "number") return exact(value);
   if (Array.isArray(value))
     return value.every((item) => typeof item === "string") && value.join(", ");
   return value?.excitation ? modelName(value) : !(value instanceof Object) && cell(value);
@@ -30,9 +32,9 @@ export async function details(result) {
   });
   const summary = Object.entries(result.summary).map(([key, value]) => [
     key,
-    summaryText(value) || null,
+    summaryText(key, value, result.clock) || null,
   ]);
-  const about = "These params, submitted again, give the same tables.";
+  const about = "These settings, submitted again, give the same tables.";
   return [
     card({ title: "Tables", actions: [fileButtons(result), save] }, toolbar(name), rows),
     columns(

@@ -104,8 +104,9 @@ async function marks(fit, degrees) {
     }));
     return agreement(groups, (row) => row.node, "partners");
   });
+  const filter = () => `layer:eq:${layer.value}`;
   const byBlock = await live([layer], async () => {
-    const rows = await fit.rows("block_totals", { filter: `layer:eq:${layer.value}` });
+    const rows = await fit.rows("block_totals", { filter: filter() });
     const label = (row) =>
       `Block ${row.source_block} ${fit.summary.directed ? "to" : "with"} block ${row.target_block}`;
     return agreement([{ name: "Events", rows }], label, "events");
@@ -120,10 +121,10 @@ async function marks(fit, degrees) {
       panel(
         fit,
         "degrees",
-        { title: "Degrees", about: degreeText, noticed: ["degrees", "nodes"] },
+        { title: "Degrees", about: degreeText, noticed: ["degrees", "nodes"], filter },
         byNode,
       ),
-      panel(fit, "block_totals", { title: "Block totals", about: blockText }, byBlock),
+      panel(fit, "block_totals", { title: "Block totals", about: blockText, filter }, byBlock),
     ),
   ];
 }

@@ -28,7 +28,7 @@ export async function fitting(fit) {
   const { summary, clock, job } = fit;
   const data = figures(
     {
-      Subset: subsetText(job.params.subset),
+      Subset: subsetText(job.params.subset, clock),
       Training: `${number(summary.train_events)} events, ${clock.range(summary.start_time, summary.split_time)}`,
       Test: summary.test_events
         ? `${number(summary.test_events)} events, until ${clock.label(summary.end_time)}`
@@ -107,5 +107,6 @@ async function convergence(fit, steps, traces) {
       "small",
     );
   });
-  return panel(fit, "traces", { title: "Convergence" }, toolbar(step), chart);
+  const filter = () => `step:eq:${step.value}`;
+  return panel(fit, "traces", { title: "Convergence", filter }, toolbar(step), chart);
 }

@@ -1,11 +1,15 @@
 // One job, with a tab for each view of its result. A fit also has those of the jobs built on it.
 
 import { get, getIfThere } from "../shared/api.js";
-import { h, heading, link, problem } from "../shared/dom.js";
+import { Clock } from "../shared/clock.js";
+import { card, h, heading, link, problem } from "../shared/dom.js";
 import { followUp } from "../shared/follow-up.js";
 import { capital, moment } from "../shared/format.js";
-import { isUnfinished, jobState, jobTitle, kindTitle } from "../shared/jobs.js";
+import { askedOf, datasetContext, fitContext, jobForm } from "../shared/job-form.js";
+import { kindTitle } from "../shared/job-kinds.js";
+import { isUnfinished, jobState, jobTitle } from "../shared/jobs.js";
 import { loadResult } from "../shared/result.js";
+import { go } from "../shared/route.js";
 import { audience, sharing } from "../shared/sharing.js";
 import { animation } from "./animation.js";
 import { details } from "./details.js";
@@ -84,8 +88,9 @@ export async function job(id, wanted) {
   const found = await get(`jobs/${id}`);
   const dataset = found.dataset && (await getIfThere(`datasets/${found.dataset}`));
   const top = jobHeading(found, dataset);
+  if (isUnfinished(found)) return [top, jobState(found)];
   if (found.status !== "succeeded")
-    return [top, jobState(found), !isUnfinished(found) && sharing("jobs", found)];
+    return [top, jobState(found), await anotherTry(found, dataset), sharing("jobs", found)];
 
   const own = Object.keys(VIEWS).filter(
     (name) => found.kind === "fit" || VIEWS[name].kind === found.kind,
@@ -104,6 +109,19 @@ async function view(name, result, dataset) {
   return kind === result.job.kind
     ? show(result, dataset)
     : followUp(result, dataset, kind, invitation, show);
+}
+
+/** The form of a job that has no result, as it was filled in. */
+async function anotherTry(job, dataset) {
+  const fit = job.fit && (await getIfThere(`jobs/${job.fit}`));
+  if (!fit && (job.params.fit || !dataset)) return null;
+  const [on, context] = fit
+    ? [{ fit: fit.id }, fitContext(await loadResult(fit), dataset)]
+    : [{ dataset: dataset.id }, datasetContext(dataset, new Clock(dataset.reading.time_unit))];
+  const form = jobForm(job.kind, on, { context, initial: askedOf(job) }, ({ id }) =>
+    go(["jobs", id]),
+  );
+  return card({ title: "Try again" }, form);
 }
 
 function jobHeading(job, dataset) {

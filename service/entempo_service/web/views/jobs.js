@@ -2,24 +2,30 @@
 
 import { get } from "../shared/api.js";
 import { menu, named, toolbar } from "../shared/choices.js";
-import { card, heading, link, live } from "../shared/dom.js";
+import { Clock } from "../shared/clock.js";
+import { card, h, heading, link, live } from "../shared/dom.js";
 import { MISSING, capital, moment } from "../shared/format.js";
-import { isUnfinished, jobTitle, keepFresh, kindTitle, statusBadge } from "../shared/jobs.js";
+import { kindTitle } from "../shared/job-kinds.js";
+import { jobTitle, settingsText, statusBadge } from "../shared/jobs.js";
+import { list } from "../shared/lists.js";
 import { session } from "../shared/session.js";
-import { list } from "../shared/tables.js";
 
 const ALL = ["", "All"];
 const STATUSES = ["queued", "running", "succeeded", "failed", "cancelled"];
 
 export async function jobs() {
   const { rows } = await get("datasets", { limit: session.catalog.limits.max_list_rows });
-  const names = new Map(rows.map(({ id, name }) => [id, name]));
+  const datasets = new Map(rows.map((dataset) => [dataset.id, dataset]));
   const dataset = {
     key: "dataset",
-    show: (id) => (names.has(id) ? link(["datasets", id], names.get(id)) : MISSING),
+    show: (id) => (datasets.has(id) ? link(["datasets", id], datasets.get(id).name) : MISSING),
   };
+  const described = (job) => [
+    link(["jobs", job.id], jobTitle(job)),
+    h("small", settingsText(job, new Clock(datasets.get(job.dataset)?.reading?.time_unit))),
+  ];
   const columns = [
-    { title: "Job", show: (job) => link(["jobs", job.id], jobTitle(job)) },
+    { title: "Job", show: described },
     { title: "Status", show: statusBadge },
     dataset,
     { key: "owner" },
@@ -41,7 +47,6 @@ export async function jobs() {
         : "There are no jobs yet. Open a dataset to start one.";
     return list("jobs", query, columns, empty);
   });
-  keepFresh(found, () => found.firstChild.rows?.some(isUnfinished));
   return [
     heading("Jobs", ["Newest first."]),
     card({ title: "Yours and those shared with you" }, toolbar(kind, status), found),

@@ -15,11 +15,15 @@ export function modelGrid(models, score, show) {
     (a, b) => a - b,
   );
 
+  // Of models that tie at the top, the one that the fit names comes first.
+  const top = models.filter((model) => score(model) === scores.at(-1));
+  const best = top.find((model) => model.best) ?? top[0];
+
   function cell(model) {
     if (!model) return h("td");
     const rank = (scores.indexOf(score(model)) + 1) / (scores.length || 1);
     const tags = [
-      model.best && "best",
+      model === best && "best",
       model.featured && "featured",
       !model.stable && "unstable",
     ].filter(Boolean);

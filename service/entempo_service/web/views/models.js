@@ -129,7 +129,12 @@ function replies(fit, replying, parameters) {
   return panel(
     fit,
     "models",
-    { title: "Gains from replies", about, noticed: ["parameters"] },
+    {
+      title: "Gains from replies",
+      about,
+      noticed: ["parameters"],
+      filter: () => "excitation:eq:reply",
+    },
     grid,
   );
 }

@@ -29,6 +29,7 @@ export async function motifFocus(result, motif) {
         "rates_by_delta",
         {
           title: "Rate by delta",
+          filter: () => filter,
           about:
             "The share of events followed within each length of time. Bands are two standard deviations.",
         },
@@ -43,6 +44,7 @@ export async function motifFocus(result, motif) {
         "delays",
         {
           title: "Delays",
+          filter: () => filter,
           about:
             "When the first follow-up comes, in bins that double. Each bin is drawn at its upper end.",
         },
@@ -86,7 +88,7 @@ async function whoDrives(result, motif, filter) {
   const cut =
     rows.length === PLOTTED_NODES ? ` The chart shows the ${number(PLOTTED_NODES)} busiest.` : "";
   const about = `Each node's own rate, for nodes with ten eligible events or more. Above the line, a node starts this motif more often than the model expects.${cut}`;
-  const options = { title: "Who drives it", about };
+  const options = { title: "Who drives it", about, filter: () => filter };
   if (!rows.length) return panel(result, "nodes", options, note("No node has enough events."));
 
   const most = largest(column(rows, "eligible_events"));

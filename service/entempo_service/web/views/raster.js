@@ -60,6 +60,7 @@ async function rasterPanel(result, bins, labels, by, direction) {
   const about = `Counted on the server in bins of about ${width}, with the ${by}s busiest in training on top. The model is one simulation of ${modelName(summary.model)}${forecast}.`;
   const options = {
     title: DIRECTIONS[direction],
+    filter: () => filter,
     ...(direction !== "in" && { about, noticed: [`${by}s`] }),
   };
   return panel(

@@ -4,9 +4,10 @@ import { send } from "../shared/api.js";
 import { named, select, toolbar } from "../shared/choices.js";
 import { button, card, disclosure, figures, h, note, problem } from "../shared/dom.js";
 import { capital, joined, number, words } from "../shared/format.js";
-import { form, settings } from "../shared/forms.js";
+import { form, labelled, settings } from "../shared/forms.js";
 import { go } from "../shared/route.js";
 import { canChange, session } from "../shared/session.js";
+import { isShared } from "../shared/sharing.js";
 import { table, timeColumn } from "../shared/tables.js";
 
 const ROLES = ["source", "target", "time"];
@@ -56,19 +57,13 @@ export function reading(dataset, clock) {
 }
 
 export function failedReading(dataset) {
-  const { details } = dataset.error;
-  const way = ({ description, options }) =>
-    button(capital(description), () => readAgain(dataset, options), { tone: "primary" });
   return card(
     {
       title: "The file could not be read yet",
       about: "It is kept, so there is no need to upload it again.",
     },
     problem(dataset.error),
-    canChange(dataset) && [
-      details.readings && toolbar("Choose", ...details.readings.map(way)),
-      corrections(dataset, details),
-    ],
+    canChange(dataset) && corrections(dataset, dataset.error.details),
   );
 }
 
@@ -77,11 +72,12 @@ async function readAgain(dataset, options) {
     (again) => again.id,
     (error) => error.details?.dataset ?? Promise.reject(error),
   );
-  // The new dataset holds the same upload, so a failed one has nothing left to lose.
+  // The new dataset holds the same upload and attributes, so a failed one has nothing to lose.
   if (dataset.status === "failed") await send("DELETE", `datasets/${dataset.id}`);
   go(["datasets", id]);
 }
 
+/** The form, under a button for each reading that the server offers. All send what it holds. */
 function corrections(dataset, report) {
   const pickers = report.sample_rows && columnPickers(report, dataset.options);
   const fields = settings(session.catalog.read_options, {
@@ -90,32 +86,57 @@ function corrections(dataset, report) {
     more: "More reading options",
     initial: dataset.options,
   });
-  // An empty value clears an option that was given before.
-  const cleared = Object.fromEntries(fields.names.map((name) => [name, ""]));
-  const submit = () => readAgain(dataset, { ...cleared, ...fields.read(), ...pickers?.read() });
-  return form([pickers?.node, fields.node], "Read again", submit, "plain");
+  const keep = h("input", { type: "checkbox", checked: true });
+  const before = fields.read();
+  const submit = (offered) => {
+    const now = fields.read();
+    // What is left out stays, and an empty value clears an option that was given before.
+    const changed = Object.keys({ ...before, ...now })
+      .filter((name) => String(before[name]) !== String(now[name]))
+      .map((name) => [name, now[name] ?? ""]);
+    const options = { ...Object.fromEntries(changed), ...pickers?.read(), ...offered };
+    return readAgain(dataset, { ...options, keep_sharing: isShared(dataset) && keep.checked });
+  };
+  const way = ({ description, options }) =>
+    button(capital(description), () => submit(options), { tone: "primary" });
+  const sharing = isShared(dataset) && labelled("Share it with the same people", keep);
+  return [
+    report.readings && toolbar("Choose", ...report.readings.map(way)),
+    form([pickers?.node, fields.node, sharing], "Read again", submit, "plain"),
+  ];
+}
+
+/** The columns that an option selects: one by its name or number, or several as in "to,cc". */
+function selected(option, columns) {
+  const find = (part) =>
+    columns.find(({ name }) => name === part) ??
+    columns.find(({ name }) => name?.toLowerCase() === part.trim().toLowerCase()) ??
+    columns[Number(part) - 1];
+  return find(option) ? [find(option)] : option.split(/[,+]/).map(find);
 }
 
 /** The sample rows under a role for each column. Columns that share a role are joined. */
 function columnPickers({ all_columns: all, sample_rows: rows, columns: found }, options) {
   const shown = all.slice(0, Math.max(...rows.map((row) => row.length)));
-  const holds = (role, { name, number: place }) =>
-    (found?.[role].option ?? options[role] ?? "")
-      .split("+")
-      .some((part) => part === name || part === String(place));
-  let touched = false;
+  const optionOf = (role) => options[role] ?? found?.[role].option ?? "";
+  const roleOf = (column) => ROLES.find((role) => selected(optionOf(role), all).includes(column));
   const pickers = shown.map((column) =>
-    select(
-      [["", found ? "not used" : "choose a role"], ...named(ROLES)],
-      ROLES.find((role) => holds(role, column)),
-      { "aria-label": `Role of ${columnName(column)}`, onchange: () => (touched = true) },
-    ),
+    select([["", found ? "not used" : "choose a role"], ...named(ROLES)], roleOf(column), {
+      "aria-label": `Role of ${columnName(column)}`,
+    }),
   );
+  const isChanged = (role) =>
+    shown.some((column, k) => (pickers[k].value === role) !== (roleOf(column) === role));
+  // The server takes a header before a number, so a header such as "2" hides the second column.
+  const spelled = ({ name, number: place }) =>
+    all.some((other) => other.name === String(place)) ? name : place;
   const chosen = (role) =>
-    shown
-      .filter((_, k) => pickers[k].value === role)
-      .map((column) => column.number)
-      .join("+");
+    isChanged(role)
+      ? shown
+          .filter((_, k) => pickers[k].value === role)
+          .map(spelled)
+          .join(",")
+      : optionOf(role);
   const header = ({ key }) => h("div.picker", pickers[key], columnName(shown[key]));
   return {
     node: table(
@@ -123,6 +144,6 @@ function columnPickers({ all_columns: all, sample_rows: rows, columns: found }, 
       rows,
       header,
     ),
-    read: () => (touched ? Object.fromEntries(ROLES.map((role) => [role, chosen(role)])) : {}),
+    read: () => ROLES.some(isChanged) && Object.fromEntries(ROLES.map((r) => [r, chosen(r)])),
   };
 }

@@ -2,8 +2,8 @@
 
 import { plot, rule } from "../shared/charts.js";
 import { BLUE } from "../shared/colours.js";
-import { button, figures } from "../shared/dom.js";
-import { toolbar } from "../shared/choices.js";
+import { button, figures, live } from "../shared/dom.js";
+import { menu, toolbar } from "../shared/choices.js";
 import { column, count, fixed, modelName, number } from "../shared/format.js";
 import { panel } from "../shared/result.js";
 import { browser, timeColumn } from "../shared/tables.js";
@@ -15,8 +15,17 @@ export async function simulate(result) {
   const shown = [{ key: "source" }, { key: "target" }, timeColumn(clock), { key: "replicate" }];
   const window = summary.window === "train" ? "the training window" : "a forecast";
   const about = `${modelName(summary.model)}, over ${window}: ${clock.range(summary.start, summary.end)}.`;
-  const save = button(`Download ${count(summary.events, "event")}`, () => result.save("events"), {
-    tone: "primary",
+  const rows = await result.rows("replicates", { limit: PLOTTED_REPLICATES });
+  const options = rows.map(({ replicate }) => [String(replicate), number(replicate)]);
+  const replicate = menu("Replicate", "replicate", [["", "All"], ...options]);
+  const filter = () => (replicate.value ? `replicate:eq:${replicate.value}` : []);
+  const events = await live([replicate], async () => {
+    const size = (rows.find((row) => String(row.replicate) === replicate.value) ?? summary).events;
+    const save = () => result.save("events", filter());
+    return [
+      toolbar(button(`Download ${count(size, "event")}`, save, { tone: "primary" })),
+      await browser(result, "events", shown, { limit: 10, filter: filter() }),
+    ];
   });
   return [
     figures({
@@ -27,17 +36,16 @@ export async function simulate(result) {
     panel(
       result,
       "events",
-      { title: "Simulated events", about, noticed: [null, "events"] },
-      toolbar(save),
-      await browser(result, "events", shown, { limit: 10 }),
+      { title: "Simulated events", about, noticed: [null, "events"], filter },
+      summary.replicates > 1 && toolbar(replicate),
+      events,
     ),
-    summary.replicates > 1 && (await sizes(result)),
+    summary.replicates > 1 && sizes(result, rows),
   ];
 }
 
-async function sizes(result) {
+function sizes(result, rows) {
   const { observed_events: observed, replicates } = result.summary;
-  const rows = await result.rows("replicates", { limit: PLOTTED_REPLICATES });
   const bars = {
     type: "histogram",
     x: column(rows, "events"),

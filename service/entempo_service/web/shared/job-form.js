@@ -1,0 +1,61 @@
+// The form that starts a job.
+
+import { send } from "./api.js";
+import { h, note } from "./dom.js";
+import { form, labelled, settings } from "./forms.js";
+import { KINDS } from "./job-kinds.js";
+import { canWrite, kindNamed, session } from "./session.js";
+
+const WITHDRAWN =
+  "The data behind this fit is no longer shared with you. Its results stay, but nothing new can be run on it.";
+
+// What was typed and not yet submitted, so that drawing the view again loses nothing.
+const drafts = new Map();
+
+/** What a form needs to know of a dataset. */
+export const datasetContext = (dataset, clock) => ({
+  clock,
+  directed: dataset.directed,
+  attributes: dataset.attributes.map(({ name }) => name),
+});
+
+/** The same of a fit's result, and its dataset if the user can read that. */
+export function fitContext({ job, summary, clock }, dataset) {
+  return {
+    ...(dataset && datasetContext(dataset)),
+    clock,
+    directed: summary.directed,
+    models: summary.models,
+    featured: summary.featured,
+    withdrawn: job.withdrawn,
+  };
+}
+
+/** The settings that a job was given. The first release kept only the resolved ones. */
+export const askedOf = (job) => job.asked ?? { ...job.params, seed: null };
+
+/** `on` is {dataset} or {fit}, by id. `context` and `initial` are as for `settings`. */
+export function jobForm(kind, on, { context, initial }, onStarted) {
+  if (!canWrite()) return note("Your token can only read, so it cannot start jobs.");
+  if (on.fit && context.withdrawn) return note(WITHDRAWN);
+  const { action = "Run", common } = KINDS[kind] ?? {};
+  const key = JSON.stringify([session.user.id, kind, on, initial]);
+  const draft = drafts.get(key);
+  const name = h("input", { value: draft?.name });
+  const fields = settings(kindNamed(kind), {
+    common,
+    hidden: ["fit"],
+    context,
+    initial: draft?.params ?? initial,
+    extra: labelled("Call this run", name, "Tells it from other runs in lists."),
+  });
+  const typed = () => ({ params: fields.read(), name: name.value.trim() || null });
+  const node = form(fields.node, action, async () => {
+    const order = { kind, dataset: on.dataset, ...typed() };
+    const job = await send("POST", "jobs", { ...order, params: { ...order.params, fit: on.fit } });
+    drafts.delete(key);
+    onStarted(job);
+  });
+  node.addEventListener("input", () => drafts.set(key, typed()));
+  return node;
+}

@@ -1,0 +1,45 @@
+// What the page calls each kind of job, and the settings that its form shows first.
+
+import { title } from "./format.js";
+
+export const KINDS = {
+  fit: {
+    name: "Fit",
+    action: "Fit the models",
+    common: [
+      "split.fraction",
+      "blocks",
+      "subset.start",
+      "subset.end",
+      "subset.top_nodes",
+      "subset.merge_gap",
+    ],
+  },
+  motifs: {
+    name: "Motif analysis",
+    action: "Analyse motifs",
+    common: ["model", "delta", "replicates"],
+  },
+  replay: {
+    name: "Raster and animation",
+    action: "Draw it",
+    common: ["model", "top_nodes", "start"],
+  },
+  reconstruct: {
+    name: "Tie reconstruction",
+    action: "Find the ties",
+    common: ["prior", "process", "blocks"],
+  },
+  predict: {
+    name: "Prediction",
+    action: "Predict",
+    common: ["model", "after", "horizon", "nodes"],
+  },
+  simulate: {
+    name: "Simulation",
+    action: "Simulate",
+    common: ["model", "window", "horizon", "replicates"],
+  },
+};
+
+export const kindTitle = (kind) => KINDS[kind]?.name ?? title(kind);

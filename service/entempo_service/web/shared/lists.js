@@ -1,0 +1,64 @@
+// The API's lists, which grow by a page at a time and keep themselves up to date.
+
+import { get, isPassing } from "./api.js";
+import { button, fill, h, isAbort, note } from "./dom.js";
+import { leaving, refresh } from "./route.js";
+import { session } from "./session.js";
+import { table } from "./tables.js";
+
+const PAGE_ROWS = 50;
+const FRESH_MILLISECONDS = 2000;
+const FOCUSABLE = "a, button, [tabindex]";
+
+async function firstRows(path, query, wanted, cursor) {
+  const limit = Math.min(wanted, session.catalog.limits.max_list_rows);
+  const page = await get(path, { ...query, limit, cursor });
+  if (!page.next || limit === wanted) return page;
+  const rest = await firstRows(path, query, wanted - limit, page.next);
+  return { ...rest, rows: [...page.rows, ...rest.rows] };
+}
+
+/** Keeps the focus on the same row's control, wherever that row has moved. */
+function fillUnderFocus(box, ...content) {
+  const focused = box.contains(document.activeElement) && document.activeElement;
+  const controls = (id) => [
+    ...((id ? box.querySelector(`[data-id="${id}"]`) : box)?.querySelectorAll(FOCUSABLE) ?? []),
+  ];
+  const id = focused && focused.closest("[data-id]")?.dataset.id;
+  const place = id ? controls(id).indexOf(focused) : 0;
+  const scrolled = box.firstChild?.scrollLeft;
+  fill(box, content).firstChild.scrollLeft = scrolled;
+  if (focused) (controls(id)[place] ?? controls()[0])?.focus({ preventScroll: true });
+}
+
+/** The node has the current `rows`, fires "update" when they change, and can `reload` at once. */
+export async function list(path, query, columns, empty) {
+  const box = h("div");
+  let [wanted, latest, shown, loading] = [PAGE_ROWS, 0, null, false];
+  const more = () => {
+    wanted += PAGE_ROWS;
+    return box.reload();
+  };
+  box.reload = async () => {
+    const turn = ++latest;
+    const page = await firstRows(path, query, wanted);
+    if (turn !== latest || JSON.stringify(page) === shown) return;
+    [shown, box.rows] = [JSON.stringify(page), page.rows];
+    fillUnderFocus(
+      box,
+      page.rows.length ? table(columns, page.rows) : note(empty),
+      page.next && h("div.toolbar", button("Show more", more)),
+    );
+    box.dispatchEvent(new Event("update"));
+  };
+  await box.reload();
+  const timer = setInterval(async () => {
+    // A row must not move from under a pressed button.
+    if (loading || !box.isConnected || document.hidden || box.matches(":active")) return;
+    loading = true;
+    await box.reload().catch((error) => isAbort(error) || isPassing(error) || refresh());
+    loading = false;
+  }, FRESH_MILLISECONDS);
+  leaving().addEventListener("abort", () => clearInterval(timer));
+  return box;
+}

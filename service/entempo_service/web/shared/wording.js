@@ -1,0 +1,54 @@
+// The page's names for the API's parameters, in forms and in what the server says of them.
+
+import { title, words } from "./format.js";
+import { session } from "./session.js";
+
+const LABELS = {
+  "split.fraction": "Training share",
+  "split.events": "Split at event",
+  "split.time": "Split at time",
+  "subset.start": "From",
+  "subset.end": "Until",
+  "subset.nodes": "Only these nodes",
+  featured: "Featured model",
+  nhpp_bins: "Bins of nhpp",
+  known_non_ties: "Known non-ties",
+  shared_with: "Named users",
+};
+
+// Where the server's advice is meant for programs.
+const BY_CODE = {
+  not_found: "It is deleted, or it is not shared with you.",
+  empty_upload: "The file is empty.",
+};
+
+// Quoted text is the user's own. The rest: a name with a dot or an underscore, or before "=".
+const MENTION = /(?<!\w)'[^']*'|"[^"]*"|`?\b([a-z]\w*(?:\.\w+)*)`?(?:=([^\s;]*[^\s;.,]))?/g;
+
+/** `key` is a parameter's path, such as "subset.start". */
+export const labelOf = (key) => LABELS[key] ?? title(key.split(".").at(-1));
+
+function isParameter(key) {
+  const { kinds = [], read_options: read, attribute_options: attributes } = session.catalog ?? {};
+  const schemas = [read, attributes, ...kinds].flatMap((each) => each?.params ?? []);
+  return schemas
+    .flatMap((schema) => [schema, ...Object.values(schema.$defs ?? {})])
+    .some(({ properties = {} }) => Object.hasOwn(properties, key.split(".").at(-1)));
+}
+
+const bare = (path) => path.replace(/^params\./, "").replace(/(\.\d+)+$/, "");
+
+/** The text with each parameter called as its field is. */
+export function inPageWords(text) {
+  return text.replace(MENTION, (whole, path, value) => {
+    if (!path || !(value || /[._]/.test(path)) || !isParameter(bare(path))) return whole;
+    const chosen = { true: "yes", false: "no" }[value] ?? (value && words(value));
+    return `“${labelOf(bare(path))}”${chosen ? ` to ${chosen}` : ""}`;
+  });
+}
+
+/** Of a refusal, or of the stored error of a job or a dataset. */
+export function explanation({ message, details }) {
+  const invalid = ({ parameter, message: cause }) => `${labelOf(bare(parameter))}: ${cause}.`;
+  return BY_CODE[details?.code] ?? inPageWords(details?.errors?.map(invalid).join(" ") ?? message);
+}
