@@ -8,7 +8,7 @@ from entempo_service.api.context import caller, service
 from entempo_service.api.problems import UNKNOWN_PARAMETER
 from entempo_service.errors import Refusal
 
-_REPEATABLE = {"filter"}
+_REPEATABLE = {"filter", "where"}
 
 
 def install(app: Flask) -> None:

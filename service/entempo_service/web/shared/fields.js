@@ -4,10 +4,12 @@
 import { named, select } from "./choices.js";
 import { fill, h } from "./dom.js";
 import { lines, modelName, sameModel } from "./format.js";
+import { conditions, periods } from "./row-fields.js";
 import { session } from "./session.js";
 
-const DURATIONS = ["delta", "horizon", "merge_gap"];
-const SECONDS_IN = { seconds: 1, minutes: 60, hours: 3600, days: 86400 };
+const UNITS = { s: ["seconds", 1], min: ["minutes", 60], h: ["hours", 3600], d: ["days", 86400] };
+const BY_NAME = { blocks, within, periods, where: conditions };
+const COLUMN_OPTIONS = ["direction", "count", "session"];
 const DEFAULT = ["", "Default"];
 
 const unlessEmpty = (values) => (values.length ? values : undefined);
@@ -19,7 +21,8 @@ const numeric = (text) => (Number.isFinite(Number(text)) ? Number(text) : text);
 /** `field` has a name, the `shapes` that it may take, a `fallback` and an `initial` value. */
 export function inputFor(field, context) {
   const [shape] = field.shapes;
-  if (field.name === "blocks") return blocks(field, context);
+  if (Object.hasOwn(BY_NAME, field.name)) return BY_NAME[field.name](field, context);
+  if (context.columns && COLUMN_OPTIONS.includes(field.name)) return columnOrNone(field, context);
   if (isModel(shape))
     return context.models ? fittedModel(field, context) : anyModel(field, context);
   if (isModel(shape.items)) return fittedModels(field, context);
@@ -28,8 +31,7 @@ export function inputFor(field, context) {
   if (shape.enum) return oneOf(shape.enum, field);
   if (shape.type === "boolean")
     return field.fallback === null ? oneOf([true, false], field) : flag(field);
-  if (DURATIONS.includes(field.name) && context.clock?.perSecond)
-    return duration(field, context.clock);
+  if (field.shapes.some(({ examples }) => examples?.includes("2h"))) return length(field, context);
   return scalar(field, context);
 }
 
@@ -48,22 +50,44 @@ function scalar({ shapes, fallback, initial }, { clock }) {
   return { input, read };
 }
 
-function duration({ initial }, clock) {
-  const seconds = initial / clock.perSecond;
-  const units = Object.keys(SECONDS_IN);
-  const exact = seconds ? units.findLast((unit) => seconds % SECONDS_IN[unit] === 0) : "hours";
-  const unit = select(named(units), exact ?? "seconds", { "aria-label": "Unit" });
-  const input = h("input", { value: initial === null ? null : seconds / SECONDS_IN[unit.value] });
+/** A length of time: an amount and a unit where the data has dates, and otherwise a number. */
+function length({ initial, fallback }, { clock }) {
+  const withoutUnits = (text) => text.replace(/ ?A number in the data's time unit[^.]*\./, "");
+  const [amount, name = "h"] = inUnits(initial, clock);
+  const input = h("input", { value: amount, placeholder: fallback });
+  const options = Object.entries(UNITS).map(([key, [text]]) => [key, text]);
+  const unit = clock?.perSecond && select(options, name, { "aria-label": "Unit" });
   const read = () => {
-    if (!input.value.trim()) return undefined;
-    const amount = numeric(input.value);
-    return typeof amount === "number" ? amount * SECONDS_IN[unit.value] * clock.perSecond : amount;
+    const text = input.value.trim();
+    if (!text) return undefined;
+    return unit && Number.isFinite(Number(text)) ? text + unit.value : numeric(text);
   };
-  return {
-    input: h("span.joined", input, unit),
-    read,
-    help: (text) => text.replace(/, in the data's[^.]*/, ""),
-  };
+  if (!unit)
+    return { input, read, help: (text) => `${withoutUnits(text)} In the file's time unit.` };
+  return { input: h("span.joined", input, unit), read, help: withoutUnits };
+}
+
+/** [amount, unit] of text such as 2h, or of a number in the data's unit. */
+function inUnits(given, clock) {
+  if (typeof given === "string") return /^([\d.]+)(s|min|h|d)$/.exec(given)?.slice(1) ?? [given];
+  if (given === null || !clock?.perSecond) return [given];
+  const seconds = given / clock.perSecond;
+  const name = Object.keys(UNITS).findLast((key) => seconds % UNITS[key][1] === 0) ?? "s";
+  return [seconds / UNITS[name][1], name];
+}
+
+function among(values, initial, nothing) {
+  const all = [...new Set([...values, initial ?? []].flat())];
+  const input = select([["", nothing], ...named(all)], initial);
+  return { input, read: () => input.value || undefined };
+}
+
+function within({ initial }, { attributes = [] }) {
+  return among(attributes, initial, "Any pair is possible");
+}
+
+function columnOrNone({ initial }, { columns }) {
+  return among([...columns, "none"], initial, "Found by its header");
 }
 
 function flag({ fallback, initial }) {

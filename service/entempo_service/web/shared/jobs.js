@@ -41,7 +41,9 @@ function valueText(value) {
   if (!(value instanceof Object)) return typeof value === "number" ? exact(value) : cell(value);
   const size = Object.keys(value).length;
   if (!Array.isArray(value) || size > LISTED_VALUES) return `(${count(size, "value")})`;
-  return value.map((item) => (Array.isArray(item) ? item.join("–") : valueText(item))).join(" + ");
+  return value
+    .map((item) => (Array.isArray(item) ? item.join(" to ") : valueText(item)))
+    .join(" + ");
 }
 
 export const subsetText = (subset, clock) =>

@@ -10,6 +10,13 @@ const LABELS = {
   "subset.start": "From",
   "subset.end": "Until",
   "subset.nodes": "Only these nodes",
+  "subset.periods": "Observation periods",
+  "subset.max_silence": "Longest silence",
+  "subset.within": "Only pairs within",
+  where: "Only rows where",
+  direction: "Column of direction",
+  count: "Column of counts",
+  session: "Column of sessions",
   featured: "Featured model",
   nhpp_bins: "Bins of nhpp",
   known_non_ties: "Known non-ties",
@@ -22,7 +29,7 @@ const BY_CODE = {
   empty_upload: "The file is empty.",
 };
 
-// Quoted text is the user's own. The rest: a name with a dot or an underscore, or before "=".
+// Quoted text is the user's own. The rest: a name with a dot, an underscore, backticks or "=".
 const MENTION = /(?<!\w)'[^']*'|"[^"]*"|`?\b([a-z]\w*(?:\.\w+)*)`?(?:=([^\s;]*[^\s;.,]))?/g;
 
 /** `key` is a parameter's path, such as "subset.start". */
@@ -41,9 +48,10 @@ const bare = (path) => path.replace(/^params\./, "").replace(/(\.\d+)+$/, "");
 /** The text with each parameter called as its field is. */
 export function inPageWords(text) {
   return text.replace(MENTION, (whole, path, value) => {
-    if (!path || !(value || /[._]/.test(path)) || !isParameter(bare(path))) return whole;
+    if (!path || !(value || /[._`]/.test(whole)) || !isParameter(bare(path))) return whole;
     const chosen = { true: "yes", false: "no" }[value] ?? (value && words(value));
-    return `“${labelOf(bare(path))}”${chosen ? ` to ${chosen}` : ""}`;
+    const key = /subset/.test(text) && LABELS[`subset.${path}`] ? `subset.${path}` : bare(path);
+    return `“${labelOf(key)}”${chosen ? ` to ${chosen}` : ""}`;
   });
 }
 

@@ -85,6 +85,7 @@ function corrections(dataset, report) {
     hidden: pickers ? ROLES : [],
     more: "More reading options",
     initial: dataset.options,
+    context: { columns: report.all_columns?.map(({ name, number: place }) => name ?? `${place}`) },
   });
   const keep = h("input", { type: "checkbox", checked: true });
   const before = fields.read();
