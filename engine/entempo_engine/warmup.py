@@ -15,6 +15,7 @@ import numpy as np
 from entempo_engine.blocks import find_blocks
 from entempo_engine.compare import compare_models
 from entempo_engine.events import Events
+from entempo_engine.events.sample import Sample
 from entempo_engine.example import example_events
 from entempo_engine.latent import reconstruct
 from entempo_engine.model import Fit
@@ -27,6 +28,7 @@ from entempo_engine.prediction import predict
 from entempo_engine.progress import SILENT
 from entempo_engine.reading.reader import read_events
 from entempo_engine.replay import replay
+from entempo_engine.surrogates.realism import Realism
 
 _LOADED_ON_DEMAND = ("scipy.linalg", "scipy.optimize")
 
@@ -99,6 +101,7 @@ def _beside_fitting() -> None:
     third.factors(RECEIVES, events.source, events.target)
     find_blocks(events, resolution=0.5)
     motif_delays(example_events(days=1))
+    Realism.of(events, 0.0, events.span).measure(Sample.of(events))
     with TemporaryDirectory() as folder:
         file = Path(folder) / "events.txt"
         file.write_text("".join(f"{i} {j} {time}\n" for i, j, time in zip(*rows, strict=True)))

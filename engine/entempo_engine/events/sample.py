@@ -38,18 +38,20 @@ class Sample:
         """All of the events, watched until the last one. A sample stays as it is."""
         if isinstance(events, Sample):
             return events
-        return cls._part(events, slice(None), 0.0, events.span)
+        return cls.between(events, 0.0, events.span)
 
     @classmethod
     def training(cls, window: Window) -> "Sample":
-        return cls._part(window.events, slice(window.n_train), 0.0, window.split)
+        return cls.between(window.events, 0.0, window.split)
 
     @classmethod
     def test(cls, window: Window) -> "Sample":
-        return cls._part(window.events, slice(window.n_train, None), window.split, window.end)
+        return cls.between(window.events, window.split, window.end)
 
     @classmethod
-    def _part(cls, events: Events, part: slice, start: float, end: float) -> "Sample":
+    def between(cls, events: Events, start: float, end: float) -> "Sample":
+        """The events from 0, or from just after a later `start`, until `end`."""
+        part = slice(events.count_until(start) if start else 0, events.count_until(end))
         columns = events.time[part], events.source[part], events.target[part]
         return cls(
             *columns, events.labels, events.clock, events.possible, events.periods, start, end

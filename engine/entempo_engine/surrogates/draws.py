@@ -13,15 +13,20 @@ from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import table
 from entempo_engine.surrogates import Surrogate
 from entempo_engine.surrogates.ensemble import run_replicates
+from entempo_engine.surrogates.realism import Realism
 
 
 class Draws(NamedTuple):
-    """The events of consecutive replicates, end to end, and how many each replicate has."""
+    """The events of consecutive replicates, end to end, and how many each replicate has.
+
+    `measured[replicate]` holds its statistics, for `Realism.table`.
+    """
 
     sizes: Counts
     time: Floats
     source: Ids
     target: Ids
+    measured: Floats
 
     def tables(self, like: Sample) -> dict[str, pa.Table]:
         """`events` and `replicates`, with the node labels and the clock of that sample."""
@@ -31,7 +36,7 @@ class Draws(NamedTuple):
         return {"events": events, "replicates": table(replicate=numbers, events=self.sizes)}
 
 
-def join(parts: Iterable[tuple[Counts, Floats, Ids, Ids]]) -> Draws:
+def join(parts: Iterable[tuple[Counts, Floats, Ids, Ids, Floats]]) -> Draws:
     return Draws(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
@@ -42,9 +47,11 @@ def draw_replicates(
     total: int,
     threads: int,
     progress: Progress = SILENT,
+    realism: Realism | None = None,
 ) -> Draws:
     def draw(replicate: int, progress: Progress) -> Draws:
         sample = surrogate.draw(seed, replicate, progress)
-        return Draws(np.array([len(sample)]), sample.time, sample.source, sample.target)
+        measured = np.array([realism.measure(sample, progress) if realism else []])
+        return Draws(np.array([len(sample)]), sample.time, sample.source, sample.target, measured)
 
     return join(run_replicates(draw, replicates, total, threads, progress))
