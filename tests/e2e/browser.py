@@ -36,13 +36,17 @@ class Tab:
     """One person's browser tab. Its zone is far from UTC, which must move no date in a chart."""
 
     def __init__(self, browser, url):
-        self.url, self.faults = url, []
+        self.url, self.faults, self.questions, self.agrees = url, [], [], True
         self.page = browser.new_page(timezone_id="Pacific/Auckland")
         self.page.set_default_timeout(_PATIENCE_MS)
         self.page.on("console", lambda line: line.type == "error" and self.faults.append(line.text))
         self.page.on("pageerror", lambda error: self.faults.append(error.stack))
         self.page.on("request", self._note_other_hosts)
-        self.page.on("dialog", lambda dialog: dialog.accept())
+        self.page.on("dialog", self._answer)
+
+    def _answer(self, dialog):
+        self.questions.append(dialog.message)
+        dialog.accept() if self.agrees else dialog.dismiss()
 
     def _note_other_hosts(self, request):
         if not request.url.removeprefix("blob:").startswith((f"{self.url}/", "data:")):

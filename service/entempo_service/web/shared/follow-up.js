@@ -10,7 +10,7 @@ import { isUnfinished, jobState, settingsText, subsetText } from "./jobs.js";
 import { notices } from "./notices.js";
 import { loadResult } from "./result.js";
 import { go, place, remember } from "./route.js";
-import { canWrite, kindNamed } from "./session.js";
+import { canWrite, takesFit } from "./session.js";
 import { isZoom } from "./zoom.js";
 
 const GONE = "The run in this link is deleted, or it is not shared with you.";
@@ -54,7 +54,7 @@ async function runsOn(fit, kind, on) {
 
 /** `invitation` is the {title, about} shown until a job of this kind has been run. */
 export async function followUp(fit, dataset, kind, invitation, show) {
-  const onFit = kindNamed(kind).needs_fit;
+  const onFit = takesFit(kind);
   const on = onFit ? { fit: fit.job.id } : { dataset: fit.job.dataset };
   const all = await runsOn(fit, kind, on);
   const matches = (job) => onFit || filters(job) === filters(fit.job);
@@ -86,7 +86,7 @@ export async function followUp(fit, dataset, kind, invitation, show) {
     return [
       linked && h("p.problem", { role: "alert" }, GONE),
       runs.length > 0 && toolbar(chooser),
-      card(invitation, formFrom(onFit ? {} : { subset, blocks })),
+      h("div.invitation", card(invitation, formFrom(onFit ? {} : { subset, blocks }))),
     ];
   }
 

@@ -63,7 +63,7 @@ export function settings(
   { common = [], hidden = [], more = "More settings", extra, initial, context = {} },
 ) {
   const fields = flatten(params, params.$defs, defaults, initial)
-    .filter((field) => !hidden.includes(field.key))
+    .filter((field) => !hidden.includes(field.path[0]))
     .map((field) => ({ ...field, ...inputFor(field, context) }));
   const draw = ({ key, input, description = "", help = String, several }) =>
     labelled(labelOf(key), input, help(inPageWords(description)), several);

@@ -38,13 +38,13 @@ export const askedOf = (job) => job.asked ?? { ...job.params, seed: null };
 export function jobForm(kind, on, { context, initial }, onStarted) {
   if (!canWrite()) return note("Your token can only read, so it cannot start jobs.");
   if (on.fit && context.withdrawn) return note(WITHDRAWN);
-  const { action = "Run", common } = KINDS[kind] ?? {};
+  const { action = "Run", common, onlyOnFit = [] } = KINDS[kind] ?? {};
   const key = JSON.stringify([session.user.id, kind, on, initial]);
   const draft = drafts.get(key);
   const name = h("input", { value: draft?.name });
   const fields = settings(kindNamed(kind), {
     common,
-    hidden: ["fit"],
+    hidden: ["fit", ...(on.fit ? ["subset"] : onlyOnFit)],
     context,
     initial: draft?.params ?? initial,
     extra: labelled("Call this run", name, "Tells it from other runs in lists."),

@@ -1,4 +1,5 @@
 // What the page calls each kind of job, and the settings that its form shows first.
+// Where a fit is optional, `onlyOnFit` names the settings that mean nothing without one.
 
 import { title } from "./format.js";
 

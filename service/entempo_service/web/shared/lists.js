@@ -32,7 +32,7 @@ function fillUnderFocus(box, ...content) {
 }
 
 /** The node has the current `rows`, fires "update" when they change, and can `reload` at once. */
-export async function list(path, query, columns, empty) {
+export async function list(path, query, columns, empty, keep = () => true) {
   const box = h("div");
   let [wanted, latest, shown, loading] = [PAGE_ROWS, 0, null, false];
   const more = () => {
@@ -43,10 +43,10 @@ export async function list(path, query, columns, empty) {
     const turn = ++latest;
     const page = await firstRows(path, query, wanted);
     if (turn !== latest || JSON.stringify(page) === shown) return;
-    [shown, box.rows] = [JSON.stringify(page), page.rows];
+    [shown, box.rows] = [JSON.stringify(page), page.rows.filter(keep)];
     fillUnderFocus(
       box,
-      page.rows.length ? table(columns, page.rows) : note(empty),
+      box.rows.length ? table(columns, box.rows) : note(empty),
       page.next && h("div.toolbar", button("Show more", more)),
     );
     box.dispatchEvent(new Event("update"));

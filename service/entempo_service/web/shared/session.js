@@ -10,6 +10,8 @@ export const session = { user: null, catalog: null, token: null };
 export const canWrite = () => session.user.scope === "write";
 export const canChange = (resource) => resource.mine && canWrite();
 export const kindNamed = (name) => session.catalog.kinds.find((kind) => kind.name === name);
+export const takesFit = (name) => "fit" in kindNamed(name).params.properties;
+export const needsFit = (name) => kindNamed(name).params.required?.includes("fit");
 
 /** The token is kept only once the server has accepted it. */
 export async function signIn(bearer) {

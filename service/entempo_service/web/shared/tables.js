@@ -22,10 +22,10 @@ export function table(columns, rows, header = (column) => column.title ?? title(
   return scrolling(h("table", h("thead", h("tr", heads)), h("tbody", rows.map(line))));
 }
 
-export function timeColumn(clock) {
+export function timeColumn(clock, key = "time", name = title(key)) {
   return {
-    key: "time",
-    title: clock.perSecond ? "Time (UTC)" : "Time",
+    key,
+    title: clock.perSecond ? `${name} (UTC)` : name,
     numeric: false,
     show: (time) => clock.precise(time),
   };

@@ -1,0 +1,1 @@
+"""The dashboard in a browser. As a package, its tests share one browser and one fit."""

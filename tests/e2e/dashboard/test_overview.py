@@ -1,0 +1,30 @@
+"""The Overview and Fitting tabs, against the API."""
+
+from datetime import datetime
+
+from tests.e2e.study import column, where
+
+
+def test_overview(study):
+    fit, tab = study.view("overview"), study.tab
+    params, summary = study.api.job(fit)["params"], study.api.result(fit)["summary"]
+    assert (params["blocks"], params["split"]["fraction"]) == ("group", 0.75)
+    bins, traces = study.api.rows(fit, "activity"), tab.traces("Activity through time")
+    assert traces["Observed"]["y"][:-1] == column(bins, "observed")
+    assert traces["Observed"]["x"][:-1] == [start[:23] for start in column(bins, "start")]
+    for layer in ("hawkes", "poisson"):
+        assert traces[layer]["y"] == column(bins, f"expected_{layer}")
+    split = tab.page.locator(".plot").evaluate("(plot) => plot.layout.shapes[0].x0")
+    assert datetime.fromisoformat(f"{split}Z") == datetime.fromisoformat(summary["split_time"])
+    best = " \N{MULTIPLICATION SIGN} ".join(summary["best"].values())
+    assert f"{best} predicts best" in tab.card("What was found").inner_text()
+    saved = tab.download(tab.page.get_by_label("Activity through time: download CSV"))
+    assert saved == study.api.get(f"/v1/jobs/{fit['id']}/tables/activity?format=csv").content
+
+
+def test_fitting(study):
+    fit, tab = study.view("fitting"), study.tab
+    assert len(tab.cells("Steps")) == len(study.api.rows(fit, "steps"))
+    tab.card("Convergence").get_by_role("combobox").select_option(label="hawkes")
+    [trace] = tab.settle().traces("Convergence").values()
+    assert trace["y"] == column(where(study.api.rows(fit, "traces"), name="hawkes"), "value")

@@ -1,0 +1,15 @@
+"""The Simulate tab, against the API."""
+
+import csv
+import io
+import re
+
+from tests.e2e.study import FORMULA, column
+
+
+def test_simulated_events_download_safe_for_spreadsheets(study):
+    job, tab = study.view("simulate"), study.tab
+    saved = tab.download(tab.page.get_by_role("button", name=re.compile(r"Download \d")))
+    sources = column(csv.DictReader(io.StringIO(saved.decode())), "source")
+    assert len(sources) == study.api.result(job)["summary"]["events"]
+    assert f"'{FORMULA}" in sources and FORMULA not in sources
