@@ -120,7 +120,7 @@ def _louvain_blocks(events: Events, resolution: float, seed: int, progress: Prog
             f"Nodes without a training event form the block {UNSEEN}, which is not fitted: "
             f"{len(unseen):,} of {events.n_nodes:,} ({_some(unseen)})."
         )
-        notices.append(Notice("nodes_unseen_in_training", message, "nodes"))
+        notices.append(Notice("nodes_unseen_in_training", message, "nodes", minor=True))
     modularity = _modularity(events, of_node)
     return Blocks(of_node, np.array(names, object), method, modularity, tuple(notices))
 

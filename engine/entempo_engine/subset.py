@@ -10,6 +10,7 @@ from entempo_engine.errors import InputError
 from entempo_engine.events import Events, clean_label
 from entempo_engine.events.attributes import cleaned_values
 from entempo_engine.events.clock import Instant
+from entempo_engine.events.gaps import gap_notices
 from entempo_engine.events.lengths import Length
 from entempo_engine.events.periods import Periods
 from entempo_engine.numerics.arrays import Counts, Flags, Floats
@@ -62,6 +63,11 @@ class Subset:
             elif not keep.all():
                 events = events.select(keep)
         return events
+
+    def select(self, events: Events) -> tuple[Events, tuple[Notice, ...]]:
+        """The events that a job looks at, and what its user should know about them."""
+        selected = self.apply(events)
+        return selected, (*gap_notices(selected), *self.notices(events))
 
     def notices(self, events: Events) -> tuple[Notice, ...]:
         """What the whole dataset holds that these settings do not expect: often a typing error."""

@@ -198,3 +198,30 @@ def test_undirected_data_has_no_senders(asked):
     assert len(Plan.of(False).models) == 16
     with pytest.raises(InputError, match="undirected"):
         Plan.of(False, **asked)
+
+
+def test_a_small_fit_gives_each_cause_once_and_the_gravest_first():
+    notices = compare_models(example_events(days=1), subset={"max_events": 60}).notices
+    found = [notice.code for notice in notices]
+    assert found[:2] == ["long_silence", "few_test_events"] and len(set(found)) == len(found)
+    assert "not_converged" not in found
+    minor = [notice.minor for notice in notices]
+    assert minor == sorted(minor) and minor.count(False) <= 6
+    at_bound = notices[found.index("eta_at_bound")].message
+    assert "hawkes x uniform x reply" in at_bound and at_bound.count("upper bound") == 1
+
+
+def test_a_stray_time_leads_the_notices_of_every_fit_that_includes_it(events):
+    source, target, time = columns_of(events)
+    stray = Events.from_arrays(source, target, np.append(-1e9, time[1:]))
+    plain = {"time_layers": ["poisson"], "mark_layers": ["uniform"], "excitations": ["none"]}
+    assert compare_models(stray, **plain).notices[0].code == "stray_times"
+    for subset in {"start": 0}, {"max_silence": 1e6}:
+        assert "stray_times" not in codes(compare_models(stray, subset=subset, **plain))
+
+
+def test_the_nodes_table_accounts_for_every_event(comparison, events):
+    nodes = rows(comparison, "nodes")
+    counted = [node["out_strength"] + node["in_strength"] + node["test_events"] for node in nodes]
+    assert counted == events.strength.tolist()
+    assert "training_events_only" in codes(comparison)

@@ -109,13 +109,10 @@ def compare_models(
     hawkes x block x motifs
     """
     settings = replace(settings or FitSettings(), **choices)
-    plan, subset = (
-        settings.plan(events.directed, events.possible.bipartite),
-        Subset.of(settings.subset),
-    )
-    log = StepLog()
+    plan, log = settings.plan(events.directed, events.possible.bipartite), StepLog()
     progress.step("Selecting events")
-    window = Split.of(settings.split).apply(subset.apply(events))
+    selected, notices = Subset.of(settings.subset).select(events)
+    window = Split.of(settings.split).apply(selected)
     sizes = {"train_events": window.n_train, "test_events": window.n_test}
     log.done("data", "subset and split", Convergence(sizes))
 
@@ -126,9 +123,7 @@ def compare_models(
 
     progress.step("Checking the fits", 0.9)
     report = fit_report(Fit(*parts), layers, log, settings.kappa == "auto", progress)
-    return Comparison(
-        *parts, report.after(subset.notices(events) + direction_notices(window.events))
-    )
+    return Comparison(*parts, report.after(notices + direction_notices(selected)))
 
 
 def _fit_layers(

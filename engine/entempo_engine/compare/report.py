@@ -1,24 +1,24 @@
 """A fit as a summary, tables and notices."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import pyarrow as pa
 
+from entempo_engine.compare.notices import comparison_notices, model_notices
 from entempo_engine.compare.steps import StepLog
+from entempo_engine.events.window import Window
 from entempo_engine.excitations import EXCITATIONS
 from entempo_engine.mark_layers.tables import MarkTables, mark_tables
 from entempo_engine.model import Fit, Model
-from entempo_engine.model.kappa import DEFAULT_KAPPA
 from entempo_engine.model.layers import Layers
+from entempo_engine.numerics.arrays import Counts
 from entempo_engine.numerics.uniformity import KsTest
 from entempo_engine.progress import Progress
-from entempo_engine.reporting.report import Convergence, Notice, Report, table, table_of_rows
+from entempo_engine.reporting.report import Convergence, Report, table, table_of_rows
 from entempo_engine.time_layers.tables import time_diagnostics
-
-_FEW_TEST_EVENTS = 30
 
 
 def fit_report(
@@ -42,15 +42,21 @@ def fit_report(
     for model in fit.models:
         tables |= EXCITATIONS[model.spec.excitation].tables(model)
     log.done("diagnostics", "checks and tables", Convergence())
+    tables["nodes"] = tables["nodes"].append_column("test_events", [_test_strength(fit.window)])
 
-    parts = [*layers.time.values(), timing, fit.blocks, *layers.marks.values(), marking]
-    notices = [
-        *_comparison_notices(fit, validated and not isinstance(layers.kappa, dict)),
-        *(notice for part in (*parts, *fit.models) for notice in part.notices),  # type: ignore[attr-defined]
-    ]
-    return Report(
-        _summary(fit, best), tables | log.tables(), tuple(dict.fromkeys(notices)), kind="fit"
+    notices = (
+        *comparison_notices(fit, validated and not isinstance(layers.kappa, dict)),
+        *model_notices(fit, layers),
+        *(notice for layer in layers.marks.values() for notice in layer.notices),
+        *timing.notices,
+        *fit.blocks.notices,
+        *marking.notices,
     )
+    return Report(_summary(fit, best), tables | log.tables(), notices, kind="fit")
+
+
+def _test_strength(window: Window) -> Counts:
+    return window.events.strength - window.training.events.strength
 
 
 def _aic(model: Model) -> float:
@@ -178,25 +184,3 @@ def _parameters(fit: Fit, layers: Layers) -> pa.Table:
         estimate=pa.array([estimate.value for _, estimate in rows], pa.float64()),
         std_error=pa.array([estimate.std_error for _, estimate in rows], pa.float64()),
     )
-
-
-def _comparison_notices(fit: Fit, kappa_unvalidated: bool) -> Iterator[Notice]:
-    n_test = fit.window.n_test
-    if not n_test:
-        message = "There is no test window, so `best` is the model with the lowest AIC."
-        yield Notice("no_test_window", message, "models")
-    elif n_test < _FEW_TEST_EVENTS:
-        message = f"The test window holds only {n_test} events, so the ranking is uncertain."
-        yield Notice("few_test_events", message, "models")
-    if impossible := sum(model.test_loglik == -math.inf for model in fit.models):
-        message = (
-            f"{impossible} models give some test event no chance at all, so their test "
-            "log-likelihood is null and they rank last. A kappa above 0 prevents this."
-        )
-        yield Notice("impossible_test_events", message, "models")
-    if kappa_unvalidated:
-        message = f"There are too few training events to validate kappa, so it is {DEFAULT_KAPPA}."
-        yield Notice("kappa_not_validated", message, "mark_layers")
-    if not fit.window.events.directed:
-        message = "The events are undirected, so per-sender layers and replies do not apply."
-        yield Notice("undirected", message, "models")

@@ -17,6 +17,7 @@ MASK_NOT_COUNTED = Notice(
     "block_mask allows only the pairs seen in training, and its parameter count leaves that "
     "choice out, so AIC and BIC flatter it. Compare it by test log-likelihood.",
     "mark_layers",
+    minor=True,
 )
 
 

@@ -146,8 +146,8 @@ def _notices(n_nodes: int, n_cells: int) -> tuple[Notice, ...]:
             f"{PLOTTED_NODES // 2:,} most active and an even spread of the rest. "
             "The nodes table has them all."
         )
-        notices.append(Notice("degrees_thinned", message, "degrees"))
+        notices.append(Notice("degrees_thinned", message, "degrees", minor=True))
     if n_cells > PLOTTED_CELLS:
         message = f"Only the {PLOTTED_CELLS:,} busiest of {n_cells:,} pairs of blocks are listed."
-        notices.append(Notice("block_totals_cut", message, "block_totals"))
+        notices.append(Notice("block_totals_cut", message, "block_totals", minor=True))
     return tuple(notices)

@@ -11,6 +11,7 @@ from entempo_engine.progress import SILENT, Progress
 
 _LEAST_RIDGE = 1e-12  # of the information's diagonal, which lets collinear parameters be solved for
 _MOST_HALVINGS = 40
+_NOISE = 1e-7  # a smaller promised rise that fails to come was lost in the function's own error
 
 
 class Quadratic(Protocol):
@@ -81,10 +82,11 @@ def maximise(
                 moved = np.select(
                     [step == lower - theta, step == upper - theta], [lower, upper], moved
                 )
-            if (
-                trial := problem.expand(moved)
-            ).value >= at.value + 1e-4 * length * promised - rounding:
+            trial = problem.expand(moved)
+            if trial.value >= at.value + 1e-4 * length * promised - rounding:
                 break
+            if promised < _NOISE:
+                return Maximum(theta, at, True, tuple(trace))
         else:
             break
         theta, at = moved, trial

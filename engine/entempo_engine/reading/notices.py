@@ -17,46 +17,8 @@ from entempo_engine.reading.table import Table
 from entempo_engine.reading.times import TimeReader
 from entempo_engine.reporting.report import Notice
 
-_SILENT_SHARE = 0.2
-_STRAY_SHARE = 0.01
 _PLACEHOLDER = re.compile(r"(?i)n/?a|nan|null|none|unknown|undefined|#n/a|\\n|[-?]")
 _NUMBER = re.compile(r"\+?\d+(\.0*|(\.\d*)?[eE]\+?\d\d?)?")
-
-
-def gap_notices(events: Events) -> Iterator[Notice]:
-    """A few events far from the rest, or else the longest silence, if it is much of the span."""
-    gaps = np.diff(events.time)
-    instants = np.count_nonzero(gaps) + 1
-    if instants < 4:
-        return
-    time, instant = events.time, events.clock.instant
-    few = max(int(_STRAY_SHARE * len(events)), 1)
-    core = time[-1 - few] - time[few]
-    # Among few events, long gaps are common, so they must be longer to stand out.
-    far = gaps > core * max(1.0, 1000 / instants**2)
-    early, late = np.flatnonzero(far[:few]), np.flatnonzero(far[-few:])
-    first = int(early[-1]) + 1 if len(early) and core else 0
-    last = len(gaps) - few + int(late[0]) if len(late) and core else len(gaps)
-    for count, stray, bound, edge in (
-        (first, time[0], "start", time[first]),
-        (len(gaps) - last, time[-1], "end", time[last]),
-    ):
-        if count:
-            yield Notice(
-                "stray_times",
-                f"{count:,} of the events lie far from all the others, as far as {instant(stray)}. "
-                f"They stretch the window and distort every rate; a subset with {bound}="
-                f"{instant(edge)} leaves them out.",
-            )
-    at = first + int(gaps[first:last].argmax())
-    share = gaps[at] / (time[last] - time[first])
-    if share > max(_SILENT_SHARE, 3 * np.log(instants) / instants):
-        yield Notice(
-            "long_silence",
-            f"Nothing happens between {instant(time[at])} and {instant(time[at + 1])}, which is "
-            f"{share:.0%} of the span. If recording stopped, the models will take the pause for "
-            "behaviour: fit one side of it, with a subset's start or end.",
-        )
 
 
 def label_notices(events: Events) -> Iterator[Notice]:

@@ -15,6 +15,7 @@ from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.direction import direction_notices
+from entempo_engine.events.gaps import gap_notices
 from entempo_engine.numerics.arrays import Counts
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading.columns import Roles, choose_roles
@@ -24,7 +25,6 @@ from entempo_engine.reading.names import names_two_kinds
 from entempo_engine.reading.nodes import Endpoints, find_endpoints
 from entempo_engine.reading.notices import (
     column_notices,
-    gap_notices,
     label_notices,
     numbering_notices,
     tie_list_notices,

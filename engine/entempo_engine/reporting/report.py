@@ -19,14 +19,39 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Notice:
-    """A caveat, and the table whose numbers it qualifies (None for the whole result)."""
+    """A caveat, and the table whose numbers it qualifies (None for the whole result).
+
+    A `minor` one explains how its table was made, and asks for no action.
+    """
 
     code: str
     message: str
     table: str | None = None
+    minor: bool = False
 
     def __str__(self) -> str:
         return f"Notice ({self.code}): {self.message}"
+
+
+def by_importance(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """One for each code: first those on the whole result, and last the minor ones."""
+    by_code: dict[str, Notice] = {}
+    for notice in notices:
+        first = by_code.setdefault(notice.code, notice)
+        if notice.message not in first.message:
+            by_code[notice.code] = replace(first, message=f"{first.message} {notice.message}")
+    return tuple(sorted(by_code.values(), key=lambda n: (n.minor, n.table is not None)))
+
+
+def notice_lines(notices: Iterable[Notice], shown_table: str) -> list[str]:
+    """For under a printed table. Minor notices on other tables are only named."""
+    lines, named = [], []
+    for notice in notices:
+        if notice.minor and notice.table not in (None, shown_table):
+            named.append(notice.code)
+        else:
+            lines.append(str(notice))
+    return lines + [f"Minor notices on other tables: {', '.join(named)}"] * bool(named)
 
 
 @dataclass(frozen=True)
@@ -69,6 +94,9 @@ class Report:
     files: dict[str, bytes] = field(default_factory=dict)
     kind: str = ""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notices", by_importance(self.notices))
+
     def to_pandas(self, name: str | None = None) -> "pandas.DataFrame":
         """The named table, or the one that is printed."""
         if name is not None and name not in self.tables:
@@ -109,7 +137,8 @@ class Report:
         return caption, shown, headline.among(whole.column_names)
 
     def _footer(self) -> list[str]:
-        return [*map(str, self.notices), f"Tables: {', '.join(self.tables)}"]
+        lines = notice_lines(self.notices, self._headline.table)
+        return [*lines, f"Tables: {', '.join(self.tables)}"]
 
 
 def table(**columns: Any) -> pa.Table:

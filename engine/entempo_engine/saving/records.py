@@ -53,7 +53,7 @@ _LAYOUT: dict[str, tuple[type, str]] = {
     ),
     "motif_findings": (Findings, "std_errors explained choices"),
     "report": (Report, "summary tables notices kind"),
-    "notice": (Notice, "code message table"),
+    "notice": (Notice, "code message table minor"),
     "estimate": (Estimate, "name value std_error"),
     "convergence": (Convergence, "settings iterations converged measure trace"),
 }

@@ -49,12 +49,12 @@ def fit_hawkes(name: str, groups: Partition, _: TimeSettings, progress: Progress
         notices = _sender_notices(groups, eta)
     elif bursty[0]:
         values = {"mu": mu[0], "eta": eta[0], "beta": best.beta[0]}
-        estimates, notices = with_errors(values, best.errors), bound_notices(name, eta[0])
+        estimates, notices = with_errors(values, best.errors), bound_notices(eta[0])
     else:
         estimates = with_errors({"mu": mu[0], "eta": 0.0}, (len(groups.time) ** -0.5, None))
-        notices = (fallback_notice(name, "poisson", best.eta[0] > 0, "time_layers"),)
+        notices = (fallback_notice(best.eta[0] > 0, "time_layers"),)
     if not best.convergence.converged:
-        notices += (unsettled_notice(name, "time_layers"),)
+        notices += (unsettled_notice("time_layers"),)
     return TimeFit(name, rate, n_params, estimates, notices + groups.notices(), best.convergence)
 
 
@@ -127,29 +127,29 @@ def with_errors(values: dict[str, float], errors: tuple[float | None, ...]) -> t
     )
 
 
-def fallback_notice(name: str, rival: str, too_slow: bool, table: str) -> Notice:
+def fallback_notice(too_slow: bool, table: str) -> Notice:
     cause = (
         f"its best decay is slower than half the training window (beta Ts < {LEAST_DECAYS:g}), "
         "which describes a trend and not bursts"
         if too_slow
-        else f"self-excitation does not beat {rival}"
+        else "self-excitation does not beat a constant rate"
     )
-    message = f"{name} is reported as {rival}, with eta = 0 and no beta, because {cause}."
+    message = f"hawkes is reported as poisson, with eta = 0 and no beta, because {cause}."
     return Notice("poisson_fallback", message, table)
 
 
-def bound_notices(name: str, eta: float) -> tuple[Notice, ...]:
+def bound_notices(eta: float) -> tuple[Notice, ...]:
     if eta < MOST_ETA:
         return ()
     message = (
-        f"In {name}, eta is at its upper bound, just below 1, so there are no standard errors. "
+        "The branching eta is at its upper bound, just below 1, so there are no standard errors. "
         "Activity that grows or shifts over the window often causes this; try a shorter subset."
     )
     return (Notice("eta_at_bound", message, "parameters"),)
 
 
-def unsettled_notice(name: str, table: str) -> Notice:
-    message = f"The search for {name} stopped at its step limit, and may be short of the optimum."
+def unsettled_notice(table: str) -> Notice:
+    message = "A search stopped at its step limit, and may be short of the optimum."
     return Notice("not_converged", message, table)
 
 
@@ -162,8 +162,8 @@ def _sender_notices(groups: Partition, eta: Floats) -> tuple[Notice, ...]:
             f"those with fewer than {LEAST_SENDER_EVENTS} training events ({few:,}), and any whose "
             "self-excitation does not beat Poisson or is slower than half the training window."
         )
-        notices.append(Notice("poisson_senders", message, "senders"))
+        notices.append(Notice("poisson_senders", message, "senders", minor=True))
     if at_bound := int((eta == MOST_ETA).sum()):
         message = f"For {at_bound:,} of the senders, eta is at its upper bound, just below 1."
-        notices.append(Notice("sender_eta_at_bound", message, "senders"))
+        notices.append(Notice("sender_eta_at_bound", message, "senders", minor=True))
     return tuple(notices)

@@ -14,6 +14,7 @@ _NO_FORECAST = Notice(
     "The bins of nhpp end at the split. After it the layer uses the mean training rate, so its "
     "test score equals that of poisson.",
     "time_layers",
+    minor=True,
 )
 
 

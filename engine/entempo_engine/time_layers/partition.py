@@ -62,4 +62,4 @@ class Partition:
             "window, per-sender layers give each a rate of half an event per training span, "
             "which is not counted as a parameter."
         )
-        return (Notice("silent_senders", message, "senders"),)
+        return (Notice("silent_senders", message, "senders", minor=True),)

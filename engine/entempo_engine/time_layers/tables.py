@@ -23,6 +23,7 @@ _CONSERVATIVE = Notice(
     "The KS test uses the events that the parameters were fitted to, so its p-values are too "
     "large: a small one is evidence against a layer, and a large one is weak evidence for it.",
     "time_layers",
+    minor=True,
 )
 
 
@@ -114,4 +115,4 @@ def _allowance_notice(name: str, allowance: float) -> Notice:
         f"{allowance:.2g} even when the layer is right. Its p-value and band allow for that, so "
         "smaller faults go unseen."
     )
-    return Notice("ks_allowance", message, "time_layers")
+    return Notice("ks_allowance", message, "time_layers", minor=True)

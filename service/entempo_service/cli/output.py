@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from entempo_service.cli.show import show_json, show_result, show_rows
+from entempo_service.cli.show import show_json, show_notices, show_result, show_rows
 from entempo_service.client import Job
 
 
@@ -32,6 +32,7 @@ class Output:
                 show_json(rows)
             else:
                 show_rows(rows, job.result["tables"][self.table]["columns"])
+                show_notices(job, self.table)
         elif as_json:
             show_json({"id": job.id, "dataset": job.state["dataset"]} | job.result)
         else:

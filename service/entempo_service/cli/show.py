@@ -8,6 +8,7 @@ from typing import Any
 import typer
 
 from entempo_engine.reporting.headlines import SHOWN_ROWS, headline_of
+from entempo_engine.reporting.report import Notice, notice_lines
 from entempo_engine.reporting.text import facts, printable, text_table
 from entempo_service.client import Job, Json
 
@@ -46,7 +47,8 @@ def show_result(job: Job) -> None:
     result = job.result
     typer.echo(f"Job {job.id} ({job.state['kind']}): {facts(result['summary'])}")
     show_headline(job)
-    lines = ["", *_notice_lines(result["notices"])]
+    shown = headline_of(job.state["kind"], result["tables"]).table
+    lines = ["", *_notice_lines(result["notices"], shown)]
     lines.append(f"Tables: {', '.join(result['tables'])}")
     lines.append(f"See one with: entempo jobs show {job.id} --table NAME")
     typer.echo(printable("\n".join(lines)))
@@ -56,5 +58,12 @@ def show_json(value: Any) -> None:
     typer.echo(json.dumps(value))
 
 
-def _notice_lines(notices: Iterable[Json]) -> list[str]:
-    return [f"Notice ({notice['code']}): {notice['message']}" for notice in notices]
+def show_notices(job: Job, table: str) -> None:
+    """On standard error, so that the table above can be piped."""
+    for notice in job.result["notices"]:
+        if notice["table"] in (None, table):
+            typer.echo(printable(str(Notice(**notice))), err=True)
+
+
+def _notice_lines(notices: Iterable[Json], table: str = "") -> list[str]:
+    return notice_lines([Notice(**notice) for notice in notices], table)

@@ -140,4 +140,4 @@ def _notices(spec: ModelSpec, found: Estimation) -> Iterator[Notice]:
         message = f"Self-excitation adds nothing to {spec}, so its background has eta = 0."
         yield Notice("poisson_fallback", message, "models")
     if not found.solution.convergence.converged:
-        yield unsettled_notice(str(spec), "models")
+        yield unsettled_notice("models")

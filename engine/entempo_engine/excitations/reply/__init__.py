@@ -29,22 +29,25 @@ _FIXED_MARKS = Notice(
     "Reply models keep the marks that were fitted without replies. Those marks already explain "
     "some replies, which biases rho down.",
     "parameters",
+    minor=True,
 )
 _TWO_STAGES = Notice(
     "reply_two_stage",
     "Except with hawkes, reply models are fitted in two stages: the time layer first, and then its "
     "scale c with rho and beta_rho. Their standard errors take the first stage as known.",
     "parameters",
+    minor=True,
 )
 _NO_REPLIES = Notice(
     "no_replies",
     "Some reply models fit no better than without replies. They have rho = 0 and no beta_rho.",
     "parameters",
+    minor=True,
 )
 _UNSTABLE = Notice(
     "unstable_model",
-    "Some reply models are unstable: their `branching`, c eta + rho, is not below 1, so their "
-    "simulations may grow without bound. `stable` tells them apart.",
+    "With replies, the `branching` c eta + rho is not below 1, so simulations may grow without "
+    "bound. `stable` marks the models that are safe.",
     "models",
 )
 
@@ -108,7 +111,7 @@ class _Fitter:
             train_loglik=fit.train_loglik,
             test_loglik=self.layers.test_loglik(process, spec.marks),
             estimates=fit.estimates,
-            notices=(_FIXED_MARKS, *fit.notices, *_notices(spec, fit, rate)),
+            notices=(_FIXED_MARKS, *fit.notices, *_notices(fit, rate)),
             convergence=fit.convergence,
             stable=rate.branching + fit.rho < 1,
         )
@@ -150,8 +153,7 @@ class _Fitter:
         beta, beta_rho = (np.exp(peak.log_betas) / training.split).tolist()
         pays = eta > 0 and beats(loglik, rival.train_loglik)
         if not pays or beta * training.split < hawkes.LEAST_DECAYS:
-            notice = hawkes.fallback_notice(str(spec), "poisson with replies", pays, "models")
-            return self._as_hawkes(rival, notice)
+            return self._as_hawkes(rival, hawkes.fallback_notice(pays, "models"))
         if not rho:
             return self._unanswered(spec, convergence)
         mu = b / training.split
@@ -159,7 +161,7 @@ class _Fitter:
         found = hawkes.with_errors(values, peak.errors)
         estimates = (*(found[i] for i in (0, 1, 3)), _NO_RESCALING, found[2], found[4])
         rate = Partition.of(training, False).rate(*np.array([[mu], [eta], [beta]]))
-        notices = hawkes.bound_notices(str(spec), eta)
+        notices = hawkes.bound_notices(eta)
         return _Replies(loglik, 3, 1.0, rho, beta_rho, estimates, convergence, notices, rate)
 
     def _as_hawkes(self, poisson: _Replies, notice: Notice) -> _Replies:
@@ -184,16 +186,16 @@ class _Fitter:
         return self._rates[time]
 
 
-def _notices(spec: ModelSpec, fit: _Replies, rate: TimeRate) -> Iterator[Notice]:
+def _notices(fit: _Replies, rate: TimeRate) -> Iterator[Notice]:
     if not fit.rho:
         yield _NO_REPLIES
     elif fit.beta_rho * rate.split < hawkes.LEAST_DECAYS:
         message = (
-            f"In {spec}, replies take longer than half the training window. They then stand for "
+            "Replies take longer than half the training window. They then stand for "
             "lasting ties, and only the product of rho and beta_rho is well measured."
         )
         yield Notice("slow_replies", message, "parameters")
     if rate.branching + fit.rho >= 1:
         yield _UNSTABLE
     if not fit.convergence.converged:
-        yield hawkes.unsettled_notice(str(spec), "models")
+        yield hawkes.unsettled_notice("models")

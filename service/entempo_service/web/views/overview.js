@@ -56,7 +56,8 @@ export async function overview(fit) {
 }
 
 /** The instability of a model that is not the best is left to the Models view. */
-function qualifiesFindings({ table, code }) {
+function qualifiesFindings({ table, code, minor }) {
+  if (minor) return false;
   if (code === "eta_at_bound") return table === "parameters";
   return [null, "activity", "models", "follow_ups"].includes(table) && code !== "unstable_model";
 }
