@@ -1,7 +1,7 @@
 """A prediction from a saved fit, as tables."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Literal
 
 import numpy as np
@@ -10,24 +10,21 @@ import pyarrow as pa
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, clean_label
 from entempo_engine.events.lengths import Length
-from entempo_engine.events.window import Window
-from entempo_engine.model import Fit, Model, ModelName
-from entempo_engine.model.scoring import Scorer
+from entempo_engine.model import Fit, ModelName
 from entempo_engine.numerics.arrays import Counts, Flags
-from entempo_engine.prediction.expectation import Expectation, draw_futures
-from entempo_engine.prediction.pieces import Ranking, rank
+from entempo_engine.prediction.question import LikelyPairs, Question
+from entempo_engine.prediction.simulated import simulated_forecast
+from entempo_engine.prediction.surprises import surprises
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice, Report, table
 from entempo_engine.reporting.status import shows_progress
-from entempo_engine.simulation.simulator import EXPLOSIVE, Simulator, forecast_end
+from entempo_engine.simulation.simulator import forecast_end
 
 After = Literal["end", "split"]
 
 DEFAULT_TOP = 100
 _DEFAULT_SHARE = 0.05  # of the observed span
 _MOST_SPANS = 10
-_MOST_EVENTS = 1e12
-_FEW_REPLICATES = 20
 
 
 def resolve_horizon(horizon: float | None, after: After, split: float, end: float) -> float:
@@ -72,28 +69,35 @@ def predict(
     wanted = _wanted(events, nodes)
     horizon = None if horizon is None else events.clock.length(horizon)
     horizon = resolve_horizon(horizon, after, window.split, window.end)
-    known = replace(window, split=window.end) if after == "end" else window
-    expectation = _expect(chosen, known, horizon, seed, progress.part(0.0, 0.4))
-    progress.step("Ranking pairs", 0.5)
-    ranking = rank(expectation.pieces(), top, wanted, events.directed, progress)
+    start = window.end if after == "end" else window.split
+    past = events.first(events.count_until(start))
+    question = Question(past, np.array([start, start + horizon]), wanted, top, 0.8)
+    forecast = simulated_forecast(chosen, question, seed, progress.part(0.0, 0.8))
     progress.step("Scoring the test events", 0.8)
+    ahead = slice(len(past), events.count_until(question.end + events.slack))
+    watched = question.end <= window.end + events.slack
     tables = {
-        "pairs": _pairs(ranking, known, expectation.end),
-        "surprises": _surprises(chosen, window, wanted, top, progress),
+        "pairs": _pairs(forecast.pairs, events, ahead, watched),
+        "surprises": surprises(chosen, window, wanted, top, progress),
     }
+    observed = int(question.involves(events.source[ahead], events.target[ahead]).sum())
     summary = {
         "model": asdict(chosen.spec),
-        "start_time": events.clock.instant(expectation.start),
-        "end_time": events.clock.instant(expectation.end),
+        "start_time": events.clock.instant(start),
+        "end_time": events.clock.instant(question.end),
         "horizon": horizon,
         "clock": events.clock.describe(),
-        "expected_events": expectation.total,
-        "observed_events": _watched_until(known, expectation.end),
-        "replicates": expectation.futures.replicates,
+        "expected_events": float(forecast.course.sum()),
+        "lower": forecast.lower,
+        "upper": forecast.upper,
+        "observed_events": observed if watched else None,
+        "replicates": forecast.replicates,
     }
-    return Report(
-        summary, tables, tuple(_notices(chosen, window, expectation, ranking)), kind="predict"
-    )
+    notices = list(forecast.notices)
+    if not window.n_test:
+        message = "The fit trained on all events, so there are no test events to be surprised by."
+        notices.append(Notice("no_test_window", message, "surprises"))
+    return Report(summary, tables, tuple(notices), kind="predict")
 
 
 def _wanted(events: Events, nodes: Sequence[object] | None) -> Flags:
@@ -109,89 +113,18 @@ def _wanted(events: Events, nodes: Sequence[object] | None) -> Flags:
     return np.array([label in labels for label in events.labels])
 
 
-def _expect(
-    model: Model, known: Window, horizon: float, seed: int, progress: Progress
-) -> Expectation:
-    simulator = Simulator.forecast(model, known, horizon)
-    process = model.after_split
-    futures = draw_futures(process, simulator, known.n_train, seed, progress)
-    stretch = simulator.start, simulator.end
-    expectation = Expectation(process, known.training.events, *stretch, futures, progress)
-    with np.errstate(over="ignore", invalid="ignore"):
-        if not expectation.total < _MOST_EVENTS:
-            message = (
-                "The model explodes within this horizon. Shorten it, or choose a stable model."
-            )
-            raise InputError(EXPLOSIVE, message)
-    return expectation
-
-
-def _watched_until(known: Window, end: float) -> int | None:
-    """How many events fell in the predicted stretch, or None if the data ends before it does."""
-    events = known.events
-    if end > known.end + events.slack:
-        return None
-    return events.count_until(end + events.slack) - known.n_train
-
-
-def _pairs(ranking: Ranking, known: Window, end: float) -> pa.Table:
-    events, watched = known.events, _watched_until(known, end)
-    keys = ranking.source.astype(np.int64) * events.n_nodes + ranking.target
+def _pairs(likely: LikelyPairs, events: Events, ahead: slice, watched: bool) -> pa.Table:
+    keys = likely.source.astype(np.int64) * events.n_nodes + likely.target
 
     def counts(part: slice) -> Counts:
         seen = np.sort(events.source[part].astype(np.int64) * events.n_nodes + events.target[part])
         return np.searchsorted(seen, keys, "right") - np.searchsorted(seen, keys)
 
-    observed = counts(slice(known.n_train, known.n_train + (watched or 0)))
     return table(
-        source=events.labels[ranking.source],
-        target=events.labels[ranking.target],
-        expected_events=ranking.value,
-        past_events=counts(slice(known.n_train)),
-        observed_events=pa.nulls(len(keys), pa.int64()) if watched is None else observed,
+        source=events.labels[likely.source],
+        target=events.labels[likely.target],
+        expected_events=likely.expected,
+        probability=likely.probability,
+        past_events=counts(slice(ahead.start)),
+        observed_events=counts(ahead) if watched else pa.nulls(len(keys), pa.int64()),
     )
-
-
-def _surprises(
-    model: Model, window: Window, wanted: Flags, top: int, progress: Progress
-) -> pa.Table:
-    events, pairs = window.events, window.events.pairs
-    test = np.arange(window.n_train, len(events))
-    test = test[wanted[events.source[test]] | wanted[events.target[test]]]
-    scorer = Scorer(events, window.split, window.end, progress)
-    values = scorer.intensities(model.after_split)[test - window.n_train] if len(test) else test
-    least = np.argsort(values, kind="stable")[:top]
-    chosen = test[least]
-    first_of_pair = pairs.order[pairs.starts[pairs.of_event[chosen]]]
-    with np.errstate(divide="ignore"):  # an impossible event comes first, with a null
-        logs = np.log(values[least])
-    return table(
-        source=events.labels[events.source[chosen]],
-        target=events.labels[events.target[chosen]],
-        time=events.clock.column(events.time[chosen]),
-        log_intensity=logs,
-        new_pair=events.time[first_of_pair] == events.time[chosen],
-    )
-
-
-def _notices(
-    model: Model, window: Window, expectation: Expectation, ranking: Ranking
-) -> Iterator[Notice]:
-    if not window.n_test:
-        message = "The fit trained on all events, so there are no test events to be surprised by."
-        yield Notice("no_test_window", message, "surprises")
-    if not model.stable:
-        message = f"{model.spec} is unstable, so its expected counts grow without bound."
-        yield Notice("unstable_model", message, "pairs")
-    if 0 < (replicates := expectation.futures.replicates) < _FEW_REPLICATES:
-        message = (
-            f"Later generations of events are averaged over only {replicates} simulations, so "
-            "small expected counts are rough. A shorter horizon allows more."
-        )
-        yield Notice("few_replicates", message, "pairs")
-    if ranking.unseen:
-        message = (
-            "So many pairs are almost equally likely that the search was cut short. A pair that "
-            f"is not listed may expect up to {ranking.unseen:.3g} events."
-        )
-        yield Notice("ranking_cut_short", message, "pairs")

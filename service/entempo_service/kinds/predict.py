@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from entempo_engine.prediction import predict
-from entempo_engine.prediction.expectation import ENOUGH_EVENTS, MOST_PAST_VISITS, MOST_REPLICATES
 from entempo_engine.prediction.report import DEFAULT_TOP, After, resolve_horizon
+from entempo_engine.prediction.simulated import ENOUGH_EVENTS, MOST_PAST_VISITS, MOST_REPLICATES
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,
