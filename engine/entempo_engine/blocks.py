@@ -1,7 +1,9 @@
 """Blocks of nodes: Louvain communities of the training events, or the user's own labels."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -41,6 +43,30 @@ class Blocks:
     @property
     def sizes(self) -> Counts:
         return np.bincount(self.of_node, minlength=len(self))
+
+    def numbered_like(self, nodes: Labels, earlier: Mapping[Any, Any] | None) -> "Blocks":
+        """The same Louvain blocks, each with the `earlier` number (by node) of most of its members.
+
+        Of blocks that claim one number, that with most such members gets it. Any other block gets
+        the lowest number that was not in use.
+        """
+        if not earlier or self.method == "labels":
+            return self
+        former = {node: name for node, name in cleaned_values(earlier).items() if name != UNSEEN}
+        stayed = Counter(
+            (block, former[node])
+            for node, block in zip(nodes, self.names[self.of_node], strict=True)
+            if node in former and block != UNSEEN
+        )
+        renamed, taken = {UNSEEN: UNSEEN}, set()
+        for (block, name), _ in stayed.most_common():
+            if block not in renamed and name not in taken:
+                renamed[block] = name
+                taken.add(name)
+        used = set(former.values())
+        fresh = (name for name in map(str, count(1)) if name not in used)
+        names = [renamed.get(block) or next(fresh) for block in self.names]
+        return replace(self, names=np.array(names, object))
 
 
 def find_blocks(

@@ -46,6 +46,7 @@ class FitSettings:
     resolution: float = 1.0
     blocks: Mapping[Any, Any] | None = None
     seed: int = 0
+    earlier_blocks: Mapping[Any, Any] | None = None  # by node; Louvain's keep these numbers
 
     def __post_init__(self) -> None:
         if self.kappa != "auto" and not 0 <= self.kappa <= 1:
@@ -138,7 +139,7 @@ def _fit_layers(
         progress=progress,
     )
     progress.step("Finding blocks")
-    blocks = blocks_of(training.events)
+    blocks = blocks_of(training.events).numbered_like(window.events.labels, settings.earlier_blocks)
     louvain = {"resolution": settings.resolution, "seed": settings.seed}
     log.done("blocks", blocks.method, Convergence(louvain if settings.blocks is None else {}))
 

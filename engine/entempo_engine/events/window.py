@@ -10,10 +10,14 @@ import numpy as np
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
+from entempo_engine.events.calendar import calendar_edges
 from entempo_engine.events.clock import Instant
-from entempo_engine.numerics.arrays import Floats
+from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.reporting.report import Notice
 
 DEFAULT_FRACTION = 0.8
+_SIMULATED_FOR_EVENT = 20
+_ALWAYS_SIMULATED = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +36,28 @@ class Split:
 
     def apply(self, events: Events) -> "Window":
         return Window.of(events, fraction=self.fraction, count=self.events, time=self.time)
+
+
+@dataclass(frozen=True, eq=False)
+class TimeBins:
+    """Bin k runs from edges[k] to edges[k + 1], and the first `n_train` are of training.
+
+    Calendar bins hold their start, and others their end. The split cuts a calendar bin in two,
+    and both parts have its start as their `opening`.
+    """
+
+    edges: Floats
+    opening: Floats
+    n_train: int
+    calendar: bool
+
+    def __len__(self) -> int:
+        return len(self.opening)
+
+    def of(self, time: Floats) -> Counts:
+        """Each time's bin. The split itself belongs to training."""
+        bins = np.searchsorted(self.edges[1:-1], time, "right" if self.calendar else "left")
+        return np.minimum(bins, self.n_train - 1, out=bins, where=time <= self.edges[self.n_train])
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,13 +119,57 @@ class Window:
         split = events.periods.exposure(0.0, self.split)
         return Window(events.in_observed_time, split, split)
 
-    def edges(self, bins: int) -> Floats:
-        """Cuts [0, end] into two or more bins of nearly one width, with an edge at the split."""
+    @cached_property
+    def simulated_end(self) -> float:
+        """How far the test window is simulated: not so far that the draws would dwarf the data.
+
+        One stray date can make it a million times as long as the training window.
+        """
+        periods = self.events.periods
+        most = most_simulated(len(self.events))
+        watched = periods.exposure(0.0, self.split) * (1 + most / self.n_train)
+        return min(self.end, float(periods.elapsed(np.array([watched]))[0]))
+
+    def cut_notices(self, table: str | None = None) -> tuple[Notice, ...]:
+        """For a result that simulated the test window up to `simulated_end`."""
+        if self.simulated_end == self.end:
+            return ()
+        instant = self.events.clock.instant
+        message = (
+            f"The test window runs until {instant(self.end)}, but is simulated only until "
+            f"{instant(self.simulated_end)}: it is far emptier than the training window. If a "
+            "stray time stretches it, fit again with a subset's end."
+        )
+        return (Notice("test_window_cut", message, table),)
+
+    def bins(self, most: int) -> TimeBins:
+        """About so many or fewer, on the calendar where times are dates, and cut at the split."""
+        edges = calendar_edges(self.events.clock, self.end, most)
+        if edges is None:
+            return self._even_bins(most)
         if self.split == self.end:
-            return np.linspace(0.0, self.end, bins + 1)
-        before = min(max(round(bins * (self.split / self.end)), 1), bins - 1)
-        after = np.linspace(self.split, self.end, bins - before + 1)
-        return np.concatenate([np.linspace(0.0, self.split, before + 1), after[1:]])
+            return TimeBins(edges, edges[:-1], len(edges) - 1, True)
+        cut = int(np.searchsorted(edges, self.split, "right"))
+        opening = np.insert(edges[:-1], cut, edges[cut - 1])
+        return TimeBins(np.insert(edges, cut, self.split), opening, cut, True)
+
+    def edges(self, most: int) -> Floats:
+        """Those of `bins`, rising strictly from 0 to the end."""
+        return np.unique(self.bins(most).edges.clip(0.0, self.end))
+
+    def _even_bins(self, count: int) -> TimeBins:
+        if self.split == self.end:
+            edges, before = np.linspace(0.0, self.end, count + 1), count
+        else:
+            before = min(max(round(count * (self.split / self.end)), 1), count - 1)
+            after = np.linspace(self.split, self.end, count - before + 1)
+            edges = np.concatenate([np.linspace(0.0, self.split, before + 1), after[1:]])
+        return TimeBins(edges, edges[:-1], before, False)
+
+
+def most_simulated(n_events: int) -> int:
+    """The most events that a simulated test window may expect, for data of this size."""
+    return max(_SIMULATED_FOR_EVENT * n_events, _ALWAYS_SIMULATED)
 
 
 def _split_time(

@@ -12,7 +12,6 @@ from entempo_engine.motifs.delays import completes_motif
 from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.progress import Progress
 from entempo_engine.replay.cast import Ranking
-from entempo_engine.replay.raster import bins_of
 from entempo_engine.reporting.report import table
 
 _TIMELINE_BINS = 120
@@ -86,7 +85,7 @@ def _timeline(
     name: str, part: Sample, motifs: Mapping[str, Flags], start: float, end: float
 ) -> pa.Table:
     edges = np.linspace(start, end, _TIMELINE_BINS + 1)
-    bins, instants = bins_of(part.time, edges), part.clock.column(edges)
+    bins, instants = np.searchsorted(edges[1:-1], part.time), part.clock.column(edges)
     return table(
         series=pa.repeat(name, _TIMELINE_BINS),
         start=instants[:-1],

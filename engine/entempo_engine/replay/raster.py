@@ -6,24 +6,23 @@ import numpy as np
 import pyarrow as pa
 
 from entempo_engine.events.sample import Sample
-from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.events.window import TimeBins
+from entempo_engine.numerics.arrays import Counts
 from entempo_engine.progress import Progress
 from entempo_engine.replay.cast import Ranking
 from entempo_engine.reporting.report import table
 
 
-def bins_of(time: Floats, edges: Floats) -> Counts:
-    """Bins are (start, end], and the first also holds its start."""
-    return np.searchsorted(edges[1:-1], time, "left")
-
-
 def raster_table(
-    series: Mapping[str, Sample], rankings: Mapping[str, Ranking], edges: Floats, progress: Progress
+    series: Mapping[str, Sample],
+    rankings: Mapping[str, Ranking],
+    time_bins: TimeBins,
+    progress: Progress,
 ) -> pa.Table:
     """The cells that hold an event. Undirected events count at both ends, as direction `any`."""
-    parts, n_bins = [], len(edges) - 1
+    parts, edges, n_bins = [], time_bins.edges, len(time_bins)
     for name, sample in series.items():
-        bins = bins_of(sample.time, edges)
+        bins = time_bins.of(sample.time)
         for by, ranking in rankings.items():
             progress.check()
             sent, received = (

@@ -58,16 +58,16 @@ def replay(
     progress.step("Counting events", 0.5)
     nodes = Ranking.of(training, np.arange(training.n_nodes), training.labels, top_nodes)
     blocks = Ranking.of(training, fit.blocks.of_node, fit.blocks.names, _BLOCKS)
-    edges = window.edges(_BINS)
-    raster = raster_table(compared, {"node": nodes, "block": blocks}, edges, progress)
+    bins = window.bins(_BINS)
+    raster = raster_table(compared, {"node": nodes, "block": blocks}, bins, progress)
     clip = cut_clip(series, nodes, opening, max_events, delta, progress)
 
     progress.step("Placing the nodes", 0.8)
     x, y = force_layout(training, nodes).T
-    instants = clock.column(edges)
+    instants = clock.column(bins.edges)
     tables = {
         "raster": raster,
-        "bins": table(bin=np.arange(1, _BINS + 1), start=instants[:-1], end=instants[1:]),
+        "bins": table(bin=np.arange(1, len(bins) + 1), start=instants[:-1], end=instants[1:]),
         "nodes": table(
             rank=np.arange(1, len(nodes) + 1),
             node=nodes.names,
@@ -97,15 +97,19 @@ def replay(
         "animation_end": clock.instant(clip.end),
         "clock": clock.describe(),
     }
-    notices = (*stability_notices(chosen), *_notices(fit, nodes, blocks, clip, max_events))
+    notices = (
+        *window.cut_notices(),
+        *stability_notices(chosen),
+        *_notices(fit, nodes, blocks, clip, max_events),
+    )
     return Report(summary, tables, notices)
 
 
 def _opening(window: Window, start: Instant | None) -> float:
     clock = window.events.clock
     opening = 0.0 if start is None else max(clock.offset(start), 0.0)
-    if opening >= window.end:
-        message = f"The start {start} is not before the last event, at {clock.instant(window.end)}."
+    if opening >= (end := window.simulated_end):
+        message = f"The start {start} is not before the animation's end, at {clock.instant(end)}."
         raise InputError("bad_start", message)
     return opening
 
@@ -114,13 +118,14 @@ def _run(model: Model, window: Window, seed: int, progress: Progress) -> Sample:
     """The training window from scratch, then a forecast given the real training events."""
     parts = [Simulator.training(model, window).draw(seed, 0, progress)]
     if window.end > window.split:
-        parts.append(Simulator.forecast(model, window).draw(seed, 1, progress))
+        simulated = replace(window, end=window.simulated_end)
+        parts.append(Simulator.forecast(model, simulated).draw(seed, 1, progress))
     return replace(
         parts[0],
         time=np.concatenate([part.time for part in parts]),
         source=np.concatenate([part.source for part in parts]),
         target=np.concatenate([part.target for part in parts]),
-        end=window.end,
+        end=window.simulated_end,
     )
 
 
@@ -135,7 +140,7 @@ def _notices(
             f"Only the {len(blocks)} of {len(fit.blocks):,} blocks busiest in training are shown."
         )
         yield Notice("busiest_blocks_only", message, "blocks")
-    if clip.end < fit.window.end:
+    if clip.end < fit.window.simulated_end:
         message = (
             f"The animation covers {100 * (clip.end - clip.start) / fit.window.end:.3g}% of the "
             f"time: it ends before a series passes {max_events:,} events. Give a later start to "

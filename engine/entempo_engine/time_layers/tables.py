@@ -57,10 +57,11 @@ def time_diagnostics(
 
 
 def _activity(window: Window, fits: Mapping[str, TimeFit], progress: Progress) -> pa.Table:
-    """Events in (start, end], and each layer's integral there given the events so far."""
+    """Events in each bin, and each layer's integral there given the events so far."""
     events = window.events
-    edges = window.edges(int(np.clip(len(events) // _EVENTS_PER_BIN, _FEWEST_BINS, _MOST_BINS)))
-    watched = events.in_observed_time, events.periods.observed(edges)
+    bins = window.bins(int(np.clip(len(events) // _EVENTS_PER_BIN, _FEWEST_BINS, _MOST_BINS)))
+    edges = bins.edges
+    watched = events.in_observed_time, events.periods.observed(edges.clip(0.0, window.end))
     expected = {f"expected_{name}": pa.nulls(len(edges) - 1, pa.float64()) for name in TIME_LAYERS}
     for name, fit in fits.items():
         progress.check()
@@ -68,9 +69,10 @@ def _activity(window: Window, fits: Mapping[str, TimeFit], progress: Progress) -
     return table(
         start=events.clock.column(edges[:-1]),
         end=events.clock.column(edges[1:]),
-        window=np.where(edges[1:] <= window.split, "train", "test"),
-        observed=np.diff(np.searchsorted(events.time, edges[1:], "right"), prepend=0),
+        window=np.where(np.arange(len(bins)) < bins.n_train, "train", "test"),
+        observed=np.bincount(bins.of(events.time), minlength=len(bins)),
         **expected,
+        bin_start=events.clock.column(bins.opening),
     )
 
 

@@ -32,7 +32,7 @@ _COMPARISONS = {
 OPERATORS = (*_COMPARISONS, "in", "contains", "null")
 
 # Result tables give these names to instants on the data's clock, and to no other numbers.
-_INSTANTS = ("time", "start", "end")
+_INSTANTS = ("time", "start", "end", "bin_start")
 _DATE_SECONDS = (-62_135_596_800, 253_402_300_800)  # the years 1 to 9999
 _BATCH_ROWS = 10_000
 _PIECE_ROWS = 2**15

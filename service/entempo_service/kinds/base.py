@@ -51,13 +51,17 @@ class Cost:
 
 @dataclass(frozen=True)
 class Inputs:
-    """What a worker hands to a job. Loaders read storage, so call each once."""
+    """What a worker hands to a job. Loaders read storage, so call each once.
+
+    In a rerun, `load_earlier_blocks` gives each node's block in the run before.
+    """
 
     load_events: Callable[[], Events]
     load_attribute: Callable[[str], Mapping[str, str]]
     load_fit: Callable[[], Any]
     progress: Progress
     threads: int
+    load_earlier_blocks: Callable[[], Mapping[str, str]] = dict
 
 
 @dataclass(frozen=True)

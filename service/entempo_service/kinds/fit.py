@@ -119,6 +119,7 @@ class FitKind(Kind[FitParams]):
             inputs.load_events(),
             subset=params.subset.to_engine(inputs),
             blocks=block_labels(params.blocks, inputs),
+            earlier_blocks=inputs.load_earlier_blocks(),
             progress=inputs.progress,
             **params.model_dump(exclude={"subset", "blocks"}),
         )

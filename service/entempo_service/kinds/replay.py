@@ -14,7 +14,12 @@ from entempo_service.kinds.base import (
     Outcome,
 )
 from entempo_service.kinds.common import LENGTH_HELP, Count, Instant, Length
-from entempo_service.kinds.replicated import ReplicatedParams, fit_summary, with_model_and_seed
+from entempo_service.kinds.replicated import (
+    ReplicatedParams,
+    fit_summary,
+    simulated_test_events,
+    with_model_and_seed,
+)
 
 
 class ReplayParams(ReplicatedParams):
@@ -54,7 +59,7 @@ class ReplayKind(Kind[ReplayParams]):
 
     def cost(self, params: ReplayParams, facts: Facts) -> Cost:
         fit = fit_summary(facts)
-        events = fit["events"] + 2 * fit["train_events"] * fit["span"] / fit["train_span"]
+        events = fit["events"] + 2 * (fit["train_events"] + simulated_test_events(fit))
         nodes = min(params.top_nodes, fit["nodes"])
         return Cost(
             LEAST_SECONDS + _SECONDS_FOR_NODE_PAIR * nodes**2 + _SECONDS_FOR_EVENT * events,

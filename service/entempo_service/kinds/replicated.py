@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from pydantic import Field
 
 from entempo_engine.errors import InputError
+from entempo_engine.events.window import most_simulated
 from entempo_engine.model import ModelSpec
 from entempo_service.kinds.base import Facts, Params
 from entempo_service.kinds.common import ModelParams, Seed, draw_seed
@@ -31,6 +32,12 @@ R = TypeVar("R", bound=ReplicatedParams)
 def fit_summary(facts: Facts) -> Mapping[str, Any]:
     assert facts.fit_summary is not None
     return facts.fit_summary
+
+
+def simulated_test_events(fit: Mapping[str, Any]) -> float:
+    """How many events one draw has between the split and `Window.simulated_end`."""
+    at_training_rate = fit["train_events"] * (fit["span"] / fit["train_span"] - 1)
+    return min(at_training_rate, most_simulated(fit["events"]))
 
 
 def with_model_and_seed(params: R, facts: Facts) -> R:
