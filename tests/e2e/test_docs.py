@@ -12,7 +12,14 @@ from entempo_engine.example import example_csv
 
 CHECKOUT = Path(__file__).parents[2]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-ENGINE_PAGES = ["mark-layers", "motif-excitation", "simulation-and-motifs", "ties", "uploads"]
+ENGINE_PAGES = [
+    "engine",
+    "mark-layers",
+    "motif-excitation",
+    "simulation-and-motifs",
+    "ties",
+    "uploads",
+]
 
 
 def examples(page, language):

@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from entempo_engine import example_events
 from tests.live_server import LiveServer
 
 CHECKOUT = Path(__file__).parents[2]
@@ -81,4 +82,12 @@ def test_the_wheel_serves_and_fits_the_example(tmp_path, from_wheel, embedded_se
         assert user.rows(fit, "senders") == other.rows(other.run("fit", other.upload()), "senders")
         assert httpx.get(server.url, trust_env=False).is_success
         assert "test_loglik_per_event" in server.output()
-        assert compiled and not set((tmp_path / "cache").rglob("*.nbc")) - compiled
+
+    def run(program):
+        command = [python, "-c", f"import entempo_engine as en, pandas\n{program}"]
+        return subprocess.check_output(command, cwd=tmp_path, env=server.environment, text=True)
+
+    example_events(days=7).to_pandas().to_parquet(tmp_path / "events")
+    run("en.save(en.compare_models(en.read_events(pandas.read_parquet('events'))), 'fit')")
+    assert "pairs: 3 of 3 rows" in run("print(en.predict(en.load('fit'), horizon='1d', top=3))")
+    assert compiled and not set((tmp_path / "cache").rglob("*.nbc")) - compiled

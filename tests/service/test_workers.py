@@ -10,10 +10,11 @@ import httpx
 import psutil
 import pytest
 
+from entempo_service import jobs
 from entempo_service.database import schema
 from tests.lab_services import wait_until
 from tests.live_server import event_file
-from tests.service.job_rows import rows
+from tests.service.job_rows import job_row, rows
 from tests.service.running_jobs import (
     ENDLESS,
     NEVER_SHARED,
@@ -158,3 +159,20 @@ def test_an_ensemble_spreads_over_workers_and_gives_the_same_tables(lone_api, hi
         sharing |= {psutil.Process(share["pid"]).ppid() for share in shares}
     assert sharing == {worker.pid for worker in workers}
     assert rows(lone_api.database, schema.jobs, role="share") == []
+
+    interrupted = shared_by_an_earlier_release(lone_api.database, shared)
+    spread.run("simulate", fit=fits[spread])  # wakes the workers
+    assert spread.ended(interrupted)["status"] == "succeeded"
+    assert tables_of(spread, interrupted) == tables_of(alone, whole)
+
+
+def shared_by_an_earlier_release(database, like):
+    """The same job again, with shares that are done but that this release cannot read."""
+    old = job_row(database, like["id"])
+    inputs = {"dataset_id": old.dataset_id, "fit_id": old.fit_id}
+    with database.write() as connection:
+        job_id = jobs.submit(connection, old.owner_id, old.kind, old.params, **inputs)
+        jobs.split(connection, jobs.claim(connection, job_id, "old", 60).lease, [range(201)])
+        share = connection.execute(schema.jobs.select().filter_by(parent_id=job_id)).one()
+        jobs.succeed(connection, jobs.claim(connection, share.id, "old", 60).lease)
+    return {"id": job_id}

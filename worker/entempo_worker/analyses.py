@@ -24,6 +24,7 @@ from entempo_worker.attempt import Attempt, plain, to_json
 _PACKAGES = "entempo numpy scipy numba pyarrow networkx python-louvain"
 _VERSIONS = {name: version(name) for name in _PACKAGES.split()}
 _VERSIONS["python"] = platform.python_version()
+_RELEASE = {"entempo": _VERSIONS["entempo"]}
 _SHARES_PER_SLOT = 8
 _COMPUTING = 0.97  # of the progress bar; storing is the rest
 
@@ -58,16 +59,19 @@ class Analysis:
         share = saving.to_bytes(self.kind.run_share(self.params, self.inputs, replicates))
         self.attempt.store(
             lambda blob: blob.add(results.SAVED, [share]),
-            lambda connection, blob_id: jobs.succeed(connection, part.lease, blob_id),
+            lambda connection, blob_id: jobs.succeed(connection, part.lease, blob_id, _RELEASE),
         )
 
     def combine(self) -> None:
-        query = sa.select(schema.jobs.c.result_id).order_by(schema.jobs.c.first_replicate)
+        query = schema.jobs.select().order_by(schema.jobs.c.first_replicate)
         parts = self.attempt.rows(query.filter_by(parent_id=self.job.id, role=jobs.Role.SHARE))
         if not parts:
             raise jobs.LeaseLost
-        shares = (self._load_saved(part.result_id) for part in parts)
-        self._store(self.kind.combine(self.params, self.inputs, shares))
+        if all(part.summary == _RELEASE for part in parts):
+            shares = (self._load_saved(part.result_id) for part in parts)
+            self._store(self.kind.combine(self.params, self.inputs, shares))
+        else:  # an upgrade came between, and another release's replicates do not mix with ours
+            self._store(self.kind.run(self.params, self.inputs))
 
     def _shares(self) -> list[range]:
         """Each of about `share_seconds` or more, so that other users' jobs can get in between."""
