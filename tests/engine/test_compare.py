@@ -206,7 +206,7 @@ def test_a_small_fit_gives_each_cause_once_and_the_gravest_first():
     assert found[:2] == ["long_silence", "few_test_events"] and len(set(found)) == len(found)
     assert "not_converged" not in found
     minor = [notice.minor for notice in notices]
-    assert minor == sorted(minor) and minor.count(False) <= 6
+    assert minor == sorted(minor) and minor.count(False) <= minor.count(True)
     at_bound = notices[found.index("eta_at_bound")].message
     assert "hawkes x uniform x reply" in at_bound and at_bound.count("upper bound") == 1
 

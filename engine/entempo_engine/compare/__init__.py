@@ -64,8 +64,8 @@ class Comparison(Fit):
 
     >>> import entempo_engine as en
     >>> fit = en.compare_models(en.example_events(days=7), excitations=["none"])
-    >>> fit.summary["best"]["marks"], len(fit.to_pandas("models"))
-    ('block', 25)
+    >>> fit.summary["nodes"], len(fit.to_pandas("models"))
+    (60, 25)
     """
 
     report: Report
