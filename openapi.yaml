@@ -3,7 +3,7 @@ info:
   title: Entempo
   description: Upload an event list, submit jobs on it, and read their tables. Errors are RFC 9457 problems
     with a stable `code`. Another user's private resource is a 404.
-  version: 0.1.0
+  version: 0.2.0
 paths:
   /v1/datasets:
     get:
