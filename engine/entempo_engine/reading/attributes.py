@@ -4,21 +4,26 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.reading.evidence import Column
-from entempo_engine.reading.float_ids import whole_ids
+from entempo_engine.reading.columns.evidence import Column
+from entempo_engine.reading.formats.table import Table, open_table
+from entempo_engine.reading.formats.top import Top, commonest_width, top_lines
 from entempo_engine.reading.names import denies_node, names_node
-from entempo_engine.reading.nodes import node_label
+from entempo_engine.reading.nodes.endpoints import node_label
+from entempo_engine.reading.nodes.float_ids import whole_ids
 from entempo_engine.reading.options import AttributeOptions, ReadLimits, too_large
 from entempo_engine.reading.rows import Rows, Source, shown
-from entempo_engine.reading.table import Table, open_table
-from entempo_engine.reading.time_shapes import shape_of
-from entempo_engine.reading.top import Top, commonest_width, top_lines
+from entempo_engine.reading.times.shapes import shape_of
 from entempo_engine.reporting.report import Notice
+
+if TYPE_CHECKING:
+    import pandas
 
 _NO_OPTIONS, _USUAL_LIMITS = AttributeOptions(), ReadLimits()
 _MAX_CELLS = 5_000_000
@@ -34,7 +39,7 @@ class Attributes:
 
 
 def read_attributes(
-    path: str | Path,
+    data: "str | Path | pandas.DataFrame | pa.Table",
     options: AttributeOptions = _NO_OPTIONS,
     progress: Progress = SILENT,
     limits: ReadLimits = _USUAL_LIMITS,
@@ -47,7 +52,7 @@ def read_attributes(
     {'ann': '2A', 'bo': '2B'}
     """
     options = replace(options, **choices)
-    with open_table(path, options, partial(_find_top, options=options), limits, progress) as table:
+    with open_table(data, options, partial(_find_top, options=options), limits, progress) as table:
         if table.width < 2:
             message = "Node attributes need a column of node ids and at least one more."
             raise InputError("not_attributes", message)

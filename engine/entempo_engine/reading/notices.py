@@ -8,13 +8,13 @@ from decimal import Decimal
 import numpy as np
 
 from entempo_engine.events import Events
-from entempo_engine.reading.by_content import like_weights
-from entempo_engine.reading.columns import Roles
-from entempo_engine.reading.evidence import Column
+from entempo_engine.reading.columns.by_content import like_weights
+from entempo_engine.reading.columns.evidence import Column
+from entempo_engine.reading.columns.roles import Roles
+from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.names import words
 from entempo_engine.reading.rows import matching, shown
-from entempo_engine.reading.table import Table
-from entempo_engine.reading.times import TimeReader
+from entempo_engine.reading.times.formats import TimeReader
 from entempo_engine.reporting.report import Notice
 
 _PLACEHOLDER = re.compile(r"(?i)n/?a|nan|null|none|unknown|undefined|#n/a|\\n|[-?]")

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
@@ -18,11 +19,11 @@ from entempo_engine.events.direction import direction_notices
 from entempo_engine.events.gaps import gap_notices
 from entempo_engine.numerics.arrays import Counts
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.reading.columns import Roles, choose_roles
-from entempo_engine.reading.decimals import PLACES
-from entempo_engine.reading.instants import EXACT_FLOATS, since_first, unix_unit
+from entempo_engine.reading.columns.roles import Roles, choose_roles
+from entempo_engine.reading.formats.table import Table, open_table
+from entempo_engine.reading.formats.top import find_event_top
 from entempo_engine.reading.names import names_two_kinds
-from entempo_engine.reading.nodes import Endpoints, find_endpoints
+from entempo_engine.reading.nodes.endpoints import Endpoints, find_endpoints
 from entempo_engine.reading.notices import (
     column_notices,
     label_notices,
@@ -32,12 +33,15 @@ from entempo_engine.reading.notices import (
 from entempo_engine.reading.options import ReadLimits, ReadOptions
 from entempo_engine.reading.rows import shown
 from entempo_engine.reading.scan import FIRST_ROWS, Scan, scan
-from entempo_engine.reading.table import Table, open_table
-from entempo_engine.reading.times import TimeReader, check_time_options, time_reader
-from entempo_engine.reading.top import find_event_top
+from entempo_engine.reading.times.decimals import PLACES
+from entempo_engine.reading.times.formats import TimeReader, check_time_options, time_reader
+from entempo_engine.reading.times.instants import EXACT_FLOATS, since_first, unix_unit
 from entempo_engine.reporting.report import Notice
 from entempo_engine.reporting.status import shows_progress
 from entempo_engine.reporting.text import printable
+
+if TYPE_CHECKING:
+    import pandas
 
 _NO_OPTIONS, _USUAL_LIMITS = ReadOptions(), ReadLimits()
 
@@ -66,13 +70,13 @@ class Reading(Events):
 
 @shows_progress
 def read_events(
-    path: str | Path,
+    data: "str | Path | pandas.DataFrame | pa.Table",
     options: ReadOptions = _NO_OPTIONS,
     progress: Progress = SILENT,
     limits: ReadLimits = _USUAL_LIMITS,
     **choices: Any,
 ) -> Reading:
-    """Read an event list. Keywords are the reading options of an upload.
+    """Read a file, a DataFrame or an Arrow table. Keywords are the reading options of an upload.
 
     What cannot be read with confidence raises an InputError.
 
@@ -84,7 +88,7 @@ def read_events(
     check_time_options(options)
     find_top = partial(find_event_top, options=options)
     with (
-        open_table(path, options, find_top, limits, progress.part(0.0, 0.1)) as table,
+        open_table(data, options, find_top, limits, progress.part(0.0, 0.1)) as table,
         ThreadPoolExecutor(1) as beside,
     ):
         roles = choose_roles(table, options)

@@ -37,6 +37,13 @@ class Rows:
         lines = np.array([line for line, _ in numbered], np.int64)
         return cls(cells, 1 + np.cumsum(widths) - widths, widths, lines, np.zeros(len(lines), bool))
 
+    @classmethod
+    def of_columns(cls, columns: list[pa.StringArray], count: int, line: int) -> "Rows":
+        width, rows = len(columns), np.arange(count)
+        order = 1 + np.arange(count * width).reshape(width, count).T.ravel()
+        cells = pa.concat_arrays([pa.array([""]), *columns]).take(np.append(0, order))
+        return cls(cells, 1 + rows * width, np.full(count, width), line + rows, rows < 0)
+
     def __len__(self) -> int:
         return len(self.starts)
 
@@ -80,6 +87,7 @@ class Source:
     names: list[str] | None = None
     delimiter: str | None = None
     facts: dict[str, Any] = field(default_factory=dict)
+    single_floats: frozenset[int] = frozenset()  # the columns of 32-bit floats
 
     def place(self, line: int) -> str:
         return f"{'Line' if self.format == 'text' else 'Row'} {line:,}"
@@ -106,6 +114,13 @@ def text_buffers(cells: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
     _, offsets, data = cells.buffers()
     bounds = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells) + 1]
     return bounds, np.frombuffer(data or b"", np.uint8)
+
+
+def each_distinct(cells: pa.Array, change: Callable[[Any], Any], kind: Any = None) -> pa.Array:
+    """`change` of every cell, called once for each value. The results are text unless `kind`."""
+    coded = cells.dictionary_encode()
+    changed = pa.array(map(change, coded.dictionary.to_pylist()), kind or pa.string())
+    return changed.take(coded.indices)
 
 
 def flags(mask: pa.BooleanArray) -> Flags:

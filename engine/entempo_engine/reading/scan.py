@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from entempo_engine.numerics.arrays import Counts, Ids
 from entempo_engine.progress import Progress
-from entempo_engine.reading.columns import Roles
+from entempo_engine.reading.columns.roles import Roles
+from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.options import ReadOptions, too_large
 from entempo_engine.reading.rows import LIST_MARK, Rows, matching
 from entempo_engine.reading.sieve import Sieve
-from entempo_engine.reading.table import Table
-from entempo_engine.reading.times import TimeReader
+from entempo_engine.reading.times.formats import TimeReader
 
 FIRST_ROWS = 5
 _COUNT_FIRST = 0.15  # past this share of the limit, count all rows before keeping more

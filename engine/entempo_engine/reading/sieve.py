@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from entempo_engine.errors import InputError
 from entempo_engine.numerics.arrays import Flags
-from entempo_engine.reading.columns import Roles
-from entempo_engine.reading.instants import Instants
+from entempo_engine.reading.columns.roles import Roles
+from entempo_engine.reading.formats.table import Table
+from entempo_engine.reading.formats.top import MAYBE_ID
 from entempo_engine.reading.options import ReadOptions, choice, undecided
 from entempo_engine.reading.rows import LIST_MARK, Rows, flags, matching, shown
-from entempo_engine.reading.table import Table
-from entempo_engine.reading.times import TimeReader
-from entempo_engine.reading.top import MAYBE_ID
+from entempo_engine.reading.times.formats import TimeReader
+from entempo_engine.reading.times.instants import Instants
 
 
 @dataclass

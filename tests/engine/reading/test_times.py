@@ -5,7 +5,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from entempo_engine.reading.instants import Instants
+from entempo_engine.reading.times.instants import Instants
 from tests.event_files import listed, notice_codes, offered, read, refusal
 
 

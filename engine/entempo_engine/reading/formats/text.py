@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from entempo_engine.errors import InputError
+from entempo_engine.reading.formats.splitting import split_cells
 from entempo_engine.reading.names import count_roles
 from entempo_engine.reading.options import ReadLimits, TableOptions, choice, too_large, undecided
 from entempo_engine.reading.rows import Rows, Source
-from entempo_engine.reading.splitting import split_cells
-from entempo_engine.reading.time_shapes import looks_like_time
+from entempo_engine.reading.times.shapes import looks_like_time
 
 # In the order in which they are believed: a tab is rarely part of a value, and a space often.
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}

@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from entempo_engine.reading.evidence import Column, Pair
+from entempo_engine.reading.columns.evidence import Column, Pair
 
 _ENOUGH_ROWS = 20
 _MANY_ROWS = 100

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entempo_engine.numerics.arrays import Counts, Floats
-from entempo_engine.reading.dates import parse_dates
-from entempo_engine.reading.instants import Instants, unix_unit
 from entempo_engine.reading.rows import Rows, flags, matching
-from entempo_engine.reading.times import are_compact_dates, commonest_shape, read_numbers
+from entempo_engine.reading.times.dates import parse_dates
+from entempo_engine.reading.times.formats import are_compact_dates, commonest_shape, read_numbers
+from entempo_engine.reading.times.instants import Instants, unix_unit
 
 _ROWS = 50_000
 

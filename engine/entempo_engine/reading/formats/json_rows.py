@@ -8,10 +8,10 @@ from itertools import islice
 from typing import IO, Any
 
 from entempo_engine.errors import InputError
+from entempo_engine.reading.formats.text import decoded
 from entempo_engine.reading.names import count_roles
 from entempo_engine.reading.options import ReadLimits, TableOptions, choice, too_large, undecided
 from entempo_engine.reading.rows import LIST_MARK, Rows, Source, in_blocks, shown
-from entempo_engine.reading.text import decoded
 
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]]|\[[^\n]*,[^\n]*\] *(\n|$))')
 _OUTER_ARRAY = re.compile(r"\s*\[(?=\s*[\[{\]])")

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from os import PathLike
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -48,7 +49,7 @@ _CHUNK = 2**22
 
 @contextmanager
 def unpacked(
-    path: str | Path, member: str | None, limits: ReadLimits, progress: Progress
+    path: str | PathLike[str], member: str | None, limits: ReadLimits, progress: Progress
 ) -> Iterator[tuple[IO[bytes], str, list[str]]]:
     """The innermost file, its kind (xlsx, parquet or text) and the layers that were around it."""
     with ExitStack() as stack:

@@ -1,9 +1,9 @@
 """A file as one table: its column names, a sample of its rows, and all of them on demand."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from os import PathLike
 from typing import IO, Any
 
 import numpy as np
@@ -11,13 +11,14 @@ import numpy as np
 from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
 from entempo_engine.progress import Progress
-from entempo_engine.reading.json_rows import is_json, open_json
+from entempo_engine.reading.formats.json_rows import is_json, open_json
+from entempo_engine.reading.formats.text import open_text
+from entempo_engine.reading.formats.top import Top
+from entempo_engine.reading.formats.typed import open_frame, open_parquet
+from entempo_engine.reading.formats.unpacking import unpacked
+from entempo_engine.reading.formats.workbook import open_workbook
 from entempo_engine.reading.options import ReadLimits, TableOptions, too_large
 from entempo_engine.reading.rows import Rows, Source, shown
-from entempo_engine.reading.text import open_text
-from entempo_engine.reading.top import Top
-from entempo_engine.reading.unpacking import unpacked
-from entempo_engine.reading.workbook import open_workbook
 
 _SHOWN_ROWS = 5
 _SHOWN_COLUMNS = 50
@@ -98,7 +99,7 @@ class Table:
 
 @contextmanager
 def open_table(
-    path: str | Path,
+    data: Any,
     options: TableOptions,
     find_top: Callable[[Rows, Source], Top],
     limits: ReadLimits,
@@ -107,8 +108,13 @@ def open_table(
     """An InputError raised while the table is open gains its columns and first rows."""
     if (options.skip_lines or 0) < 0:
         raise InputError("bad_option", "skip_lines cannot be negative.")
-    with unpacked(path, options.member, limits, progress) as (file, kind, compression):
-        source = _open(file, kind, options, limits)
+    with ExitStack() as stack:
+        if isinstance(data, str | PathLike):
+            opened = unpacked(data, options.member, limits, progress)
+            file, kind, compression = stack.enter_context(opened)
+            source = _open(file, kind, options, limits)
+        else:
+            source, compression = open_frame(data, limits), []
         head = next(_checked(source.blocks(), limits), None)
         if head is None:
             raise InputError("empty_file", "The file is empty: it has no rows.")
@@ -116,7 +122,7 @@ def open_table(
             top = find_top(head, source)
         else:
             names = [clean_label(name.replace("\0", "")) for name in source.names]
-            top = Top(names, len(names), 1)
+            top = Top(names if any(names) else None, len(names), 1)
         sample = head[head.lines >= top.first_line]
         sample = sample if sample.marked.all() else sample[~sample.marked]
         if not len(sample):
@@ -132,8 +138,6 @@ def open_table(
 
 def _open(file: IO[bytes], kind: str, options: TableOptions, limits: ReadLimits) -> Source:
     if kind == "parquet":
-        from entempo_engine.reading.parquet import open_parquet  # slow to import
-
         return open_parquet(file, limits)
     if kind == "xlsx":
         return open_workbook(file, options, limits)

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from entempo_engine.events.clock import UNITS_PER_SECOND
 from entempo_engine.numerics.arrays import Counts, Flags, Floats
-from entempo_engine.reading.decimals import ONE, PLACES, parse_decimals
 from entempo_engine.reading.rows import text_buffers
+from entempo_engine.reading.times.decimals import ONE, PLACES, parse_decimals
 
 _UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
 EXACT_FLOATS = 2**53

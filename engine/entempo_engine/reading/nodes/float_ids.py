@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from decimal import Decimal
 
 from entempo_engine.errors import InputError
-from entempo_engine.reading.instants import EXACT_FLOATS
+from entempo_engine.reading.times.instants import EXACT_FLOATS
 
 _FLOAT = re.compile(r"-?(0|[1-9]\d{0,19})\.\d{1,20}([eE]\+\d\d)?")
 _WHOLE = re.compile(r"-?\d+")

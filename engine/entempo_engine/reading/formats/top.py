@@ -11,7 +11,7 @@ from entempo_engine.events import clean_label
 from entempo_engine.reading.names import count_roles
 from entempo_engine.reading.options import ReadOptions
 from entempo_engine.reading.rows import Rows, Source
-from entempo_engine.reading.time_shapes import date_runs, shape_of
+from entempo_engine.reading.times.shapes import date_runs, shape_of
 
 # Unlike "# note", "#general" may be a node.
 MAYBE_ID = r"^[#%]+[^\s#%]"

@@ -10,9 +10,9 @@ from entempo_engine.events import clean_label
 from entempo_engine.numerics.arrays import Counts, Ids, Labels
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.sorting import mark_used
-from entempo_engine.reading.float_ids import refuse_rounded, whole_ids
+from entempo_engine.reading.nodes.float_ids import refuse_rounded, whole_ids
+from entempo_engine.reading.nodes.lists import recipient_lists
 from entempo_engine.reading.options import ReadOptions, too_large
-from entempo_engine.reading.recipients import recipient_lists
 from entempo_engine.reading.rows import LIST_MARK, shown
 from entempo_engine.reading.scan import Scan
 

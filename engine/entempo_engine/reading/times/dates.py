@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entempo_engine.numerics.arrays import Counts, Flags
-from entempo_engine.reading.decimals import ONE, PLACES
-from entempo_engine.reading.instants import Instants
 from entempo_engine.reading.rows import flags
-from entempo_engine.reading.time_shapes import CLOCK, DATES, MONTHS, ZONES
+from entempo_engine.reading.times.decimals import ONE, PLACES
+from entempo_engine.reading.times.instants import Instants
+from entempo_engine.reading.times.shapes import CLOCK, DATES, MONTHS, ZONES
 
 DAY = 86_400
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -7,18 +7,18 @@ import numpy as np
 
 from entempo_engine.errors import InputError
 from entempo_engine.reading import names
-from entempo_engine.reading.by_content import (
+from entempo_engine.reading.columns.by_content import (
     Guess,
     best_guesses,
     looks_like_attributes,
     looks_like_ties,
     possible_pairs,
 )
-from entempo_engine.reading.evidence import Column, Pair
+from entempo_engine.reading.columns.evidence import Column, Pair
+from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.options import ReadOptions, choice, undecided
 from entempo_engine.reading.rows import shown
-from entempo_engine.reading.table import Table
-from entempo_engine.reading.time_shapes import date_runs
+from entempo_engine.reading.times.shapes import date_runs
 
 _JUDGED_COLUMNS = 40
 

@@ -7,10 +7,10 @@ from itertools import islice
 from typing import IO, Any
 
 from entempo_engine.errors import InputError
+from entempo_engine.reading.formats.unpacking import damage_reported
 from entempo_engine.reading.names import count_roles
 from entempo_engine.reading.options import ReadLimits, TableOptions, choice, too_large, undecided
 from entempo_engine.reading.rows import Rows, Source, in_blocks, shown
-from entempo_engine.reading.unpacking import damage_reported
 
 _EXCEL_ROWS = 2**20
 _ANY_ERROR = (Exception,)  # openpyxl passes on whatever its XML and zip readers raise

@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 
 from entempo_engine.errors import InputError
 from entempo_engine.events.clock import UNITS_PER_SECOND
-from entempo_engine.reading import dates
-from entempo_engine.reading.instants import Instants
 from entempo_engine.reading.options import ReadOptions, choice, undecided
 from entempo_engine.reading.rows import matching, shown
-from entempo_engine.reading.time_shapes import DATES, DAY_AND_MONTH, SPACES, shape_of
+from entempo_engine.reading.times import dates
+from entempo_engine.reading.times.instants import Instants
+from entempo_engine.reading.times.shapes import DATES, DAY_AND_MONTH, SPACES, shape_of
 
 _ORDERS = ("day_first", "month_first", "year_first")
 _FORMATS = ("number", "date", "clock", *_ORDERS, "spreadsheet")

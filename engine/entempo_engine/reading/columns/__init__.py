@@ -1,0 +1,1 @@
+"""What each column means: by option, then by name, then by content."""

@@ -1,0 +1,1 @@
+"""From the endpoints' cells to nodes."""

@@ -1,0 +1,1 @@
+"""From the time column's cells to exact instants."""
