@@ -84,7 +84,7 @@ def find_blocks(
 
 
 def _labelled_blocks(events: Events, labels: Mapping[Any, Any]) -> Blocks:
-    given = cleaned_values(labels)
+    given = cleaned_values(labels, events)
     nodes = events.labels.tolist()
     missing = [node for node in nodes if node not in given]
     unknown = sorted(given.keys() - set(nodes))

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, clean_label
-from entempo_engine.events.attributes import cleaned_values
+from entempo_engine.events import Events
+from entempo_engine.events.attributes import cleaned_values, named_nodes
 from entempo_engine.events.clock import Instant
 from entempo_engine.events.gaps import gap_notices
 from entempo_engine.events.lengths import Length
@@ -55,8 +55,8 @@ class Subset:
                 raise InputError(
                     "empty_subset",
                     f"The subset selects nothing: `{name}` removes the last {len(events):,} "
-                    f"events, which run from {events.clock.instant(0.0)} to "
-                    f"{events.clock.instant(events.span)}. Loosen or drop `{name}`.",
+                    f"events, which run from {events.clock.text(0.0)} to "
+                    f"{events.clock.text(events.span)}. Loosen or drop `{name}`.",
                 )
             if name in _DESIGNS:
                 events = _DESIGNS[name](events, value).select(keep)
@@ -72,7 +72,7 @@ class Subset:
     def notices(self, events: Events) -> tuple[Notice, ...]:
         """What the whole dataset holds that these settings do not expect: often a typing error."""
         notices = []
-        if unknown := sorted({clean_label(node) for node in self.nodes or ()} - set(events.labels)):
+        if unknown := sorted(set(named_nodes(self.nodes or (), events)) - set(events.labels)):
             message = (
                 f"The dataset lacks {len(unknown):,} of the listed nodes, such as {unknown[:5]}."
             )
@@ -91,7 +91,7 @@ def _from(events: Events, start: Instant) -> Flags:
 
 
 def _until(events: Events, end: Instant) -> Flags:
-    return events.time <= events.clock.offset(end) + events.slack
+    return events.time <= events.clock.end_offset(end, events.slack) + events.slack
 
 
 def _bounds(events: Events, periods: Sequence[Sequence[Instant]]) -> tuple[Floats, Floats]:
@@ -99,12 +99,14 @@ def _bounds(events: Events, periods: Sequence[Sequence[Instant]]) -> tuple[Float
     if not len(periods) or any(isinstance(period, str) or len(period) != 2 for period in periods):
         raise InputError("bad_periods", "Write periods as [[start, end], [start, end], ...].")
     clock = events.clock
-    bounds = np.array([(clock.offset(start), clock.offset(end)) for start, end in periods])
+    bounds = np.array([(clock.offset(a), clock.end_offset(b, events.slack)) for a, b in periods])
     if len(backwards := np.flatnonzero(bounds[:, 0] > bounds[:, 1])):
         start, end = periods[backwards[0]]
         raise InputError("bad_periods", f"The period from {start} to {end} ends before it starts.")
-    nearest = events.time[np.searchsorted(events.time[:-1], bounds - events.slack)]
-    starts, ends = np.where(np.abs(nearest - bounds) <= events.slack, nearest, bounds).T
+    starts, ends = events.snapped(bounds).T
+    # No pause lies between one whole day and the next.
+    later = np.sort(starts)[np.searchsorted(np.sort(starts)[:-1], ends)]
+    ends = np.where((ends < later) & (later - ends <= 3 * events.slack), later, ends)
     return starts, ends
 
 
@@ -128,13 +130,13 @@ def _among(events: Events, chosen: Flags) -> Flags:
 
 
 def _listed(events: Events, nodes: Sequence[str]) -> Flags:
-    wanted = {clean_label(node) for node in nodes}
+    wanted = set(named_nodes(nodes, events))
     return _among(events, np.array([label in wanted for label in events.labels]))
 
 
 def _group_numbers(events: Events, groups: Mapping[Any, Any]) -> Counts:
     """From 1, and 0 for a node without a group."""
-    given = cleaned_values(groups)
+    given = cleaned_values(groups, events)
     names = np.array(["", *(given.get(node, "") for node in events.labels)], object)
     return np.unique(names, return_inverse=True)[1][1:]
 

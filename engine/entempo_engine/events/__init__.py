@@ -144,6 +144,11 @@ class Events:
     def count_until(self, time: float) -> int:
         return int(np.searchsorted(self.time, time, side="right"))
 
+    def snapped(self, times: Floats) -> Floats:
+        """A time within rounding of an event is put exactly on it."""
+        nearest = self.time[np.searchsorted(self.time[:-1], times - self.slack)]
+        return np.where(np.abs(nearest - times) <= self.slack, nearest, times)
+
     def select(self, keep: Flags) -> "Events":
         """The kept events (at least one), with only their nodes and the first of them at time 0."""
         time, source, target = self.time[keep], self.source[keep], self.target[keep]

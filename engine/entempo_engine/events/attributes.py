@@ -1,21 +1,36 @@
 """A value for each node, as users give it: a dict or a pandas Series of anything."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import clean_label
+from entempo_engine.events import Events, clean_label
+from entempo_engine.events.spelling import as_node
+
+MAX_LABEL_LENGTH = 1000
 
 
-def cleaned_values(labels: Mapping[Any, Any]) -> dict[str, str]:
+def named_nodes(names: Iterable[Any], events: Events | None) -> list[str]:
+    """Each name as a label, also where an address or a telephone number is spelled otherwise."""
+    if cleaned := [clean_label(name) for name in names]:
+        nodes = set(() if events is None else events.labels)
+        cleaned = [as_node(name, nodes) for name in cleaned]
+    return cleaned
+
+
+def cleaned_values(labels: Mapping[Any, Any], events: Events | None = None) -> dict[str, str]:
     """Labels as text. None, NaN and blank text are no label."""
     given: dict[str, str] = {}
-    for key, value in labels.items():
-        node, name = clean_label(key), clean_label(value)
+    nodes = named_nodes((key for key, _ in labels.items()), events)
+    for node, (_, value) in zip(nodes, labels.items(), strict=True):
+        name = clean_label(value)
         if value is None or (isinstance(value, float) and np.isnan(value)) or not name:
             continue
+        if len(name) > MAX_LABEL_LENGTH:
+            message = f"The label of node {node!r} has more than {MAX_LABEL_LENGTH:,} characters."
+            raise InputError("too_large", message, limit=MAX_LABEL_LENGTH)
         if given.setdefault(node, name) != name:
             raise InputError(
                 "conflicting_block_labels",

@@ -1,6 +1,6 @@
 """Bins that begin on the hour, at midnight or on the first of a month, wherever the data ends."""
 
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 
 import numpy as np
 
@@ -33,14 +33,14 @@ def calendar_edges(clock: Clock, end: float, most: int) -> Floats | None:
     """
     if clock.unix_unit is None:
         return None
-    per_second, zone = UNITS_PER_SECOND[clock.unix_unit], UTC
+    per_second, zone = UNITS_PER_SECOND[clock.unix_unit], clock.tzinfo
     first, span = float(clock.origin) / per_second, end / per_second
     steps = [(count, unit) for count, unit in _STEPS if span <= most * count * _SECONDS[unit]]
     datable = _KNOWN_SECONDS[0] < first and first + span < _KNOWN_SECONDS[1]
     if span < _SHORTEST_SPAN or not steps or not datable:
         return None
     seconds = _boundaries(first, first + span, *steps[0], zone)
-    edges = np.unique([clock.offset(second * per_second) for second in seconds])
+    edges = np.unique([clock.elapsed(second * per_second) for second in seconds])
     return edges[np.searchsorted(edges, 0, "right") - 1 : np.searchsorted(edges, end, "right") + 1]
 
 

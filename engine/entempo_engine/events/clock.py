@@ -1,9 +1,12 @@
 """The user's clock, and the way between it and the engine's time, which starts at 0."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +25,18 @@ UNITS_PER_SECOND = {
 }
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EXACT_FLOATS = 2**53
+_COMPACT = re.compile(r"((?:1[6-9]|2[01])\d\d)(\d\d)?(\d\d)?(\d{4}|\d{6})?")
+_YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
+
+
+def zone_named(name: str) -> tzinfo:
+    """A zone of the tz database, or a fixed offset such as +01:00."""
+    with suppress(ValueError):
+        return datetime.strptime(name.replace(" ", "+"), "%z").tzinfo or UTC  # a URL's + is a space
+    with suppress(KeyError, ValueError, OSError):
+        if name != "localtime":
+            return ZoneInfo(name)
+    raise InputError("bad_option", f"time_zone={name!r} is unknown. Write it as Europe/Paris.")
 
 
 @dataclass(frozen=True)
@@ -31,12 +46,18 @@ class Clock:
     `unix_unit` is a key of UNITS_PER_SECOND when times count from 1970, and None when their
     meaning is unknown. `dates` says that they were written as dates; those count in seconds.
     `subtracted` is how much has been taken off the times after they were rounded to floats.
+    Dates that state no zone are in `zone`, or else in UTC.
     """
 
     origin: str = "0"
     unix_unit: str | None = None
     dates: bool = False
     subtracted: float = field(default=0.0, compare=False)
+    zone: str | None = None
+
+    @property
+    def tzinfo(self) -> tzinfo:
+        return zone_named(self.zone) if self.zone else UTC
 
     @property
     def unit(self) -> str:
@@ -50,15 +71,20 @@ class Clock:
         """Rounding error of a gap before `end`. Added to a bound, it keeps 0.3 - 0.2 within 0.1."""
         return 4 * float(np.spacing(self.subtracted + end))
 
+    def elapsed(self, number: Decimal | str | int) -> float:
+        """The engine time of a number on the user's clock."""
+        return float(Decimal(number) - Decimal(self.origin))
+
     def offset(self, instant: Instant) -> float:
-        """The engine time of a number on the user's clock, or of an ISO date (UTC if no zone)."""
-        try:
-            value = Decimal(str(instant))
-        except ArithmeticError:
-            value = self._date_value(str(instant))
-        if not value.is_finite() or value.adjusted() > 300:
-            raise InputError("bad_instant", f"{instant!r} is not a finite time.")
-        return float(value - Decimal(self.origin))
+        """The engine time of a number or an ISO date. A day, month or year means its start."""
+        return self.elapsed(self._stretch(instant)[0])
+
+    def end_offset(self, instant: Instant, slack: float) -> float:
+        """Like `offset`, but a day, month or year means its end, just short of the next one."""
+        start, following = map(self.elapsed, self._stretch(instant))
+        return (
+            start if start == following else following - 2 * max(slack, self.slack(abs(following)))
+        )
 
     def length(self, length: Length) -> float:
         """A number stays as it is. Text such as 2h needs a clock whose unit is known."""
@@ -87,14 +113,39 @@ class Clock:
         """One engine time on the user's clock, ready for JSON."""
         value = Decimal(self.shifted(offset).origin)
         if self.dates:
-            moment = _EPOCH + timedelta(microseconds=round(value * 10**6))
-            return moment.isoformat().replace("+00:00", "Z")
+            return _iso(value, UTC)
         return int(value) if value == value.to_integral() and abs(value) < 2**63 else float(value)
 
-    def describe(self) -> dict[str, Any]:
-        return {"dates": self.dates, "unix_unit": self.unix_unit, "unit": self.unit}
+    def text(self, offset: float) -> str:
+        """One engine time for a message: a date in the zone, if times count from 1970."""
+        if self.unix_unit:
+            with suppress(OverflowError):
+                seconds = Decimal(self.shifted(offset).origin) / UNITS_PER_SECOND[self.unix_unit]
+                return _iso(seconds, self.tzinfo)
+        return str(self.instant(offset))
 
-    def _date_value(self, text: str) -> Decimal:
+    def describe(self) -> dict[str, Any]:
+        described = {"dates": self.dates, "unix_unit": self.unix_unit, "unit": self.unit}
+        return described | ({"time_zone": self.zone} if self.zone else {})
+
+    def _stretch(self, instant: Instant) -> tuple[Decimal, Decimal]:
+        """Where the named time starts and where it ends, on the user's clock."""
+        try:
+            number = Decimal(str(instant))
+        except ArithmeticError:
+            return self._calendar(str(instant).strip())
+        if not number.is_finite() or number.adjusted() > 300:
+            raise InputError("bad_instant", f"{instant!r} is not a finite time.")
+        if self.unix_unit and (parts := _COMPACT.fullmatch(str(number).removesuffix(".0"))):
+            day = "-".join(filter(None, parts.groups()[:3]))
+            with suppress(InputError):
+                dated = self._calendar(f"{day}T{parts[4]}" if parts[4] else day)
+                # 2005 is a year, unless the data lies nearer to 2005 seconds after 1970.
+                if self.dates or abs(self.elapsed(dated[0])) < abs(self.elapsed(number)):
+                    return dated
+        return number, number
+
+    def _calendar(self, text: str) -> tuple[Decimal, Decimal]:
         if self.unix_unit is None:
             raise InputError(
                 "bad_instant",
@@ -102,10 +153,32 @@ class Clock:
                 f"starting at {self.instant(0.0)}; give the time on that scale.",
             )
         try:
-            moment = datetime.fromisoformat(text.strip())
-        except ValueError:
+            moments = _moments(text)
+        except (ValueError, OverflowError):
             message = f"{text!r} is not a time. Write it as 2024-05-31 or 2024-05-31T14:30:00Z."
             raise InputError("bad_instant", message) from None
-        elapsed = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
-        micros = Decimal(elapsed // timedelta(microseconds=1))
-        return micros * UNITS_PER_SECOND[self.unix_unit] / 10**6
+        start, end = (
+            Decimal((m.replace(tzinfo=m.tzinfo or self.tzinfo) - _EPOCH) // timedelta.resolution)
+            * UNITS_PER_SECOND[self.unix_unit]
+            / 10**6
+            for m in moments
+        )
+        return start, end
+
+
+def _moments(text: str) -> tuple[datetime, datetime]:
+    """The start of a year, month or day, and that of the next. Any other time twice."""
+    if found := _YEAR_OR_MONTH.fullmatch(text):
+        first = datetime(int(found[1]), int(found[2] or 1), 1)
+        return first, (first + timedelta(31 if found[2] else 366)).replace(day=1)
+    first = datetime.fromisoformat(text)
+    try:
+        date.fromisoformat(text)
+    except ValueError:
+        return first, first
+    return first, min(first, datetime.max - timedelta(1)) + timedelta(1)
+
+
+def _iso(seconds: Decimal, zone: tzinfo) -> str:
+    moment = _EPOCH + timedelta(microseconds=round(seconds * 10**6))
+    return moment.astimezone(zone).isoformat().replace("+00:00", "Z")

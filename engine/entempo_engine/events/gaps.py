@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from entempo_engine.events import Events
-from entempo_engine.events.clock import Instant
 from entempo_engine.reporting.report import Notice
 
 _SILENT_SHARE = 0.2
@@ -20,8 +19,8 @@ def gap_notices(events: Events) -> Iterator[Notice]:
     if instants < 4:
         return
 
-    def instant(event: int) -> Instant:
-        return events.clock.instant(events.time[event])
+    def instant(event: int) -> str:
+        return events.clock.text(events.time[event])
 
     few = max(int(_STRAY_SHARE * len(events)), 1)
     core = time[-1 - few] - time[few]

@@ -91,7 +91,7 @@ class Window:
             raise InputError(
                 "no_time_span",
                 "The training window has no length: the split is not after the first event, at "
-                f"{events.clock.instant(0.0)}. Move the split later; fraction 1 trains on all.",
+                f"{events.clock.text(0.0)}. Move the split later; fraction 1 trains on all.",
             )
         return cls(events, split, events.span)
 
@@ -134,7 +134,7 @@ class Window:
         """For a result that simulated the test window up to `simulated_end`."""
         if self.simulated_end == self.end:
             return ()
-        instant = self.events.clock.instant
+        instant = self.events.clock.text
         message = (
             f"The test window runs until {instant(self.end)}, but is simulated only until "
             f"{instant(self.simulated_end)}: it is far emptier than the training window. If a "
@@ -176,10 +176,10 @@ def _split_time(
     events: Events, fraction: float | None, count: int | None, time: Instant | None
 ) -> float:
     if time is not None:
-        split = events.clock.offset(time)
+        split = min(events.clock.end_offset(time, events.slack), events.span)
         nearest = events.time[max(events.count_until(split + events.slack) - 1, 0)]
-        if split > events.span + events.slack:
-            last = events.clock.instant(events.span)
+        if events.clock.offset(time) > events.span + events.slack:
+            last = events.clock.text(events.span)
             raise InputError("bad_split", f"The split {time} is after the last event, at {last}.")
         return float(nearest) if abs(nearest - split) <= events.slack else split
     if count is None:

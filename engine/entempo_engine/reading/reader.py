@@ -22,6 +22,7 @@ from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading.columns.roles import Roles, choose_roles
 from entempo_engine.reading.formats.table import Table, open_table
 from entempo_engine.reading.formats.top import find_event_top
+from entempo_engine.reading.log import Log, events_of
 from entempo_engine.reading.names import names_two_kinds
 from entempo_engine.reading.nodes.endpoints import Endpoints, find_endpoints
 from entempo_engine.reading.notices import (
@@ -35,7 +36,7 @@ from entempo_engine.reading.rows import shown
 from entempo_engine.reading.scan import FIRST_ROWS, Scan, scan
 from entempo_engine.reading.times.decimals import PLACES
 from entempo_engine.reading.times.formats import TimeReader, check_time_options, time_reader
-from entempo_engine.reading.times.instants import EXACT_FLOATS, since_first, unix_unit
+from entempo_engine.reading.times.instants import EXACT_FLOATS, unix_unit
 from entempo_engine.reporting.report import Notice
 from entempo_engine.reporting.status import shows_progress
 from entempo_engine.reporting.text import printable
@@ -52,11 +53,14 @@ class Reading(Events):
 
     report: dict[str, Any] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
+    log: Log | None = None
 
     @classmethod
-    def of(cls, events: Events, report: dict[str, Any], notices: tuple[Notice, ...]) -> "Reading":
+    def of(
+        cls, events: Events, report: dict[str, Any], notices: tuple[Notice, ...], log: Log
+    ) -> "Reading":
         own = {part.name: getattr(events, part.name) for part in fields(Events)}
-        reading = cls(**own, report=report, notices=notices)
+        reading = cls(**own, report=report, notices=notices, log=log)
         vars(reading).update(vars(events))  # the pairs are numbered already
         return reading
 
@@ -97,22 +101,29 @@ def read_events(
         progress.step("Naming the nodes", 0.8)
         ends = find_endpoints(found, options, _two_kinds(table, roles, options), limits.max_events)
         progress.step("Sorting the events", 0.9)
-        events, whole = _events(found, ends, times, options)
+        log = _log(found, ends)
+        unit = "seconds" if times.gives_dates else options.time_unit
+        unit = unit or (unix_unit(log.whole) if times.format == "number" else None)
+        design = {
+            "time_format": times.format,
+            "time_unit": None if unit == "none" else unit,
+            "time_zone": times.zone or ("UTC" if times.gives_dates else None),
+            "directed": options.directed,
+        }
+        events = events_of(log, design)
         progress.check()
         direction = beside.submit(direction_notices, events)  # slow, since it numbers the pairs
         report = {
             **table.describe(),
             "columns": _describe_roles(table, roles),
-            "time_format": times.format,
-            "time_unit": events.clock.unix_unit,
-            "time_zone": (times.zone or "UTC") if times.gives_dates else None,
+            **design,
             "recipient_separators": ends.separators,
             "first_rows": _first_rows(found, ends, events.clock),
             **_counts(found, ends, events),
         }
         notices = (
             *_row_notices(found, ends, report),
-            *_precision_notices(whole, events),
+            *_precision_notices(log.whole, events),
             *column_notices(table, roles, times),
             *tie_list_notices(table, roles, events),
             *label_notices(events),
@@ -120,7 +131,7 @@ def read_events(
             *gap_notices(events),
             *direction.result(),
         )
-    return Reading.of(events, report, notices)
+    return Reading.of(events, report, notices, log)
 
 
 def _time_reader(
@@ -149,9 +160,7 @@ def _two_kinds(table: Table, roles: Roles, options: ReadOptions) -> tuple[str, s
     )
 
 
-def _events(
-    found: Scan, ends: Endpoints, times: TimeReader, options: ReadOptions
-) -> tuple[Events, Counts]:
+def _log(found: Scan, ends: Endpoints) -> Log:
     """Self-loops go first, so that the exact origin is the first event's time."""
     source, target, whole, fraction = ends.source, ends.target, found.whole, found.fraction
     if ends.rows is not None:
@@ -166,13 +175,7 @@ def _events(
         )
     if not keep.all():
         source, target, whole, fraction = source[keep], target[keep], whole[keep], fraction[keep]
-    offsets, origin = since_first(whole, fraction)
-    if times.gives_dates:
-        unit: str | None = "seconds"
-    else:
-        unit = options.time_unit or (unix_unit(whole) if times.format == "number" else None)
-    clock = Clock(origin, None if unit == "none" else unit, times.gives_dates)
-    return Events.from_codes(source, target, offsets, ends.labels, clock, options.directed), whole
+    return Log(ends.labels, source, target, whole, fraction)
 
 
 def _describe_roles(table: Table, roles: Roles) -> dict[str, Any]:

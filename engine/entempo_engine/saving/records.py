@@ -27,7 +27,7 @@ FORMAT = 2
 
 _LAYOUT: dict[str, tuple[type, str]] = {
     "events": (Events, "time source target labels clock possible periods"),
-    "clock": (Clock, "origin unix_unit dates subtracted"),
+    "clock": (Clock, "origin unix_unit dates subtracted zone"),
     "possible_pairs": (PossiblePairs, "group reach directed"),
     "periods": (Periods, "stops resumes"),
     "window": (Window, "events split end"),

@@ -23,6 +23,8 @@ def _from_format_1(records: list[Record]) -> None:
             fields["periods"] = Record("periods", {"stops": np.zeros(0), "resumes": np.zeros(0)})
         elif record.type == "marks":
             fields["possible"] = anyone(fields.pop("n_nodes"), fields.pop("directed"))
+        elif record.type == "clock":
+            fields["zone"] = None
         elif record.type == "notice":
             fields["minor"] = False
 
