@@ -42,7 +42,7 @@ def open_frame(frame: Any, limits: ReadLimits) -> Source:
     except (TypeError, ValueError, AttributeError) as error:
         message = f"Give a path, a DataFrame or an Arrow table, not this {type(frame).__name__}."
         raise InputError("unsupported_format", message) from error
-    _check_shape(*table.shape, limits)
+    _check_shape(table.num_rows, table.num_columns, limits)
     return _source("table", table.schema, table.to_batches, limits)
 
 
