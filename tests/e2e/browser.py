@@ -1,12 +1,13 @@
 """Chromium on the dashboard, with every console error and every request on record."""
 
 import os
+import re
 import shutil
 from contextlib import contextmanager
 from urllib.parse import parse_qs
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 _FLAGS = [
     "--disable-background-networking",
@@ -16,16 +17,26 @@ _FLAGS = [
     "--disable-sync",
     "--no-first-run",
 ]
-_PATIENCE_MS = 120_000
+_FAR_ZONE = "Pacific/Auckland"
+PATIENCE_MS = 120_000
+SETTLED = "body:not(:has([aria-busy=true]))"
+ENDED = "body:not(:has([aria-busy=true], [aria-label=Progress]))"
+
+expect.set_options(timeout=PATIENCE_MS / 4)
+
+
+def find_browser(*names):
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        if os.environ.get("CI"):
+            pytest.fail(f"CI needs {names[0]} on PATH")
+        pytest.skip(f"{names[0]} is not on PATH")
+    return path
 
 
 @contextmanager
 def chromium():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if path is None:
-        if os.environ.get("CI"):
-            pytest.fail("CI needs chromium on PATH")
-        pytest.skip("chromium is not on PATH")
+    path = find_browser("chromium", "chromium-browser")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=_FLAGS)
         yield browser
@@ -35,10 +46,11 @@ def chromium():
 class Tab:
     """One person's browser tab. Its zone is far from UTC, which must move no date in a chart."""
 
-    def __init__(self, browser, url):
+    def __init__(self, browser, url, beside=None):
         self.url, self.faults, self.questions, self.agrees = url, [], [], True
-        self.page = browser.new_page(timezone_id="Pacific/Auckland")
-        self.page.set_default_timeout(_PATIENCE_MS)
+        context = beside.page.context if beside else browser.new_context(timezone_id=_FAR_ZONE)
+        self.page = context.new_page()
+        self.page.set_default_timeout(PATIENCE_MS)
         self.page.on("console", lambda line: line.type == "error" and self.faults.append(line.text))
         self.page.on("pageerror", lambda error: self.faults.append(error.stack))
         self.page.on("request", self._note_other_hosts)
@@ -56,13 +68,25 @@ class Tab:
         faults, self.faults = self.faults, []
         return faults
 
+    def take_refusals(self):
+        """The statuses of the requests that the server refused, which the console lists too."""
+        return [int(re.search(r"status of (\d+)|$", fault)[1]) for fault in self.take_faults()]
+
+    def declining(self, act):
+        """The question that `act` raises, answered with no."""
+        self.agrees, self.questions = False, []
+        act()
+        self.settle().agrees = True
+        [question] = self.questions
+        return question
+
     def sign_in(self, token):
         self.page.goto(f"{self.url}/#token={token}")
         return self.settle()
 
     def settle(self):
         """Wait until nothing loads or is drawn."""
-        self.page.wait_for_selector("body:not(:has([aria-busy=true]))")
+        self.page.wait_for_selector(SETTLED)
         return self
 
     def open(self, path):
@@ -79,8 +103,33 @@ class Tab:
 
     def await_result(self):
         """Wait until the job or the reading in view has ended."""
-        self.page.wait_for_selector("body:not(:has([aria-busy=true], [aria-label=Progress]))")
+        self.page.wait_for_selector(ENDED)
         return self
+
+    def drop(self, *files):
+        script = """(files) => {
+            const transfer = new DataTransfer();
+            for (const [name, text] of files) transfer.items.add(new File([text], name));
+            return transfer;
+        }"""
+        texts = [[file["name"], file["buffer"].decode()] for file in files]
+        dragged = self.page.evaluate_handle(script, texts)
+        self.card("Upload").dispatch_event("drop", {"dataTransfer": dragged})
+        return self.settle()
+
+    def attach(self, file):
+        self.page.get_by_label("File of attributes").set_input_files(file)
+        return self.press("Attach").await_result()
+
+    def unfold(self, title):
+        """The part of the page that folds away under this title, opened."""
+        part = self.page.locator("summary", has_text=title).locator("visible=true").locator("..")
+        if part.get_attribute("open") is None:
+            part.locator("> summary").click()
+        return part
+
+    def figure(self, name):
+        return self.page.locator(f".figures dt:text-is('{name}') + dd").inner_text()
 
     def card(self, title):
         return self.page.get_by_role("region", name=title, exact=True)

@@ -1,5 +1,7 @@
 """Signing in, tokens, and the admin's page."""
 
+from playwright.sync_api import expect
+
 from tests.e2e.study import MARKUP, where
 
 
@@ -24,3 +26,46 @@ def test_signing_in_and_out_with_tokens_from_the_page(tab, embedded_server):
     user.delete(f"/v1/tokens/{made['id']}")
     assert tab.open("jobs").page.locator("h1").inner_text() == "Sign in"
     assert ["401" in fault for fault in tab.take_faults()] == [True]
+
+
+def test_an_admin_gives_and_takes_the_role_and_sets_a_quota(tab, embedded_server):
+    admin, name = embedded_server.admin, f"deputy {id(tab)}"
+    page = tab.sign_in(admin.token).open("admin").page
+    laptop = page.viewport_size
+    page.set_viewport_size({"width": laptop["width"], "height": 300})
+    page.get_by_label("Name of a new user").fill(name)
+    page.get_by_label("Make them an admin").check()
+    token = tab.press("Add the user").page.get_by_label("New token:")
+    expect(token).to_be_in_viewport()
+    page.set_viewport_size(laptop)
+    assert not page.get_by_label("Make them an admin").is_checked()
+    deputy, row = embedded_server.caller(token.input_value()), page.get_by_role("row", name=name)
+    before = deputy.json("GET", "/v1/me")
+
+    tab.press("Remove admin", row).press("Quotas", row)
+    page.get_by_role("spinbutton", name="Queued jobs").fill("7")
+    tab.press("Save the quotas")
+    after = deputy.json("GET", "/v1/me")
+    assert (before["admin"], after["admin"]) == (True, False)
+    assert after["quotas"] == before["quotas"] | {"max_queued_jobs": 7}
+
+    tab.press("Disable", row)
+    assert "disabled" in tab.sign_in(deputy.token).page.get_by_role("alert").inner_text()
+    assert tab.take_refusals() == [401]
+
+
+def test_a_user_learns_of_a_reset_and_can_shut_the_admin_out(tab, user, embedded_server):
+    page = tab.open("account").page
+    assert "your only token" in tab.declining(lambda: tab.press("Revoke"))
+    assert user.get("/v1/me").is_success
+
+    tab.open("method")
+    token = embedded_server.admin.json("POST", f"/v1/users/{user.user['id']}/token")["token"]
+    assert "reset by admin" in tab.open("jobs").page.get_by_role("alert").inner_text()
+    assert tab.take_refusals() == [401]
+    assert "reset by admin" in tab.sign_in(token).page.get_by_role("note").inner_text()
+    own = tab.open("account").press("Replace all").page.get_by_label("New token:").input_value()
+    assert embedded_server.caller(token).get("/v1/me").status_code == 401
+    assert embedded_server.caller(own).get("/v1/me").is_success
+    assert tab.press("Dismiss").open("account").card("Token resets").is_visible()
+    assert page.get_by_role("note").count() == 0

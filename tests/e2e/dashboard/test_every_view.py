@@ -2,7 +2,7 @@
 
 import re
 
-from tests.e2e.study import Study, column, fit_dataset
+from tests.e2e.study import Study, as_file, column, fit_dataset
 
 
 def test_every_view_fits_a_phone_and_shows_its_notices(study):
@@ -24,13 +24,7 @@ def test_every_view_of_tiny_undirected_data_without_a_test_window(tab, embedded_
     api = embedded_server.new_user()
     page = tab.sign_in(api.token).page
     page.get_by_label("The events have no sender").check()
-    dragged = """(text) => {
-        const transfer = new DataTransfer();
-        transfer.items.add(new File([text], "tiny.csv"));
-        return transfer;
-    }"""
-    files = page.evaluate_handle(dragged, "source,target,time\na,b,0\nb,a,1.5\na,b,4\n")
-    tab.card("Upload").dispatch_event("drop", {"dataTransfer": files})
+    tab.drop(as_file("tiny.csv", [["source", "target", "time"], "ab0", ["b", "a", 1.5], "ab4"]))
     page.get_by_label("Training share").fill("1")
     study = Study(tab, api, fit_dataset(tab))
     for name in study.tabs():

@@ -28,3 +28,24 @@ def test_fitting(study):
     tab.card("Convergence").get_by_role("combobox").select_option(label="hawkes")
     [trace] = tab.settle().traces("Convergence").values()
     assert trace["y"] == column(where(study.api.rows(fit, "traces"), name="hawkes"), "value")
+
+
+def test_a_link_keeps_the_zoom(study):
+    study.view("overview")
+    tab, chart = study.tab, study.tab.page.locator(".plot").first
+
+    def shown():
+        return chart.evaluate("(plot) => plot.layout.xaxis.range")
+
+    whole, area, mouse = shown(), chart.locator(".nsewdrag").bounding_box(), tab.page.mouse
+    mouse.move(area["x"] + 200, area["y"] + 50)
+    mouse.down()
+    mouse.move(area["x"] + 500, area["y"] + 50, steps=2)
+    mouse.up()
+    tab.page.wait_for_url("**zoom.*")
+    zoomed, link = shown(), tab.page.url.partition("#/")[2]
+    tab.open("method").open(link)
+    assert shown() == zoomed != whole
+    chart.get_by_role("button", name="Reset axes").dispatch_event("click")
+    tab.page.wait_for_url(lambda url: "zoom" not in url)
+    assert shown() == whole

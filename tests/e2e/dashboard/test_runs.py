@@ -1,14 +1,117 @@
 """Starting, following and choosing runs."""
 
+from playwright.sync_api import expect
 
-def test_a_refused_setting_is_explained_and_a_running_job_is_cancelled(study):
-    tab = study.tab
-    fit = study.api.run("fit", study.api.upload(), excitations=["none"])
-    replicates = tab.open(f"jobs/{fit['id']}/motifs").page.get_by_label("Replicates")
-    replicates.fill("many")
-    assert "Replicates: " in tab.press("Analyse motifs").page.get_by_role("alert").inner_text()
-    assert ["422" in fault for fault in tab.take_faults()] == [True]
-    replicates.fill("100000")
-    tab.press("Analyse motifs").press("Cancel").await_result()
-    assert study.api.job(tab.resource)["status"] == "cancelled"
-    assert tab.card("Motif analysis: cancelled").is_visible()
+from tests.service.replies import FIT
+from tests.service.running_jobs import ENDLESS, small_fit
+
+
+def start(tab, within):
+    within.locator("button.primary").click()
+    return tab.settle().await_result().resource
+
+
+def test_the_fit_form_keeps_its_input_after_a_refusal_and_after_a_failure(tab, user):
+    path = f"datasets/{user.upload()['id']}"
+    form = tab.open(path).card("New fit")
+    form.get_by_label("Training share").fill("many")
+    form.get_by_label("From", exact=True).fill("99999999")
+    refusal = tab.press("Fit the models").page.get_by_role("alert").inner_text()
+    assert refusal.startswith("Training share: ") and tab.take_refusals() == [422]
+
+    form.get_by_label("Training share").fill("0.6")
+    failure = tab.press("Fit the models").await_result().page.get_by_role("alert").inner_text()
+    assert "“From”" in failure and "`" not in failure
+    for form in (tab.card("Try again"), tab.card("New fit")):
+        assert form.get_by_label("Training share").input_value() == "0.6"
+        assert form.get_by_label("From", exact=True).input_value() == "99999999"
+        tab.open(path)
+
+
+def test_running_again_sends_only_what_was_chosen_and_the_runs_differ_by_it(tab, user):
+    fit = small_fit(user, 400)
+    form = tab.open(f"jobs/{fit}/simulate").page.locator(".invitation")
+    form.get_by_label("Replicates").fill("2")
+    first = user.job(start(tab, form))
+    form = tab.unfold("Run with other settings")
+    form.get_by_label("Replicates").fill("3")
+    tab.unfold("More settings").get_by_label("Call this run").fill("mine")
+    second = user.job(start(tab, form))
+    assert second["asked"] == {"fit": fit, "replicates": 3}
+    assert second["params"]["seed"] != first["params"]["seed"]
+
+    newer, older = tab.page.locator(".run > .toolbar option").all_inner_texts()
+    assert newer.startswith("mine · ") and newer.endswith("Replicates 3")
+    assert older.endswith("Replicates 2")
+    listed = [
+        row[0].splitlines() for row in tab.open("jobs").cells("Yours and those shared with you")
+    ]
+    assert listed[:2] == [["mine", "Replicates 3"], ["Simulation", "Replicates 2"]]
+
+
+def test_a_view_shows_the_run_that_was_chosen_or_says_that_it_is_gone(study):
+    tab, fit = study.tab, study.fit["id"]
+    older = study.view("raster")
+    newer = study.api.run("replay", fit=fit, top_nodes=3)
+    assert tab.open(f"jobs/{fit}/details").open(f"jobs/{fit}/animation").resource == older
+
+    study.api.delete(f"/v1/jobs/{newer['id']}")
+    tab.open(f"jobs/{fit}/raster?run={newer['id']}")
+    assert "deleted" in tab.page.get_by_role("alert").inner_text()
+    assert tab.page.locator(".plot").count() == 0 and tab.take_refusals() == [404]
+
+
+def test_a_fit_shows_the_ties_of_its_own_events_also_without_the_dataset(
+    tab, user, embedded_server
+):
+    dataset, colleague = user.upload(), embedded_server.new_user()
+    fit = user.run("fit", dataset, subset={"top_nodes": 8}, **FIT)
+    user.run("reconstruct", dataset)
+    view = f"jobs/{fit['id']}/ties"
+    own = start(tab, tab.open(view).page.locator(".invitation"))
+    assert user.result(own)["summary"]["nodes"] == 8
+
+    user.run("reconstruct", dataset, subset={"top_nodes": 5})
+    for job in user.json("GET", "/v1/jobs?mine=true")["rows"]:
+        user.patch(f"/v1/jobs/{job['id']}", json={"shared_with": [colleague.user["name"]]})
+    tab.page.evaluate("sessionStorage.clear()")
+    assert tab.sign_in(colleague.token).open(view).resource == own
+    assert tab.page.locator(".plot").count() > 0 and tab.take_refusals() == [404]
+    user.delete(f"/v1/datasets/{dataset['id']}")
+    tab.page.evaluate("sessionStorage.clear()")
+    assert tab.open(view).resource == own
+
+
+def test_an_analysis_without_a_fit_starts_from_the_dataset_and_is_listed_there(tab, user):
+    path = f"datasets/{user.upload()['id']}"
+    job = start(tab, tab.open(path).unfold("Tie reconstruction"))
+    assert user.job(job)["kind"] == "reconstruct"
+    [row] = tab.open(path).cells("Other results")
+    assert row[1:3] == ["succeeded", "Default settings"]
+
+
+def test_unfinished_jobs_say_how_they_stand_and_are_not_ended_unasked(tab, user, embedded_server):
+    """One story, since a running job takes a core."""
+    admin, page, fit = embedded_server.admin, tab.page, small_fit(user)
+    admin.patch(f"/v1/users/{user.user['id']}", json={"max_running_jobs": 1})
+    first, second = (user.submit("motifs", fit=fit, replicates=ENDLESS) for _ in range(2))
+    try:
+        tab.open(f"jobs/{second['id']}")
+        expect(page.locator("main")).to_contain_text("Held by your quota of running jobs")
+        tab.open(f"jobs/{fit}/details")
+        assert "2 running or queued jobs" in tab.declining(lambda: tab.press("Delete"))
+
+        queue = tab.sign_in(admin.token).open("admin").card("Queue")
+        row = queue.get_by_role("row").filter(has_text=user.user["name"]).first
+        assert user.user["name"] in tab.declining(lambda: tab.press("Cancel", row))
+        assert "cancelled" not in {user.job(job)["status"] for job in (first, second)}
+
+        tab.sign_in(user.token).open(f"jobs/{second['id']}").press("Cancel").await_result()
+        assert tab.card("Motif analysis: cancelled").is_visible()
+        assert "goes on" not in page.locator("main").inner_text()
+        tab.open("jobs")
+        expect(page.locator(f"[data-id='{first['id']}']")).to_contain_text("running")
+    finally:
+        for job in (second, first):
+            user.post(f"/v1/jobs/{job['id']}/cancel")
+    expect(page.locator(f"[data-id='{first['id']}']")).to_contain_text("cancelled")

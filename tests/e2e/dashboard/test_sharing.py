@@ -1,6 +1,10 @@
 """Sharing, unsharing and deleting."""
 
+from playwright.sync_api import expect
+
+from tests.e2e.browser import Tab
 from tests.e2e.study import IMAGE
+from tests.service.replies import FIT
 
 
 def test_sharing_and_deleting(tab, embedded_server):
@@ -15,3 +19,38 @@ def test_sharing_and_deleting(tab, embedded_server):
     assert tab.card("Name and sharing").count() == 0
     tab.sign_in(owner.token).open(path).press("Delete")
     assert owner.get(f"/v1/{path}").status_code == 404
+
+
+def test_unsharing_says_what_the_other_keeps_and_bars_new_runs(tab, user, embedded_server):
+    colleague, dataset = embedded_server.new_user(), user.upload()
+    path, name = f"datasets/{dataset['id']}", colleague.user["name"]
+    user.patch(f"/v1/{path}", json={"shared_with": [name]})
+    fit = colleague.run("fit", dataset, **FIT)
+    tab.open(path).page.get_by_label("Named users").fill("")
+    question = tab.declining(lambda: tab.press("Save"))
+    assert name in question and "They keep finished results" in question
+    assert colleague.get(f"/v1/{path}").status_code == 200
+    assert "events: 1." in tab.press("Save").page.locator("#toast").inner_text()
+
+    page = tab.sign_in(colleague.token).open(f"jobs/{fit['id']}/raster").page
+    assert "no longer shared with you" in page.locator(".invitation").inner_text()
+    assert page.locator("form").count() == 0
+    assert tab.take_refusals() == [404]
+
+
+def test_renaming_in_an_old_tab_shares_nothing_again(tab, user, embedded_server):
+    path, name = f"datasets/{user.upload()['id']}", embedded_server.new_user().user["name"]
+    user.patch(f"/v1/{path}", json={"visibility": "lab", "shared_with": [name]})
+    form = tab.open(path).card("Name and sharing")
+    user.patch(f"/v1/{path}", json={"visibility": "private"})
+    form.get_by_label("Name", exact=True).fill("renamed")
+    tab.press("Save")
+    now = user.json("GET", f"/v1/{path}")
+    assert (now["name"], now["visibility"], now["shared_with"]) == ("renamed", "private", [])
+
+
+def test_an_older_tab_shows_who_has_signed_in_since(tab, user, embedded_server):
+    other, newer = embedded_server.new_user(), Tab(None, embedded_server.url, beside=tab)
+    tab.open("account")
+    newer.sign_in(other.token).page.close()
+    expect(tab.page.locator("h1")).to_have_text(other.user["name"])

@@ -1,6 +1,8 @@
 """Uploading, correcting a reading, and attaching attributes."""
 
-from tests.e2e.study import column
+from playwright.sync_api import expect
+
+from tests.e2e.study import as_file, column
 
 
 def test_an_ambiguous_file_is_read_again_and_its_columns_corrected(tab, embedded_server):
@@ -11,16 +13,76 @@ def test_an_ambiguous_file_is_read_again_and_its_columns_corrected(tab, embedded
         way for way in failed["readings"] if way["options"] == {"time_format": "day_first"}
     ]
     page = tab.sign_in(api.token).open(f"datasets/{failed['dataset']}").page
+    page.get_by_label("Directed").first.click()
     page.get_by_role("button", name=day_first["description"]).click()
     assert tab.await_result().cells("How the file was read")[0] == [
         "a",
         "b",
         "1 Feb 2020, 00:00:00",
     ]
+    assert tab.figure("Network") == "Undirected"
 
-    page.get_by_text("Correct the reading").click()
+    tab.unfold("Correct the reading").get_by_label("Directed").first.click()
     page.get_by_label("Role of from").select_option("target")
     page.get_by_label("Role of to").select_option("source")
     tab.press("Read again").await_result()
     assert tab.cells("How the file was read")[0] == ["b", "a", "1 Feb 2020, 00:00:00"]
     assert column(api.json("GET", "/v1/datasets")["rows"], "status") == ["ready", "ready"]
+
+
+def attached(dataset):
+    return {each["name"]: each["distinct_values"] for each in dataset["attributes"]}
+
+
+def test_reading_again_keeps_joined_columns_attributes_and_sharing(tab, user, embedded_server):
+    name = embedded_server.new_user().user["name"]
+    rows = [[f"n{k % 3}", f"n{3 + k % 2}", "n5" if k % 2 else "", k] for k in range(30)]
+    mail = as_file("mail.csv", [["From", "To", "Cc", "Time"], *rows])
+    first = user.upload(mail["buffer"], target="To,Cc")
+    user.patch(f"/v1/datasets/{first['id']}", json={"shared_with": [name]})
+    tab.open(f"datasets/{first['id']}").attach(as_file("a.csv", [["node", "team"], ["n0", "x"]]))
+
+    form = tab.unfold("Correct the reading")
+    roles = [form.get_by_label(f"Role of {header}").input_value() for header in ("To", "Cc")]
+    assert roles == ["target", "target"]
+    form.get_by_label("Directed").first.click()
+    tab.press("Read again").await_result()
+    again = user.json("GET", f"/v1/datasets/{tab.resource['id']}")
+    assert (first["events"], first["directed"]) == (45, True)
+    assert (again["events"], again["directed"]) == (45, False)
+    assert (attached(again), again["shared_with"]) == ({"team": 1}, [name])
+
+    form = tab.unfold("Correct the reading")
+    form.get_by_label("Role of From").select_option("target")
+    form.get_by_label("Role of To").select_option("source")
+    assert tab.press("Read again").await_result().figure("Events") == "45"
+
+
+def test_attribute_files_add_up_and_one_that_matches_nothing_is_refused(tab, user):
+    path = f"datasets/{user.upload()['id']}"
+    tab.open(path)
+    for values in (2, 3):
+        tab.attach(as_file("a.csv", [[f"n{k}", "xyz"[k % values]] for k in range(12)]))
+    assert [row[1:3] for row in tab.cells("Node attributes")] == [["12", "2"], ["12", "3"]]
+    tab.attach(as_file("a.csv", [["node", "class"], ["stranger", "x"]]))
+    assert "'stranger'" in tab.page.get_by_role("alert").inner_text()
+    assert tab.take_refusals() == [422]
+    assert len(attached(user.json("GET", f"/v1/{path}"))) == 2
+
+
+def test_each_dropped_file_becomes_a_dataset_and_the_list_follows(tab, user):
+    sizes = {"one.csv": 3, "two.csv": 4, "three.csv": 5}
+    tab.drop(*(as_file(name, [["a", "b", k] for k in range(n)]) for name, n in sizes.items()))
+    for name, events in sizes.items():
+        row = tab.page.get_by_role("row").filter(has_text=name)
+        expect(row.get_by_role("cell").nth(1)).to_have_text(str(events))
+        expect(row).to_contain_text("ready")
+
+
+def test_times_keep_all_their_digits(tab, user):
+    for times, shown in {
+        ("1234567.25", "1234568.5"): "1,234,567.25",
+        ("2020-02-01T10:00:00.123456", "2020-02-01T11:00:00"): "1 Feb 2020, 10:00:00.123456",
+    }.items():
+        dataset = user.upload(as_file("t.csv", [["a", "b", time] for time in times])["buffer"])
+        assert tab.open(f"datasets/{dataset['id']}").cells("How the file was read")[0][2] == shown

@@ -1,6 +1,7 @@
 // The data's own clock: dates and human durations when it counts from 1970, else plain numbers.
 
 import { MISSING, exact, number } from "./format.js";
+import { TimeZone } from "./time-zone.js";
 
 const PER_SECOND = { seconds: 1, milliseconds: 1e3, microseconds: 1e6, nanoseconds: 1e9 };
 const DAY = 86400;
@@ -19,6 +20,8 @@ const TICKS = {
   "1 year": UNITS.years,
 };
 
+const isoDate = (tick) => new Date(tick).toISOString().slice(0, -1);
+
 /** A time from a file stays as it is. A computed one, such as a bin's edge, loses its long tail. */
 function tidy(time) {
   if (Number(time.toPrecision(15)) === time) return time;
@@ -26,11 +29,16 @@ function tidy(time) {
 }
 
 export class Clock {
-  /** `unixUnit` is what the times count since 1970, or null. */
-  constructor(unixUnit) {
+  /** `unixUnit` is what the times count since 1970, or null. Dates show in the data's zone. */
+  constructor(unixUnit, timeZone) {
     this.perSecond = PER_SECOND[unixUnit] ?? null;
-    this.zone = unixUnit ? " UTC" : "";
+    this.timeZone = new TimeZone(timeZone ?? "UTC");
+    this.zone = unixUnit ? ` ${this.timeZone.name}` : "";
     this.unit = unixUnit ? unixUnit.slice(0, -1) : "time unit";
+  }
+
+  static ofDataset(dataset) {
+    return new Clock(dataset?.reading?.time_unit, dataset?.reading?.time_zone);
   }
 
   /** An instant from the API as a number to compute with: milliseconds, if it is a date. */
@@ -46,7 +54,13 @@ export class Clock {
 
   /** A tick as a place on a chart's time axis. */
   position(tick) {
-    return this.perSecond ? new Date(tick).toISOString().slice(0, -1) : tick;
+    return this.perSecond ? isoDate(this.timeZone.risingWallTime(tick)) : tick;
+  }
+
+  /** A date as one would type it. */
+  typed(instant) {
+    const date = isoDate(this.timeZone.wallTime(this.tick(instant)));
+    return date.replace("T", " ").replace(".000", "");
   }
 
   x(instant) {
@@ -60,7 +74,7 @@ export class Clock {
 
   tickLabel(tick, timeStyle = "short") {
     if (!this.perSecond) return exact(tidy(tick));
-    return new Date(tick).toLocaleString("en-GB", {
+    return new Date(this.timeZone.wallTime(tick)).toLocaleString("en-GB", {
       dateStyle: "medium",
       timeStyle,
       timeZone: "UTC",
@@ -71,12 +85,13 @@ export class Clock {
     return this.tickLabel(this.tick(instant), timeStyle);
   }
 
-  /** An event's time, to its last digit or to the millisecond. */
+  /** An event's time: to its last digit, but a Unix time to the millisecond. */
   precise(instant) {
+    if (instant === null) return MISSING;
     if (!this.perSecond) return exact(instant);
-    const tick = Math.round(this.tick(instant));
-    const fraction = new Date(tick).toISOString().slice(-5, -1);
-    return this.tickLabel(tick, "medium") + (fraction === ".000" ? "" : fraction);
+    const date = typeof instant === "string" ? instant : isoDate(Math.round(this.tick(instant)));
+    const [fraction = ""] = /\.\d*[1-9]/.exec(date) ?? [];
+    return this.tickLabel(Math.round(this.tick(instant)), "medium") + fraction;
   }
 
   range(start, end) {
@@ -100,7 +115,7 @@ export class Clock {
 
   axis() {
     return this.perSecond
-      ? { type: "date", title: "Date (UTC)" }
+      ? { type: "date", title: `Date (${this.timeZone.name})` }
       : { title: "Time (the file's unit)", hoverformat: ",.15~g" };
   }
 

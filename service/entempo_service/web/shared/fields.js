@@ -4,19 +4,17 @@
 import { named, select } from "./choices.js";
 import { fill, h } from "./dom.js";
 import { lines, modelName, sameModel } from "./format.js";
+import { isInstant, isLength, isText } from "./parameters.js";
 import { conditions, periods } from "./row-fields.js";
 import { session } from "./session.js";
+import { instant, length, numeric } from "./time-fields.js";
 
-const UNITS = { s: ["seconds", 1], min: ["minutes", 60], h: ["hours", 3600], d: ["days", 86400] };
 const BY_NAME = { blocks, within, periods, where: conditions };
 const COLUMN_OPTIONS = ["direction", "count", "session"];
 const DEFAULT = ["", "Default"];
 
 const unlessEmpty = (values) => (values.length ? values : undefined);
 const isModel = (schema) => schema?.title === "ModelParams";
-
-/** What cannot be read as a number goes to the server as typed, and its refusal says why. */
-const numeric = (text) => (Number.isFinite(Number(text)) ? Number(text) : text);
 
 /** `field` has a name, the `shapes` that it may take, a `fallback` and an `initial` value. */
 export function inputFor(field, context) {
@@ -31,49 +29,20 @@ export function inputFor(field, context) {
   if (shape.enum) return oneOf(shape.enum, field);
   if (shape.type === "boolean")
     return field.fallback === null ? oneOf([true, false], field) : flag(field);
-  if (field.shapes.some(({ examples }) => examples?.includes("2h"))) return length(field, context);
-  return scalar(field, context);
+  if (isLength(field.shapes)) return length(field, context);
+  return isInstant(field.shapes) ? instant(field, context) : scalar(field);
 }
 
 export const isGroup = (shape) => shape.properties && !isModel(shape);
 
-function scalar({ shapes, fallback, initial }, { clock }) {
-  const isText = shapes.some((shape) => shape.type === "string" && !("const" in shape));
-  const isInstant = isText && shapes.some((shape) => shape.type === "number");
-  const placeholder = fallback ?? (isInstant && clock?.perSecond ? "YYYY-MM-DD HH:MM" : null);
-  const input = h("input", { placeholder, value: initial === fallback ? null : initial });
+function scalar({ shapes, fallback, initial }) {
+  const input = h("input", { placeholder: fallback, value: initial === fallback ? null : initial });
   const read = () => {
     const text = input.value.trim();
     if (!text) return undefined;
-    return isText ? text : numeric(text);
+    return isText(shapes) ? text : numeric(text);
   };
   return { input, read };
-}
-
-/** A length of time: an amount and a unit where the data has dates, and otherwise a number. */
-function length({ initial, fallback }, { clock }) {
-  const withoutUnits = (text) => text.replace(/ ?A number in the data's time unit[^.]*\./, "");
-  const [amount, name = "h"] = inUnits(initial, clock);
-  const input = h("input", { value: amount, placeholder: fallback });
-  const options = Object.entries(UNITS).map(([key, [text]]) => [key, text]);
-  const unit = clock?.perSecond && select(options, name, { "aria-label": "Unit" });
-  const read = () => {
-    const text = input.value.trim();
-    if (!text) return undefined;
-    return unit && Number.isFinite(Number(text)) ? text + unit.value : numeric(text);
-  };
-  if (!unit)
-    return { input, read, help: (text) => `${withoutUnits(text)} In the file's time unit.` };
-  return { input: h("span.joined", input, unit), read, help: withoutUnits };
-}
-
-/** [amount, unit] of text such as 2h, or of a number in the data's unit. */
-function inUnits(given, clock) {
-  if (typeof given === "string") return /^([\d.]+)(s|min|h|d)$/.exec(given)?.slice(1) ?? [given];
-  if (given === null || !clock?.perSecond) return [given];
-  const seconds = given / clock.perSecond;
-  const name = Object.keys(UNITS).findLast((key) => seconds % UNITS[key][1] === 0) ?? "s";
-  return [seconds / UNITS[name][1], name];
 }
 
 function among(values, initial, nothing) {

@@ -22,7 +22,7 @@ function runName(job, clock) {
     name,
     moment(at),
     settingsText(job, clock),
-    status !== "succeeded" && status,
+    ["failed", "cancelled"].includes(status) && status,
     !mine && owner,
   ]
     .filter(Boolean)

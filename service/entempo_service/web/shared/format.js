@@ -43,6 +43,8 @@ export const lines = (text) =>
 export const joined = (items) => list.format(items);
 export const modelName = ({ time, marks, excitation }) => `${time} × ${marks} × ${excitation}`;
 export const sameModel = (a, b) => modelName(a) === modelName(b);
+export const networkKind = ({ bipartite, directed }) =>
+  bipartite ? "Two-mode" : directed ? "Directed" : "Undirected";
 export const withError = (value, error) => number(value) + (error ? ` ± ${number(error, 2)}` : "");
 
 export function bytes(size) {

@@ -5,13 +5,13 @@ import { Clock } from "./clock.js";
 import { badge, button, card, fill, h, isAbort, note, problem } from "./dom.js";
 import { capital, cell, count, exact, modelName, percent } from "./format.js";
 import { kindTitle } from "./job-kinds.js";
+import { isInstant, isLength, parametersNamed } from "./parameters.js";
 import { pause, refresh } from "./route.js";
 import { canChange } from "./session.js";
 import { labelOf } from "./wording.js";
 
 const TONES = { succeeded: "good", ready: "good", failed: "bad", running: "busy", reading: "busy" };
-const INSTANTS = ["subset.start", "subset.end", "split.time", "start"];
-const LISTED_VALUES = 3;
+const LONGEST_LIST = 100;
 const NO_DATES = new Clock(null);
 
 export const jobTitle = (job) => job.name ?? kindTitle(job.kind);
@@ -24,26 +24,35 @@ export function statusBadge({ status, progress, queue_position: position, held_b
 }
 
 /** A phrase for each parameter that has a value, such as "top nodes 20". */
-export function phrases(params, clock = NO_DATES, above = []) {
+function phrases(params, clock = NO_DATES, above = []) {
   return Object.entries(params ?? {}).flatMap(([name, value]) => {
     const path = [...above, name];
     const label = labelOf(path.join(".")).toLowerCase();
-    if (value === null || value === false || value.length === 0 || name === "fit") return [];
+    if (value === null || value.length === 0 || name === "fit") return [];
     if (value === true) return label;
+    if (value === false) return above.length ? [] : `no ${label}`;
     if (["subset", "split"].includes(name)) return phrases(value, clock, path);
-    const isDate = clock.perSecond && INSTANTS.includes(path.join(".")) && !isNaN(value);
-    return `${label} ${isDate ? clock.label(Number(value), "medium") : valueText(value)}`;
+    return `${label} ${valueText(value, numberText(name, clock))}`;
   });
 }
 
-function valueText(value) {
+/** How the numbers of this parameter read: as dates, as lengths of time, or as they are. */
+function numberText(name, clock) {
+  const is = (test) => clock.perSecond && parametersNamed(name).some(test);
+  if (name === "periods" || is(isInstant)) return (value) => clock.precise(value);
+  return is(isLength) ? (value) => clock.duration(value) : exact;
+}
+
+function valueText(value, ofNumber) {
+  if (typeof value === "number") return ofNumber(value);
   if (value.marks) return modelName({ excitation: "none", ...value });
-  if (!(value instanceof Object)) return typeof value === "number" ? exact(value) : cell(value);
-  const size = Object.keys(value).length;
-  if (!Array.isArray(value) || size > LISTED_VALUES) return `(${count(size, "value")})`;
-  return value
-    .map((item) => (Array.isArray(item) ? item.join(" to ") : valueText(item)))
-    .join(" + ");
+  if (!(value instanceof Object)) return cell(value);
+  const text = (item) =>
+    Array.isArray(item) ? item.map(text).join(" to ") : valueText(item, ofNumber);
+  const listed = Array.isArray(value) && value.slice(0, LONGEST_LIST).map(text).join(" + ");
+  return listed && listed.length <= LONGEST_LIST
+    ? listed
+    : `(${count(Object.keys(value).length, "value")})`;
 }
 
 export const subsetText = (subset, clock) =>

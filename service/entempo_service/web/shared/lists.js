@@ -31,10 +31,27 @@ function fillUnderFocus(box, ...content) {
   if (focused) (controls(id)[place] ?? controls()[0])?.focus({ preventScroll: true });
 }
 
-/** The node has the current `rows`, fires "update" when they change, and can `reload` at once. */
+/** Calls `reload` every few seconds, while the node is in view. */
+export function keepFresh(node, reload) {
+  let loading = false;
+  const timer = setInterval(async () => {
+    // A row must not move from under a pressed button.
+    if (loading || !node.isConnected || document.hidden || node.matches(":active")) return;
+    loading = true;
+    await reload().catch((error) => isAbort(error) || isPassing(error) || refresh());
+    loading = false;
+  }, FRESH_MILLISECONDS);
+  leaving().addEventListener("abort", () => clearInterval(timer));
+  return node;
+}
+
+/**
+ * The node has the current `rows`, fires "update" when they change, and can `reload` at once.
+ * `columns` may be a function that loads them, where they show more than the rows hold.
+ */
 export async function list(path, query, columns, empty, keep = () => true) {
   const box = h("div");
-  let [wanted, latest, shown, loading] = [PAGE_ROWS, 0, null, false];
+  let [wanted, latest, shown] = [PAGE_ROWS, 0, null];
   const more = () => {
     wanted += PAGE_ROWS;
     return box.reload();
@@ -42,23 +59,17 @@ export async function list(path, query, columns, empty, keep = () => true) {
   box.reload = async () => {
     const turn = ++latest;
     const page = await firstRows(path, query, wanted);
-    if (turn !== latest || JSON.stringify(page) === shown) return;
+    if (JSON.stringify(page) === shown) return;
+    const current = typeof columns === "function" ? await columns(page.rows) : columns;
+    if (turn !== latest) return;
     [shown, box.rows] = [JSON.stringify(page), page.rows.filter(keep)];
     fillUnderFocus(
       box,
-      box.rows.length ? table(columns, box.rows) : note(empty),
+      box.rows.length ? table(current, box.rows) : note(empty),
       page.next && h("div.toolbar", button("Show more", more)),
     );
     box.dispatchEvent(new Event("update"));
   };
   await box.reload();
-  const timer = setInterval(async () => {
-    // A row must not move from under a pressed button.
-    if (loading || !box.isConnected || document.hidden || box.matches(":active")) return;
-    loading = true;
-    await box.reload().catch((error) => isAbort(error) || isPassing(error) || refresh());
-    loading = false;
-  }, FRESH_MILLISECONDS);
-  leaving().addEventListener("abort", () => clearInterval(timer));
-  return box;
+  return keepFresh(box, box.reload);
 }

@@ -25,7 +25,7 @@ export async function loadResult(job) {
   return {
     ...result,
     job,
-    clock: new Clock(result.summary.clock?.unix_unit),
+    clock: new Clock(result.summary.clock?.unix_unit, result.summary.clock?.time_zone),
     has,
     page,
     rows: async (name, query) => (has(name) ? (await page(name, { limit, ...query })).rows : []),

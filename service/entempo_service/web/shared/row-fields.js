@@ -2,7 +2,8 @@
 
 import { named, select } from "./choices.js";
 import { button, h } from "./dom.js";
-import { lines } from "./format.js";
+import { column, lines } from "./format.js";
+import { instant } from "./time-fields.js";
 
 const DAY = 86_400_000;
 const OPERATORS = [
@@ -17,25 +18,24 @@ const OPERATORS = [
   ["null", "is empty (true or false)"],
 ];
 
-/** Rows that can be added and removed. `inputsOf` makes one row's inputs from its values. */
-function rowEditor(initial, inputsOf) {
-  const rows = h("div.rows");
+/** Rows that can be added and removed. `fieldsOf` makes a row's {input, read} from its values. */
+function rowEditor(initial, fieldsOf) {
+  const [rows, fields] = [h("div.rows"), new WeakMap()];
   const changed = () => rows.dispatchEvent(new Event("input", { bubbles: true }));
   const add = (values = []) => {
     const remove = () => {
       row.remove();
       changed();
     };
-    const row = h("div.toolbar", inputsOf(values), button("Remove", remove, { tone: "quiet" }));
+    const own = fieldsOf(values);
+    const row = h("div.toolbar", column(own, "input"), button("Remove", remove, { tone: "quiet" }));
+    fields.set(row, own);
     rows.append(row);
     changed();
     return row;
   };
   initial?.forEach(add);
-  const values = () =>
-    [...rows.children].map((row) =>
-      [...row.querySelectorAll("input, select")].map((input) => input.value.trim()),
-    );
+  const values = () => [...rows.children].map((row) => fields.get(row).map(({ read }) => read()));
   const adder = (text, valuesOf = () => []) =>
     button(text, () => add(valuesOf()).firstChild.focus(), { tone: "quiet" });
   return { rows, add, adder, values };
@@ -48,31 +48,41 @@ function dayAfter(text) {
 }
 
 export function periods({ initial }, { clock }) {
-  const placeholder = clock?.perSecond ? "YYYY-MM-DD HH:MM" : null;
   const editor = rowEditor(initial, (values) =>
     ["Start of a period", "End of a period"].map((label, k) =>
-      h("input", {
-        "aria-label": label,
-        placeholder: placeholder ?? label,
-        value: values[k],
-        onpaste,
-      }),
+      instant(
+        { initial: values[k] },
+        { clock },
+        {
+          "aria-label": label,
+          onpaste,
+          ...(!clock?.perSecond && { placeholder: label }),
+        },
+      ),
     ),
   );
   function onpaste(event) {
-    const pasted = lines(event.clipboardData.getData("text")).map((line) => line.split(/[\t,;]/));
+    const pasted = lines(event.clipboardData.getData("text")).map((line) =>
+      line.split(/ *[\t,;] */),
+    );
     if (!pasted.length || pasted.some((pair) => pair.length !== 2)) return;
     event.preventDefault();
     event.target.parentNode.remove();
     pasted.forEach(editor.add);
   }
-  const nextDay = () => editor.values().at(-1)?.map(dayAfter);
+  const nextDay = () =>
+    [...(editor.rows.lastChild?.querySelectorAll("input") ?? [])].map(({ value }) =>
+      dayAfter(value),
+    );
   const adders = [
     editor.adder("Add a period"),
-    placeholder && editor.adder("Repeat on the next day", nextDay),
+    clock?.perSecond && editor.adder("Repeat on the next day", nextDay),
   ];
   const read = () => {
-    const given = editor.values().filter((pair) => pair.some(Boolean));
+    const given = editor
+      .values()
+      .map((pair) => pair.map((end) => end ?? ""))
+      .filter((pair) => pair.some((end) => end !== ""));
     return given.length ? given : undefined;
   };
   return {
@@ -88,15 +98,18 @@ export function periods({ initial }, { clock }) {
 export function conditions({ initial }, { columns }) {
   const parts = new RegExp(`^(.*?):(${OPERATORS.map(([name]) => name).join("|")}):(.*)$`, "s");
   const given = initial?.map((condition) => parts.exec(condition)?.slice(1) ?? [condition]);
-  const editor = rowEditor(given, ([column, operator, value]) => [
+  const inputsOf = ([name, operator, value]) => [
     columns
-      ? select(named([...new Set([...columns, column ?? []].flat())]), column, {
+      ? select(named([...new Set([...columns, name ?? []].flat())]), name, {
           "aria-label": "Column",
         })
-      : h("input", { "aria-label": "Column", placeholder: "Column", value: column }),
+      : h("input", { "aria-label": "Column", placeholder: "Column", value: name }),
     select(OPERATORS, operator, { "aria-label": "Comparison" }),
     h("input", { "aria-label": "Value", placeholder: "Value", value }),
-  ]);
+  ];
+  const editor = rowEditor(given, (values) =>
+    inputsOf(values).map((input) => ({ input, read: () => input.value.trim() })),
+  );
   const read = () => {
     const all = editor.values().map((values) => values.join(":"));
     return all.length ? all : undefined;

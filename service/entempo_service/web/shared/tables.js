@@ -25,7 +25,7 @@ export function table(columns, rows, header = (column) => column.title ?? title(
 export function timeColumn(clock, key = "time", name = title(key)) {
   return {
     key,
-    title: clock.perSecond ? `${name} (UTC)` : name,
+    title: clock.perSecond ? `${name} (${clock.timeZone.name})` : name,
     numeric: false,
     show: (time) => clock.precise(time),
   };
@@ -34,6 +34,11 @@ export function timeColumn(clock, key = "time", name = title(key)) {
 /** A result's table, which the server sorts and pages, so it may be of any length. */
 export async function browser(result, name, columns, { sort, filter, limit = PAGE_ROWS } = {}) {
   const [body, status] = [h("div"), h("span.note", { role: "status" })];
+  const shown = columns.map((column) =>
+    !column.show && holdsInstants(result, name, column.key)
+      ? timeColumn(result.clock, column.key, column.title)
+      : column,
+  );
   let start = 0;
   const back = button("Previous", () => load(start - limit));
   const onward = button("Next", () => load(start + limit));
@@ -52,7 +57,7 @@ export async function browser(result, name, columns, { sort, filter, limit = PAG
   async function load(from) {
     const { rows, total } = await result.page(name, { sort, filter, limit, cursor: from });
     start = from;
-    fill(body, total ? table(columns, rows, header) : note("This table has no rows."));
+    fill(body, total ? table(shown, rows, header) : note("This table has no rows."));
     fill(status, `Rows ${number(start + 1)} to ${number(start + rows.length)} of ${number(total)}`);
     back.disabled = !start;
     onward.disabled = start + limit >= total;
@@ -63,22 +68,20 @@ export async function browser(result, name, columns, { sort, filter, limit = PAG
   return [body, pager];
 }
 
-/** The API gives Unix times as the numbers that the file had. */
-export const isUnixTime = (clock, name, value) =>
-  clock.perSecond &&
-  typeof value === "number" &&
-  /^(start|end|time)$|_(time|start|end)$/.test(name);
+/** The API gives Unix times as the numbers that the file had, so only a name tells them apart. */
+export const isInstantName = (name) => /(^|_)(start|end|time)$/.test(name);
+
+const holdsInstants = ({ tables }, name, key) =>
+  isInstantName(key) && tables[name].types[key] !== "text";
 
 /** Every column of a table under its own name, with all its digits. */
-export function rawColumns({ tables, clock }, name) {
-  const { columns, types } = tables[name];
+export function rawColumns(result, name) {
+  const { columns, types } = result.tables[name];
+  const show = (value) => String(typeof value === "number" ? value : cell(value));
   return columns.map((key) => ({
     key,
     title: key,
-    show: (value) =>
-      isUnixTime(clock, key, value)
-        ? clock.precise(value) + clock.zone
-        : String(typeof value === "number" ? value : cell(value)),
+    show: !holdsInstants(result, name, key) && show,
     numeric: ["number", "integer"].includes(types[key]),
   }));
 }

@@ -1,7 +1,7 @@
 // The page's names for the API's parameters, in forms and in what the server says of them.
 
 import { title, words } from "./format.js";
-import { session } from "./session.js";
+import { parametersNamed } from "./parameters.js";
 
 const LABELS = {
   "split.fraction": "Training share",
@@ -35,23 +35,17 @@ const MENTION = /(?<!\w)'[^']*'|"[^"]*"|`?\b([a-z]\w*(?:\.\w+)*)`?(?:=([^\s;]*[^
 /** `key` is a parameter's path, such as "subset.start". */
 export const labelOf = (key) => LABELS[key] ?? title(key.split(".").at(-1));
 
-function isParameter(key) {
-  const { kinds = [], read_options: read, attribute_options: attributes } = session.catalog ?? {};
-  const schemas = [read, attributes, ...kinds].flatMap((each) => each?.params ?? []);
-  return schemas
-    .flatMap((schema) => [schema, ...Object.values(schema.$defs ?? {})])
-    .some(({ properties = {} }) => Object.hasOwn(properties, key.split(".").at(-1)));
-}
-
+const isParameter = (key) => parametersNamed(key.split(".").at(-1)).length > 0;
 const bare = (path) => path.replace(/^params\./, "").replace(/(\.\d+)+$/, "");
 
 /** The text with each parameter called as its field is. */
 export function inPageWords(text) {
-  return text.replace(MENTION, (whole, path, value) => {
+  return text.replace(MENTION, (whole, path, value, at) => {
     if (!path || !(value || /[._`]/.test(whole)) || !isParameter(bare(path))) return whole;
     const chosen = { true: "yes", false: "no" }[value] ?? (value && words(value));
     const key = /subset/.test(text) && LABELS[`subset.${path}`] ? `subset.${path}` : bare(path);
-    return `“${labelOf(key)}”${chosen ? ` to ${chosen}` : ""}`;
+    const verb = /\bset $/i.test(text.slice(0, at)) ? "to" : "set to";
+    return `“${labelOf(key)}”${chosen ? ` ${verb} ${chosen}` : ""}`;
   });
 }
 

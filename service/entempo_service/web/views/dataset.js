@@ -3,7 +3,7 @@
 import { get } from "../shared/api.js";
 import { Clock } from "../shared/clock.js";
 import { card, columns, figures, heading, link } from "../shared/dom.js";
-import { bytes, moment, number } from "../shared/format.js";
+import { bytes, moment, networkKind, number } from "../shared/format.js";
 import { progress } from "../shared/jobs.js";
 import { notices } from "../shared/notices.js";
 import { audience, sharing } from "../shared/sharing.js";
@@ -29,7 +29,7 @@ export async function dataset(id) {
 }
 
 async function ready(dataset) {
-  const clock = new Clock(dataset.reading.time_unit);
+  const clock = Clock.ofDataset(dataset);
   const runs = await datasetRuns(dataset, clock);
   return [
     figures({
@@ -37,7 +37,7 @@ async function ready(dataset) {
       Nodes: number(dataset.nodes),
       Pairs: number(dataset.pairs),
       Span: clock.duration(dataset.span),
-      Direction: dataset.directed ? "Directed" : "Undirected",
+      Network: networkKind({ ...dataset.reading, ...dataset }),
     }),
     notices(dataset.notices),
     runs.earlier,

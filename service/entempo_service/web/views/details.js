@@ -5,7 +5,7 @@ import { button, card, columns, figures, h, live } from "../shared/dom.js";
 import { bytes, cell, exact, modelName } from "../shared/format.js";
 import { notices, noticesOn } from "../shared/notices.js";
 import { sharing } from "../shared/sharing.js";
-import { browser, isUnixTime, rawColumns } from "../shared/tables.js";
+import { browser, isInstantName, rawColumns } from "../shared/tables.js";
 
 const fileButtons = (result) =>
   Object.entries(result.files).map(([name, file]) =>
@@ -13,7 +13,7 @@ const fileButtons = (result) =>
   );
 
 function summaryText(key, value, clock) {
-  if (isUnixTime(clock, key, value)) return clock.precise(value) + clock.zone;
+  if (isInstantName(key) && Number.isFinite(value)) return clock.precise(value) + clock.zone;
   if (typeof value === "number") return exact(value);
   if (Array.isArray(value))
     return value.every((item) => typeof item === "string") && value.join(", ");

@@ -117,7 +117,7 @@ async function anotherTry(job, dataset) {
   if (!fit && (job.params.fit || !dataset)) return null;
   const [on, context] = fit
     ? [{ fit: fit.id }, fitContext(await loadResult(fit), dataset)]
-    : [{ dataset: dataset.id }, datasetContext(dataset, new Clock(dataset.reading.time_unit))];
+    : [{ dataset: dataset.id }, datasetContext(dataset, Clock.ofDataset(dataset))];
   const form = jobForm(job.kind, on, { context, initial: askedOf(job) }, ({ id }) =>
     go(["jobs", id]),
   );

@@ -4,7 +4,7 @@ import { get } from "../shared/api.js";
 import { menu, named, toolbar } from "../shared/choices.js";
 import { Clock } from "../shared/clock.js";
 import { card, h, heading, link, live } from "../shared/dom.js";
-import { MISSING, capital, moment } from "../shared/format.js";
+import { MISSING, capital, distinct, moment } from "../shared/format.js";
 import { kindTitle } from "../shared/job-kinds.js";
 import { jobTitle, settingsText, statusBadge } from "../shared/jobs.js";
 import { list } from "../shared/lists.js";
@@ -13,24 +13,31 @@ import { session } from "../shared/session.js";
 const ALL = ["", "All"];
 const STATUSES = ["queued", "running", "succeeded", "failed", "cancelled"];
 
-export async function jobs() {
-  const { rows } = await get("datasets", { limit: session.catalog.limits.max_list_rows });
-  const datasets = new Map(rows.map((dataset) => [dataset.id, dataset]));
-  const dataset = {
-    key: "dataset",
-    show: (id) => (datasets.has(id) ? link(["datasets", id], datasets.get(id).name) : MISSING),
-  };
+/** `datasets` gains those of the rows, with null for one that the user cannot read. */
+async function columnsFor(rows, datasets) {
+  const unknown = distinct(rows, "dataset").filter((id) => id && !datasets.has(id));
+  if (unknown.length) {
+    const listed = await get("datasets", { limit: session.catalog.limits.max_list_rows });
+    for (const id of unknown) datasets.set(id, null);
+    for (const dataset of listed.rows) datasets.set(dataset.id, dataset);
+  }
   const described = (job) => [
     link(["jobs", job.id], jobTitle(job)),
-    h("small", settingsText(job, new Clock(datasets.get(job.dataset)?.reading?.time_unit))),
+    h("small", settingsText(job, Clock.ofDataset(datasets.get(job.dataset)))),
   ];
-  const columns = [
+  const source = (id) =>
+    datasets.get(id) ? link(["datasets", id], datasets.get(id).name) : MISSING;
+  return [
     { title: "Job", show: described },
     { title: "Status", show: statusBadge },
-    dataset,
+    { key: "dataset", show: source },
     { key: "owner" },
     { key: "created_at", title: "Submitted", show: moment },
   ];
+}
+
+export async function jobs() {
+  const datasets = new Map();
   const kind = menu("Kind", "kind", [
     ALL,
     ...named(
@@ -45,7 +52,7 @@ export async function jobs() {
       query.kind || query.status
         ? "No job matches."
         : "There are no jobs yet. Open a dataset to start one.";
-    return list("jobs", query, columns, empty);
+    return list("jobs", query, (rows) => columnsFor(rows, datasets), empty);
   });
   return [
     heading("Jobs", ["Newest first."]),

@@ -9,6 +9,7 @@ import {
   fixed,
   highest,
   modelName,
+  networkKind,
   number,
   percent,
   sameModel,
@@ -40,6 +41,10 @@ export async function overview(fit) {
       Nodes: number(summary.nodes),
       Pairs: number(summary.pairs),
       Span: clock.duration(summary.span),
+      Watched:
+        summary.periods > 1 &&
+        `${clock.duration(summary.observed_span)} in ${count(summary.periods, "period")}`,
+      Network: networkKind(summary),
       "Training events": number(summary.train_events),
       "Test events": number(summary.test_events),
     }),
