@@ -67,12 +67,16 @@ def test_a_job_outlives_every_way_of_stopping_the_server(new_server):
     assert {job["status"] for job in admin.json("GET", "/v1/jobs")["rows"]} == {"succeeded"}
     folder = server.settings.data_dir
     assert [path.stat().st_mode & 0o077 for path in (folder, folder / "entempo.db")] == [0, 0]
+    [example] = admin.json("GET", "/v1/datasets")["rows"]
+    admin.delete(f"/v1/datasets/{example['id']}")
     job = admin.submit("motifs", fit=small_fit(admin), replicates=ENDLESS)
     wait_for_attempt(server, job, 1)
     assert ends_leaving_nothing(process, lambda: os.killpg(process.pid, signal.SIGINT)) == 0
 
     process, later = run_example(server)
     assert later.job(job)["id"] == admin.job(job)["id"]
+    assert server.output().count(f"/#token={later.token}") == 1
+    assert later.json("GET", "/v1/datasets", params={"name": example["name"]})["rows"] == []
     wait_for_attempt(server, job, 1)
     assert ends_leaving_nothing(process, lambda: os.killpg(process.pid, signal.SIGTERM)) == 0
     assert "Traceback" not in server.output()
