@@ -2546,13 +2546,14 @@ components:
           anyOf:
           - $ref: '#/components/schemas/ModelParams'
           - type: 'null'
-          description: 'Default: the fit''s featured model.'
+          description: Name one of the paper's models to get its own forecast. By default the forecast
+            is learned from the data's past, and the featured model scores the test events.
         seed:
           title: Seed
           exclusiveMaximum: 9007199254740992.0
           minimum: 0.0
           type: integer
-          description: For the simulated later generations of events.
+          description: For the simulations of one of the paper's models.
           default: 0
         after:
           title: After
@@ -2584,14 +2585,21 @@ components:
               - type: string
               - type: integer
           - type: 'null'
-          description: Only what involves one of these nodes.
+          description: Only events with one of these nodes.
+        level:
+          title: Level
+          exclusiveMaximum: 1.0
+          exclusiveMinimum: 0.0
+          type: number
+          description: The chance that the interval holds the count.
+          default: 0.8
         top:
           title: Top
           maximum: 10000
           exclusiveMaximum: 2147483648.0
           minimum: 1.0
           type: integer
-          description: How many rows each table may have.
+          description: How many pairs and surprises to list.
           default: 100
       additionalProperties: false
     PredictRequest:
@@ -2621,7 +2629,7 @@ components:
             type: string
           - type: 'null'
       additionalProperties: false
-      description: The pairs most likely to interact next, and the most surprising test events.
+      description: How many events will come, when and between whom, with an interval and a backtest.
     ReconstructParams:
       title: ReconstructParams
       type: object

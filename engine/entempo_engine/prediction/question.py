@@ -6,6 +6,7 @@ from typing import NamedTuple
 from entempo_engine.events import Events
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
 from entempo_engine.reporting.report import Notice
+from entempo_engine.volume.backtest import Backtest
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +43,10 @@ class Forecast:
     """`course` has the expected events of each bin, and `nodes` those of each node."""
 
     course: Floats
-    lower: int
-    upper: int
+    lower: int | None
+    upper: int | None
     nodes: Floats
     pairs: LikelyPairs
+    backtest: Backtest
     replicates: int = 0
     notices: tuple[Notice, ...] = ()

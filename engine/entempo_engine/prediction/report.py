@@ -1,36 +1,44 @@
-"""A prediction from a saved fit, as tables."""
+"""The `predict` function: a forecast from a saved fit, as a report."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Literal
 
 import numpy as np
-import pyarrow as pa
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, clean_label
+from entempo_engine.events import Events
+from entempo_engine.events.attributes import named_nodes
+from entempo_engine.events.calendar import calendar_edges
+from entempo_engine.events.clock import Clock
 from entempo_engine.events.lengths import Length
-from entempo_engine.model import Fit, ModelName
-from entempo_engine.numerics.arrays import Counts, Flags
-from entempo_engine.prediction.question import LikelyPairs, Question
+from entempo_engine.model import Fit, ModelName, ModelSpec
+from entempo_engine.numerics.arrays import Flags, Floats
+from entempo_engine.prediction.learned import learned_forecast
+from entempo_engine.prediction.question import Question
 from entempo_engine.prediction.simulated import simulated_forecast
 from entempo_engine.prediction.surprises import surprises
+from entempo_engine.prediction.tables import ForecastTables
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.reporting.report import Notice, Report, table
+from entempo_engine.reporting.report import Notice, Report
 from entempo_engine.reporting.status import shows_progress
 from entempo_engine.simulation.simulator import forecast_end
+from entempo_engine.volume.backtest import DEFAULT_LEVEL
 
 After = Literal["end", "split"]
 
 DEFAULT_TOP = 100
 _DEFAULT_SHARE = 0.05  # of the observed span
 _MOST_SPANS = 10
+_MOST_BINS = 48
 
 
-def resolve_horizon(horizon: float | None, after: After, split: float, end: float) -> float:
-    """By default the test window when predicting it, and otherwise a twentieth of the span."""
+def resolve_horizon(
+    horizon: float | None, after: After, split: float, end: float, observed: float
+) -> float:
+    """By default the test window when predicting it, or else a twentieth of the observed span."""
     if horizon is None:
-        return end - split if after == "split" and end > split else _DEFAULT_SHARE * end
+        return end - split if after == "split" and end > split else _DEFAULT_SHARE * observed
     forecast_end(end if after == "end" else split, end, horizon)
     if horizon > _MOST_SPANS * end:
         raise InputError(
@@ -41,6 +49,11 @@ def resolve_horizon(horizon: float | None, after: After, split: float, end: floa
     return horizon
 
 
+def is_simulated(model: ModelSpec | None) -> bool:
+    """One of the paper's models forecasts in its own way, but only when it is asked for."""
+    return model is not None and model.excitation != "motifs"
+
+
 @shows_progress
 def predict(
     fit: Fit,
@@ -49,61 +62,73 @@ def predict(
     horizon: Length | None = None,
     after: After = "end",
     nodes: Sequence[object] | None = None,
+    level: float = DEFAULT_LEVEL,
     top: int = DEFAULT_TOP,
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> Report:
-    """The pairs with most expected events within `horizon`, and the least expected test events.
+    """How many events `horizon` will hold, when and between whom, and how such forecasts fared.
 
-    The prediction starts `after` the end of the data, given all events, or after the split, given
-    the training events. `nodes` keeps only what involves one of them.
+    The forecast starts `after` the end of the data, given all events, or after the split, given
+    the training events. It is learned from those events, unless one of the paper's models is
+    named. `nodes` keeps only the events that involve one of them.
 
     >>> import entempo_engine as en
     >>> fit = en.compare_models(en.example_events(days=7), excitations=["reply"])
-    >>> en.predict(fit, horizon="1d").summary["horizon"]
-    86400.0
+    >>> tomorrow = en.predict(fit, horizon="1d").summary
+    >>> tomorrow["lower"] < tomorrow["expected_events"] < tomorrow["upper"]
+    True
     """
-    if top < 1 or after not in ("end", "split"):
-        raise InputError("bad_prediction", '`top` is at least 1, and `after` "end" or "split".')
+    if top < 1 or after not in ("end", "split") or not 0 < level < 1:
+        message = '`top` is at least 1, `after` is "end" or "split", and `level` is like 0.8.'
+        raise InputError("bad_prediction", message)
     chosen, window, events = fit.model(model), fit.window, fit.window.events
-    wanted = _wanted(events, nodes)
-    horizon = None if horizon is None else events.clock.length(horizon)
-    horizon = resolve_horizon(horizon, after, window.split, window.end)
-    start = window.end if after == "end" else window.split
-    past = events.first(events.count_until(start))
-    question = Question(past, np.array([start, start + horizon]), wanted, top, 0.8)
-    forecast = simulated_forecast(chosen, question, seed, progress.part(0.0, 0.8))
+    clock, wanted = events.clock, _wanted(events, nodes)
+    horizon = None if horizon is None else clock.length(horizon)
+    observed_span = events.periods.exposure(0.0, window.end)
+    horizon = resolve_horizon(horizon, after, window.split, window.end, observed_span)
+    start, past = (window.end, events) if after == "end" else (window.split, window.training.events)
+    question = Question(past, _bin_edges(clock, start, horizon), wanted, top, level)
+    if simulated := is_simulated(None if model is None else chosen.spec):
+        forecast = simulated_forecast(fit, chosen, question, seed, progress.part(0.0, 0.8))
+    else:
+        forecast = learned_forecast(question, progress.part(0.0, 0.8))
+
     progress.step("Scoring the test events", 0.8)
-    ahead = slice(len(past), events.count_until(question.end + events.slack))
-    watched = question.end <= window.end + events.slack
+    made = ForecastTables(events, question, forecast)
     tables = {
-        "pairs": _pairs(forecast.pairs, events, ahead, watched),
+        "pairs": made.pairs(),
+        "timeline": made.timeline(),
+        "nodes": made.nodes(),
+        "backtest": forecast.backtest.table(clock),
         "surprises": surprises(chosen, window, wanted, top, progress),
     }
-    observed = int(question.involves(events.source[ahead], events.target[ahead]).sum())
     summary = {
+        "method": "simulated" if simulated else "learned",
         "model": asdict(chosen.spec),
-        "start_time": events.clock.instant(start),
-        "end_time": events.clock.instant(question.end),
+        "start_time": clock.instant(start),
+        "end_time": clock.instant(question.end),
         "horizon": horizon,
-        "clock": events.clock.describe(),
+        "clock": clock.describe(),
         "expected_events": float(forecast.course.sum()),
         "lower": forecast.lower,
         "upper": forecast.upper,
-        "observed_events": observed if watched else None,
+        "level": level,
+        "observed_events": made.observed_events,
+        **forecast.backtest.summary(),
         "replicates": forecast.replicates,
     }
-    notices = list(forecast.notices)
+    notices = [*forecast.notices, *forecast.backtest.notices()]
     if not window.n_test:
         message = "The fit trained on all events, so there are no test events to be surprised by."
-        notices.append(Notice("no_test_window", message, "surprises"))
+        notices.append(Notice("no_test_window", message, "surprises", minor=True))
     return Report(summary, tables, tuple(notices), kind="predict")
 
 
 def _wanted(events: Events, nodes: Sequence[object] | None) -> Flags:
     if not nodes:
         return np.ones(events.n_nodes, bool)
-    labels = {clean_label(node) for node in nodes}
+    labels = set(named_nodes(nodes, events))
     if unknown := sorted(labels - set(events.labels)):
         raise InputError(
             "unknown_nodes",
@@ -113,18 +138,8 @@ def _wanted(events: Events, nodes: Sequence[object] | None) -> Flags:
     return np.array([label in labels for label in events.labels])
 
 
-def _pairs(likely: LikelyPairs, events: Events, ahead: slice, watched: bool) -> pa.Table:
-    keys = likely.source.astype(np.int64) * events.n_nodes + likely.target
-
-    def counts(part: slice) -> Counts:
-        seen = np.sort(events.source[part].astype(np.int64) * events.n_nodes + events.target[part])
-        return np.searchsorted(seen, keys, "right") - np.searchsorted(seen, keys)
-
-    return table(
-        source=events.labels[likely.source],
-        target=events.labels[likely.target],
-        expected_events=likely.expected,
-        probability=likely.probability,
-        past_events=counts(slice(ahead.start)),
-        observed_events=counts(ahead) if watched else pa.nulls(len(keys), pa.int64()),
-    )
+def _bin_edges(clock: Clock, start: float, horizon: float) -> Floats:
+    edges = calendar_edges(clock.shifted(start), horizon, _MOST_BINS)
+    if edges is None:
+        edges = np.linspace(0.0, horizon, _MOST_BINS // 2 + 1)
+    return np.unique(start + edges.clip(0.0, horizon))

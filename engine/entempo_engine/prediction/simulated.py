@@ -4,14 +4,16 @@ import numpy as np
 
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.ranking import largest
-from entempo_engine.model import Model
+from entempo_engine.model import Fit, Model
 from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.numerics.grouping import Pairs
 from entempo_engine.prediction.question import Forecast, LikelyPairs, Question
 from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Notice
+from entempo_engine.simulation.backtest import interval, model_backtest
 from entempo_engine.simulation.notices import stability_notices
 from entempo_engine.simulation.simulator import Simulator
+from entempo_engine.volume.origins import Origins
 
 MOST_REPLICATES = 1000
 ENOUGH_EVENTS = 10**6
@@ -20,14 +22,17 @@ MOST_PAST_VISITS = 10**8  # every replicate looks at the past again
 _FEW_REPLICATES = 50
 
 
-def simulated_forecast(model: Model, question: Question, seed: int, progress: Progress) -> Forecast:
+def simulated_forecast(
+    fit: Fit, model: Model, question: Question, seed: int, progress: Progress
+) -> Forecast:
     past, start = question.past, question.start
     simulator = Simulator.forecast(model, Window(past, start, start), question.end - start)
     most = min(MOST_REPLICATES, 1 + MOST_PAST_VISITS // len(past))
     futures: list[tuple[Floats, Ids, Ids]] = []
     n_events = 0
     while len(futures) < most and n_events < ENOUGH_EVENTS:
-        progress.step("Simulating futures", max(len(futures) / most, n_events / ENOUGH_EVENTS))
+        done = max(len(futures) / most, n_events / ENOUGH_EVENTS)
+        progress.step("Simulating futures", 0.4 * done)
         sample = simulator.draw(seed, len(futures), progress)
         kept = question.involves(sample.source, sample.target)
         futures.append((sample.time[kept], sample.source[kept], sample.target[kept]))
@@ -43,8 +48,10 @@ def simulated_forecast(model: Model, question: Question, seed: int, progress: Pr
     best = largest(pairs.count.astype(float), question.top)
     likely = pairs.count[best] / replicates, met[best] / replicates
 
-    tails = (1 - question.level) / 2, (1 + question.level) / 2
-    lower, upper = np.quantile(sizes, tails, method="inverted_cdf").tolist()
+    origins = Origins.before(past, start, question.end)
+    backtest = model_backtest(
+        fit, model, origins, question.wanted, question.level, progress.part(0.4, 1.0)
+    )
     notices = stability_notices(model)
     if replicates < _FEW_REPLICATES:
         message = (
@@ -54,10 +61,10 @@ def simulated_forecast(model: Model, question: Question, seed: int, progress: Pr
         notices.append(Notice("few_replicates", message))
     return Forecast(
         np.histogram(time, question.edges)[0] / replicates,
-        lower,
-        upper,
+        *interval(sizes, question.level),
         np.bincount(np.append(source, target), minlength=past.n_nodes) / replicates,
         LikelyPairs(pairs.source[best], pairs.target[best], *likely),
+        backtest,
         replicates,
         tuple(notices),
     )

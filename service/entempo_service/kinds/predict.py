@@ -3,23 +3,26 @@
 from pydantic import Field
 
 from entempo_engine.prediction import predict
-from entempo_engine.prediction.report import DEFAULT_TOP, After, resolve_horizon
-from entempo_engine.prediction.simulated import ENOUGH_EVENTS, MOST_PAST_VISITS, MOST_REPLICATES
-from entempo_service.kinds.base import (
-    LEAST_BYTES,
-    LEAST_SECONDS,
-    Cost,
-    Facts,
-    Inputs,
-    Kind,
-    Outcome,
+from entempo_engine.prediction.report import DEFAULT_TOP, After, is_simulated, resolve_horizon
+from entempo_engine.prediction.simulated import ENOUGH_EVENTS, MOST_REPLICATES
+from entempo_engine.volume.backtest import DEFAULT_LEVEL
+from entempo_service.kinds.base import LEAST_BYTES, Cost, Facts, Inputs, Kind, Outcome
+from entempo_service.kinds.common import LENGTH_HELP, Count, Label, Length, ModelParams, Seed
+from entempo_service.kinds.replicated import (
+    ReplicatedParams,
+    backtest_seconds,
+    fit_summary,
+    with_model_and_seed,
 )
-from entempo_service.kinds.common import LENGTH_HELP, Count, Label, Length, Seed
-from entempo_service.kinds.replicated import ReplicatedParams, fit_summary, with_model_and_seed
 
 
 class PredictParams(ReplicatedParams):
-    seed: Seed = Field(0, description="For the simulated later generations of events.")
+    model: ModelParams | None = Field(
+        None,
+        description="Name one of the paper's models to get its own forecast. By default the "
+        "forecast is learned from the data's past, and the featured model scores the test events.",
+    )
+    seed: Seed = Field(0, description="For the simulations of one of the paper's models.")
     after: After = Field(
         "end",
         description="Predict from the end of the data, given all events, or from the split, "
@@ -30,57 +33,55 @@ class PredictParams(ReplicatedParams):
         description=f"How far ahead. {LENGTH_HELP} "
         "Default: a twentieth of the span, or the test window after the split.",
     )
-    nodes: list[Label] | None = Field(None, description="Only what involves one of these nodes.")
-    top: Count = Field(DEFAULT_TOP, le=10_000, description="How many rows each table may have.")
+    nodes: list[Label] | None = Field(None, description="Only events with one of these nodes.")
+    level: float = Field(
+        DEFAULT_LEVEL, gt=0, lt=1, description="The chance that the interval holds the count."
+    )
+    top: Count = Field(DEFAULT_TOP, le=10_000, description="How many pairs and surprises to list.")
 
 
-# CPU seconds and bytes, measured by benchmarks/bench_jobs.py.
-_SECONDS_FOR_REPLICATE = 3e-4
-_SECONDS_FOR_PAST_VISIT = 1.5e-8
-_SECONDS_FOR_DRAWN_EVENT = 2e-6
-_SECONDS_FOR_EVENT = {"motifs": 2.5e-6, "other": 6e-7}
-_SECONDS_FOR_ROW = 2e-4
-_BYTES_FOR_EVENT = {"motifs": 330, "other": 200}
+# CPU seconds and bytes, measured by benchmarks/bench_forecasts.py.
+_SECONDS_TO_LEARN = 0.3
+_SECONDS_FOR = {"event": 4e-7, "pair": 6e-7, "node": 2e-6}
+_BYTES_FOR = {"event": 100, "pair": 150, "node": 400}
+_SECONDS_FOR_REPLICATE = 2e-4
+_SECONDS_FOR_DRAWN_EVENT = 2e-7
+_BYTES_FOR_DRAWN_EVENT = 80
 
 
 class PredictKind(Kind[PredictParams]):
-    """The pairs most likely to interact next, and the most surprising test events."""
+    """How many events will come, when and between whom, with an interval and a backtest."""
 
     name = "predict"
     params = PredictParams
 
     def prepare(self, params: PredictParams, facts: Facts) -> PredictParams:
-        horizon = _horizon(params, facts)
-        return with_model_and_seed(params, facts).model_copy(update={"horizon": horizon})
+        resolved = with_model_and_seed(params, facts)
+        # Naming a featured model of the paper's would ask for another forecast.
+        model = params.model if is_simulated(resolved.spec) else resolved.model
+        return resolved.model_copy(update={"horizon": _horizon(params, facts), "model": model})
 
     def cost(self, params: PredictParams, facts: Facts) -> Cost:
         fit = fit_summary(facts)
-        events, each = fit["events"], fit["events"] * _horizon(params, facts) / fit["span"]
-        replicates = min(
-            MOST_REPLICATES, 1 + min(MOST_PAST_VISITS / events, ENOUGH_EVENTS / max(each, 1))
-        )
-        form = "motifs" if params.model and params.model.excitation == "motifs" else "other"
-        seconds = _SECONDS_FOR_REPLICATE + _SECONDS_FOR_DRAWN_EVENT * each
-        seconds += _SECONDS_FOR_PAST_VISIT * events * (form == "motifs")
-        seconds = replicates * seconds + _SECONDS_FOR_EVENT[form] * events
-        memory = _BYTES_FOR_EVENT[form] * (events + replicates * each)
-        seconds += LEAST_SECONDS + _SECONDS_FOR_ROW * params.top
-        return Cost(seconds, LEAST_BYTES + memory, params.top)
+        events, nodes = fit["events"], fit["nodes"]
+        sizes = {"event": events, "pair": min(facts.pairs, events), "node": nodes}
+        memory = LEAST_BYTES + sum(_BYTES_FOR[name] * size for name, size in sizes.items())
+        seconds = _SECONDS_TO_LEARN + sum(_SECONDS_FOR[name] * size for name, size in sizes.items())
+        if is_simulated(params.spec):
+            each = events * _horizon(params, facts) / fit["span"]
+            replicates = min(MOST_REPLICATES, 1 + ENOUGH_EVENTS // max(each, 1))
+            seconds = seconds / 3 + backtest_seconds(events)
+            seconds += replicates * (_SECONDS_FOR_REPLICATE + _SECONDS_FOR_DRAWN_EVENT * each)
+            memory += _BYTES_FOR_DRAWN_EVENT * replicates * each
+        return Cost(seconds, memory, max(params.top, nodes))
 
     def run(self, params: PredictParams, inputs: Inputs) -> Outcome:
-        report = predict(
-            inputs.load_fit(),
-            params.spec,
-            horizon=params.horizon,
-            after=params.after,
-            nodes=params.nodes,
-            top=params.top,
-            seed=params.seed,
-            progress=inputs.progress,
-        )
+        choices = params.model_dump(exclude={"fit", "model"})
+        report = predict(inputs.load_fit(), params.spec, progress=inputs.progress, **choices)
         return Outcome(report, params)
 
 
 def _horizon(params: PredictParams, facts: Facts) -> float:
     fit = fit_summary(facts)
-    return resolve_horizon(params.horizon, params.after, fit["train_span"], fit["span"])
+    spans = fit["train_span"], fit["span"], fit.get("observed_span", fit["span"])
+    return resolve_horizon(params.horizon, params.after, *spans)
