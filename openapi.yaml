@@ -559,7 +559,7 @@ paths:
     get:
       tags:
       - datasets
-      summary: Download the file of your dataset.
+      summary: Download the first file of your dataset.
       operationId: download_upload
       parameters:
       - name: id
@@ -720,6 +720,337 @@ paths:
           $ref: '#/components/responses/DiskFull'
       security:
       - token: []
+  /v1/datasets/{id}/events:
+    get:
+      tags:
+      - events
+      summary: The events as read, in order of time. Later pages stay with the version of the first.
+      operationId: get_events
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the reply until the work ends.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 0
+      - name: format
+        in: query
+        required: false
+        schema:
+          enum:
+          - json
+          - csv
+          type: string
+          default: json
+      - name: limit
+        in: query
+        description: By default 10,000 rows in JSON, and all in CSV.
+        required: false
+        schema:
+          maximum: 100000
+          minimum: 1.0
+          type: integer
+      - name: cursor
+        in: query
+        description: '`next` of the page before.'
+        required: false
+        schema:
+          pattern: ^[0-9]{1,15}(-[0-9a-f]{1,24})?$
+          type: string
+      - name: columns
+        in: query
+        description: The columns to keep, separated by commas.
+        required: false
+        schema:
+          type: string
+      - name: sort
+        in: query
+        description: Columns separated by commas. A leading minus descends.
+        required: false
+        schema:
+          type: string
+      - name: dates
+        in: query
+        description: Give Unix times as dates, and take dates in filters. Times of unknown meaning stay
+          numbers.
+        required: false
+        schema:
+          type: boolean
+          default: false
+      - name: filter
+        in: query
+        description: COLUMN:OPERATOR:VALUE, with one of eq, ne, lt, le, gt, ge, in, contains, null.
+        required: false
+        schema:
+          maxItems: 32
+          type: array
+          items:
+            type: string
+          default: []
+      responses:
+        '200':
+          description: A page as JSON, or CSV with a `Link` header if more rows follow.
+          content:
+            application/json:
+              schema:
+                title: TablePage
+                required:
+                - next
+                - rows
+                - total
+                type: object
+                properties:
+                  next:
+                    title: Next
+                    anyOf:
+                    - type: string
+                    - type: 'null'
+                    description: The `cursor` of the next page, or null on the last.
+                  rows:
+                    title: Rows
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: true
+                  total:
+                    title: Total
+                    type: integer
+                    description: The rows on all pages, after the filters.
+            text/csv:
+              schema:
+                type: string
+        '304':
+          description: '`If-None-Match` holds the current ETag.'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
+    post:
+      tags:
+      - events
+      summary: Add a file's new events to your dataset. Options change how this one file is read.
+      operationId: append_events
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: The same request with the same key gives what it made the first time.
+        required: false
+        schema:
+          maxLength: 255
+          minLength: 1
+          type: string
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the reply until the work ends.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 0
+      - name: encoding
+        in: query
+        description: Encoding of a text file, such as cp1252 or utf-16.
+        required: false
+        schema:
+          type: string
+          default: utf-8
+      - name: delimiter
+        in: query
+        description: 'What separates columns: one character, or comma, semicolon, tab or space.'
+        required: false
+        schema:
+          type: string
+      - name: header
+        in: query
+        description: Whether the first row of the table names its columns.
+        required: false
+        schema:
+          type: boolean
+      - name: skip_lines
+        in: query
+        description: How many lines of titles stand above the table.
+        required: false
+        schema:
+          exclusiveMaximum: 2147483648.0
+          minimum: 0.0
+          type: integer
+      - name: comments
+        in: query
+        description: 'Whether lines that start with # or % are comments.'
+        required: false
+        schema:
+          type: boolean
+      - name: member
+        in: query
+        description: Which file of a zip or tar archive to read.
+        required: false
+        schema:
+          type: string
+      - name: sheet
+        in: query
+        description: Which sheet of a workbook, or list of a JSON file, to read.
+        required: false
+        schema:
+          type: string
+      - name: source
+        in: query
+        description: 'The senders'' column: a header name or a number from 1.'
+        required: false
+        schema:
+          type: string
+      - name: target
+        in: query
+        description: 'The recipients'' column: a header name or a number from 1. Join several as to,cc.'
+        required: false
+        schema:
+          type: string
+      - name: time
+        in: query
+        description: 'The time column: a header name or a number from 1. Join two as date,clock.'
+        required: false
+        schema:
+          type: string
+      - name: time_format
+        in: query
+        description: 'How times are written: number, day_first, month_first, year_first, spreadsheet (days
+          since 1900), or a pattern such as %d/%m/%Y %H:%M.'
+        required: false
+        schema:
+          type: string
+      - name: time_zone
+        in: query
+        description: The zone of dates that state none, such as Europe/Paris. UTC unless given.
+        required: false
+        schema:
+          type: string
+      - name: decimal
+        in: query
+        description: 'The decimal mark of numeric times: point or comma.'
+        required: false
+        schema:
+          type: string
+      - name: recipient_separator
+        in: query
+        description: What separates several recipients in one cell; none keeps each cell as one node.
+        required: false
+        schema:
+          type: string
+      - name: missing_ids
+        in: query
+        description: Ids that stand for nobody, as in -1,NA.
+        required: false
+        schema:
+          type: string
+      - name: skip_bad_rows
+        in: query
+        description: Leave out rows with an unreadable time or the wrong number of cells.
+        required: false
+        schema:
+          type: boolean
+          default: false
+      requestBody:
+        description: The file as the body, whatever its Content-Type, or as the form field `file`.
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              required:
+              - file
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+        required: true
+      responses:
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        '422':
+          description: Unreadable. Nothing changed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
+  /v1/datasets/{id}/appends/{append}:
+    get:
+      tags:
+      - events
+      summary: Your dataset, with this append as its `appended`. An append is kept for at least an hour.
+      operationId: get_append
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: append
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the reply until the work ends.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 0
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
   /v1/jobs:
     get:
       tags:
@@ -800,6 +1131,18 @@ paths:
       - name: fit
         in: query
         description: The id of the fit that the jobs build on.
+        required: false
+        schema:
+          type: string
+      - name: follow
+        in: query
+        description: Only jobs that follow their dataset, or only the others.
+        required: false
+        schema:
+          type: boolean
+      - name: rerun_of
+        in: query
+        description: A job's id, to list its reruns. Other lists leave reruns out.
         required: false
         schema:
           type: string
@@ -907,7 +1250,7 @@ paths:
     delete:
       tags:
       - jobs
-      summary: Delete your job and its result, in any state. Results that built on it stay.
+      summary: Delete your job with its result and reruns, in any state. Results that built on it stay.
       operationId: delete_job
       parameters:
       - name: id
@@ -929,7 +1272,7 @@ paths:
     patch:
       tags:
       - jobs
-      summary: Rename or share your job. Those who can read a fit can also run jobs on it.
+      summary: Rename, share or follow your job. Those who can read a fit can also run jobs on it.
       operationId: change_job
       parameters:
       - name: id
@@ -941,7 +1284,7 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Changes'
+              $ref: '#/components/schemas/JobChanges'
         required: true
       responses:
         '200':
@@ -962,7 +1305,7 @@ paths:
     post:
       tags:
       - jobs
-      summary: Cancel your job. One that has ended stays as it is.
+      summary: Cancel your job, and stop its following. A result that it has stays.
       operationId: cancel_job
       parameters:
       - name: id
@@ -1080,7 +1423,7 @@ paths:
         description: '`next` of the page before.'
         required: false
         schema:
-          pattern: ^[0-9]{1,15}$
+          pattern: ^[0-9]{1,15}(-[0-9a-f]{1,24})?$
           type: string
       - name: columns
         in: query
@@ -1160,6 +1503,209 @@ paths:
       - results
       summary: A file that the result lists, such as a network in GraphML.
       operationId: download_file
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the reply until the work ends.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 0
+      responses:
+        '200':
+          description: The file.
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+        '304':
+          description: '`If-None-Match` holds the current ETag.'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
+  /v1/jobs/{id}/latest/result:
+    get:
+      tags:
+      - results
+      summary: The result of the job's newest run that succeeded. `wait` waits for one that is coming.
+      operationId: get_latest_result
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the reply until the work ends.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 0
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LatestResult'
+        '304':
+          description: '`If-None-Match` holds the current ETag.'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
+  /v1/jobs/{id}/latest/tables/{name}:
+    get:
+      tags:
+      - results
+      summary: A table of that run. Later pages stay with the run of the first.
+      operationId: get_latest_table
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the reply until the work ends.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 0
+      - name: format
+        in: query
+        required: false
+        schema:
+          enum:
+          - json
+          - csv
+          type: string
+          default: json
+      - name: limit
+        in: query
+        description: By default 10,000 rows in JSON, and all in CSV.
+        required: false
+        schema:
+          maximum: 100000
+          minimum: 1.0
+          type: integer
+      - name: cursor
+        in: query
+        description: '`next` of the page before.'
+        required: false
+        schema:
+          pattern: ^[0-9]{1,15}(-[0-9a-f]{1,24})?$
+          type: string
+      - name: columns
+        in: query
+        description: The columns to keep, separated by commas.
+        required: false
+        schema:
+          type: string
+      - name: sort
+        in: query
+        description: Columns separated by commas. A leading minus descends.
+        required: false
+        schema:
+          type: string
+      - name: dates
+        in: query
+        description: Give Unix times as dates, and take dates in filters. Times of unknown meaning stay
+          numbers.
+        required: false
+        schema:
+          type: boolean
+          default: false
+      - name: filter
+        in: query
+        description: COLUMN:OPERATOR:VALUE, with one of eq, ne, lt, le, gt, ge, in, contains, null.
+        required: false
+        schema:
+          maxItems: 32
+          type: array
+          items:
+            type: string
+          default: []
+      responses:
+        '200':
+          description: A page as JSON, or CSV with a `Link` header if more rows follow.
+          content:
+            application/json:
+              schema:
+                title: TablePage
+                required:
+                - next
+                - rows
+                - total
+                type: object
+                properties:
+                  next:
+                    title: Next
+                    anyOf:
+                    - type: string
+                    - type: 'null'
+                    description: The `cursor` of the next page, or null on the last.
+                  rows:
+                    title: Rows
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: true
+                  total:
+                    title: Total
+                    type: integer
+                    description: The rows on all pages, after the filters.
+            text/csv:
+              schema:
+                type: string
+        '304':
+          description: '`If-None-Match` holds the current ETag.'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
+  /v1/jobs/{id}/latest/files/{name}:
+    get:
+      tags:
+      - results
+      summary: A file of that run.
+      operationId: download_latest_file
       parameters:
       - name: id
         in: path
@@ -1666,6 +2212,9 @@ components:
       - created_at
       - name
       - status
+      - version
+      - updated_at
+      - appended
       - progress
       - step
       - events
@@ -1673,6 +2222,7 @@ components:
       - pairs
       - span
       - directed
+      - bipartite
       - reading
       - notices
       - error
@@ -1722,6 +2272,19 @@ components:
           - ready
           - failed
           type: string
+        version:
+          title: Version
+          type: integer
+          description: From 1. Each append that adds an event makes the next.
+        updated_at:
+          title: Updated At
+          type: string
+          format: date-time
+        appended:
+          anyOf:
+          - $ref: '#/components/schemas/Appended'
+          - type: 'null'
+          description: The latest append. Null unless it is yours.
         progress:
           title: Progress
           type: number
@@ -1756,13 +2319,18 @@ components:
           anyOf:
           - type: boolean
           - type: 'null'
+        bipartite:
+          title: Bipartite
+          anyOf:
+          - type: boolean
+          - type: 'null'
         reading:
           title: Reading
           anyOf:
           - type: object
             additionalProperties: true
           - type: 'null'
-          description: How the file was understood.
+          description: How the first file was understood.
         notices:
           title: Notices
           type: array
@@ -1792,6 +2360,58 @@ components:
           anyOf:
           - $ref: '#/components/schemas/AttributeReading'
           - type: 'null'
+    Appended:
+      title: Appended
+      required:
+      - id
+      - status
+      - progress
+      - step
+      - error
+      type: object
+      properties:
+        id:
+          title: Id
+          type: string
+        status:
+          title: Status
+          type: string
+        progress:
+          title: Progress
+          type: number
+        step:
+          title: Step
+          anyOf:
+          - type: string
+          - type: 'null'
+        added:
+          title: Added
+          anyOf:
+          - type: integer
+          - type: 'null'
+        already_present:
+          title: Already Present
+          anyOf:
+          - type: integer
+          - type: 'null'
+        version:
+          title: Version
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: The dataset's, once it held this file.
+        notices:
+          title: Notices
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+          description: About this file's rows.
+          default: []
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Failure'
+          - type: 'null'
+      description: A file of more events. Its counts are null until it is read.
     Attribute:
       title: Attribute
       required:
@@ -1905,6 +2525,9 @@ components:
       - created_at
       - name
       - status
+      - version
+      - updated_at
+      - appended
       - progress
       - step
       - events
@@ -1912,6 +2535,7 @@ components:
       - pairs
       - span
       - directed
+      - bipartite
       - reading
       - notices
       - error
@@ -1962,6 +2586,19 @@ components:
           - ready
           - failed
           type: string
+        version:
+          title: Version
+          type: integer
+          description: From 1. Each append that adds an event makes the next.
+        updated_at:
+          title: Updated At
+          type: string
+          format: date-time
+        appended:
+          anyOf:
+          - $ref: '#/components/schemas/Appended'
+          - type: 'null'
+          description: The latest append. Null unless it is yours.
         progress:
           title: Progress
           type: number
@@ -1996,13 +2633,18 @@ components:
           anyOf:
           - type: boolean
           - type: 'null'
+        bipartite:
+          title: Bipartite
+          anyOf:
+          - type: boolean
+          - type: 'null'
         reading:
           title: Reading
           anyOf:
           - type: object
             additionalProperties: true
           - type: 'null'
-          description: How the file was understood.
+          description: How the first file was understood.
         notices:
           title: Notices
           type: array
@@ -2098,7 +2740,11 @@ components:
       - kind
       - name
       - dataset
+      - dataset_version
       - fit
+      - follow
+      - latest
+      - rerun_of
       - borrowed
       - withdrawn
       - params
@@ -2158,11 +2804,28 @@ components:
           - type: string
           - type: 'null'
           description: Null once the dataset is deleted.
+        dataset_version:
+          title: Dataset Version
+          type: integer
         fit:
           title: Fit
           anyOf:
           - type: string
           - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+        latest:
+          anyOf:
+          - $ref: '#/components/schemas/Latest'
+          - type: 'null'
+          description: Null unless the job follows, or once did.
+        rerun_of:
+          title: Rerun Of
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The job that this repeats, and is shared like.
         borrowed:
           title: Borrowed
           type: boolean
@@ -2235,6 +2898,75 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/StatusChange'
+    FailedRun:
+      title: FailedRun
+      required:
+      - dataset_version
+      - at
+      - code
+      - message
+      type: object
+      properties:
+        dataset_version:
+          title: Dataset Version
+          type: integer
+        at:
+          title: At
+          type: string
+          format: date-time
+        code:
+          title: Code
+          type: string
+        message:
+          title: Message
+          type: string
+    Latest:
+      title: Latest
+      required:
+      - job
+      - dataset_version
+      - finished_at
+      - age_seconds
+      - following
+      - updating
+      - newer_run_failed
+      type: object
+      properties:
+        job:
+          title: Job
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The run's own id.
+        dataset_version:
+          title: Dataset Version
+          anyOf:
+          - type: integer
+          - type: 'null'
+        finished_at:
+          title: Finished At
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+        age_seconds:
+          title: Age Seconds
+          anyOf:
+          - type: integer
+          - type: 'null'
+        following:
+          title: Following
+          type: boolean
+          description: False if stopped, or while its owner lacks access.
+        updating:
+          title: Updating
+          type: boolean
+          description: A newer run is under way, or about to be.
+        newer_run_failed:
+          anyOf:
+          - $ref: '#/components/schemas/FailedRun'
+          - type: 'null'
+      description: The newest run that succeeded. Until one has, its first four fields are null.
     StatusChange:
       title: StatusChange
       required:
@@ -2416,6 +3148,11 @@ components:
             minLength: 1
             type: string
           - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          default: false
       additionalProperties: false
       description: Fit time layers, mark layers and excitations, and compare the models on held-out events.
     ModelParams:
@@ -2530,6 +3267,11 @@ components:
             minLength: 1
             type: string
           - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          default: false
       additionalProperties: false
       description: Compare motif rates with a structure-only null, and with a model and its forecasts.
     PredictParams:
@@ -2628,6 +3370,11 @@ components:
             minLength: 1
             type: string
           - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          default: false
       additionalProperties: false
       description: How many events will come, when and between whom, with an interval and a backtest.
     ReconstructParams:
@@ -2753,6 +3500,11 @@ components:
             minLength: 1
             type: string
           - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          default: false
       additionalProperties: false
       description: Recover the hidden network of ties behind the events, with a probability for every
         pair.
@@ -2843,6 +3595,11 @@ components:
             minLength: 1
             type: string
           - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          default: false
       additionalProperties: false
       description: Put the data beside one simulation of a model, binned for a raster and cut for animation.
     SimulateParams:
@@ -2924,6 +3681,11 @@ components:
             minLength: 1
             type: string
           - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          default: false
       additionalProperties: false
       description: 'Draw events from a fitted model: over its training window, or as a forecast.'
     SplitParams:
@@ -3098,7 +3860,11 @@ components:
       - kind
       - name
       - dataset
+      - dataset_version
       - fit
+      - follow
+      - latest
+      - rerun_of
       - borrowed
       - withdrawn
       - params
@@ -3159,11 +3925,28 @@ components:
           - type: string
           - type: 'null'
           description: Null once the dataset is deleted.
+        dataset_version:
+          title: Dataset Version
+          type: integer
         fit:
           title: Fit
           anyOf:
           - type: string
           - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+        latest:
+          anyOf:
+          - $ref: '#/components/schemas/Latest'
+          - type: 'null'
+          description: Null unless the job follows, or once did.
+        rerun_of:
+          title: Rerun Of
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The job that this repeats, and is shared like.
         borrowed:
           title: Borrowed
           type: boolean
@@ -3240,6 +4023,34 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Unsharing'
           - type: 'null'
+    JobChanges:
+      title: JobChanges
+      type: object
+      properties:
+        name:
+          title: Name
+          maxLength: 200
+          minLength: 1
+          type: string
+        visibility:
+          title: Visibility
+          enum:
+          - private
+          - lab
+          type: string
+          description: '`lab` lets every user read it. `private` without `shared_with` also ends all shares.'
+        shared_with:
+          title: Shared With
+          maxItems: 1000
+          type: array
+          items:
+            type: string
+          description: The names of all users who may read it.
+        follow:
+          title: Follow
+          type: boolean
+          description: Run again whenever the dataset grows. `latest` gives the newest result.
+      additionalProperties: false
     Result:
       title: Result
       required:
@@ -3273,7 +4084,7 @@ components:
           title: Provenance
           type: object
           additionalProperties: true
-          description: Its `params`, submitted again, give the same tables.
+          description: Its `params`, submitted again on its `dataset_version`, give the same tables.
     FileLink:
       title: FileLink
       required:
@@ -3318,6 +4129,43 @@ components:
         href:
           title: Href
           type: string
+    LatestResult:
+      title: LatestResult
+      required:
+      - summary
+      - tables
+      - files
+      - notices
+      - provenance
+      - latest
+      type: object
+      properties:
+        summary:
+          title: Summary
+          type: object
+          additionalProperties: true
+        tables:
+          title: Tables
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/TableLink'
+        files:
+          title: Files
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/FileLink'
+        notices:
+          title: Notices
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+        provenance:
+          title: Provenance
+          type: object
+          additionalProperties: true
+          description: Its `params`, submitted again on its `dataset_version`, give the same tables.
+        latest:
+          $ref: '#/components/schemas/Latest'
     Catalog:
       title: Catalog
       required:
@@ -4022,6 +4870,7 @@ components:
             $ref: '#/components/schemas/Problem'
 tags:
 - name: datasets
+- name: events
 - name: jobs
 - name: results
 - name: catalog

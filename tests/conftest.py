@@ -48,7 +48,12 @@ def shared_servers(install):
 
         @cache
         def running(stack):
-            server = install(stack, requests_per_minute=10**7, cors_origins=DASHBOARD_ORIGIN)
+            server = install(
+                stack,
+                requests_per_minute=10**7,
+                cors_origins=DASHBOARD_ORIGIN,
+                rerun_delay_seconds=0.2,
+            )
             started.enter_context(closing(server)).serve()
             return server
 

@@ -52,8 +52,23 @@ class Caller(httpx.Client):
         assert dataset["status"] == "ready", dataset
         return dataset
 
-    def submit(self, kind, dataset=None, **params):
+    def append(self, dataset, content, **options):
+        """The dataset once it holds these events."""
+        path = f"/v1/datasets/{dataset['id']}/events"
+        dataset = self.json("POST", path, content=content, params={"wait": 60, **options})
+        assert dataset["appended"]["status"] == "succeeded", dataset
+        return dataset
+
+    def events(self, dataset):
+        return self.get(f"/v1/datasets/{dataset['id']}/events?format=csv").raise_for_status().text
+
+    def latest(self, job):
+        """The result of its newest run, after any that is coming."""
+        return self.json("GET", f"/v1/jobs/{job['id']}/latest/result", params={"wait": 60})
+
+    def submit(self, kind, dataset=None, follow=False, **params):
         body = {"kind": kind, "params": params} | ({"dataset": dataset["id"]} if dataset else {})
+        body |= {"follow": True} if follow else {}
         return self.json("POST", "/v1/jobs", json=body)
 
     def job(self, job, wait=0):

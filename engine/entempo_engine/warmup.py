@@ -26,6 +26,7 @@ from entempo_engine.motifs.delays import motif_delays
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.prediction import predict
 from entempo_engine.progress import SILENT
+from entempo_engine.reading.appending import addition, recovered
 from entempo_engine.reading.reader import read_events
 from entempo_engine.replay import replay
 from entempo_engine.surrogates.realism import Realism
@@ -105,7 +106,8 @@ def _beside_fitting() -> None:
     with TemporaryDirectory() as folder:
         file = Path(folder) / "events.txt"
         file.write_text("".join(f"{i} {j} {time}\n" for i, j, time in zip(*rows, strict=True)))
-        read_events(file)
+        read = read_events(file)
+    addition([recovered(events.first(100))], read.log, read.report)
 
 
 def _tiny_case() -> tuple[np.ndarray, ...]:

@@ -64,6 +64,7 @@ class Settings(BaseSettings):
     job_threads: PositiveInt = USUAL_JOB_THREADS
     lease_seconds: float = Field(20, ge=2)
     share_seconds: PositiveFloat = 4
+    rerun_delay_seconds: PositiveFloat = 5
 
     requests_per_minute: PositiveInt = 18_000
     max_upload_bytes: Bytes = ByteSize(2 * _GIB)

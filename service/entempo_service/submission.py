@@ -1,26 +1,36 @@
 """From a request to a queued job: its inputs, its resolved parameters, and its cost."""
 
 from bisect import bisect_left
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any, TypeVar
 
+import msgspec
 import sqlalchemy as sa
 
 from entempo_engine.errors import InputError
 from entempo_engine.events.clock import Clock
+from entempo_engine.reporting.text import roughly
 from entempo_service import datasets, jobs
 from entempo_service.accounts import quotas
 from entempo_service.accounts.access import DATASETS, JOBS, Row
-from entempo_service.database import schema, storage
+from entempo_service.database import Database, schema, storage
+from entempo_service.datasets import versions
 from entempo_service.errors import Refusal, not_found
+from entempo_service.jobs import runs
 from entempo_service.jobs.idempotency import Attempt
 from entempo_service.kinds import KINDS
-from entempo_service.kinds.base import Cost, Facts, Kind, Params
-from entempo_service.kinds.common import on_dataset
+from entempo_service.kinds.base import Cost, EnsembleKind, Facts, Kind, Params
+from entempo_service.kinds.common import SubsetParams, on_dataset
 from entempo_service.settings import Settings
+
+T = TypeVar("T")
+Sizes = dict[str, int]  # a subset's events, nodes and pairs
 
 _SIZES = ("events", "nodes", "pairs", "directed")
 _GIB = 2**30
+# CPU seconds and bytes to load an event, and to leave it out of a subset.
+_SECONDS_TO_SELECT, _BYTES_TO_SELECT = 1e-7, 60
 
 
 @dataclass(frozen=True)
@@ -29,37 +39,86 @@ class Order:
     params: Params
     dataset: str | None
     name: str | None
+    follow: bool = False
 
     @property
     def fit(self) -> str | None:
         return getattr(self.params, "fit", None)
 
 
+@dataclass
+class _Unmeasured(Exception):
+    """The estimate for the whole dataset would refuse or split a job that wants only this part."""
+
+    dataset_id: str
+    events: int
+    subset: SubsetParams
+
+    def measure(self, database: Database) -> Sizes:
+        subset = self.subset.with_groups(
+            lambda name: msgspec.json.decode(
+                datasets.stored_attribute(database, self.dataset_id, name)
+            )
+        )
+        with versions.in_turn(self.events):
+            events = subset.apply(versions.load(database, self.dataset_id))
+            return {"events": len(events), "nodes": events.n_nodes, "pairs": len(events.pairs)}
+
+
 def submit(
-    connection: sa.Connection, settings: Settings, user_id: str, order: Order, key: str | None
+    database: Database, settings: Settings, user_id: str, order: Order, key: str | None
 ) -> str:
     """The id of the new job, or of the one that this key made before."""
-    asked = order.params.model_dump(mode="json")
-    attempt = Attempt.of(user_id, key, order.kind, order.dataset, order.name, asked)
-    if earlier := attempt.earlier(connection, schema.jobs):
-        return earlier
-    kind = KINDS[order.kind]
-    dataset_id, facts = _inputs(connection, user_id, order)
-    params = kind.prepare(on_dataset(order.params, facts), facts)
-    cost = _affordable_cost(kind, params, facts, settings)
-    quotas.check_queue(connection, settings, user_id, [jobs.Role.JOB])
-    storage.check_quota(connection, settings, user_id)
-    return jobs.submit(
-        connection,
-        kind=kind.name,
-        params=params.model_dump(mode="json"),
-        asked=order.params.model_dump(mode="json", exclude_unset=True),
-        dataset_id=dataset_id,
-        fit_id=order.fit,
-        estimated_seconds=cost.seconds,
-        name=order.name,
-        **asdict(attempt),
-    )
+    asked = order.params.model_dump(mode="json"), *(["follow"] if order.follow else [])
+    attempt = Attempt.of(user_id, key, order.kind, order.dataset, order.name, *asked)
+
+    def queue(sizes: Sizes | None) -> str:
+        with database.write() as connection:
+            if earlier := attempt.earlier(connection, schema.jobs):
+                return earlier
+            if order.follow and order.fit is not None:
+                require_following(_fit_job(connection, user_id, order.fit))
+            columns = plan(connection, settings, user_id, order, sizes)
+            quotas.check_queue(connection, settings, user_id, [jobs.Role.JOB])
+            storage.check_quota(connection, settings, user_id)
+            columns["asked"] = order.params.model_dump(mode="json", exclude_unset=True)
+            job_id = jobs.submit(
+                connection, kind=order.kind, name=order.name, **columns, **asdict(attempt)
+            )
+            if order.follow:
+                runs.follow(connection, job_id, columns["dataset_version"])
+            return job_id
+
+    return with_subset_measured(database, queue)
+
+
+def plan(
+    connection: sa.Connection, settings: Settings, user_id: str, order: Order, sizes: Sizes | None
+) -> dict[str, Any]:
+    """The job's columns that say what it runs on. Call it within `with_subset_measured`."""
+    kind, params = KINDS[order.kind], order.params
+    if order.fit is None:
+        source, facts = _dataset_inputs(connection, user_id, order)
+    else:
+        run = _fit_run(connection, user_id, order)
+        params, facts = params.model_copy(update={"fit": run.id}), _fit_facts(run)
+        source = {"dataset_id": run.dataset_id, "dataset_version": run.dataset_version}
+        source["fit_id"] = run.rerun_of or run.id
+    params = kind.prepare(on_dataset(params, facts), facts)
+    subset = SubsetParams() if order.fit else getattr(params, "subset", None) or SubsetParams()
+    if sizes is None and subset != SubsetParams() and _is_large(kind, params, facts, settings):
+        raise _Unmeasured(source["dataset_id"], facts.events, subset)
+    cost = _affordable_cost(kind, params, facts, sizes, settings)
+    return source | {"params": params.model_dump(mode="json"), "estimated_seconds": cost.seconds}
+
+
+def with_subset_measured(database: Database, action: Callable[[Sizes | None], T]) -> T:
+    """Only where it matters is the subset selected here, outside any transaction, and counted."""
+    try:
+        return action(None)
+    except _Unmeasured as wanted:
+        sizes = wanted.measure(database)
+    return action(sizes)
 
 
 def inputs_pending(connection: sa.Connection, user_id: str, order: Order) -> bool:
@@ -83,70 +142,114 @@ def require_success(job: Row) -> None:
         raise Refusal(409, "job_failed", message, error=job.error)
 
 
+def require_following(fit: Row) -> None:
+    if not fit.follow:
+        message = (
+            "The fit does not follow its dataset, so this job would never run again. Its owner can "
+            f"change that with: entempo jobs follow {fit.id}"
+        )
+        raise InputError("fit_not_following", message)
+
+
+def access_withdrawn() -> Refusal:
+    message = (
+        "This was made from data that is no longer shared with you. Its results stay yours, but "
+        "nothing new can be run on it. Ask the data's owner to share it again."
+    )
+    return Refusal(403, "access_withdrawn", message)
+
+
 def _find_fit(connection: sa.Connection, user_id: str, fit_id: str) -> Row | None:
     return JOBS.find(connection, user_id, fit_id) if fit_id.isprintable() else None
 
 
-def _inputs(connection: sa.Connection, user_id: str, order: Order) -> tuple[str | None, Facts]:
-    if order.fit is None:
-        if order.dataset is None:
-            raise InputError("dataset_missing", f"A {order.kind} job needs a dataset's id.")
-        dataset = DATASETS.readable(connection, user_id, order.dataset)
-        datasets.require_ready(dataset)
-        sizes = {name: getattr(dataset, name) for name in _SIZES}
-        return dataset.id, Facts(
-            **sizes,
-            bipartite=dataset.reading.get("bipartite", False),
-            clock=Clock(unix_unit=dataset.reading["time_unit"]),
-            attributes=datasets.attribute_names(connection, dataset.id),
-        )
-    if (fit := _find_fit(connection, user_id, order.fit)) is None:
+def _dataset_inputs(
+    connection: sa.Connection, user_id: str, order: Order
+) -> tuple[dict[str, Any], Facts]:
+    if order.dataset is None:
+        raise InputError("dataset_missing", f"A {order.kind} job needs a dataset's id.")
+    dataset = DATASETS.readable(connection, user_id, order.dataset)
+    datasets.require_ready(dataset)
+    return {"dataset_id": dataset.id, "dataset_version": dataset.version}, Facts(
+        **{name: getattr(dataset, name) for name in _SIZES},
+        bipartite=dataset.reading.get("bipartite", False),
+        clock=Clock(unix_unit=dataset.reading["time_unit"]),
+        attributes=datasets.attribute_names(connection, dataset.id),
+    )
+
+
+def _fit_job(connection: sa.Connection, user_id: str, fit_id: str, first: bool = True) -> Row:
+    """A fit that takes new jobs. For a rerun, that is by default the job that it repeats."""
+    if (fit := _find_fit(connection, user_id, fit_id)) is None:
         raise not_found("fit")
     if fit.kind != "fit":
         raise InputError("not_a_fit", f"params.fit names a {fit.kind} job. Give a fit job's id.")
     if fit.withdrawn:
-        message = (
-            "This fit was made from a dataset that is no longer shared with you. Its results stay "
-            "yours, but it takes no new jobs. Ask the dataset's owner to share it again."
-        )
-        raise Refusal(403, "access_withdrawn", message)
+        raise access_withdrawn()
+    return JOBS.readable(connection, user_id, fit.rerun_of) if first and fit.rerun_of else fit
+
+
+def _fit_run(connection: sa.Connection, user_id: str, order: Order) -> Row:
+    """The very run that the order names or, for a job that follows, the fit's latest."""
+    fit = _fit_job(connection, user_id, order.fit or "", first=order.follow)
     if order.dataset not in (None, fit.dataset_id):
         DATASETS.readable(connection, user_id, order.dataset or "")
         message = "The fit was made on another dataset. Leave `dataset` out: the fit says enough."
         raise InputError("dataset_mismatch", message)
+    if order.follow:
+        fit = runs.newest_success(runs.of(connection, fit.id)) or fit
     require_success(fit)
-    sizes = {name: fit.summary[name] for name in _SIZES}
-    return fit.dataset_id, Facts(
-        **sizes,
+    return fit
+
+
+def _fit_facts(fit: Row) -> Facts:
+    return Facts(
+        **{name: fit.summary[name] for name in _SIZES},
         bipartite=fit.summary.get("bipartite", False),
         clock=Clock(unix_unit=fit.summary["clock"]["unix_unit"]),
         fit_summary=fit.summary,
     )
 
 
-def _affordable_cost(kind: Kind[Any], params: Params, facts: Facts, settings: Settings) -> Cost:
+def _is_large(kind: Kind[Any], params: Params, facts: Facts, settings: Settings) -> bool:
     cost = kind.cost(params, facts)
+    shared = isinstance(kind, EnsembleKind) and cost.seconds > 2 * settings.share_seconds
+    return shared or _excess(cost, settings) is not None
+
+
+def _cost(kind: Kind[Any], params: Params, facts: Facts, sizes: Sizes | None) -> Cost:
+    if sizes is None:
+        return kind.cost(params, facts)
+    cost = kind.cost(params, replace(facts, **sizes))  # type: ignore[arg-type]
+    left_out = max(facts.events - sizes["events"], 0)
+    seconds, memory = _SECONDS_TO_SELECT * left_out, _BYTES_TO_SELECT * left_out
+    return Cost(cost.seconds + seconds, cost.memory + memory, cost.rows)
+
+
+def _affordable_cost(
+    kind: Kind[Any], params: Params, facts: Facts, sizes: Sizes | None, settings: Settings
+) -> Cost:
+    cost = _cost(kind, params, facts, sizes)
     if (excess := _excess(cost, settings)) is None:
         return cost
 
     def too_many(replicates: int) -> bool:
         fewer = params.model_copy(update={"replicates": replicates})
-        return _excess(kind.cost(fewer, facts), settings) is not None
+        return _excess(_cost(kind, fewer, facts, sizes), settings) is not None
 
-    fitting = bisect_left(range(1, getattr(params, "replicates", 0)), True, key=too_many)
+    fitting = bisect_left(range(1, getattr(params, "replicates", None) or 0), True, key=too_many)
     if fitting:
         message = f"This job would {excess}. At most {fitting:,} replicates would fit."
         raise InputError("too_large", message, max_replicates=fitting)
-    message = f"This job would {excess}. Ask for less, or cap the events with subset.max_events."
-    raise InputError("too_large", message)
+    raise InputError("too_large", f"This job would {excess}. Ask for less, or use a subset.")
 
 
 def _excess(cost: Cost, settings: Settings) -> str | None:
     if not cost.rows <= settings.max_table_rows:
-        return f"give about {cost.rows:,.0f} rows, and the limit is {settings.max_table_rows:,}"
+        return f"give {roughly(cost.rows)} rows, and the limit is {settings.max_table_rows:,}"
     if not cost.memory <= settings.max_job_bytes:
         needed, limit = cost.memory / _GIB, settings.max_job_bytes / _GIB
-        return f"need about {needed:.3g} GiB of memory, and the limit is {limit:.3g} GiB"
+        return f"need {roughly(needed)} GiB of memory, and the limit is {limit:.3g} GiB"
     if not cost.seconds <= settings.max_job_seconds:
-        return f"take about {cost.seconds:,.0f} s, and the limit is {settings.max_job_seconds:g} s"
+        return f"take {roughly(cost.seconds)} s, and the limit is {settings.max_job_seconds:g} s"
     return None

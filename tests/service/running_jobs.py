@@ -4,11 +4,12 @@ from contextlib import contextmanager
 
 import psutil
 
+from entempo_service import jobs
 from entempo_service.database import schema
 from entempo_service.jobs import queueing
 from tests.lab_services import wait_until
 from tests.live_server import START_SECONDS, event_file
-from tests.service.job_rows import rows
+from tests.service.job_rows import change, rows
 
 ONE_MODEL = {"time_layers": ["hawkes"], "mark_layers": ["uniform"], "excitations": ["none"]}
 NEVER_SHARED = {"share_seconds": 10**6}
@@ -59,6 +60,18 @@ def caught_running(server, job, attempt=1):
         query = schema.jobs.select().filter_by(id=job["id"], status="running", attempts=attempt)
         assert connection.execute(query).first()
         yield process
+
+
+@contextmanager
+def analyses_held(server, caller):
+    """The user's analyses stay queued, since a made-up one has their only slot."""
+    owner = caller.user["id"]
+    with server.database.write() as connection:
+        connection.execute(schema.users.update().filter_by(id=owner).values(max_running_jobs=1))
+        lease = {"status": "running", "lease": schema.new_id(), "lease_until": 1e12}
+        job_id = jobs.submit(connection, owner, "fit", {}, dataset_version=1, **lease)
+    yield
+    change(server.database, jobs.delete, job_id)
 
 
 def is_gone(process):

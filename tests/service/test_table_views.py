@@ -150,10 +150,10 @@ def test_unix_times_become_dates_and_other_columns_stay(unit, count, date):
 class CountedTable:
     """In place of a stored table. It counts how often it is read."""
 
-    part, reads = "table", 0
+    reads = 0
 
-    def __init__(self, blob_id, table):
-        self.blob_id, self.table = blob_id, table
+    def __init__(self, key, table):
+        self.key, self.table = key, table
 
     def pieces(self):
         self.reads += 1

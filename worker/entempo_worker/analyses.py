@@ -11,14 +11,13 @@ import msgspec
 import sqlalchemy as sa
 
 from entempo_engine import saving
-from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_service import jobs
+from entempo_service import datasets, following, jobs
 from entempo_service.database import results, schema, storage
-from entempo_service.jobs import queueing
+from entempo_service.datasets import versions
+from entempo_service.jobs import queueing, runs
 from entempo_service.kinds import KINDS
 from entempo_service.kinds.base import EnsembleKind, Inputs, Outcome
-from entempo_worker import readings
 from entempo_worker.attempt import Attempt, plain, to_json
 
 _PACKAGES = "entempo numpy scipy numba pyarrow networkx python-louvain"
@@ -34,8 +33,10 @@ class Analysis:
 
     def __init__(self, attempt: Attempt) -> None:
         self.attempt = attempt
-        parent_id = attempt.job.parent_id
-        self.job = attempt.row(schema.jobs, parent_id) if parent_id else attempt.job
+        claimed = attempt.job
+        if claimed.rerun_of:
+            attempt.patiently(partial(following.begin, attempt.database, attempt.settings, claimed))
+        self.job = attempt.row(schema.jobs, claimed.parent_id or claimed.id)
         self.kind: Any = KINDS[self.job.kind]
         self.params = self.kind.params.model_validate(self.job.params)
         self.inputs = Inputs(
@@ -44,6 +45,7 @@ class Analysis:
             self._load_fit,
             attempt.progress.part(0.0, _COMPUTING),
             attempt.settings.job_threads,
+            self._load_earlier_blocks,
         )
         self._attribute_hashes: dict[str, str] = {}
 
@@ -86,23 +88,37 @@ class Analysis:
 
     def _split(self, shares: list[range]) -> None:
         with self.attempt.database.write() as connection:
-            jobs.split(connection, self.job.lease, shares)
+            jobs.split(connection, self.attempt.job.lease, shares)
 
     def _load_events(self) -> Events:
-        dataset = self.attempt.row(schema.datasets, self.job.dataset_id)
-        return readings.load_events(self.attempt, dataset)
+        wanted = self.job.dataset_id, self.job.dataset_version
+        return self.attempt.patiently(partial(versions.load, self.attempt.database, *wanted))
+
+    def _load_earlier_blocks(self) -> dict[str, str]:
+        """From the table `nodes` of the latest run, if this is a rerun."""
+
+        def load() -> dict[str, str]:
+            database = self.attempt.database
+            with database.read() as connection:
+                run = runs.newest_success(runs.of(connection, self.job.rerun_of))
+            if run is None:
+                return {}
+            nodes = results.table(database, run.result_id, "nodes").read()
+            return dict(zip(nodes["node"].to_pylist(), nodes["block"].to_pylist(), strict=True))
+
+        return self.attempt.patiently(load) if self.job.rerun_of else {}
 
     def _load_attribute(self, name: str) -> dict[str, str]:
-        query = schema.attributes.select().filter_by(dataset_id=self.job.dataset_id, name=name)
-        if not (found := self.attempt.rows(query)):
-            message = f"The node attribute {name!r} was removed. Attach it, and submit again."
-            raise InputError("unknown_attribute", message)
-        values = self.attempt.load(found[0].values_id, found[0].part)
+        wanted = self.attempt.database, self.job.dataset_id, name
+        values = self.attempt.patiently(partial(datasets.stored_attribute, *wanted))
         self._attribute_hashes[name] = hashlib.sha256(values).hexdigest()
         return msgspec.json.decode(values)
 
     def _load_fit(self) -> Any:
-        return self._load_saved(self.attempt.row(schema.jobs, self.job.fit_id).result_id)
+        return self._load_saved(self._fit_result())
+
+    def _fit_result(self) -> str:
+        return self.attempt.row(schema.jobs, self.job.params["fit"]).result_id
 
     def _load_saved(self, result_id: str) -> Any:
         return saving.from_bytes(self.attempt.load(result_id, results.SAVED))
@@ -131,6 +147,8 @@ class Analysis:
 
         def finish(connection: sa.Connection, blob_id: str) -> None:
             jobs.succeed(connection, self.attempt.job.lease, blob_id, plain(report.summary))
+            if self.job.rerun_of:
+                runs.prune(connection, self.job.rerun_of)
 
         self.attempt.store(fill, finish)
 
@@ -147,12 +165,14 @@ class Analysis:
     def _origin(self) -> dict[str, Any]:
         """A job on a fit takes this from the fit, which may have outlived its dataset."""
         if self.job.fit_id:
-            result_id = self.attempt.row(schema.jobs, self.job.fit_id).result_id
-            fit = msgspec.json.decode(self.attempt.load(result_id, results.OVERVIEW))["provenance"]
+            overview = self.attempt.load(self._fit_result(), results.OVERVIEW)
+            fit = msgspec.json.decode(overview)["provenance"]
             return {key: fit[key] for key in ("data_sha256", "read_options", "attribute_sha256")}
         dataset = self.attempt.row(schema.datasets, self.job.dataset_id)
+        used = {"dataset_id": dataset.id, "number": self.job.dataset_version}
+        [version] = self.attempt.rows(schema.versions.select().filter_by(**used)) or [dataset]
         return {
-            "data_sha256": dataset.sha256,
+            "data_sha256": version.sha256,
             "read_options": dataset.options,
             "attribute_sha256": self._attribute_hashes,
         }

@@ -20,7 +20,7 @@ from entempo_service.jobs.queueing import READING_PROCESSES
 from entempo_service.settings import Settings
 from entempo_worker.heartbeat import Heartbeat
 from entempo_worker.pool_state import PoolState
-from entempo_worker.reconciler import Reconciler, Sweeper
+from entempo_worker.reconciler import Follower, Reconciler, Sweeper
 from entempo_worker.runner import Runner
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,12 @@ class Worker:
         self._pool = PoolState(settings.workers + READING_PROCESSES)
         self._heartbeat = Heartbeat(settings, self._id, self._pool)
         self._reconciler = Reconciler(settings, self._id, self._pool)
-        self._watchers = (self._heartbeat, self._reconciler, Sweeper(settings, self._id))
+        self._watchers = (
+            self._heartbeat,
+            self._reconciler,
+            Follower(settings, self._id),
+            Sweeper(settings, self._id),
+        )
 
     def run(self) -> int:
         log.info("Worker is warming up", extra={"worker_id": self._id})

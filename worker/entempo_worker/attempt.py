@@ -64,9 +64,9 @@ class Attempt:
             with storage.BlobWriter(self.database) as blob:
                 fill(blob)
                 with self.database.write() as connection:
-                    owner_id = self.job.owner_id
-                    storage.check_quota(connection, self.settings, owner_id, blob.stored_bytes)
                     finish(connection, blob.publish(connection))
+                    # Afterwards, so that what the blob replaces no longer counts.
+                    storage.check_quota(connection, self.settings, self.job.owner_id)
 
         self.patiently(write)
 

@@ -2,29 +2,29 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import msgspec
 import sqlalchemy as sa
 
-from entempo_engine import reading, saving
+from entempo_engine import reading
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events
 from entempo_service import jobs
 from entempo_service.database import storage
 from entempo_service.database.schema import attributes, datasets
+from entempo_service.datasets import versions
 from entempo_worker.attempt import Attempt, plain
 
-EVENTS = "events"
 FOLDER, SUFFIX = "reading", ".entempo-upload"
 
 
 def read_events(attempt: Attempt) -> None:
     job = attempt.job
-    with _as_file(attempt, attempt.row(datasets, job.dataset_id).upload_id) as path:
+    with as_file(attempt, attempt.row(datasets, job.dataset_id).upload_id) as path:
         options, progress = reading.ReadOptions(**job.params), attempt.progress.part(0.05, 0.9)
-        found = reading.read_events(path, options, progress, _limits(attempt))
+        found = reading.read_events(path, options, progress, limits(attempt))
     events = found.events
     attempt.progress.step("storing the events", 0.9)
     columns = {
@@ -37,28 +37,22 @@ def read_events(attempt: Attempt) -> None:
         "notices": plain(found.notices),
     }
     # A file that is read again brings its attributes, and may now have other nodes.
-    coverage = {
-        row.id: _coverage(
-            msgspec.json.decode(attempt.load(row.values_id, row.part)), set(events.labels)
-        )
-        for row in _attached(attempt)
-    }
+    coverage = attribute_coverage(attempt, set(events.labels))
 
     def finish(connection: sa.Connection, blob_id: str) -> None:
         jobs.succeed_reading(connection, job.lease, events_id=blob_id, **columns)
-        for attribute_id, counts in coverage.items():
-            connection.execute(attributes.update().filter_by(id=attribute_id).values(counts))
+        update_coverage(connection, coverage)
 
-    attempt.store(lambda blob: blob.add(EVENTS, [saving.to_bytes(events)]), finish)
+    attempt.store(lambda blob: versions.write_first(blob, events, found.log), finish)
 
 
 def read_attributes(attempt: Attempt) -> None:
     """Each named column of the file replaces any attribute of its name."""
     job = attempt.job
-    with _as_file(attempt, job.upload_id) as path:
+    with as_file(attempt, job.upload_id) as path:
         options = reading.AttributeOptions(**job.params)
-        found = reading.read_attributes(path, options, attempt.progress, _limits(attempt))
-    nodes = set(load_events(attempt, attempt.row(datasets, job.dataset_id)).labels)
+        found = reading.read_attributes(path, options, attempt.progress, limits(attempt))
+    nodes = set(attempt.patiently(partial(versions.load, attempt.database, job.dataset_id)).labels)
     names = _attribute_names(found, {row.name for row in _attached(attempt)})
     rows = [
         {"dataset_id": job.dataset_id, "name": name, "part": str(number)} | _coverage(values, nodes)
@@ -86,8 +80,17 @@ def read_attributes(attempt: Attempt) -> None:
     attempt.store(fill, finish)
 
 
-def load_events(attempt: Attempt, dataset: sa.Row) -> Events:
-    return saving.from_bytes(attempt.load(dataset.events_id, EVENTS))
+def attribute_coverage(attempt: Attempt, nodes: set[str]) -> dict[str, dict[str, int]]:
+    """For each of the dataset's attributes, its counts among these nodes."""
+    return {
+        row.id: _coverage(msgspec.json.decode(attempt.load(row.values_id, row.part)), nodes)
+        for row in _attached(attempt)
+    }
+
+
+def update_coverage(connection: sa.Connection, coverage: Mapping[str, dict[str, int]]) -> None:
+    for attribute_id, counts in coverage.items():
+        connection.execute(attributes.update().filter_by(id=attribute_id).values(counts))
 
 
 def _attached(attempt: Attempt) -> list[sa.Row]:
@@ -110,7 +113,7 @@ def _attribute_names(found: reading.Attributes, taken: set[str]) -> list[str]:
     ]
 
 
-def _limits(attempt: Attempt) -> reading.ReadLimits:
+def limits(attempt: Attempt) -> reading.ReadLimits:
     settings = attempt.settings
     return reading.ReadLimits(
         max_bytes=settings.max_upload_bytes,
@@ -120,7 +123,7 @@ def _limits(attempt: Attempt) -> reading.ReadLimits:
 
 
 @contextmanager
-def _as_file(attempt: Attempt, upload_id: str) -> Iterator[Path]:
+def as_file(attempt: Attempt, upload_id: str) -> Iterator[Path]:
     """Named after the lease, by which the sweeper knows a file that a killed process left."""
     attempt.progress.step("fetching the file")
     path = attempt.settings.folder(FOLDER) / f"{attempt.job.lease}{SUFFIX}"

@@ -1,4 +1,4 @@
-"""Mends what faults leave behind: expired leases, lost wake-ups, and unused storage."""
+"""Mends what faults leave behind: expired leases, lost wake-ups, reruns due, unused storage."""
 
 import os
 import socket
@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import sqlalchemy as sa
 
-from entempo_service import jobs
+from entempo_service import following, jobs
 from entempo_service.database import NOW, schema, storage
 from entempo_service.database.schema import workers
 from entempo_service.jobs import queueing
@@ -68,6 +68,15 @@ class Reconciler(Periodic):
             "slots": self.settings.workers,
             "version": version("entempo"),
         }
+
+
+class Follower(Periodic):
+    """Queues the reruns that are due. The reconciler wakes a process for them."""
+
+    interval = 0.4
+
+    def round(self) -> None:
+        following.queue_reruns(self.database, self.settings)
 
 
 class Sweeper(Periodic):

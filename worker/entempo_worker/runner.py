@@ -11,7 +11,7 @@ from entempo_service import jobs
 from entempo_service.database import Database, DatabaseUnavailable, StorageFull, schema, storage
 from entempo_service.jobs import Role, queueing
 from entempo_service.settings import Settings
-from entempo_worker import readings
+from entempo_worker import appends, readings
 from entempo_worker.analyses import Analysis
 from entempo_worker.attempt import Attempt, plain
 from entempo_worker.pool_state import PoolState, ProcessState
@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _WORK: dict[str, Callable[[Attempt], None]] = {
     Role.EVENTS: readings.read_events,
+    Role.APPEND: appends.append_events,
     Role.ATTRIBUTES: readings.read_attributes,
     Role.JOB: lambda attempt: Analysis(attempt).run(),
     Role.SHARE: lambda attempt: Analysis(attempt).run_share(),

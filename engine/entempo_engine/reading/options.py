@@ -61,6 +61,10 @@ class ReadOptions(TableOptions):
     )
 
 
+# These say what the events mean, so an appended file cannot have its own.
+OF_THE_WHOLE_LOG = ("directed", "bipartite", "time_unit")
+
+
 @dataclass(frozen=True, kw_only=True)
 class AttributeOptions(TableOptions):
     node: str | None = _option(None, "The node ids' column: a header name or a number from 1.")

@@ -53,7 +53,7 @@ class Reading(Events):
 
     report: dict[str, Any] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
-    log: Log | None = None
+    log: Log = field(kw_only=True)
 
     @classmethod
     def of(

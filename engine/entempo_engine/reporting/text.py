@@ -1,13 +1,18 @@
 """Results as a person reads them: plain text for a terminal, and HTML for a notebook."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime
 from html import escape
 from typing import Any
 
 from rich.cells import cell_len
 
 Row = Mapping[str, Any]
+
+_INSTANT = re.compile(r"(^|_)(time|start|end)$")  # the names of instants in a summary
+_UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 
 
 def printable(text: str) -> str:
@@ -32,7 +37,17 @@ def cell(value: Any) -> str:
 def facts(summary: Row) -> str:
     """The parts of a summary that fit on a line."""
     short = (k for k, v in summary.items() if isinstance(v, str | int | float) or _is_model(v))
-    return ", ".join(f"{name} {cell(summary[name])}" for name in short)
+    unit = summary.get("clock", {}).get("unix_unit")
+    shown = {k: dated(summary[k], unit) if _INSTANT.search(k) else summary[k] for k in short}
+    return ", ".join(f"{name} {cell(value)}" for name, value in shown.items())
+
+
+def dated(instant: Any, unix_unit: str | None) -> Any:
+    """A Unix time as a date. Any other time stays as it is."""
+    if unix_unit and type(instant) in (int, float):
+        with suppress(OverflowError, ValueError, OSError):
+            return datetime.fromtimestamp(instant / 1000 ** _UNITS.index(unix_unit), UTC)
+    return instant
 
 
 def text_table(rows: Sequence[Row], columns: Iterable[str]) -> str:
@@ -58,3 +73,10 @@ def html_table(rows: Sequence[Row], columns: Sequence[str]) -> str:
 
 def _is_model(value: Any) -> bool:
     return isinstance(value, dict) and value.keys() == {"time", "marks", "excitation"}
+
+
+def roughly(amount: float) -> str:
+    """An estimate for a message, short however large it is."""
+    if not amount < 1e15:
+        return "over a quadrillion"
+    return f"about {amount:,.0f}" if amount >= 100 else f"about {amount:.3g}"

@@ -1,7 +1,8 @@
 """Who may see and change a dataset or a job. Admins see no more of them than anyone else.
 
 Sharing a job reaches only those whom its sources admit: the dataset and the fit that it was made
-from, where those are someone else's. Its owner always reads it.
+from, where those are someone else's. Its owner always reads it. A rerun has the sharing of the job
+that it repeats.
 """
 
 from collections import defaultdict
@@ -35,7 +36,7 @@ class Shareable:
     def visible_to(self, user_id: Any) -> sa.Select[Any]:
         """The rows that a user may read, with their `owner`'s name, and whether `withdrawn`."""
         row, admitted = self.table.c, self.sources_admit(user_id)
-        allowed = (row.owner_id == user_id) | (self._shared(row, user_id) & admitted)
+        allowed = (row.owner_id == user_id) | (self._shared_with(user_id) & admitted)
         more = (users.c.name.label("owner"), (~admitted).label("withdrawn"))
         return sa.select(self.table, *more).join_from(self.table, users).where(self.listed, allowed)
 
@@ -79,6 +80,9 @@ class Shareable:
             for row in rows
         ]
 
+    def _shared_with(self, user_id: Any) -> sa.ColumnElement[bool]:
+        return self._shared(self.table.c, user_id)
+
     def _shared(self, row: Any, user_id: Any) -> sa.ColumnElement[bool]:
         shares = self.shared_id.table
         named = sa.exists().where(self.shared_id == row.id, shares.c.user_id == user_id)
@@ -109,6 +113,9 @@ class _Jobs(Shareable):
             | DATASETS.opened_to(user_id, _JOB.dataset_id)
         )
         return by_dataset & (~_JOB.borrows_fit | self.opened_to(user_id, _JOB.fit_id))
+
+    def _shared_with(self, user_id: Any) -> sa.ColumnElement[bool]:
+        return self.opened_to(user_id, sa.func.coalesce(_JOB.rerun_of, _JOB.id))
 
 
 DATASETS = Shareable(

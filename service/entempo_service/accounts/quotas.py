@@ -40,6 +40,12 @@ def check_queue(
         raise Refusal(429, "queue_quota", message, retry_after=_RETRY_SECONDS)
 
 
+def queue_room(connection: sa.Connection, settings: Settings, user_id: str) -> int:
+    """How many more jobs the user may queue."""
+    allowed = quotas(connection, settings, user_id)["max_queued_jobs"]
+    return allowed - _count(connection, user_id, "queued", [Role.JOB])
+
+
 def _count(connection: sa.Connection, user_id: str, status: str, roles: Collection[Role]) -> int:
     which = (jobs.c.owner_id == user_id, jobs.c.status == status, jobs.c.role.in_(roles))
     return connection.scalar(sa.select(sa.func.count()).where(*which)) or 0

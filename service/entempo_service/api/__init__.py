@@ -13,6 +13,7 @@ from entempo_service.api import (
     bodies,
     catalog,
     dashboard,
+    dataset_events,
     datasets,
     gate,
     headers,
@@ -29,7 +30,19 @@ from entempo_service.api.context import Service
 from entempo_service.api.inputs import JsonRequest
 from entempo_service.settings import Settings
 
-_RESOURCES = (datasets, jobs, results, catalog, tokens, users, admin, health, manual, dashboard)
+_RESOURCES = (
+    datasets,
+    dataset_events,
+    jobs,
+    results,
+    catalog,
+    tokens,
+    users,
+    admin,
+    health,
+    manual,
+    dashboard,
+)
 _DESCRIPTION = (
     "Upload an event list, submit jobs on it, and read their tables. Errors are RFC 9457 problems "
     "with a stable `code`. Another user's private resource is a 404."

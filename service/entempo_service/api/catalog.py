@@ -15,8 +15,8 @@ from entempo_service.api.context import caller, service
 from entempo_service.api.datasets import AttributeParameters, ReadParameters
 from entempo_service.api.inputs import MAX_JSON_BYTES, MAX_WAIT_SECONDS
 from entempo_service.api.paging import MAX_LIST_ROWS
-from entempo_service.api.results import MAX_PAGE_ROWS
 from entempo_service.api.routing import Json, Shape, blueprint
+from entempo_service.api.table_replies import MAX_PAGE_ROWS
 from entempo_service.kinds import KINDS
 
 routes = blueprint("catalog")

@@ -52,9 +52,26 @@ class AttributeReading(Shape):
     error: Failure | None
 
 
+class Appended(Shape):
+    """A file of more events. Its counts are null until it is read."""
+
+    id: str
+    status: str
+    progress: float
+    step: str | None
+    added: int | None = None
+    already_present: int | None = None
+    version: int | None = Field(None, description="The dataset's, once it held this file.")
+    notices: list[Notice] = Field([], description="About this file's rows.")
+    error: Failure | None
+
+
 class Dataset(Owned):
     name: str
     status: Status
+    version: int = Field(description="From 1. Each append that adds an event makes the next.")
+    updated_at: Moment
+    appended: Appended | None = Field(description="The latest append. Null unless it is yours.")
     progress: float
     step: str | None
     events: int | None
@@ -62,7 +79,8 @@ class Dataset(Owned):
     pairs: int | None
     span: float | None = Field(description="The last time minus the first.")
     directed: bool | None
-    reading: Json | None = Field(description="How the file was understood.")
+    bipartite: bool | None
+    reading: Json | None = Field(description="How the first file was understood.")
     notices: list[Notice]
     error: Failure | None
     options: Json = Field(description="The reading options that were given.")
@@ -106,7 +124,7 @@ _READ_RESPONSES: Any = {
 @routes.post("/datasets", request_body=uploads.FILE_BODY, responses=_READ_RESPONSES)
 def upload_dataset(query: ReadQuery, header: Idempotency) -> Response:
     """Upload an event list: 201 when it is read, 202 while it is being read."""
-    upload, options = uploads.receive(query.name), _options(query, exclude_none=True)
+    upload, options = uploads.receive(query.name), given_options(query, exclude_none=True)
     dataset_id = datasets.create(
         service.database, service.settings, caller.id, upload, options, header.key
     )
@@ -123,7 +141,7 @@ def reread_dataset(path: ById, query: RereadQuery, header: Idempotency) -> Respo
             service.settings,
             original,
             query.name,
-            _options(query),
+            given_options(query),
             header.key,
             keep_sharing=query.keep_sharing,
         )
@@ -166,7 +184,7 @@ def delete_dataset(path: ById) -> tuple[str, int]:
 
 @routes.get("/datasets/<id>/file", responses={200: file_response("The file as it was sent.")})
 def download_upload(path: ById) -> Response:
-    """Download the file of your dataset."""
+    """Download the first file of your dataset."""
     with service.database.read() as connection:
         dataset = DATASETS.owned(connection, caller.id, path.id)
     pieces = storage.read_pieces(service.database, dataset.upload_id, storage.UPLOAD)
@@ -180,17 +198,17 @@ def download_upload(path: ById) -> Response:
 )
 def attach_attributes(path: ById, query: AttributeQuery) -> Response:
     """Attach a file of node attributes. Each column can then be named as a job's `blocks`."""
-    left = _await_reading(path.id, query.wait)
-    upload, options = uploads.receive(), _options(query, exclude_none=True)
+    left = await_reading(path.id, query.wait)
+    upload, options = uploads.receive(), given_options(query, exclude_none=True)
     work_id = datasets.attach_attributes(
         service.database, service.settings, caller.id, path.id, upload, options
     )
     service.broker.wake()
-    _await_reading(path.id, left)
+    await_reading(path.id, left)
     with service.database.read() as connection:
         work = connection.execute(schema.jobs.select().filter_by(id=work_id)).first()
     if work and work.error:
-        return _unreadable(work.error, path.id)
+        return unreadable(work.error, path.id)
     return _created(_dataset(path.id), done=not work or work.status == "succeeded")
 
 
@@ -203,12 +221,12 @@ def detach_attribute(path: ByIdAndName) -> tuple[str, int]:
     return "", 204
 
 
-def _options(query: Wait, exclude_none: bool = False) -> Json:
+def given_options(query: Wait, exclude_none: bool = False) -> Json:
     others = {"name", "wait", "keep_sharing"}
     return query.model_dump(exclude=others, exclude_unset=True, exclude_none=exclude_none)
 
 
-def _await_reading(dataset_id: str, seconds: float) -> float:
+def await_reading(dataset_id: str, seconds: float) -> float:
     return hold(
         seconds,
         lambda connection: datasets.is_being_read(
@@ -218,7 +236,7 @@ def _await_reading(dataset_id: str, seconds: float) -> float:
 
 
 def _dataset(dataset_id: str, wait: float = 0) -> Json:
-    _await_reading(dataset_id, wait)
+    await_reading(dataset_id, wait)
     with service.database.read() as connection:
         row = DATASETS.readable(connection, caller.id, dataset_id)
         g.dataset_id = row.id
@@ -229,7 +247,7 @@ def _follow_reading(dataset_id: str, wait: float) -> Response:
     service.broker.wake()
     dataset = _dataset(dataset_id, wait)
     if dataset["status"] == "failed":
-        return _unreadable(dataset["error"], dataset_id)
+        return unreadable(dataset["error"], dataset_id)
     return _created(dataset, done=dataset["status"] == "ready")
 
 
@@ -240,6 +258,7 @@ def _created(dataset: Json, done: bool) -> Response:
     return response
 
 
-def _unreadable(error: Json, dataset_id: str) -> Response:
+def unreadable(error: Json, dataset_id: str) -> Response:
     members = error["details"] | {"dataset": dataset_id}
-    return problem(422, error["code"], error["message"], **members)
+    status = {"storage_full": 507, "storage_quota": 413}.get(error["code"], 422)
+    return problem(status, error["code"], error["message"], **members)

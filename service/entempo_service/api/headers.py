@@ -16,7 +16,8 @@ _CROSS_ORIGIN = {
     "Access-Control-Allow-Methods": "GET, POST, PATCH, DELETE",
     "Access-Control-Allow-Headers": "Authorization, Content-Type, Idempotency-Key, If-None-Match",
     "Access-Control-Expose-Headers": (
-        "Content-Disposition, ETag, Link, Location, Retry-After, X-Request-Id"
+        "Content-Disposition, ETag, Link, Location, Retry-After, X-Request-Id, "
+        "Entempo-Age-Seconds, Entempo-Dataset-Version, Entempo-Newer-Run"
     ),
     "Access-Control-Max-Age": "600",
 }

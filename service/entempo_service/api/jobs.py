@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from flask import g, url_for
 from pydantic import Field, RootModel, create_model
 
-from entempo_service import jobs, submission
+from entempo_engine.errors import InputError
+from entempo_service import following, jobs, submission
 from entempo_service.accounts import sharing
 from entempo_service.accounts.access import JOBS, Row
 from entempo_service.api.context import caller, service
@@ -25,7 +26,7 @@ from entempo_service.api.inputs import (
 from entempo_service.api.paging import OwnedFilters, Page
 from entempo_service.api.routing import Failure, Json, Moment, Owned, Shape, Unsharing, blueprint
 from entempo_service.api.waiting import hold
-from entempo_service.jobs import queueing
+from entempo_service.jobs import queueing, runs
 from entempo_service.kinds import KINDS
 from entempo_service.kinds.base import Kind
 
@@ -33,6 +34,7 @@ routes = blueprint("jobs")
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 KindName: Any = Literal[*KINDS]
+_FOLLOW = "Run again whenever the dataset grows. `latest` gives the newest result."
 
 
 class StatusChange(Shape):
@@ -41,11 +43,34 @@ class StatusChange(Shape):
     note: str | None
 
 
+class FailedRun(Shape):
+    dataset_version: int
+    at: Moment
+    code: str
+    message: str
+
+
+class Latest(Shape):
+    """The newest run that succeeded. Until one has, its first four fields are null."""
+
+    job: str | None = Field(description="The run's own id.")
+    dataset_version: int | None
+    finished_at: Moment | None
+    age_seconds: int | None
+    following: bool = Field(description="False if stopped, or while its owner lacks access.")
+    updating: bool = Field(description="A newer run is under way, or about to be.")
+    newer_run_failed: FailedRun | None
+
+
 class Job(Owned):
     kind: str
     name: str | None
     dataset: str | None = Field(description="Null once the dataset is deleted.")
+    dataset_version: int
     fit: str | None
+    follow: bool
+    latest: Latest | None = Field(description="Null unless the job follows, or once did.")
+    rerun_of: str | None = Field(description="The job that this repeats, and is shared like.")
     borrowed: bool = Field(
         description="Made from someone else's dataset or fit. Sharing it reaches only those with "
         "whom that is shared."
@@ -69,6 +94,10 @@ class ChangedJob(Job):
     unshared: Unsharing | None
 
 
+class JobChanges(Changes):
+    follow: bool = optional(_FOLLOW)
+
+
 class JobPage(Page):
     rows: list[Job]
 
@@ -78,6 +107,8 @@ class JobFilters(OwnedFilters):
     status: Status = optional()
     dataset: Lookup = optional("A dataset's id.")
     fit: Lookup = optional("The id of the fit that the jobs build on.")
+    follow: bool = optional("Only jobs that follow their dataset, or only the others.")
+    rerun_of: Lookup = optional("A job's id, to list its reruns. Other lists leave reruns out.")
 
 
 def _request_of(kind: Kind[Any]) -> type[Body]:
@@ -94,6 +125,7 @@ def _request_of(kind: Kind[Any]) -> type[Body]:
         else (Lookup, Field(description="A dataset's id.")),
         params=(kind.params, ... if needs_params else Field(default_factory=kind.params)),
         name=(Name | None, None),
+        follow=(bool, Field(False, description=_FOLLOW)),
     )
 
 
@@ -109,8 +141,7 @@ def submit_job(body: JobRequest, query: Wait, header: Idempotency) -> tuple[Json
     """Submit a job: 202, or 201 if it ended within `wait`."""
     order = submission.Order(**dict(body.root))
     left = hold(query.wait, lambda c: submission.inputs_pending(c, caller.id, order))
-    with service.database.write() as connection:
-        job_id = submission.submit(connection, service.settings, caller.id, order, header.key)
+    job_id = submission.submit(service.database, service.settings, caller.id, order, header.key)
     service.broker.wake()
     job = _job(job_id, left)
     ended = query.wait and job["status"] not in jobs.UNFINISHED
@@ -120,9 +151,9 @@ def submit_job(body: JobRequest, query: Wait, header: Idempotency) -> tuple[Json
 @routes.get("/jobs", responses={200: JobPage})
 def list_jobs(query: JobFilters) -> Json:
     """Your jobs and those shared with you, newest first."""
-    matching = query.matching(
-        JOBS, kind=query.kind, status=query.status, dataset_id=query.dataset, fit_id=query.fit
-    )
+    equal = query.model_dump(include={"kind", "status", "follow"})
+    matching = query.matching(JOBS, dataset_id=query.dataset, fit_id=query.fit, **equal)
+    matching = matching.where(JOBS.table.c.rerun_of == query.rerun_of)
     with service.database.read() as connection:
         rows, cursor = query.page(connection, matching)
         return JobPage.of({"rows": _present(connection, rows), "next": cursor})
@@ -135,25 +166,34 @@ def get_job(path: ById, query: Wait) -> Json:
 
 
 @routes.patch("/jobs/<id>", responses={200: ChangedJob})
-def change_job(path: ById, body: Changes) -> Json:
-    """Rename or share your job. Those who can read a fit can also run jobs on it."""
+def change_job(path: ById, body: JobChanges) -> Json:
+    """Rename, share or follow your job. Those who can read a fit can also run jobs on it."""
     with service.database.write() as connection:
         job = JOBS.owned(connection, caller.id, path.id)
-        unshared = sharing.change(connection, JOBS, job, body.model_dump(exclude_unset=True))
+        if job.rerun_of:
+            message = f"This is a rerun. Change the job that it repeats: {job.rerun_of}."
+            raise InputError("is_rerun", message)
+        if body.follow:
+            following.start(connection, job)
+        elif body.follow is not None:
+            runs.stop(connection, job.id)
+        changes = body.model_dump(exclude_unset=True, exclude={"follow"})
+        unshared = sharing.change(connection, JOBS, job, changes)
     return _job(path.id) | {"unshared": unshared}
 
 
 @routes.post("/jobs/<id>/cancel", responses={200: Job})
 def cancel_job(path: ById, query: Wait) -> Json:
-    """Cancel your job. One that has ended stays as it is."""
+    """Cancel your job, and stop its following. A result that it has stays."""
     with service.database.write() as connection:
         jobs.cancel(connection, JOBS.owned(connection, caller.id, path.id).id)
+        runs.stop(connection, path.id)
     return _job(path.id, query.wait)
 
 
 @routes.delete("/jobs/<id>", responses={204: None})
 def delete_job(path: ById) -> tuple[str, int]:
-    """Delete your job and its result, in any state. Results that built on it stay."""
+    """Delete your job with its result and reruns, in any state. Results that built on it stay."""
     with service.database.write() as connection:
         g.job_id = JOBS.owned(connection, caller.id, path.id).id
         jobs.delete(connection, path.id)
@@ -182,5 +222,15 @@ def _present(connection: sa.Connection, rows: Sequence[Row]) -> list[Json]:
         | {"borrowed": job["borrows_fit"] or job["borrows_dataset"] is not False}
         | {"queue_position": places.get(job["id"])}
         | {"held_by_quota": job["id"] in places and job["owner_id"] in held}
-        for job in JOBS.present(connection, caller.id, rows)
+        | _of_following(connection, row)
+        for row, job in zip(rows, JOBS.present(connection, caller.id, rows), strict=True)
     ]
+
+
+def _of_following(connection: sa.Connection, job: Row) -> Json:
+    if job.rerun_of:
+        repeated = JOBS.readable(connection, caller.id, job.rerun_of)
+        [shown] = JOBS.present(connection, caller.id, [repeated])
+        return {key: shown[key] for key in ("name", "visibility", "shared_with")} | {"latest": None}
+    followed = job.followed_version is not None
+    return {"latest": following.describe(connection, job) if followed else None}

@@ -51,7 +51,7 @@ class OwnedFilters(Paging):
     mine: bool = optional("Only yours, or only other people's.")
     visibility: Visibility = optional()
 
-    def matching(self, resource: Shareable, **equal: str | None) -> sa.Select[Any]:
+    def matching(self, resource: Shareable, **equal: object) -> sa.Select[Any]:
         """The caller's view of a resource, with these filters and any more columns to match."""
         row, rows = resource.table.c, resource.visible_to(caller.id)
         for column, value in {"visibility": self.visibility, **equal}.items():

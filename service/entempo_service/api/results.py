@@ -1,31 +1,35 @@
-"""What a finished job gives: its overview, tables and files. These never change, so have ETags."""
+"""What a finished job gives: its overview, tables and files, and those of its latest run."""
 
-import hashlib
 from collections.abc import Callable
-from functools import partial
-from typing import Literal
-from urllib.parse import urlencode
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
 
-from flask import Response, g, jsonify, request, url_for
+from flask import Response, g, jsonify, url_for
 from pydantic import Field
 
-from entempo_service import submission
-from entempo_service.accounts.access import JOBS
+from entempo_service import following, submission
+from entempo_service.accounts.access import JOBS, Row
 from entempo_service.api.context import caller, service
-from entempo_service.api.downloads import download, download_written
-from entempo_service.api.inputs import ById, ByIdAndName, Wait, optional
-from entempo_service.api.jobs import await_end
-from entempo_service.api.paging import Page
+from entempo_service.api.downloads import download
+from entempo_service.api.inputs import ById, ByIdAndName, Wait
+from entempo_service.api.jobs import Latest, await_end
 from entempo_service.api.routing import Json, Notice, Shape, blueprint, file_response
-from entempo_service.database import results, tables
-from entempo_service.database.storage import StoredTable
+from entempo_service.api.table_replies import (
+    TABLE_RESPONSES,
+    UNCHANGED,
+    Served,
+    TableQuery,
+    tagged,
+)
+from entempo_service.api.waiting import hold
+from entempo_service.database import results
 from entempo_service.errors import Refusal
+from entempo_service.jobs import runs
 
 routes = blueprint("results")
 
-MAX_PAGE_ROWS = 100_000
-_DEFAULT_PAGE_ROWS = 10_000
-_UNCHANGED = {"description": "`If-None-Match` holds the current ETag."}
+_FILE_RESPONSES: Any = {200: file_response("The file."), 304: UNCHANGED}
 
 
 class TableLink(Shape):
@@ -45,127 +49,149 @@ class Result(Shape):
     tables: dict[str, TableLink]
     files: dict[str, FileLink]
     notices: list[Notice]
-    provenance: Json = Field(description="Its `params`, submitted again, give the same tables.")
-
-
-class TablePage(Page):
-    rows: list[Json]
-    total: int = Field(description="The rows on all pages, after the filters.")
-
-
-class TableQuery(Wait):
-    format: Literal["json", "csv"] = "json"
-    limit: int = optional(
-        f"By default {_DEFAULT_PAGE_ROWS:,} rows in JSON, and all in CSV.", ge=1, le=MAX_PAGE_ROWS
-    )
-    cursor: str = optional("`next` of the page before.", pattern=r"^[0-9]{1,15}$")
-    columns: str = optional("The columns to keep, separated by commas.")
-    sort: str = optional("Columns separated by commas. A leading minus descends.")
-    dates: bool = Field(
-        False,
-        description="Give Unix times as dates, and take dates in filters. "
-        "Times of unknown meaning stay numbers.",
-    )
-    filter: list[str] = Field(
-        [],
-        max_length=32,
-        description=f"COLUMN:OPERATOR:VALUE, with one of {', '.join(tables.OPERATORS)}.",
+    provenance: Json = Field(
+        description="Its `params`, submitted again on its `dataset_version`, give the same tables."
     )
 
 
-@routes.get("/jobs/<id>/result", responses={200: Result, 304: _UNCHANGED})
+class LatestResult(Result):
+    latest: Latest
+
+
+@routes.get("/jobs/<id>/result", responses={200: Result, 304: UNCHANGED})
 def get_result(path: ById, query: Wait) -> Response:
     """A job's summary, notices and provenance, with links to its tables and files."""
-
-    def reply(result_id: str, overview: Json) -> Response:
-        for group, view in (("tables", ".get_table"), ("files", ".download_file")):
-            for name, entry in overview[group].items():
-                entry["href"] = url_for(view, id=path.id, name=name)
-        return jsonify(Result.of(overview))
-
-    return _from_result(path.id, query.wait, reply)
+    return _own_run(path.id, query.wait).result()
 
 
-@routes.get(
-    "/jobs/<id>/tables/<name>",
-    responses={
-        200: {
-            "description": "A page as JSON, or CSV with a `Link` header if more rows follow.",
-            "content": {
-                "application/json": {"schema": TablePage.model_json_schema()},
-                "text/csv": {"schema": {"type": "string"}},
-            },
-        },
-        304: _UNCHANGED,
-    },
-)
+@routes.get("/jobs/<id>/tables/<name>", responses=TABLE_RESPONSES)
 def get_table(path: ByIdAndName, query: TableQuery) -> Response:
     """A table's rows: filtered, then sorted, then paged."""
-
-    def reply(result_id: str, overview: Json) -> Response:
-        n_rows = _entry(overview["tables"], "table", path.name)["rows"]
-        stored = results.table(service.database, result_id, path.name)
-        unix_unit = overview["summary"].get("clock", {}).get("unix_unit")
-        return table_reply(query, path.name, stored, n_rows, unix_unit)
-
-    return _from_result(path.id, query.wait, reply)
+    return _own_run(path.id, query.wait).table(path.name, query)
 
 
-def table_reply(
-    query: TableQuery, name: str, stored: StoredTable, n_rows: int, unix_unit: str | None
-) -> Response:
-    """What the query asks of a table, whose instants count `unix_unit` since 1970 if it has one."""
-    limit = query.limit or (_DEFAULT_PAGE_ROWS if query.format == "json" else None)
-    start = int(query.cursor or 0)
-    stop = start + limit if limit else None
-    dated = unix_unit if query.dates else None
-    view = tables.View(query.filter, _names(query.sort), _names(query.columns), dated)
-    read = partial(view.read, stored, n_rows, start, stop)
-    pieces, total = read()
-    cursor = str(stop) if stop and stop < total else None
-    if query.format == "json":
-        return jsonify(rows=tables.to_rows(pieces), next=cursor, total=total)
-    response = download_written(lambda: tables.to_csv(read()[0]), f"{name}.csv", "text/csv")
-    if cursor:
-        onward = urlencode(request.args.to_dict(flat=False) | {"cursor": [cursor]}, doseq=True)
-        response.headers["Link"] = f'<{request.script_root}{request.path}?{onward}>; rel="next"'
-    return response
-
-
-@routes.get("/jobs/<id>/files/<name>", responses={200: file_response("The file."), 304: _UNCHANGED})
+@routes.get("/jobs/<id>/files/<name>", responses=_FILE_RESPONSES)
 def download_file(path: ByIdAndName, query: Wait) -> Response:
     """A file that the result lists, such as a network in GraphML."""
-
-    def reply(result_id: str, overview: Json) -> Response:
-        size = _entry(overview["files"], "file", path.name)["bytes"]
-        return download(results.file(service.database, result_id, path.name), path.name, size=size)
-
-    return _from_result(path.id, query.wait, reply)
+    return _own_run(path.id, query.wait).file(path.name)
 
 
-def _from_result(job_id: str, wait: float, reply: Callable[[str, Json], Response]) -> Response:
+@routes.get("/jobs/<id>/latest/result", responses={200: LatestResult, 304: UNCHANGED})
+def get_latest_result(path: ById, query: Wait) -> Response:
+    """The result of the job's newest run that succeeded. `wait` waits for one that is coming."""
+    return _latest_run(path.id, query.wait).result()
+
+
+@routes.get("/jobs/<id>/latest/tables/<name>", responses=TABLE_RESPONSES)
+def get_latest_table(path: ByIdAndName, query: TableQuery) -> Response:
+    """A table of that run. Later pages stay with the run of the first."""
+    return _latest_run(path.id, query.wait, query.edition).table(path.name, query)
+
+
+@routes.get("/jobs/<id>/latest/files/<name>", responses=_FILE_RESPONSES)
+def download_latest_file(path: ByIdAndName, query: Wait) -> Response:
+    """A file of that run."""
+    return _latest_run(path.id, query.wait).file(path.name)
+
+
+@dataclass(frozen=True)
+class _Run:
+    """A run that succeeded. `latest` is set where it is served as a job's latest."""
+
+    job: Row
+    latest: Json | None = None
+
+    def result(self) -> Response:
+        return self._reply(lambda: jsonify(self._described()))
+
+    def table(self, name: str, query: TableQuery) -> Response:
+        def reply() -> Response:
+            n_rows = self._entry("table", name)["rows"]
+            stored = results.table(service.database, self.job.result_id, name)
+            unix_unit = self._overview["summary"].get("clock", {}).get("unix_unit")
+            served = Served(name, stored, n_rows, unix_unit, self.job.id if self.latest else "")
+            return served.reply(query, **self._about)
+
+        return self._reply(reply)
+
+    def file(self, name: str) -> Response:
+        def reply() -> Response:
+            size = self._entry("file", name)["bytes"]
+            return download(
+                results.file(service.database, self.job.result_id, name), name, size=size
+            )
+
+        return self._reply(reply)
+
+    @property
+    def _about(self) -> Json:
+        return {"latest": self.latest} if self.latest else {}
+
+    @cached_property
+    def _overview(self) -> Json:
+        return results.overview(service.database, self.job.result_id)
+
+    def _described(self) -> Json:
+        overview = self._overview
+        overview["provenance"]["dataset_version"] = self.job.dataset_version
+        for group, view in (("tables", ".get_table"), ("files", ".download_file")):
+            for name, entry in overview[group].items():
+                entry["href"] = url_for(view, id=self.job.id, name=name)
+        if self.latest and (failed := self.latest["newer_run_failed"]):
+            message = (
+                f"This result is of version {self.job.dataset_version}. The run for version "
+                f"{failed['dataset_version']} failed: {failed['message']}"
+            )
+            overview["notices"].insert(0, {"code": "newer_run_failed", "message": message})
+        return Result.of(overview) | self._about
+
+    def _entry(self, noun: str, name: str) -> Json:
+        if name not in (entries := self._overview[f"{noun}s"]):
+            message = f"This result has no {noun} {name!r}. It has: {', '.join(entries) or 'none'}."
+            raise Refusal(404, "not_found", message)
+        return entries[name]
+
+    def _reply(self, reply: Callable[[], Response]) -> Response:
+        if not self.latest:
+            return tagged(self.job.result_id, reply)
+        # Age alone is no change, so the tag is weak and the headers come with a 304 too.
+        response = tagged((self.job.result_id, self.latest | {"age_seconds": 0}), reply, weak=True)
+        coming = "updating" if self.latest["updating"] else "none"
+        response.headers.update(
+            {
+                "Entempo-Dataset-Version": self.latest["dataset_version"],
+                "Entempo-Age-Seconds": self.latest["age_seconds"],
+                "Entempo-Newer-Run": "failed" if self.latest["newer_run_failed"] else coming,
+            }
+        )
+        return response
+
+
+def _own_run(job_id: str, wait: float) -> _Run:
     await_end(job_id, wait)
     with service.database.read() as connection:
         job = JOBS.readable(connection, caller.id, job_id)
     g.job_id = job.id
     submission.require_success(job)
-    asked = sorted(item for item in request.args.items(multi=True) if item[0] != "wait")
-    tag = hashlib.sha256(repr((job.result_id, request.path, asked)).encode()).hexdigest()[:32]
-    if request.if_none_match.contains_weak(tag):
-        response = Response(status=304)
-    else:
-        response = reply(job.result_id, results.overview(service.database, job.result_id))
-    response.set_etag(tag)
-    response.headers["Cache-Control"] = "private, no-cache"
-    return response
+    return _Run(job)
 
 
-def _entry(entries: Json, noun: str, name: str) -> Json:
-    if name not in entries:
-        message = f"This result has no {noun} {name!r}. It has: {', '.join(entries) or 'none'}."
-        raise Refusal(404, "not_found", message)
-    return entries[name]
+def _latest_run(job_id: str, wait: float, run_id: str = "") -> _Run:
+    def followed(connection: Any) -> Row:
+        job = JOBS.readable(connection, caller.id, job_id)
+        return JOBS.readable(connection, caller.id, job.rerun_of) if job.rerun_of else job
 
-
-def _names(text: str | None) -> list[str]:
-    return [name.strip() for name in text.split(",")] if text else []
+    hold(wait, lambda connection: following.is_updating(connection, followed(connection)))
+    with service.database.read() as connection:
+        job = followed(connection)
+        found = runs.of(connection, job.id)
+        if run_id:
+            run = next((run for run in found if run.id == run_id), None)
+        else:
+            run = runs.newest_success(found) or found[0]
+        if run is None:
+            message = "Newer runs have replaced the one being paged. Begin again without a cursor."
+            raise Refusal(409, "run_replaced", message)
+        g.job_id = job.id
+        submission.require_success(run)
+        return _Run(run, Latest.of(following.describe(connection, job, run)))

@@ -1,6 +1,6 @@
 """A file in a request, as the raw body or as the multipart field `file`, read piece by piece."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import fields
 from itertools import chain
 from typing import Annotated, Any, get_type_hints
@@ -15,7 +15,7 @@ from entempo_service.accounts import MAX_NAME_LENGTH
 from entempo_service.api import bodies, gate
 from entempo_service.api.context import service
 from entempo_service.api.inputs import Query
-from entempo_service.datasets import Upload
+from entempo_service.datasets.files import Upload
 from entempo_service.errors import Refusal
 
 _BINARY = {"type": "string", "format": "binary"}
@@ -32,7 +32,7 @@ FILE_BODY = {
 }
 
 
-def options_model(options: Any) -> Any:
+def options_model(options: Any, but: Collection[str] = ()) -> Any:
     """Query parameters for a dataclass of reading options. An empty value is the default."""
     types = {name: _BOUNDED.get(hint, hint) for name, hint in get_type_hints(options).items()}
     parameters: dict[str, Any] = {
@@ -41,6 +41,7 @@ def options_model(options: Any) -> Any:
             Field(option.default, description=option.metadata["help"]),
         )
         for option in fields(options)
+        if option.name not in but
     }
     return create_model(options.__name__, __base__=Query, **parameters)
 

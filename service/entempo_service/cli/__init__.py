@@ -12,12 +12,14 @@ app = typer.Typer(
 )
 for command in (
     records.upload,
+    records.append,
     analyses.fit,
     analyses.motifs,
     analyses.simulate,
     analyses.predict,
     analyses.reconstruct,
     records.datasets,
+    records.events,
     example.example,
 ):
     app.command(rich_help_panel="Analysis")(command)

@@ -39,13 +39,19 @@ class Submission(Output):
             help="Any parameter of the job, as in subset.top_nodes=50. Values are JSON or text.",
         ),
     ] = None
+    name: Annotated[str | None, typer.Option(help="What lists and dashboards call the job.")] = None
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Run again whenever the dataset grows.")
+    ] = False
     wait: Annotated[bool, typer.Option(help="With --no-wait, print the job's id and end.")] = True
 
     def run(self, remote: Remote, kind: str, params: Json, data: str = "", **reading: Any) -> None:
         for setting in self.param or []:
             _assign(params, setting)
         with remote.client() as client:
-            job = client.submit(kind, _dataset(client, data, reading) if data else None, **params)
+            dataset = _dataset(client, data, reading) if data else None
+            beside: Json = {"name": self.name, "follow": self.follow}
+            job = client.submit(kind, dataset, **beside | params)
             if not self.wait:
                 return show_json(job.state) if remote.as_json else typer.echo(job.id)
             try:

@@ -18,6 +18,10 @@ class Output:
         Path | None,
         typer.Option(help="Save every table as CSV, and the rest, in this new or empty folder."),
     ] = None
+    dates: Annotated[
+        bool | None,
+        typer.Option(help="Give a table's Unix times as dates. Default: not in JSON or files."),
+    ] = None
 
     def __post_init__(self) -> None:
         if self.save and self.save.exists() and (self.save.is_file() or any(self.save.iterdir())):
@@ -25,9 +29,10 @@ class Output:
 
     def deliver(self, job: Job, as_json: bool) -> None:
         if self.save:
-            _save(job, self.save)
+            _save(job, self.save, bool(self.dates))
         if self.table:
-            rows = list(job.rows(self.table))
+            dates = not as_json if self.dates is None else self.dates
+            rows = list(job.rows(self.table, dates=dates))
             if as_json:
                 show_json(rows)
             else:
@@ -39,12 +44,12 @@ class Output:
             show_result(job)
 
 
-def _save(job: Job, folder: Path) -> None:
+def _save(job: Job, folder: Path, dates: bool) -> None:
     result = job.result
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "result.json").write_text(json.dumps(result, indent=1))
     for name in result["tables"]:
-        (folder / Path(f"{name}.csv").name).write_bytes(job.csv(name))
+        (folder / Path(f"{name}.csv").name).write_bytes(job.csv(name, dates=dates))
     for name in result["files"]:
         (folder / Path(name).name).write_bytes(job.file(name))
     typer.echo(f"Saved in {folder}", err=True)

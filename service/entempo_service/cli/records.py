@@ -1,18 +1,31 @@
 """Commands for what the server keeps: datasets and jobs."""
 
+import warnings
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from entempo_engine.reporting.text import dated, printable
 from entempo_service.cli.output import Output
-from entempo_service.cli.remote import Remote, option_group, with_reading, with_remote
-from entempo_service.cli.show import show_dataset, show_json, show_rows
-from entempo_service.client import Json
+from entempo_service.cli.remote import (
+    JOB_FAILED,
+    Remote,
+    option_group,
+    with_piece_reading,
+    with_reading,
+    with_remote,
+)
+from entempo_service.cli.show import show_appended, show_dataset, show_json, show_rows
+from entempo_service.client import Json, StaleResult
+from entempo_service.client.connection import path_of
 
 jobs = typer.Typer(invoke_without_command=True)
 
+_EVENT_COLUMNS = ["source", "target", "time"]
+
+DatasetId = Annotated[str, typer.Argument(help="The dataset's id.")]
 JobId = Annotated[str, typer.Argument(help="The job's id.")]
 Limit = Annotated[int, typer.Option(min=1, help="How many to list, newest first.")]
 
@@ -34,36 +47,120 @@ def upload(
     if remote.as_json:
         return show_json(dataset)
     show_dataset(dataset)
-    show_rows(dataset["reading"]["first_rows"], ["source", "target", "time"])
+    unit, rows = dataset["reading"]["time_unit"], dataset["reading"]["first_rows"]
+    show_rows([row | {"time": dated(row["time"], unit)} for row in rows], _EVENT_COLUMNS)
+
+
+@with_piece_reading
+@with_remote
+def append(
+    dataset: DatasetId,
+    files: Annotated[list[Path], typer.Argument(help="More events. Overlaps count once.")],
+    remote: Remote,
+    reading: Json,
+) -> None:
+    """Add the events that a dataset lacks. Files are read as its first one was."""
+    with remote.client() as client:
+        for file in files:
+            (show_json if remote.as_json else show_appended)(
+                client.append(dataset, file, **reading)
+            )
+
+
+@with_remote
+def events(
+    dataset: DatasetId,
+    remote: Remote,
+    limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many to show.")] = 20,
+    last: Annotated[bool, typer.Option("--last", help="Show the latest, not the first.")] = False,
+) -> None:
+    """Show a dataset's events as they were read."""
+    with remote.client() as client:
+        path = path_of("datasets", dataset)
+        skipped = max((client.request("GET", path).json()["events"] or 0) - limit, 0) if last else 0
+        found = client.rows(f"{path}/events", limit=limit, cursor=skipped, dates=not remote.as_json)
+        rows = list(islice(found, limit))
+    if remote.as_json:
+        return show_json(rows)
+    show_rows(rows, _EVENT_COLUMNS)
 
 
 @with_remote
 def datasets(remote: Remote, limit: Limit = 20) -> None:
     """List your datasets and those shared with you."""
-    _list(remote, "/v1/datasets", limit, ["id", "name", "owner", "status", "events", "nodes"])
+    _list(
+        remote,
+        "/v1/datasets",
+        limit,
+        ["id", "name", "owner", "status", "version", "events", "nodes"],
+    )
 
 
 @jobs.callback()
 @with_remote
 def list_jobs(context: typer.Context, remote: Remote, limit: Limit = 20) -> None:
-    """List your jobs, or show, cancel or delete one."""
+    """List your jobs, or show, follow, rename, cancel or delete one."""
     if context.invoked_subcommand is None:
-        _list(remote, "/v1/jobs", limit, ["id", "kind", "dataset", "status", "step", "created_at"])
+        _list(
+            remote,
+            "/v1/jobs",
+            limit,
+            ["id", "kind", "name", "dataset", "status", "step", "follow", "created_at"],
+        )
 
 
 @jobs.command()
 @with_remote
 @option_group("output", Output)
-def show(job: JobId, remote: Remote, output: Output) -> None:
+def show(
+    job: JobId,
+    remote: Remote,
+    output: Output,
+    latest: Annotated[
+        bool, typer.Option("--latest", help="Its newest run. Exits with 3 if a newer one failed.")
+    ] = False,
+) -> None:
     """Wait for a job, and show its result."""
     with remote.client() as client:
-        output.deliver(client.job(job).wait(), remote.as_json)
+        found = client.job(job)
+        with warnings.catch_warnings(record=True) as warned:
+            warnings.simplefilter("always", StaleResult)
+            run = found.latest() if latest else found.wait()
+        output.deliver(run, remote.as_json)
+    for warning in warned:
+        if warning.category is StaleResult:
+            typer.echo(f"Error: {printable(str(warning.message))}", err=True)
+            raise typer.Exit(JOB_FAILED)
+
+
+@jobs.command()
+@with_remote
+def follow(
+    job: JobId,
+    remote: Remote,
+    stop: Annotated[bool, typer.Option("--stop", help="Follow no more.")] = False,
+) -> None:
+    """Run a job again whenever its dataset grows."""
+    with remote.client() as client:
+        client.job(job).follow(not stop)
+    _report(remote, job, "not following" if stop else "following")
+
+
+@jobs.command()
+@with_remote
+def rename(
+    job: JobId, name: Annotated[str, typer.Argument(help="Its new name.")], remote: Remote
+) -> None:
+    """Give a job the name by which lists and dashboards show it."""
+    with remote.client() as client:
+        client.job(job).rename(name)
+    _report(remote, job, "renamed")
 
 
 @jobs.command()
 @with_remote
 def cancel(job: JobId, remote: Remote) -> None:
-    """Stop a queued or running job."""
+    """Stop a queued or running job, and its following."""
     with remote.client() as client:
         found = client.job(job)
         found.cancel()

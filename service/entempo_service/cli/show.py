@@ -9,7 +9,7 @@ import typer
 
 from entempo_engine.reporting.headlines import SHOWN_ROWS, headline_of
 from entempo_engine.reporting.report import Notice, notice_lines
-from entempo_engine.reporting.text import facts, printable, text_table
+from entempo_engine.reporting.text import cell, dated, facts, printable, text_table
 from entempo_service.client import Job, Json
 
 
@@ -23,13 +23,24 @@ def show_dataset(dataset: Json, err: bool = False) -> None:
         f"{role} = {column['name'] or 'column ' + str(column['number'])}"
         for role, column in reading["columns"].items()
     )
+    start, end = (cell(dated(reading[key], reading["time_unit"])) for key in ("start", "end"))
     lines = [
         f"Dataset {dataset['id']} ({dataset['name']}): {dataset['events']:,} events among "
-        f"{dataset['nodes']:,} nodes, from {reading['start']} to {reading['end']}",
+        f"{dataset['nodes']:,} nodes, from {start} to {end}",
         f"Read as: {columns}",
         *_notice_lines(dataset["notices"]),
     ]
     typer.echo(printable("\n".join(lines)), err=err)
+
+
+def show_appended(dataset: Json) -> None:
+    appended = dataset["appended"]
+    line = (
+        f"Added {appended['added']:,} events; {appended['already_present']:,} were already there. "
+        f"Dataset {dataset['id']} ({dataset['name']}) is at version {dataset['version']:,}, with "
+        f"{dataset['events']:,} events among {dataset['nodes']:,} nodes."
+    )
+    typer.echo(printable("\n".join([line, *_notice_lines(appended["notices"])])))
 
 
 def show_headline(job: Job) -> None:
@@ -38,14 +49,16 @@ def show_headline(job: Job) -> None:
     entry = job.result["tables"][headline.table]
     columns = headline.among(entry["columns"])
     query = {"columns": ",".join(columns), "sort": headline.sort or None, "limit": SHOWN_ROWS}
-    rows = list(islice(job.rows(headline.table, **query), SHOWN_ROWS))
+    rows = list(islice(job.rows(headline.table, dates=True, **query), SHOWN_ROWS))
     typer.echo(f"\n{headline.table}: {len(rows)} of {entry['rows']:,} rows")
     show_rows(rows, columns)
 
 
 def show_result(job: Job) -> None:
     result = job.result
-    typer.echo(f"Job {job.id} ({job.state['kind']}): {facts(result['summary'])}")
+    version = job.state["dataset_version"]
+    about = job.state["kind"] + (f" of version {version:,}" if version > 1 else "")
+    typer.echo(f"Job {job.id} ({about}): {facts(result['summary'])}")
     show_headline(job)
     shown = headline_of(job.state["kind"], result["tables"]).table
     lines = ["", *_notice_lines(result["notices"], shown)]

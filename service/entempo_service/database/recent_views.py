@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import pyarrow as pa
 
@@ -19,7 +20,6 @@ class PackedTable:
     chunks: list[tuple[int, int, bytes]] = field(default_factory=list)
     n_rows: int = 0
     size: int = 0
-    used_at: float = field(default_factory=time.monotonic)
 
     @classmethod
     def of(cls, pieces: Iterable[pa.Table]) -> "PackedTable":
@@ -46,19 +46,20 @@ class RecentViews:
     """The least recently used give way, but never the newest."""
 
     def __init__(self) -> None:
-        self._tables: dict[Hashable, PackedTable] = {}
+        self._kept: dict[Hashable, tuple[Any, int, float]] = {}  # with size and last use, in order
         self._lock = threading.Lock()
 
-    def find(self, key: Hashable) -> PackedTable | None:
-        if found := self._tables.get(key):
-            self.keep(key, found)
-        return found
+    def find(self, key: Hashable) -> Any:
+        if found := self._kept.get(key):
+            self.keep(key, *found[:2])
+        return found and found[0]
 
-    def keep(self, key: Hashable, table: PackedTable) -> None:
+    def keep(self, key: Hashable, rows: Any, size: int) -> None:
         with self._lock:
-            self._tables[key], table.used_at = table, time.monotonic()
-            size = sum(kept.size for kept in self._tables.values())
-            oldest_first = sorted(self._tables.items(), key=lambda item: item[1].used_at)
-            for other, kept in oldest_first[:-1]:
-                if size > _MOST_BYTES or table.used_at - kept.used_at > _IDLE_SECONDS:
-                    size -= self._tables.pop(other).size
+            self._kept.pop(key, None)
+            now, total = time.monotonic(), size + sum(kept[1] for kept in self._kept.values())
+            for other, (_, its_size, used_at) in list(self._kept.items()):
+                if total > _MOST_BYTES or now - used_at > _IDLE_SECONDS:
+                    total -= its_size
+                    del self._kept[other]
+            self._kept[key] = rows, size, now

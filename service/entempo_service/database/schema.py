@@ -114,6 +114,20 @@ datasets = _table(
     sa.Column("reading", _JSON),
     _required("notices", _JSON, default=[]),
     sa.Column("error", _JSON),
+    _required("version", sa.Integer, server_default="1"),
+)
+
+# The versions from 2 on. `datasets` has the newest one's counts, and the file and events of 1.
+versions = _table(
+    "versions",
+    _link("dataset_id", "datasets", "CASCADE", nullable=False),
+    _required("number", sa.Integer),
+    _required("sha256", sa.Text),
+    _required("events", sa.BigInteger),
+    sa.Column("reading", _JSON),
+    # What was added since the last version that has a segment. Null once merged into a later one.
+    _link("segment_id", "blobs"),
+    sa.UniqueConstraint("dataset_id", "number"),
 )
 
 attributes = _table(
@@ -135,7 +149,7 @@ jobs = _table(
     _required("kind", sa.Text),
     sa.Column("name", sa.Text),
     _link("dataset_id", "datasets", "SET NULL"),
-    _link("fit_id", "jobs", "SET NULL"),
+    _link("fit_id", "jobs", "SET NULL"),  # never a rerun; params["fit"] names the very run
     _link("parent_id", "jobs", "CASCADE"),
     _link("upload_id", "blobs"),
     _required("params", _JSON),
@@ -160,6 +174,11 @@ jobs = _table(
     # so deleting a source admits nobody. Null: the first release lost whose dataset it was.
     sa.Column("borrows_dataset", sa.Boolean),
     _required("borrows_fit", sa.Boolean, server_default=sa.false()),
+    sa.Column("dataset_version", sa.Integer),
+    _required("follow", sa.Boolean, server_default=sa.false(), index=True),
+    sa.Column("followed_version", sa.Integer),  # the newest for which a run was started
+    # No foreign key, for which SQLite would rebuild the table. `jobs.delete` takes reruns along.
+    sa.Column("rerun_of", sa.Text, index=True),
     sa.Index(None, "status", "owner_id", "created_at"),
 )
 

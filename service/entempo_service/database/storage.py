@@ -15,7 +15,16 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from entempo_service.database import NOW, Database, DatabaseUnavailable, StorageFull
-from entempo_service.database.schema import attributes, blobs, chunks, datasets, jobs, new_id, users
+from entempo_service.database.schema import (
+    attributes,
+    blobs,
+    chunks,
+    datasets,
+    jobs,
+    new_id,
+    users,
+    versions,
+)
 from entempo_service.errors import Refusal
 from entempo_service.settings import Settings
 
@@ -27,6 +36,7 @@ _CHUNKS_PER_DELETE = 16
 _REFERENCES = (
     datasets.c.upload_id,
     datasets.c.events_id,
+    versions.c.segment_id,
     attributes.c.values_id,
     jobs.c.upload_id,
     jobs.c.result_id,
@@ -133,6 +143,12 @@ def read(database: Database, blob_id: str, part: str) -> bytes:
     return b"".join(read_pieces(database, blob_id, part))
 
 
+def has_part(database: Database, blob_id: str, part: str) -> bool:
+    query = sa.select(chunks.c.start).filter_by(blob_id=blob_id, part=part).limit(1)
+    with database.read() as connection:
+        return connection.execute(query).first() is not None
+
+
 @dataclass(frozen=True)
 class StoredTable:
     """A table of which only the chunks asked for are loaded. No transaction outlasts a chunk."""
@@ -140,6 +156,10 @@ class StoredTable:
     database: Database
     blob_id: str
     part: str
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.blob_id, self.part  # a blob never changes
 
     def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[pa.Table]:
         """Rows start <= row < stop, in at least one piece."""
@@ -162,6 +182,7 @@ def used_bytes(connection: sa.Connection, user_id: str) -> int:
     own = sa.union(
         sa.select(datasets.c.upload_id).where(own_dataset),
         sa.select(datasets.c.events_id).where(own_dataset),
+        sa.select(versions.c.segment_id).join(datasets).where(own_dataset),
         sa.select(attributes.c.values_id).join(datasets).where(own_dataset),
         sa.select(jobs.c.upload_id).where(own_job),
         sa.select(jobs.c.result_id).where(own_job),

@@ -2,12 +2,12 @@
 
 import io
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import chain
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,6 @@ from entempo_engine.events import clean_label
 from entempo_engine.events.clock import UNITS_PER_SECOND
 from entempo_engine.reporting.formulas import escape_formulas
 from entempo_service.database.recent_views import PackedTable, RecentViews
-from entempo_service.database.storage import StoredTable
 
 _COMPARISONS = {
     "eq": "equal",
@@ -39,7 +38,16 @@ _PIECE_ROWS = 2**15
 # Sorting holds a whole table, so large ones take turns.
 _LARGE_ROWS = 500_000
 _ONE_LARGE_TABLE = threading.Lock()
-_RECENT = RecentViews()
+RECENT = RecentViews()
+
+
+class Source(Protocol):
+    """Rows that never change. `key` tells them from all others."""
+
+    @property
+    def key(self) -> Hashable: ...
+
+    def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[pa.Table]: ...
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class View:
     unix_unit: str | None = None
 
     def read(
-        self, stored: StoredTable, n_rows: int, start: int, stop: int | None
+        self, stored: Source, n_rows: int, start: int, stop: int | None
     ) -> tuple[Iterator[pa.Table], int]:
         """Pieces of the view's rows from `start` to `stop`, and how many rows the view has."""
         if not self.filters and not self.sort:
@@ -64,11 +72,11 @@ class View:
         if n_rows <= _BATCH_ROWS:
             rows, total = self.select(stored.pieces(), start, stop)
             return iter([rows]), total
-        key = stored.blob_id, stored.part, repr(self)  # a blob never changes
-        if not (packed := _RECENT.find(key)):
+        key = stored.key, repr(self)
+        if not (packed := RECENT.find(key)):
             with _ONE_LARGE_TABLE if n_rows > _LARGE_ROWS else nullcontext():
-                packed = _RECENT.find(key) or PackedTable.of(self._arranged(stored.pieces()))
-                _RECENT.keep(key, packed)
+                packed = RECENT.find(key) or PackedTable.of(self._arranged(stored.pieces()))
+                RECENT.keep(key, packed, packed.size)
             pa.default_memory_pool().release_unused()
         return packed.pieces(start, stop), packed.n_rows
 

@@ -1,9 +1,8 @@
 """Datasets: storing an upload, queueing its reading, and saying how that went."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,20 +13,13 @@ from entempo_service.accounts import quotas, sharing
 from entempo_service.accounts.access import DATASETS, Row
 from entempo_service.database import Database, schema, storage
 from entempo_service.database.schema import attributes, datasets, new_id
+from entempo_service.datasets.files import Upload, receive
 from entempo_service.errors import Refusal, not_found
 from entempo_service.jobs.idempotency import Attempt, made_with
 from entempo_service.settings import Settings
 
 _IS_READING = schema.jobs.c.role.in_(jobs.READING_ROLES)
-_ONE_QUOTA_CHECK_PER_BYTES = 2**24
-
-
-@dataclass(frozen=True)
-class Upload:
-    """A file as it arrives."""
-
-    pieces: Iterable[bytes]
-    name: str
+_OF_THE_FILE = ("resolved", "sessions")
 
 
 def create(
@@ -42,14 +34,8 @@ def create(
     with database.read() as connection:
         repeated = made_with(connection, datasets, user_id, key) is not None
     with storage.BlobWriter(database) as blob:
-        digest = _Digest()
-        pieces = digest.follow(upload.pieces)
-        if repeated:  # only compared, so a retry needs no room
-            for _ in pieces:
-                pass
-        else:
-            _store(database, settings, user_id, blob, pieces)
-        attempt = Attempt.of(user_id, key, digest.sha256, upload.name, options)
+        sha256, size = receive(database, settings, user_id, None if repeated else blob, upload)
+        attempt = Attempt.of(user_id, key, sha256, upload.name, options)
         with database.write() as connection:
             if earlier := attempt.earlier(connection, datasets):
                 return earlier
@@ -58,8 +44,8 @@ def create(
             storage.check_quota(connection, settings, user_id, blob.stored_bytes)
             file = {
                 "upload_id": blob.publish(connection),
-                "sha256": digest.sha256,
-                "bytes": digest.bytes,
+                "sha256": sha256,
+                "bytes": size,
                 "name": upload.name,
             }
             return _add(connection, settings, attempt, options, file)
@@ -78,6 +64,13 @@ def read_again(
     attempt = Attempt.of(original.owner_id, key, original.id, name, changes)
     if earlier := attempt.earlier(connection, datasets):
         return earlier
+    if original.version > 1:
+        message = (
+            "Only this dataset's first file is kept, so reading it again would lose the appended "
+            "events. Upload the whole log with the new options, or download the events as CSV and "
+            "upload those."
+        )
+        raise Refusal(409, "dataset_has_grown", message)
     storage.check_quota(connection, settings, original.owner_id)
     file = {column: getattr(original, column) for column in ("upload_id", "sha256", "bytes")}
     options = {k: v for k, v in (original.options | changes).items() if v is not None}
@@ -103,13 +96,14 @@ def attach_attributes(
     with database.read() as connection:
         require_ready(DATASETS.owned(connection, user_id, dataset_id))
     with storage.BlobWriter(database) as blob:
-        _store(database, settings, user_id, blob, upload.pieces)
+        receive(database, settings, user_id, blob, upload)
         with database.write() as connection:
             DATASETS.owned(connection, user_id, dataset_id)
             storage.check_quota(connection, settings, user_id, blob.stored_bytes)
             quotas.check_queue(connection, settings, user_id, jobs.READING_ROLES)
             upload_id = blob.publish(connection)
-            return jobs.submit_attributes(connection, user_id, dataset_id, upload_id, options)
+            file = {"dataset_id": dataset_id, "upload_id": upload_id}
+            return jobs.submit_file(connection, jobs.Role.ATTRIBUTES, options, user_id, **file)
 
 
 def detach_attribute(connection: sa.Connection, dataset: Row, name: str) -> None:
@@ -121,6 +115,16 @@ def detach_attribute(connection: sa.Connection, dataset: Row, name: str) -> None
 def attribute_names(connection: sa.Connection, dataset_id: str) -> tuple[str, ...]:
     names = sa.select(attributes.c.name).filter_by(dataset_id=dataset_id)
     return tuple(sorted(connection.scalars(names)))
+
+
+def stored_attribute(database: Database, dataset_id: str, name: str) -> bytes:
+    """Each node's value, as JSON."""
+    with database.read() as connection:
+        query = attributes.select().filter_by(dataset_id=dataset_id, name=name)
+        if (found := connection.execute(query).first()) is None:
+            message = f"The attribute {name!r} was removed. Attach it, and submit again."
+            raise InputError("unknown_attribute", message)
+    return storage.read(database, found.values_id, found.part)
 
 
 def is_being_read(connection: sa.Connection, dataset_id: str) -> bool:
@@ -145,67 +149,44 @@ def present(connection: sa.Connection, user_id: str, rows: Sequence[Row]) -> lis
     of_these = attributes.select().where(attributes.c.dataset_id.in_(ids))
     for attribute in connection.execute(of_these.order_by(attributes.c.name)):
         attached[attribute.dataset_id].append(attribute._asdict())
-    readings = schema.jobs.select().where(schema.jobs.c.dataset_id.in_(ids), _IS_READING)
-    latest = {
-        (work.dataset_id, work.role): work._asdict()
-        for work in connection.execute(readings.order_by(schema.jobs.c.created_at))
-    }
+    work = schema.jobs.c
+    sort = (work.dataset_id, work.role)
+    newest = sa.select(*sort, sa.func.max(work.created_at)).group_by(*sort).correlate(None)
+    newest = newest.where(work.dataset_id.in_(ids), _IS_READING)
+    readings = schema.jobs.select().where(sa.tuple_(*sort, work.created_at).in_(newest))
+    latest = {(row.dataset_id, row.role): row._asdict() for row in connection.execute(readings)}
+    version = schema.versions.c
+    grown = sa.select(version.dataset_id, version.created_at).join(datasets)
+    grown = grown.where(datasets.c.id.in_(ids), version.number == datasets.c.version)
+    grown_at = dict(connection.execute(grown).all())
     shown = DATASETS.present(connection, user_id, rows)
     for dataset in shown:
         events = latest.get((dataset["id"], jobs.Role.EVENTS), {})
         dataset["progress"], dataset["step"] = events.get("progress", 1.0), events.get("step")
         dataset["attributes"] = attached[dataset["id"]]
         dataset["attribute_reading"] = latest.get((dataset["id"], jobs.Role.ATTRIBUTES))
+        append = latest.get((dataset["id"], jobs.Role.APPEND))
+        dataset["appended"] = append and appended(append)
+        dataset["updated_at"] = grown_at.get(dataset["id"], dataset["created_at"])
+        dataset["bipartite"] = dataset["reading"] and dataset["reading"].get("bipartite", False)
         if not dataset["mine"]:
             _hide_the_file(dataset)
     return shown
 
 
+def appended(work: dict[str, Any]) -> dict[str, Any]:
+    return work | (work["summary"] or {})
+
+
 def _hide_the_file(dataset: dict[str, Any]) -> None:
     """Sharing shares the events, but not what else the file holds, such as messages' text."""
-    dataset["attribute_reading"] = None
-    if dataset["reading"]:
-        dataset["reading"] = dataset["reading"] | {"sample_rows": []}
+    dataset["attribute_reading"] = dataset["appended"] = None
+    if reading := dataset["reading"]:
+        shared = {key: value for key, value in reading.items() if key not in _OF_THE_FILE}
+        dataset["reading"] = shared | {"sample_rows": []}
     if dataset["error"]:
         message = "The file could not be read. Its owner can see why."
         dataset["error"] = dataset["error"] | {"message": message, "details": {}}
-
-
-class _Digest:
-    def __init__(self) -> None:
-        self.bytes = 0
-        self._hash = hashlib.sha256()
-
-    @property
-    def sha256(self) -> str:
-        return self._hash.hexdigest()
-
-    def follow(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        for piece in pieces:
-            self.bytes += len(piece)
-            self._hash.update(piece)
-            yield piece
-
-
-def _store(
-    database: Database,
-    settings: Settings,
-    user_id: str,
-    blob: storage.BlobWriter,
-    pieces: Iterable[bytes],
-) -> None:
-    """Checks the quota on the way, so that a file far beyond it cannot fill the disk first."""
-
-    def within_quota() -> Iterator[bytes]:
-        next_check = 0
-        for piece in pieces:
-            if blob.stored_bytes >= next_check:
-                with database.read() as connection:
-                    storage.check_quota(connection, settings, user_id, blob.stored_bytes)
-                next_check = blob.stored_bytes + _ONE_QUOTA_CHECK_PER_BYTES
-            yield piece
-
-    blob.add(storage.UPLOAD, within_quota())
 
 
 def _add(

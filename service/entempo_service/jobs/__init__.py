@@ -27,12 +27,13 @@ _NO_LEASE = {"lease": None, "lease_until": None}
 class Role(StrEnum):
     JOB = "job"  # what a user submitted
     EVENTS = "events"  # reads a dataset's upload
+    APPEND = "append"  # reads more events for a dataset
     ATTRIBUTES = "attributes"  # reads a file of node attributes
     SHARE = "share"  # some replicates of an ensemble
     COMBINE = "combine"  # joins an ensemble's shares
 
 
-READING_ROLES = (Role.EVENTS, Role.ATTRIBUTES)
+READING_ROLES = (Role.EVENTS, Role.APPEND, Role.ATTRIBUTES)
 SUBMITTED = jobs.c.role == Role.JOB
 # A fit holds its events, but one made from someone else's dataset needs their leave to use them.
 NEEDS_DATASET = jobs.c.fit_id.is_(None) | jobs.c.borrows_dataset.is_(True)
@@ -47,7 +48,7 @@ def submit(
 ) -> str:
     """Queue a job and give its id. Call `Broker.wake` after the commit.
 
-    `columns`: dataset_id, fit_id, asked, estimated_seconds, name, idempotency_key, fingerprint.
+    `columns` are those of the table `jobs`, such as dataset_id, fit_id and name.
     """
     borrowing = _borrowing(connection, owner_id, columns.get("dataset_id"), columns.get("fit_id"))
     return _enqueue(connection, Role.JOB, owner_id, kind, params, **columns, **borrowing)
@@ -61,16 +62,11 @@ def submit_reading(connection: sa.Connection, dataset_id: str) -> str:
     )
 
 
-def submit_attributes(
-    connection: sa.Connection,
-    owner_id: str,
-    dataset_id: str,
-    upload_id: str,
-    options: Mapping[str, Any],
+def submit_file(
+    connection: sa.Connection, role: Role, params: Mapping[str, Any], owner_id: str, **columns: Any
 ) -> str:
-    """Queue the reading of attributes. The row ends with an error, or a summary of the file."""
-    columns = {"dataset_id": dataset_id, "upload_id": upload_id}
-    return _enqueue(connection, Role.ATTRIBUTES, owner_id, "read", options, **columns)
+    """Queue the reading of an `upload_id` for a `dataset_id`. It ends in a summary or an error."""
+    return _enqueue(connection, role, owner_id, "read", params, **columns)
 
 
 def cancel(connection: sa.Connection, job_id: str, reason: str | None = None) -> None:
@@ -85,15 +81,21 @@ def cancel_all_of(connection: sa.Connection, user_id: str) -> None:
 
 
 def delete(connection: sa.Connection, job_id: str) -> None:
-    """Delete a job in any state. Jobs still waiting for this fit fail; finished ones stay."""
-    _fail_dependants(connection, jobs.c.fit_id == job_id, "fit")
-    connection.execute(jobs.delete().filter_by(id=job_id))
+    """Delete a job in any state, with its reruns. Unfinished jobs on this fit fail."""
+    on_it = jobs.c.fit_id == job_id
+    repeated = sa.select(jobs.c.rerun_of).filter_by(id=job_id).correlate(None)
+    on_a_run = _unfinished(connection, jobs.c.fit_id.in_(repeated))
+    on_this_run = [job.id for job in on_a_run if job.params.get("fit") == job_id]
+    _fail_dependants(connection, on_it | jobs.c.id.in_(on_this_run), "fit")
+    connection.execute(jobs.update().where(on_it).values(follow=False))
+    connection.execute(jobs.delete().where((jobs.c.id == job_id) | (jobs.c.rerun_of == job_id)))
 
 
 def delete_dataset(connection: sa.Connection, dataset_id: str) -> None:
     """Delete a dataset. Jobs that still need it fail; everyone's results stay."""
     on_it = jobs.c.dataset_id == dataset_id
     _fail_dependants(connection, on_it & NEEDS_DATASET, "dataset")
+    connection.execute(jobs.update().where(on_it).values(follow=False))
     connection.execute(jobs.delete().where(on_it, jobs.c.role.in_(READING_ROLES)))
     connection.execute(datasets.delete().filter_by(id=dataset_id))
 
@@ -130,7 +132,7 @@ def succeed(
     result_id: str | None = None,
     summary: Mapping[str, Any] | None = None,
 ) -> None:
-    job = _leased(connection, lease)
+    job = leased(connection, lease)
     if job.role == Role.COMBINE:
         job = _parent(connection, job)
     _end(connection, job, "succeeded", result_id=result_id, summary=summary, progress=1.0)
@@ -141,7 +143,7 @@ def succeed(
 
 
 def succeed_reading(connection: sa.Connection, lease: str, **dataset_columns: Any) -> None:
-    job = _leased(connection, lease)
+    job = leased(connection, lease)
     ready = datasets.update().filter_by(id=job.dataset_id)
     connection.execute(ready.values(status="ready", **dataset_columns))
     _end(connection, job, "succeeded", progress=1.0)
@@ -150,12 +152,12 @@ def succeed_reading(connection: sa.Connection, lease: str, **dataset_columns: An
 def fail(
     connection: sa.Connection, lease: str, code: str, message: str, details: Any = None
 ) -> None:
-    _fail(connection, _leased(connection, lease), code, message, details)
+    _fail(connection, leased(connection, lease), code, message, details)
 
 
 def split(connection: sa.Connection, lease: str, shares: Iterable[range]) -> None:
     """Queue an ensemble's shares. The job stays running, but holds no slot and no lease."""
-    job = _leased(connection, lease)
+    job = leased(connection, lease)
     for share in shares:
         _enqueue_part(
             connection, Role.SHARE, job, first_replicate=share.start, replicates=len(share)
@@ -271,7 +273,7 @@ def _entry(connection: sa.Connection, status: str, note: str | None = None) -> d
     return {"at": connection.scalar(sa.select(NOW)), "status": status, "note": note}
 
 
-def _leased(connection: sa.Connection, lease: str) -> Job:
+def leased(connection: sa.Connection, lease: str) -> Job:
     if (job := connection.execute(jobs.select().filter_by(lease=lease)).first()) is None:
         raise LeaseLost
     return job

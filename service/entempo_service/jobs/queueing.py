@@ -1,7 +1,7 @@
 """Whose turn it is: the user with the fewest jobs running, then the one served longest ago.
 
 Reading files has a queue of its own, and a process beside each worker's slots, so an upload never
-waits for an analysis.
+waits for an analysis. A dataset's files are read one after another, since each builds on the last.
 """
 
 from collections import Counter
@@ -21,6 +21,15 @@ LIVE_SLOTS = sa.select(sa.func.coalesce(sa.func.sum(workers.c.slots), 0)).where(
 
 _QUEUED = jobs.c.status == "queued"
 _LEASED = (jobs.c.status == "running") & jobs.c.lease.is_not(None)
+_BESIDE = jobs.alias("beside").c
+_STARTABLE = _QUEUED & (
+    jobs.c.role.not_in(READING_ROLES)
+    | ~sa.exists().where(
+        _BESIDE.dataset_id == jobs.c.dataset_id,
+        _BESIDE.status == "running",
+        _BESIDE.role.in_(READING_ROLES),
+    )
+)
 _OWN_ORDER = (jobs.c.created_at, jobs.c.first_replicate, jobs.c.id)
 
 
@@ -54,7 +63,9 @@ def next_job(connection: sa.Connection, settings: Settings, worker_id: str) -> s
     for lane in lanes:
         waiting = _waiting(connection, settings, lane)
         if user := min((user for user in waiting if user.running < user.cap), default=None):
-            own = sa.select(jobs.c.id).where(_QUEUED, lane.holds, jobs.c.owner_id == user.user_id)
+            own = (
+                sa.select(jobs.c.id).filter_by(owner_id=user.user_id).where(_STARTABLE, lane.holds)
+            )
             return connection.scalar(own.order_by(*_OWN_ORDER).limit(1))
     return None
 
@@ -122,7 +133,7 @@ def _waiting(connection: sa.Connection, settings: Settings, lane: _Lane) -> list
             sa.func.count(),
         )
         .join_from(jobs, users)
-        .where(_QUEUED, lane.holds)
+        .where(_STARTABLE, lane.holds)
         .group_by(users.c.id)
     ).all()
     running = _busy(connection, lane, jobs.c.owner_id) if queues else Counter()

@@ -1,7 +1,7 @@
 """Parameters that several job kinds share."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import AfterValidator, Field, StrictFloat, StrictInt
@@ -78,7 +78,10 @@ class SubsetParams(Params):
     )
 
     def to_engine(self, inputs: Inputs) -> Subset:
-        within = None if self.within is None else inputs.load_attribute(self.within)
+        return self.with_groups(inputs.load_attribute)
+
+    def with_groups(self, load_attribute: Callable[[str], Mapping[str, str]]) -> Subset:
+        within = None if self.within is None else load_attribute(self.within)
         return Subset(**self.model_dump(exclude={"within"}), within=within)
 
 

@@ -1,0 +1,197 @@
+"""A log that arrives in pieces, which may overlap, repeat or come in any order.
+
+An event counts as often as the piece that has it most often.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Context, Decimal
+from typing import Any
+
+import numpy as np
+
+from entempo_engine.errors import InputError
+from entempo_engine.events import Events
+from entempo_engine.events.gaps import gap_notices
+from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
+from entempo_engine.numerics.matching import beyond
+from entempo_engine.numerics.sorting import mark_used
+from entempo_engine.reading.log import Log, events_of
+from entempo_engine.reading.rows import shown
+from entempo_engine.reading.times.decimals import ONE, PLACES
+from entempo_engine.reporting.report import Notice
+
+_RECOVERABLE = 2**51  # so many steps of time still come back exactly from floats
+_SAMPLE = 1000
+_EXACT = Context(prec=60)
+
+
+@dataclass(frozen=True, eq=False)
+class Addition:
+    """What a piece adds to a log, and what then holds of the whole."""
+
+    log: Log
+    nodes: set[str]
+    new_pairs: int
+    start: Any
+    end: Any
+    span: float
+    gaps: tuple[Notice, ...]
+
+
+def size(log: Log) -> int:
+    return len(log.source)
+
+
+def rows(log: Log, which: Any) -> Log:
+    return Log(log.labels, *(column[which] for column in _columns(log)))
+
+
+def joined(logs: Sequence[Log]) -> Log:
+    """One after another. The first keeps its nodes' numbers."""
+    if len(logs) == 1:
+        return logs[0]
+    columns = zip(*map(_columns, renumbered := _among_the_same(logs)), strict=True)
+    return Log(renumbered[0].labels, *map(np.concatenate, columns))
+
+
+def is_recoverable(log: Log) -> bool:
+    """Whether `recovered` gives these times back from their events, so that no copy is needed."""
+    step = int(np.gcd.reduce(np.append(log.fraction[log.fraction != 0], ONE)))
+    places = next(k for k in range(PLACES + 1) if step % 10 ** (PLACES - k) == 0)
+    return (int(log.whole.max()) - int(log.whole.min()) + 1) * 10**places <= _RECOVERABLE
+
+
+def recovered(events: Events) -> Log:
+    """The log of these events, with the shortest times that round to theirs."""
+    whole, fraction = _decimals(events.time)
+    origin = Decimal(events.clock.origin)
+    first = origin.to_integral_value(ROUND_FLOOR)
+    whole += int(first)
+    if rest := int(_EXACT.subtract(origin, first).scaleb(PLACES, _EXACT)):
+        fraction += rest
+        whole += (carry := fraction >= ONE)
+        fraction -= carry * ONE
+    return Log(events.labels, events.source, events.target, whole, fraction)
+
+
+def aligned(piece: Log, events: Events, log: Log) -> Log:
+    """With each time that rounds to one of the events' as `log`, their recovered one, has it."""
+    if not piece.fraction.any() and events.span <= _RECOVERABLE:
+        return piece
+    elapsed = (piece.whole.astype(np.longdouble) - log.whole[0]) + (
+        piece.fraction - log.fraction[0]
+    ).astype(np.longdouble) / ONE
+    offset = elapsed.astype(np.float64)
+    after = np.searchsorted(events.time, offset).clip(1, len(events) - 1)
+    nearest = after - (elapsed - events.time[after - 1] < events.time[after] - elapsed)
+    # A little over half a step, since the reader may have rounded twice.
+    same = np.abs(elapsed - events.time[nearest]) <= 0.501 * np.spacing(events.time[nearest])
+    whole = np.where(same, log.whole[nearest], piece.whole)
+    return replace(
+        piece, whole=whole, fraction=np.where(same, log.fraction[nearest], piece.fraction)
+    )
+
+
+def addition(logs: Sequence[Log], piece: Log, report: Mapping[str, Any]) -> Addition | None:
+    """What the piece has beyond these logs, if anything. Sorts none of them by node or pair."""
+    *logs, piece = _among_the_same([*logs, piece])
+    directed = report["directed"]
+    added = rows(piece, _beyond(piece, logs, directed))
+    if not size(added):
+        return None
+    every = [*logs, added]
+    sends, receives = np.zeros((2, len(piece.labels)), bool)
+    for log in every:
+        mark_used(log.source, sends)
+        mark_used(log.target, receives)
+    if report.get("bipartite") and (both := np.flatnonzero(sends & receives)).size:
+        raise InputError(
+            "not_two_mode",
+            f"The dataset is two-mode, but with this file {shown(piece.labels[both[0]])!r} would "
+            "be both a source and a target. Upload the whole log as a new dataset.",
+        )
+    outline = events_of(joined([rows(log, _extremes(log)) for log in every]), report)
+    return Addition(
+        _compact(added),
+        set(piece.labels[sends | receives]),
+        _new_pairs(added, logs, directed),
+        outline.clock.instant(0.0),
+        outline.clock.instant(outline.span),
+        outline.span,
+        tuple(gap_notices(replace(outline, time=_offsets(every, outline)))),
+    )
+
+
+def _columns(log: Log) -> tuple[Ids, Ids, Counts, Counts]:
+    return log.source, log.target, log.whole, log.fraction
+
+
+def _among_the_same(logs: Sequence[Log]) -> list[Log]:
+    numbers: dict[str, int] = {}
+    codes = [
+        np.array([numbers.setdefault(label, len(numbers)) for label in log.labels], np.int32)
+        for log in logs
+    ]
+    labels = np.array(list(numbers), object)
+    return [
+        replace(log, labels=labels)
+        if (code == np.arange(len(code))).all()
+        else replace(log, labels=labels, source=code[log.source], target=code[log.target])
+        for log, code in zip(logs, codes, strict=True)
+    ]
+
+
+def _compact(log: Log) -> Log:
+    used = mark_used(log.target, mark_used(log.source, np.zeros(len(log.labels), bool)))
+    rank = np.cumsum(used, dtype=np.int32) - np.int32(1)
+    return replace(log, labels=log.labels[used], source=rank[log.source], target=rank[log.target])
+
+
+def _decimals(time: Floats) -> tuple[Counts, Counts]:
+    for places in range(PLACES + 1):
+        ticks = 10**places
+        if time[-1] * ticks > _RECOVERABLE:
+            break
+        if all((np.rint(some * ticks) / ticks == some).all() for some in (time[-_SAMPLE:], time)):
+            if not places:
+                return time.astype(np.int64), np.zeros(len(time), np.int64)
+            counted = np.rint(time * ticks).astype(np.int64)
+            whole = counted // ticks
+            return whole, (counted - whole * ticks) * (ONE // ticks)
+    rest, floor = np.modf(time)
+    fraction = np.rint(rest.astype(np.longdouble) * ONE).astype(np.int64)
+    return floor.astype(np.uint64).view(np.int64), fraction
+
+
+def _extremes(log: Log) -> list[int]:
+    """The rows of its earliest and its latest event."""
+    early, late = (np.flatnonzero(log.whole == end) for end in (log.whole.min(), log.whole.max()))
+    return [early[log.fraction[early].argmin()], late[log.fraction[late].argmax()]]
+
+
+def _offsets(logs: Sequence[Log], outline: Events) -> Floats:
+    """All the times in order, to about the last bit."""
+    origin = recovered(outline)
+    time = np.concatenate(
+        [(log.whole - origin.whole[0]).view(np.uint64) for log in logs], dtype=np.float64
+    )
+    if any(log.fraction.any() for log in logs):
+        time += (np.concatenate([log.fraction for log in logs]) - origin.fraction[0]) / ONE
+    time.sort(kind="stable")  # which takes linear time where most are in order already
+    return time
+
+
+def _new_pairs(added: Log, logs: Sequence[Log], directed: bool) -> int:
+    def timeless(source: Ids, target: Ids) -> Log:
+        never = np.zeros(len(source), np.int64)
+        return Log(added.labels, source, target, never, never)
+
+    ends = np.array([added.source, added.target], np.int64)
+    low, high = ends if directed else np.sort(ends, axis=0)
+    pairs = timeless(*np.array(np.divmod(np.unique(low << 31 | high), 2**31), np.int32))
+    return int(_beyond(pairs, [timeless(log.source, log.target) for log in logs], directed).sum())
+
+
+def _beyond(piece: Log, logs: Sequence[Log], directed: bool) -> Flags:
+    return beyond(_columns(piece), map(_columns, logs), directed)

@@ -1,0 +1,123 @@
+"""/v1/datasets/{id}/events: the events as read, and appending more."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+from flask import Response, g, jsonify, url_for
+
+from entempo_engine.events import Events, event_table
+from entempo_engine.reading.options import OF_THE_WHOLE_LOG, ReadOptions
+from entempo_service import datasets, jobs
+from entempo_service.accounts.access import DATASETS
+from entempo_service.api import uploads
+from entempo_service.api.context import caller, service
+from entempo_service.api.datasets import Dataset, await_reading, given_options, unreadable
+from entempo_service.api.inputs import ById, Idempotency, Lookup, Wait
+from entempo_service.api.routing import Json, blueprint, problem_response
+from entempo_service.api.table_replies import TABLE_RESPONSES, Served, TableQuery, tagged
+from entempo_service.api.waiting import hold
+from entempo_service.database import Database, tables
+from entempo_service.datasets import appends, versions
+from entempo_service.errors import not_found
+
+routes = blueprint("events")
+
+_PIECE_ROWS = 2**16
+AppendParameters: Any = uploads.options_model(ReadOptions, but=OF_THE_WHOLE_LOG)
+
+
+class AppendQuery(AppendParameters, Wait):
+    pass
+
+
+class ByAppend(ById):
+    append: Lookup
+
+
+@routes.get("/datasets/<id>/events", responses=TABLE_RESPONSES)
+def get_events(path: ById, query: TableQuery) -> Response:
+    """The events as read, in order of time. Later pages stay with the version of the first."""
+    await_reading(path.id, query.wait)
+    with service.database.read() as connection:
+        dataset = DATASETS.readable(connection, caller.id, path.id)
+        g.dataset_id = dataset.id
+        datasets.require_ready(dataset)
+        number = int(query.edition, 16) if query.edition else dataset.version
+        if not 1 <= number <= dataset.version:
+            raise not_found("version")
+        version = versions.find(connection, dataset.id, number)
+    key = version.id if version else dataset.events_id
+    n_rows = version.events if version else dataset.reading["events"]
+    source = _Version(service.database, dataset.id, number, n_rows, key)
+    served = Served("events", source, n_rows, dataset.reading["time_unit"], f"{number:x}")
+    return tagged(key, lambda: served.reply(query))
+
+
+@routes.post(
+    "/datasets/<id>/events",
+    request_body=uploads.FILE_BODY,
+    responses={201: Dataset, 202: Dataset, 422: problem_response("Unreadable. Nothing changed.")},
+)
+def append_events(path: ById, query: AppendQuery, header: Idempotency) -> Response:
+    """Add a file's new events to your dataset. Options change how this one file is read."""
+    left = hold(query.wait, lambda c: DATASETS.owned(c, caller.id, path.id).status == "reading")
+    upload, options = uploads.receive(), given_options(query, exclude_none=True)
+    append_id = appends.submit(
+        service.database, service.settings, caller.id, path.id, upload, options, header.key
+    )
+    service.broker.wake()
+    dataset = _with_append(path.id, append_id, left)
+    if error := dataset["appended"]["error"]:
+        return unreadable(error, path.id)
+    response = jsonify(dataset)
+    response.status_code = 202 if dataset["appended"]["status"] in jobs.UNFINISHED else 201
+    response.location = url_for(".get_append", id=path.id, append=append_id)
+    return response
+
+
+@routes.get("/datasets/<id>/appends/<append>", responses={200: Dataset})
+def get_append(path: ByAppend, query: Wait) -> Json:
+    """Your dataset, with this append as its `appended`. An append is kept for at least an hour."""
+    return _with_append(path.id, path.append, query.wait)
+
+
+def _with_append(dataset_id: str, append_id: str, wait: float) -> Json:
+    def found(connection: Any) -> Any:
+        return appends.find(
+            connection, DATASETS.owned(connection, caller.id, dataset_id), append_id
+        )
+
+    hold(wait, lambda connection: found(connection).status in jobs.UNFINISHED)
+    with service.database.read() as connection:
+        row = DATASETS.owned(connection, caller.id, dataset_id)
+        g.dataset_id = row.id
+        [dataset] = datasets.present(connection, caller.id, [row])
+        return Dataset.of(dataset | {"appended": datasets.appended(found(connection)._asdict())})
+
+
+@dataclass(frozen=True)
+class _Version:
+    """A version's events as a table. They stay in memory for its next pages."""
+
+    database: Database
+    dataset_id: str
+    number: int
+    n_rows: int
+    key: str
+
+    def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[pa.Table]:
+        events = self._events()
+        stop = self.n_rows if stop is None else min(stop, self.n_rows)
+        for first in range(start, max(stop, start + 1), _PIECE_ROWS):
+            some = slice(first, min(first + _PIECE_ROWS, stop))
+            time = events.clock.column(events.time[some])
+            yield event_table(events.labels, events.source[some], events.target[some], time)
+
+    def _events(self) -> Events:
+        with versions.in_turn(self.n_rows):
+            if (events := tables.RECENT.find(self.key)) is None:
+                events = versions.load(self.database, self.dataset_id, self.number)
+                tables.RECENT.keep(self.key, events, 16 * len(events) + 100 * events.n_nodes)
+        return events

@@ -1,0 +1,111 @@
+"""Tables as replies: filtered, sorted and paged, as JSON or CSV, with an ETag."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+from urllib.parse import urlencode
+
+from flask import Response, jsonify, request
+from pydantic import Field
+
+from entempo_service.api.downloads import download_written
+from entempo_service.api.inputs import Wait, optional
+from entempo_service.api.paging import Page
+from entempo_service.api.routing import Json
+from entempo_service.database import tables
+
+MAX_PAGE_ROWS = 100_000
+_DEFAULT_PAGE_ROWS = 10_000
+UNCHANGED = {"description": "`If-None-Match` holds the current ETag."}
+
+
+class TablePage(Page):
+    rows: list[Json]
+    total: int = Field(description="The rows on all pages, after the filters.")
+
+
+TABLE_RESPONSES: Any = {
+    200: {
+        "description": "A page as JSON, or CSV with a `Link` header if more rows follow.",
+        "content": {
+            "application/json": {"schema": TablePage.model_json_schema()},
+            "text/csv": {"schema": {"type": "string"}},
+        },
+    },
+    304: UNCHANGED,
+}
+
+
+class TableQuery(Wait):
+    format: Literal["json", "csv"] = "json"
+    limit: int = optional(
+        f"By default {_DEFAULT_PAGE_ROWS:,} rows in JSON, and all in CSV.", ge=1, le=MAX_PAGE_ROWS
+    )
+    cursor: str = optional("`next` of the page before.", pattern=r"^[0-9]{1,15}(-[0-9a-f]{1,24})?$")
+    columns: str = optional("The columns to keep, separated by commas.")
+    sort: str = optional("Columns separated by commas. A leading minus descends.")
+    dates: bool = Field(
+        False,
+        description="Give Unix times as dates, and take dates in filters. "
+        "Times of unknown meaning stay numbers.",
+    )
+    filter: list[str] = Field(
+        [],
+        max_length=32,
+        description=f"COLUMN:OPERATOR:VALUE, with one of {', '.join(tables.OPERATORS)}.",
+    )
+
+    @property
+    def edition(self) -> str:
+        """That of the page before, if there was one and the table can be superseded."""
+        return (self.cursor or "").partition("-")[2]
+
+
+@dataclass(frozen=True)
+class Served:
+    """A table, whose instants count `unix_unit` since 1970 if it has one.
+
+    Where another can take its place, cursors name its `edition`, so that no two are mixed.
+    """
+
+    name: str
+    source: tables.Source
+    n_rows: int
+    unix_unit: str | None
+    edition: str = ""
+
+    def reply(self, query: TableQuery, **more: Any) -> Response:
+        """`more` goes beside the rows in JSON."""
+        limit = query.limit or (_DEFAULT_PAGE_ROWS if query.format == "json" else None)
+        start = int((query.cursor or "0").partition("-")[0])
+        stop = start + limit if limit else None
+        dated = self.unix_unit if query.dates else None
+        view = tables.View(query.filter, _names(query.sort), _names(query.columns), dated)
+        read = partial(view.read, self.source, self.n_rows, start, stop)
+        pieces, total = read()
+        cursor = f"{stop}-{self.edition}".rstrip("-") if stop and stop < total else None
+        if query.format == "json":
+            return jsonify(rows=tables.to_rows(pieces), next=cursor, total=total, **more)
+        response = download_written(
+            lambda: tables.to_csv(read()[0]), f"{self.name}.csv", "text/csv"
+        )
+        if cursor:
+            onward = urlencode(request.args.to_dict(flat=False) | {"cursor": [cursor]}, doseq=True)
+            response.headers["Link"] = f'<{request.script_root}{request.path}?{onward}>; rel="next"'
+        return response
+
+
+def tagged(content: Any, reply: Callable[[], Response], weak: bool = False) -> Response:
+    """The reply, or 304 if the caller has it. `content` identifies all but the request."""
+    asked = sorted(item for item in request.args.items(multi=True) if item[0] != "wait")
+    tag = hashlib.sha256(repr((content, request.path, asked)).encode()).hexdigest()[:32]
+    response = Response(status=304) if request.if_none_match.contains_weak(tag) else reply()
+    response.set_etag(tag, weak)
+    response.headers["Cache-Control"] = "private, no-cache"
+    return response
+
+
+def _names(text: str | None) -> list[str]:
+    return [name.strip() for name in text.split(",")] if text else []

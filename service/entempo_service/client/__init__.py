@@ -1,0 +1,149 @@
+"""A Python client for an Entempo server. It needs no numba, and pandas only for DataFrames."""
+
+import io
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
+
+from entempo_service.client.connection import (
+    DEFAULT_URL,
+    PAGE_ROWS,
+    UNFINISHED,
+    Connection,
+    EntempoError,
+    JobError,
+    Json,
+    UnreachableError,
+    given,
+    id_of,
+    path_of,
+)
+from entempo_service.client.job import Job, StaleResult, as_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    Data: TypeAlias = str | os.PathLike[str] | bytes | pd.DataFrame
+
+__all__ = [
+    "DEFAULT_URL",
+    "Client",
+    "EntempoError",
+    "Job",
+    "JobError",
+    "Json",
+    "StaleResult",
+    "UnreachableError",
+    "given",
+]
+
+_EVENT_TYPES = {"source": "text", "target": "text", "time": "instant"}
+
+
+class Client(Connection):
+    """Datasets and jobs. `url` and `token` default to ENTEMPO_URL and ENTEMPO_TOKEN."""
+
+    def upload(self, data: "Data", name: str | None = None, **options: Any) -> Json:
+        """Upload a file or a DataFrame, with reading options, and return the dataset once read."""
+        if isinstance(data, str | os.PathLike):
+            name = name or Path(data).name
+        query = given(name=name, **options)
+        with _opened(data) as file:
+            dataset = self.request("POST", "/v1/datasets", params=query, file=file).json()
+        return self._read(dataset["id"])
+
+    def append(self, dataset: "Json | str", data: "Data", **options: Any) -> Json:
+        """Add the events that the dataset lacks, and return it. `appended` has the counts."""
+        path = path_of("datasets", dataset)
+        with _opened(data) as file:
+            sent = self.request("POST", f"{path}/events", params=given(**options), file=file).json()
+        own = f"{path}/appends/{sent['appended']['id']}"
+        found = self.poll(own, lambda d: d["appended"]["status"] in UNFINISHED, part="appended")
+        if error := found["appended"]["error"]:
+            raise EntempoError(error["code"], error["message"], error["details"])
+        return found
+
+    def events(self, dataset: "Json | str", **query: Any) -> "pd.DataFrame":
+        """The events as read. `query` is as for a job's table."""
+        path = f"{path_of('datasets', dataset)}/events"
+        return as_frame(list(self.rows(path, **{"limit": PAGE_ROWS} | query)), _EVENT_TYPES)
+
+    def reread(self, dataset: "Json | str", **options: Any) -> Json:
+        """Read a stored upload with other options, as a new dataset."""
+        path = f"{path_of('datasets', dataset)}/reread"
+        return self._read(self.request("POST", path, params=given(**options)).json()["id"])
+
+    def attach(self, dataset: "Json | str", data: "Data", **options: Any) -> Json:
+        """Attach node attributes from a file or a DataFrame, and return the dataset."""
+        path = path_of("datasets", dataset)
+        with _opened(data) as file:
+            self.request("POST", f"{path}/attributes", params=given(**options), file=file)
+        found = self.poll(path, lambda d: d["attribute_reading"]["status"] in UNFINISHED)
+        if error := found["attribute_reading"]["error"]:
+            raise EntempoError(error["code"], error["message"], error["details"])
+        return found
+
+    def datasets(self, **filters: Any) -> list[Json]:
+        return list(self.rows("/v1/datasets", **filters))
+
+    def submit(
+        self,
+        kind: str,
+        dataset: "Json | str | None" = None,
+        *,
+        name: str | None = None,
+        follow: bool = False,
+        **params: Any,
+    ) -> "Job":
+        """Queue a job. Kinds that build on a fit take `fit=` a Job or its id, and no dataset.
+
+        With `follow` it runs again whenever the dataset grows; see `Job.latest`.
+        """
+        if isinstance(params.get("fit"), Job):
+            params["fit"] = params["fit"].id
+        body = given(
+            kind=kind,
+            dataset=dataset and id_of(dataset),
+            params=params,
+            name=name,
+            follow=follow or None,
+        )
+        return Job(self, self.request("POST", "/v1/jobs", body=body).json())
+
+    def run(self, kind: str, dataset: "Json | str | None" = None, **params: Any) -> "Job":
+        """Submit a job and wait for it."""
+        return self.submit(kind, dataset, **params).wait()
+
+    def job(self, job_id: str) -> "Job":
+        return Job(self, self.request("GET", path_of("jobs", job_id)).json())
+
+    def jobs(self, **filters: Any) -> list["Job"]:
+        return [Job(self, state) for state in self.rows("/v1/jobs", **filters)]
+
+    def _read(self, dataset_id: str) -> Json:
+        dataset = self.poll(path_of("datasets", dataset_id), lambda d: d["status"] == "reading")
+        if error := dataset["error"]:
+            raise EntempoError(
+                error["code"], error["message"], error["details"] | {"dataset": dataset_id}
+            )
+        return dataset
+
+
+@contextmanager
+def _opened(data: "Data") -> Iterator[IO[bytes]]:
+    if isinstance(data, str | os.PathLike):
+        with Path(data).open("rb") as file:
+            if file.seekable():
+                yield file
+                return
+            with tempfile.TemporaryFile() as copy:  # a pipe has no length, and cannot be sent again
+                shutil.copyfileobj(file, copy)
+                copy.seek(0)
+                yield copy
+    else:
+        # Parquet keeps ids, dates and nanoseconds exactly as they are.
+        yield io.BytesIO(data if isinstance(data, bytes) else data.to_parquet())

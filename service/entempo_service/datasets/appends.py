@@ -1,0 +1,59 @@
+"""Storing a file of more events until a worker has added them."""
+
+from dataclasses import asdict
+from typing import Any
+
+import sqlalchemy as sa
+
+from entempo_service import jobs
+from entempo_service.accounts import quotas
+from entempo_service.accounts.access import DATASETS, Row
+from entempo_service.database import NOW, Database, schema, storage
+from entempo_service.datasets import require_ready
+from entempo_service.datasets.files import Upload, receive
+from entempo_service.errors import not_found
+from entempo_service.jobs.idempotency import Attempt, made_with
+from entempo_service.settings import Settings
+
+_KEPT_SECONDS = 3600
+_APPENDS = schema.jobs.c.role == jobs.Role.APPEND
+
+
+def submit(
+    database: Database,
+    settings: Settings,
+    user_id: str,
+    dataset_id: str,
+    upload: Upload,
+    options: dict[str, Any],
+    key: str | None,
+) -> str:
+    """The id of the work that reads it, or of that which this key made before."""
+    with database.read() as connection:
+        require_ready(DATASETS.owned(connection, user_id, dataset_id))
+        repeated = made_with(connection, schema.jobs, user_id, key) is not None
+    with storage.BlobWriter(database) as blob:
+        sha256, _ = receive(database, settings, user_id, None if repeated else blob, upload)
+        attempt = Attempt.of(user_id, key, dataset_id, sha256, options)
+        with database.write() as connection:
+            DATASETS.owned(connection, user_id, dataset_id)
+            if earlier := attempt.earlier(connection, schema.jobs):
+                return earlier
+            if repeated:
+                raise storage.Gone
+            storage.check_quota(connection, settings, user_id, blob.stored_bytes)
+            quotas.check_queue(connection, settings, user_id, jobs.READING_ROLES)
+            old = schema.jobs.delete().where(
+                _APPENDS, schema.jobs.c.finished_at < NOW - _KEPT_SECONDS
+            )
+            connection.execute(old.filter_by(dataset_id=dataset_id))
+            file = {"dataset_id": dataset_id, "upload_id": blob.publish(connection)}
+            params = {"sha256": sha256, "options": options}
+            return jobs.submit_file(connection, jobs.Role.APPEND, params, **file, **asdict(attempt))
+
+
+def find(connection: sa.Connection, dataset: Row, append_id: str) -> Row:
+    query = schema.jobs.select().where(_APPENDS).filter_by(id=append_id, dataset_id=dataset.id)
+    if (work := connection.execute(query).first()) is None:
+        raise not_found("append")
+    return work

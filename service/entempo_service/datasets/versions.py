@@ -1,0 +1,143 @@
+"""A dataset's events at each version.
+
+Version 1 is stored as read. What later ones add lies in segments, in the order of arrival, so a
+version is a number of events. Small segments are merged, which keeps their number logarithmic.
+"""
+
+import hashlib
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from entempo_engine import saving
+from entempo_engine.events import Events
+from entempo_engine.reading import appending
+from entempo_engine.reading.log import Log, events_of
+from entempo_service import jobs
+from entempo_service.accounts.access import Row
+from entempo_service.database import Database, schema, storage
+from entempo_service.database.schema import datasets, versions
+
+_EVENTS, _LOG = "events", "log"
+_LARGE_EVENTS = 500_000
+_ONE_LARGE_DATASET = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """All of a dataset's logs: that of version 1, and then one for each of the `segments`.
+
+    `rounded` holds the events of version 1 if its log was recovered from them.
+    """
+
+    logs: list[Log]
+    segments: Sequence[Row]
+    rounded: Events | None
+
+    @classmethod
+    def of(cls, database: Database, dataset: Row) -> "Stored":
+        segments, later = _segments(database, dataset.id)
+        if storage.has_part(database, dataset.events_id, _LOG):
+            return cls([_log(database, dataset.events_id), *later], segments, None)
+        events = _first_events(database, dataset)
+        return cls([appending.recovered(events), *later], segments, events)
+
+    def merged_with(self, added: Log) -> tuple[Log, list[str]]:
+        """The next segment, and the versions whose segments it takes in."""
+        kept, size = len(self.segments), appending.size(added)
+        while kept and appending.size(self.logs[kept]) <= 2 * size:
+            size, kept = size + appending.size(self.logs[kept]), kept - 1
+        merged = appending.joined([*self.logs[kept + 1 :], added])
+        return merged, [version.id for version in self.segments[kept:]]
+
+
+def write_first(blob: storage.BlobWriter, events: Events, log: Log) -> None:
+    blob.add(_EVENTS, [saving.to_bytes(events)])
+    if not appending.is_recoverable(log):
+        write_log(blob, log)
+
+
+def write_log(blob: storage.BlobWriter, log: Log) -> None:
+    blob.add(_LOG, [saving.to_bytes(vars(log))])
+
+
+def add(
+    connection: sa.Connection,
+    dataset: Row,
+    file_sha256: str,
+    segment_id: str,
+    merged: Sequence[str],
+    changes: dict[str, Any],
+) -> None:
+    """Make the next version. `changes` are the dataset's new columns."""
+    before = (find(connection, dataset.id, dataset.version) or dataset).sha256
+    number, of_it = dataset.version + 1, versions.c.dataset_id == dataset.id
+    connection.execute(versions.update().where(versions.c.id.in_(merged)).values(segment_id=None))
+    # Only jobs that are yet to end need an older version's reading, which may list many sessions.
+    job = schema.jobs.c
+    needing = (job.dataset_id == dataset.id, job.status.in_(jobs.UNFINISHED))
+    needed = sa.exists().where(*needing, job.dataset_version == versions.c.number)
+    unused = versions.update().where(of_it, versions.c.reading.is_not(None), ~needed)
+    connection.execute(unused.values(reading=None))
+    connection.execute(
+        versions.insert().values(
+            dataset_id=dataset.id,
+            number=number,
+            sha256=hashlib.sha256(f"{before}{file_sha256}".encode()).hexdigest(),
+            events=changes["events"],
+            reading=changes["reading"],
+            segment_id=segment_id,
+        )
+    )
+    connection.execute(datasets.update().filter_by(id=dataset.id).values(version=number, **changes))
+
+
+def find(connection: sa.Connection, dataset_id: str, number: int) -> Row | None:
+    query = versions.select().filter_by(dataset_id=dataset_id, number=number)
+    return connection.execute(query).first()
+
+
+def load(database: Database, dataset_id: str, number: int | None = None) -> Events:
+    """The events of a version, or of the newest."""
+    with database.read() as connection:
+        if not (dataset := connection.execute(datasets.select().filter_by(id=dataset_id)).first()):
+            raise storage.Gone
+        version = find(connection, dataset_id, number or dataset.version)
+    if version is None:
+        return _first_events(database, dataset)
+    log = appending.joined(Stored.of(database, dataset).logs)
+    return events_of(appending.rows(log, slice(version.events)), version.reading or dataset.reading)
+
+
+@contextmanager
+def in_turn(n_events: int) -> Iterator[None]:
+    """Around loading events in the API's process, where large datasets must not add up."""
+    with _ONE_LARGE_DATASET if n_events > _LARGE_EVENTS else nullcontext():
+        yield
+
+
+def _first_events(database: Database, dataset: Row) -> Events:
+    return saving.from_bytes(storage.read(database, dataset.events_id, _EVENTS))
+
+
+def _log(database: Database, blob_id: str) -> Log:
+    return Log(**saving.from_bytes(storage.read(database, blob_id, _LOG)))
+
+
+def _segments(database: Database, dataset_id: str) -> tuple[Sequence[Any], list[Log]]:
+    columns = sa.select(versions.c.id, versions.c.segment_id).filter_by(dataset_id=dataset_id)
+    query = columns.where(versions.c.segment_id.is_not(None)).order_by(versions.c.number)
+    tried = None
+    while True:
+        with database.read() as connection:
+            found = connection.execute(query).all()
+        try:
+            return found, [_log(database, version.segment_id) for version in found]
+        except storage.Gone:  # an append has merged some meanwhile
+            if found == tried:
+                raise
+            tried = found

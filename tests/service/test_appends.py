@@ -1,0 +1,234 @@
+"""A log sent in pieces equals the log sent whole."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+
+import numpy as np
+import pytest
+
+from entempo_service.database import schema
+from entempo_service.datasets import versions
+from tests.live_server import event_file
+from tests.service.job_rows import rows
+from tests.service.replies import FIT, listed, refused
+from tests.service.running_jobs import analyses_held, tables_of
+
+LINES = event_file(600).splitlines(keepends=True)
+SIZES = ("events", "nodes", "pairs", "span", "directed", "bipartite")
+
+
+def part(start, stop):
+    return b"".join(LINES[start:stop])
+
+
+def on_day(pattern):
+    return lambda tick: (datetime(2024, 1, 13) + timedelta(minutes=97 * tick)).strftime(pattern)
+
+
+# The header, how a row is written, and the reading options.
+STYLES = {
+    "whole": ("", lambda i, j, t: f"n{i} n{j} {1000 + 7 * t}", {}),
+    "negative": ("u,v,t", lambda i, j, t: f"{i},{j},{(t - 200) / 10}", {}),
+    "17 digits": ("from,to,time", lambda i, j, t: f"{i},{j},{t**1.5 / 7:.17g}", {}),
+    "nanoseconds": (
+        "from,to,ts",
+        lambda i, j, t: f"{i},{j},{17 * 10**17 + t**2 * (10**12 + 1)}",
+        {},
+    ),
+    "microseconds": ("from,to,ts", lambda i, j, t: f"{i},{j},{1.7e9 + t * 977.123457:.6f}", {}),
+    "undirected": ("i\tj\ttime", lambda i, j, t: f"{i}\t{j}\t{t}", {"directed": False}),
+    "day first": (
+        "Date;From;To",
+        lambda i, j, t: f"{on_day('%d/%m/%Y %H:%M')(t)};p{i};p{j}",
+        {"time_zone": "Asia/Kolkata", "time_format": "day_first"},
+    ),
+    "recipients": (
+        "from,to,date",
+        lambda i, j, t: f"p{i},p{j};q{j % 3},{on_day('%FT%T')(t)}",
+        {"recipient_separator": "semicolon"},
+    ),
+}
+
+
+def log_and_pieces(style, seed):
+    """Ties and duplicates, cut between instants into overlapping, repeated and shuffled pieces."""
+    rng = np.random.default_rng(seed)
+    header, write, _ = STYLES[style]
+    ticks = np.sort(rng.integers(400, size=250))
+    source = rng.integers(4 + ticks // 30)
+    events = np.column_stack([source, source + rng.integers(1, 4, size=250), ticks])
+    events = np.repeat(events, rng.choice([1, 1, 1, 2, 3], size=250), axis=0)
+    turned = rng.random(len(events)) < 0.4
+    events[turned, :2] = events[turned, 1::-1]
+
+    def file(kept):
+        lines = [write(*row) for row in rng.permutation(kept).tolist()]
+        return "\n".join([header] * bool(header) + lines).encode()
+
+    cuts = [0, *np.sort(rng.choice(np.unique(ticks)[1:], 5, replace=False)), 400]
+    spans = [(cuts[k] - rng.choice([0, 0, 30]), cuts[k + 1]) for k in range(6)]
+    spans += [spans[rng.integers(6)], (ticks[7], ticks[7] + 1)]
+    pieces = [events[(start <= events[:, 2]) & (events[:, 2] < end)] for start, end in spans]
+    first = max(range(6), key=lambda k: len(pieces[k]))
+    later = [pieces[k] for k in rng.permutation(len(pieces)) if k != first]
+    return file(events), [file(piece) for piece in (pieces[first], *later)]
+
+
+def check_pieces_equal_the_whole(server, style, seed):
+    user, options = server.new_user(), STYLES[style][2]
+    log, (first, *later) = log_and_pieces(style, seed)
+    whole, grown = user.upload(log, **options), user.upload(first, **options)
+    history = {1: user.events(grown)}
+    for piece in later:
+        before, grown = grown, user.append(grown, piece)
+        assert grown["events"] == before["events"] + grown["appended"]["added"]
+        assert grown["version"] == before["version"] + bool(grown["appended"]["added"])
+        history[grown["version"]] = user.events(grown)
+    assert user.events(grown) == user.events(whole)
+    assert [grown[key] for key in SIZES] == [whole[key] for key in SIZES]
+    assert [grown["reading"][k] for k in ("start", "end")] == [
+        whole["reading"][k] for k in ("start", "end")
+    ]
+    loaded = [versions.load(server.database, dataset["id"]) for dataset in (grown, whole)]
+    assert loaded[0].time.tobytes() == loaded[1].time.tobytes()
+    models = {"time_layers": ["hawkes"], "mark_layers": ["block"], "excitations": ["none"]}
+    fits = [tables_of(user, user.run("fit", d, seed=3, **models)) for d in (grown, whole)]
+    assert fits[0] | {"steps": 0} == fits[1] | {"steps": 0}
+    for number, events in history.items():  # merging segments leaves older versions as they were
+        path = f"/v1/datasets/{grown['id']}/events?format=csv&cursor=0-{number:x}"
+        assert user.get(path).text == events
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_any_pieces_give_the_events_and_the_fit_of_the_whole(server, stack, style):
+    check_pieces_equal_the_whole(server, style, [len(stack), len(style)])
+
+
+@pytest.fixture
+def user(server):
+    return server.new_user()
+
+
+def test_duplicates_count_as_in_the_piece_that_has_most(user):
+    dataset = user.upload(b"source,target,time\na,b,1\na,b,1\nb,c,2\nc,a,3\n")
+    dataset = user.append(dataset, b"source,target,time\na,b,1\nb,c,2.0\nb,c,2\nc,d,4\nc,d,4\n")
+    assert (dataset["appended"]["added"], dataset["appended"]["already_present"]) == (3, 2)
+    events = listed(user, f"/v1/datasets/{dataset['id']}/events")
+    assert " ".join(f"{row['source']}{row['time']:g}" for row in events) == "a1 a1 b2 b2 c3 c4 c4"
+
+
+def test_a_bad_piece_changes_nothing(user):
+    dataset = user.upload(part(0, 300))
+    path, before = f"/v1/datasets/{dataset['id']}", user.json("GET", "/v1/me")["usage"]
+    bad = part(300, 400) + b"n1 n2 soon\n" + part(400, 450)
+    assert refused(user.post(f"{path}/events?wait=60", content=bad), 422, "bad_time")["line"] == 101
+    refused(user.post(f"{path}/events?directed=false", content=bad), 422, "invalid_parameters")
+    assert user.json("GET", path) | {"appended": None} == dataset
+    assert user.json("GET", "/v1/me")["usage"] == before
+    appended = user.append(dataset, bad, skip_bad_rows=True)["appended"]
+    assert (appended["added"], [n["code"] for n in appended["notices"]]) == (150, ["skipped_rows"])
+
+
+def test_appends_at_the_same_moment_all_land(server, user):
+    dataset = user.upload(part(0, 100))
+    callers = [server.caller(user.token) for _ in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        sent = [
+            pool.submit(c.append, dataset, part(50 * k, 50 * k + 250))
+            for k, c in enumerate(callers)
+        ]
+    replies = [future.result()["appended"] for future in sent]
+    assert {reply["added"] + reply["already_present"] for reply in replies} == {250}
+    assert sum(reply["added"] for reply in replies) == 500
+    assert user.events(dataset) == user.events(user.upload(part(0, 600)))
+
+
+def test_a_retry_with_its_key_gets_the_first_reply(user):
+    path = f"/v1/datasets/{user.upload(part(0, 100))['id']}/events?wait=60"
+    sent = {"content": part(50, 200), "headers": {"Idempotency-Key": "night 1"}}
+    first = user.json("POST", path, **sent)
+    assert first["appended"]["added"] == 100 and user.json("POST", path, **sent) == first
+
+
+def test_attributes_and_sharing_carry_on_and_only_the_owner_appends(server, user):
+    dataset, reader = user.upload(b"source,target,time\na,b,1\nb,a,2\n"), server.new_user()
+    path = f"/v1/datasets/{dataset['id']}"
+    user.json("POST", f"{path}/attributes?wait=60", content=b"node,team\na,x\nb,x\nc,y\n")
+    refused(reader.post(f"{path}/events", content=b"b,c,3"), 404, "not_found")
+    refused(reader.get(f"{path}/events"), 404, "not_found")
+    user.json("PATCH", path, json={"shared_with": [reader.user["name"]]})
+    refused(reader.post(f"{path}/events", content=b"b,c,3"), 403, "not_owner")
+    append = user.append(dataset, b"source,target,time\nb,c,3\n")["appended"]["id"]
+    seen = reader.json("GET", path)
+    assert (seen["version"], seen["events"], seen["appended"]) == (2, 3, None)
+    assert seen["attributes"][0].items() >= {"nodes": 3, "distinct_values": 2}.items()
+    assert reader.events(dataset) == user.events(dataset)
+    refused(reader.get(f"{path}/appends/{append}"), 403, "not_owner")
+    refused(user.post(f"{path}/reread?directed=false"), 409, "dataset_has_grown")
+
+
+def test_storage_grows_with_new_events_alone_and_within_the_quota(server, user):
+    def used():
+        return user.json("GET", "/v1/me")["usage"]["storage_bytes"]
+
+    lines = event_file(30_000, nodes=200).splitlines(keepends=True)
+    dataset = user.upload(b"".join(lines[:10_000]))
+    first = used()
+    for night in range(1, 21):  # each night's export is the whole log
+        user.append(dataset, b"".join(lines[: 10_000 + 50 * night]))
+    assert first < used() < 1.15 * first
+    stored = rows(server.database, schema.versions, dataset_id=dataset["id"])
+    assert len(stored) == 20 and sum(bool(version.segment_id) for version in stored) <= 4
+    server.admin.json(
+        "PATCH", f"/v1/users/{user.user['id']}", json={"max_storage_bytes": 2 * first}
+    )
+    path = f"/v1/datasets/{dataset['id']}"
+    refused(user.post(f"{path}/events?wait=60", content=b"".join(lines)), 413, "storage_quota")
+    assert user.json("GET", path)["version"] == 21
+    user.delete(path)
+    assert used() == 0
+
+
+def test_a_job_keeps_the_version_it_was_submitted_on(server, user):
+    dataset = user.upload(part(0, 200))
+    old = user.run("fit", dataset, **FIT)
+    result = user.result(old)
+    user.append(dataset, part(200, 300))
+    with analyses_held(server, user):
+        queued = user.submit("fit", dataset, **FIT)
+        user.append(dataset, part(300, 600))
+    jobs = old, user.ended(queued), user.run("fit", dataset, **FIT)
+    found = [user.result(job) for job in jobs]
+    assert found[0] == result
+    assert [(r["provenance"]["dataset_version"], r["summary"]["events"]) for r in found] == [
+        (1, 200), (2, 300), (3, 600),
+    ]  # fmt: skip
+    assert len({r["provenance"]["data_sha256"] for r in found}) == 3
+    assert user.result(user.run("simulate", fit=old["id"]))["provenance"]["dataset_version"] == 1
+
+
+def test_pages_of_events_stay_with_their_version(user):
+    dataset = user.upload(part(300, 600))
+    path = f"/v1/datasets/{dataset['id']}/events"
+    before, page = listed(user, path), user.get(path, params={"limit": 100})
+    user.append(dataset, part(0, 300))
+    assert page.json()["rows"] + listed(user, path, limit=100, cursor=page.json()["next"]) == before
+    again = user.get(path, params={"limit": 100}, headers={"If-None-Match": page.headers["ETag"]})
+    assert again.json()["total"] == 600
+    busiest = user.json("GET", path, params={"filter": "source:eq:n3", "sort": "-time"})["rows"]
+    assert busiest == [row for row in listed(user, path)[::-1] if row["source"] == "n3"]
+
+
+def test_a_stray_time_is_noticed_until_the_gap_is_filled(embedded_server):
+    def codes(dataset):
+        return {notice["code"] for notice in dataset["notices"]}
+
+    def hours(start, stop):
+        return "".join(
+            f"n{t % 5} n{(t + 1 + t % 3) % 5} {t}\n" for t in range(start, stop)
+        ).encode()
+
+    user = embedded_server.new_user()
+    dataset = user.upload(hours(0, 200), source=1, target=2, time=3)
+    assert "stray_times" in codes(user.append(dataset, hours(900, 901))) - codes(dataset)
+    assert not {"stray_times", "long_silence"} & codes(user.append(dataset, hours(200, 900)))
