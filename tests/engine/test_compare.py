@@ -87,7 +87,8 @@ def test_row_order_and_the_clock_change_nothing(events, comparison):
     order = np.random.default_rng(0).permutation(len(events))
     plain = compare_models(Events.from_arrays(source, target, time))
     moved = compare_models(Events.from_arrays(source[order], target[order], time[order] + 12345))
-    assert untimed(moved, "start", "end") == untimed(plain, "start", "end")
+    instants = "start", "end", "bin_start"
+    assert untimed(moved, *instants) == untimed(plain, *instants)
     assert untimed(compare_models(events)) == untimed(comparison)
 
 
@@ -208,7 +209,7 @@ def test_a_small_fit_gives_each_cause_once_and_the_gravest_first():
     minor = [notice.minor for notice in notices]
     assert minor == sorted(minor) and minor.count(False) <= minor.count(True)
     at_bound = notices[found.index("eta_at_bound")].message
-    assert "hawkes x uniform x reply" in at_bound and at_bound.count("upper bound") == 1
+    assert "hawkes x block x reply" in at_bound and at_bound.count("upper bound") == 1
 
 
 def test_a_stray_time_leads_the_notices_of_every_fit_that_includes_it(events):
