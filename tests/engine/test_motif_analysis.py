@@ -15,12 +15,19 @@ from entempo_engine.model import ModelSpec, Process
 from entempo_engine.model.follow_ups import FollowUps
 from entempo_engine.motifs import delays as delays_module
 from entempo_engine.motifs.analysis import analyse_motifs, motif_report
-from entempo_engine.motifs.study import Study, add_up
-from entempo_engine.motifs.verdicts import Spread
+from entempo_engine.motifs.delays import completes_motif, motif_rates
+from entempo_engine.motifs.study import Settings, Study
+from entempo_engine.motifs.verdicts import covers
 from entempo_engine.saving import from_bytes, to_bytes
+from entempo_engine.shuffles.methods import METHODS, Shuffle
 from entempo_engine.simulation import simulate
+from entempo_engine.subset import Subset
+from entempo_engine.surrogates.runs import add_up
+from entempo_engine.surrogates.spread import Spread
+from tests.designs import DESIGNS, PERIODS, study
 from tests.known_processes import fit_of, rows, time_rate
 from tests.naive import motifs as naive
+from tests.naive import three_events
 from tests.random_events import tied_events
 
 DELTA, SEED, REPLICATES = 2.0, 4, 3
@@ -66,6 +73,7 @@ def analysis(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delays_module, "_PIECE", 32)
         report = analyse_motifs(fit, delta=DELTA, replicates=REPLICATES, seed=SEED)
+    shuffled = Shuffle.of(fit.window.training.events, fit.window.split, "time_shuffle").surrogate()
 
     def replicates(spec, forecast=False):
         choices = {"forecast": forecast, "seed": SEED}
@@ -78,7 +86,8 @@ def analysis(request):
         "training": Measured(Sample.training(fit.window)),
         "test": Measured(Sample.test(fit.window)),
         "model": replicates(fit.featured),
-        "null": replicates(fit.featured.null),
+        "null": [Measured(shuffled.draw(SEED, r)) for r in range(REPLICATES)],
+        "poisson": replicates(fit.featured.null),
         "forecast": {model.spec: replicates(model.spec, True) for model in fit.models},
     }
     return {name: table.to_pylist() for name, table in report.tables.items()}, runs, fit
@@ -103,12 +112,32 @@ def test_rates(analysis):
     for row in tables["rates"]:
         assert_curve(row, runs, Measured.rate)
         for run in ("model", "null"):
-            z = (row["observed"] - row[f"{run}_mean"]) / row[f"{run}_sd"]
+            sd = row[f"{run}_sd"]
+            z = (row["observed"] - row[f"{run}_mean"]) / sd if sd else None
             assert row[f"{run}_z"] == pytest.approx(z)
             assert row[f"{run}_events"] == np.mean([len(each.events) for each in runs[run]])
-        assert row["over_represented"] == (row["null_z"] > 2)
+        assert row["ratio"] == pytest.approx(row["observed"] / row["null_mean"])
         assert row["reproduced"] == (abs(row["model_z"]) <= 2)
         assert row["observed_events"] == fit.window.n_train
+
+
+def test_three_events(analysis):
+    tables, runs, fit = analysis
+    observed, *null = (
+        three_events.counts(each.events, DELTA, fit.window.events.directed)
+        for each in (runs["training"], *runs["null"])
+    )
+    for row in tables["three_events"]:
+        assert row["observed"] == observed[row["motif"]]
+        assert_spread(row, "null", [counts[row["motif"]] for counts in null])
+
+
+def test_the_poisson_null_is_the_models_own_marks_at_a_constant_rate(analysis):
+    _, runs, fit = analysis
+    report = analyse_motifs(fit, null="poisson", delta=DELTA, replicates=REPLICATES, seed=SEED)
+    assert ModelSpec(**report.summary["null"]) == fit.featured.null
+    for row in report.tables["rates"].to_pylist():
+        assert_spread(row, "null", [each.rate(row["motif"]) for each in runs["poisson"]])
 
 
 def test_rates_by_delta_and_delays(analysis):
@@ -138,6 +167,8 @@ def test_rates_by_time(analysis):
         simulated = runs["model"] if training else runs["forecast"][fit.featured]
         assert row["observed"] == observed.rate(row["motif"], chosen=inside)
         assert_spread(row, "model", [each.rate(row["motif"], chosen=inside) for each in simulated])
+        shuffled = [each.rate(row["motif"], chosen=inside) for each in runs["null"]]
+        assert_spread(row, "null", shuffled)
         assert_spread(row, "model_events", [sum(map(inside, each.events)) for each in simulated])
 
 
@@ -149,9 +180,10 @@ def test_forecasts(analysis):
         replicates = runs["forecast"][ModelSpec(row["time"], row["marks"], row["excitation"])]
         rates = [each.rate(row["motif"]) for each in replicates]
         assert row["observed"] == runs["test"].rate(row["motif"])
-        expected = [np.mean(rates), min(rates), max(rates)]
+        lower, upper = np.clip(Spread.of(np.array(rates)).interval(), 0, 1)
+        expected = [np.mean(rates), lower, upper]
         assert [row["mean"], row["lower"], row["upper"]] == pytest.approx(expected)
-        assert row["passed"] == (min(rates) <= row["observed"] <= max(rates))
+        assert row["passed"] == (lower <= row["observed"] <= upper)
 
 
 def test_nodes(analysis):
@@ -169,7 +201,7 @@ def test_nodes(analysis):
 def test_gaps(analysis):
     tables, runs, _ = analysis
     assert {row["layer"] for row in tables["gaps"]} == {"poisson", "hawkes"}
-    columns = {"observed": [runs["training"]], "simulated": runs["null"], "model": runs["model"]}
+    columns = {"observed": [runs["training"]], "simulated": runs["poisson"], "model": runs["model"]}
     for row in (row for row in tables["gaps"] if row["layer"] == "poisson"):
         for name, samples in columns.items():
             gaps = np.concatenate([np.diff(each.sample.time) for each in samples])
@@ -181,25 +213,97 @@ def test_threads_and_shares_change_nothing():
     fit = known_fit()
     alone = analyse_motifs(fit, replicates=23, seed=1)
     assert analyse_motifs(fit, replicates=23, seed=1, threads=2) == alone
-    study = Study.of(from_bytes(to_bytes(fit)), None, None, (), 23, 1)
+    whole = Study.of(from_bytes(to_bytes(fit)), Settings(replicates=23, seed=1))
     parts = (range(0, 1), range(1, 8), range(8, 14), range(14, 23))
-    shares = (from_bytes(to_bytes(study.run(part, threads=3))) for part in parts)
-    assert motif_report(study, add_up(shares)) == alone
+    shares = (from_bytes(to_bytes(whole.run(part, threads=3))) for part in parts)
+    assert motif_report(whole, add_up(shares)) == alone
     assert analyse_motifs(fit, replicates=23, seed=2).tables["rates"] != alone.tables["rates"]
 
 
-@pytest.mark.parametrize(
-    ("observed", "exceeds", "covered"),
-    [(0.1, False, True), (0.2, True, False), (0.0, False, False)],
-)
-def test_verdicts_with_no_spread(observed, exceeds, covered):
+def test_with_no_spread_only_the_same_rate_is_reproduced():
     spread = Spread.of(np.array([0.1, np.nan, 0.1, 0.1]))
-    assert spread == (0.1, 0.0) and np.isnan(spread.z(observed))
-    assert (spread.is_exceeded_by(observed), spread.covers(observed)) == (exceeds, covered)
+    assert np.isnan(spread.z(0.2))
+    assert [covers(spread, rate) for rate in (0.0, 0.1, 0.2)] == [False, True, False]
 
 
 def codes(report):
     return {notice.code for notice in report.notices}
+
+
+@pytest.mark.parametrize("null", [*METHODS, "poisson"])
+def test_without_a_fit_all_events_of_the_subset_count(null):
+    events = known_fit().window.events
+    report = analyse_motifs(events, null=null, delta=DELTA, subset={"top_nodes": 5}, replicates=3)
+    chosen = Subset(top_nodes=5).apply(events)
+    rates = report.tables["rates"].to_pydict()
+    assert dict(zip(rates["motif"], rates["observed"], strict=True)) == motif_rates(chosen, DELTA)
+    assert report.summary["observed_events"] == len(chosen) < len(events)
+    assert "model_mean" not in rates and "forecast" not in report.tables
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_delta_must_fit_in_an_events_period_and_impossible_motifs_are_left_out(design):
+    events, _ = study(design)
+    report = analyse_motifs(events, delta=40, replicates=2)
+    if "two_mode" in design:
+        assert report.summary["motifs"] == ["repetition", "broadcast", "convergence"]
+    periods = [[e for e in rows(events) if start <= e[0] <= end] for start, end in PERIODS]
+    timed = [
+        (delays, min(end, events.span) - event[0])
+        for inside, (_, end) in zip(periods, PERIODS, strict=True)
+        for event, delays in zip(inside, naive.delays(inside, events.directed), strict=True)
+    ]
+    for row in report.tables["rates_by_delta"].to_pylist():
+        motif, delta = row["motif"], row["delta"]
+        rate = np.mean([delays[motif] <= delta for delays, room in timed if room >= delta])
+        assert row["observed"] == pytest.approx(rate) == motif_rates(events, delta)[motif]
+    assert report.summary["eligible_events"] == sum(room >= 40 for _, room in timed)
+    completed = [
+        each for inside in periods for each in naive.completes(inside, 40, events.directed)
+    ]
+    names = np.array(list(timed[0][0]))
+    assert [set(names[flags]) for flags in completes_motif(events, 40)] == completed
+    with pytest.raises(InputError, match="at a stretch"):
+        analyse_motifs(events, delta=700)
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_contacts_left_as_directed_get_no_verdict_on_replies(mirrored):
+    contacts = tied_events(2, count=1500, nodes=12, instants=900, directed=False)
+    columns = contacts.source, contacts.target, contacts.time
+    if mirrored:
+        columns = map(np.append, columns, (contacts.target, contacts.source, contacts.time))
+    fit = compare_models(
+        Events.from_arrays(*columns), time_layers=["poisson"], excitations=["none"]
+    )
+    report = analyse_motifs(fit, replicates=5)
+    assert "looks_undirected" in codes(report)
+    for table, reply, verdicts in (
+        (
+            "rates",
+            "reciprocity",
+            ["p_value", "over_represented", "under_represented", "reproduced"],
+        ),
+        ("three_events", "01 02 10", ["p_value", "over_represented", "under_represented"]),
+        ("forecast", "reciprocity", ["passed"]),
+    ):
+        found = report.to_pandas(table).set_index("motif")[verdicts].isna()
+        assert found.loc[reply].all(axis=None) and not found.iloc[0].any()
+
+
+@pytest.mark.parametrize(
+    ("with_fit", "settings", "code"),
+    [
+        (True, {"subset": {"top_nodes": 3}}, "subset_with_fit"),
+        (False, {"model": "hawkes,block"}, "fit_missing"),
+        (False, {"null": "poisson", "window": 3}, "bad_window"),
+        (False, {"null": "riffle"}, "unknown_method"),
+    ],
+)
+def test_settings_that_would_be_ignored_are_refused(with_fit, settings, code):
+    with pytest.raises(InputError) as caught:
+        analyse_motifs(known_fit() if with_fit else known_fit().window.events, **settings)
+    assert caught.value.code == code
 
 
 def test_without_a_test_window_nothing_is_forecast():
@@ -263,7 +367,7 @@ def test_tiny_data_gives_every_table(source, target, time, split, directed):
     fit = compare_models(events, FitSettings(mark_layers=["strength"], **split)).fit
     for model in fit.models:
         report = analyse_motifs(fit, model.spec, replicates=2)
-        assert len(report.tables) == 7 and 0 < report.summary["delta"] < fit.window.split
+        assert len(report.tables) == 8 and 0 < report.summary["delta"] < fit.window.split
         assert all(0 <= rate <= 1 for rate in report.tables["rates"]["observed"].to_pylist())
         for table in report.tables.values():
             assert not any(cell != cell for row in table.to_pylist() for cell in row.values())

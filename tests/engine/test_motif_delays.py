@@ -9,6 +9,7 @@ from entempo_engine.events.window import Window
 from entempo_engine.motifs import delays as delays_module
 from entempo_engine.motifs.delays import completes_motif, motif_delays, motif_rates
 from entempo_engine.motifs.delta import default_delta
+from entempo_engine.subset import Subset
 from tests.known_processes import rows
 from tests.naive import motifs as naive
 from tests.random_events import tied_events
@@ -32,7 +33,9 @@ def test_delays_equal_brute_force(case, piece, monkeypatch):
     found = naive.delays(rows(events), events.directed)
     assert list(found[0]) == list(motif_names(events.directed))
     assert motif_delays(events).tolist() == [list(delays.values()) for delays in found]
-    assert motif_rates(events, 2.0) == naive.rates(rows(events), found, 2.0, events.span)
+    rates = naive.rates(rows(events), found, 2.0, events.span)
+    possible = list(rates)[: 2 if events.n_nodes == 2 else None]
+    assert motif_rates(events, 2.0) == {motif: rates[motif] for motif in possible}
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
@@ -81,6 +84,11 @@ def conversations(reply_after, clock):
 )
 def test_the_default_delta_is_round_and_covers_usual_follow_ups(reply_after, unit, delta):
     assert default_delta(Window.of(conversations(reply_after, Clock("0", unit)))) == delta
+
+
+def test_the_default_delta_fits_in_the_periods():
+    events = conversations(2500, Clock())
+    assert default_delta(Window.of(Subset(max_silence=3000).apply(events))) == 1250
 
 
 def test_the_default_delta_sees_only_training_events():

@@ -1,1 +1,1 @@
-"""Two-event motifs: how soon events are followed up, in the data and under fitted models."""
+"""Short patterns of events: how common they are in the data, under a null and under a model."""

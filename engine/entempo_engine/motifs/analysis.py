@@ -1,88 +1,99 @@
-"""Which motifs exceed what structure explains, and whether a model reproduces and predicts them."""
+"""Which motifs differ from chance, and whether a model reproduces and predicts them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import pyarrow as pa
 
+from entempo_engine.events import Events
 from entempo_engine.events.lengths import Length
-from entempo_engine.events.sample import Sample
-from entempo_engine.model import Fit, ModelName, ModelSpec
-from entempo_engine.motifs import tables
+from entempo_engine.model import Fit, ModelName
+from entempo_engine.motifs import curves, verdicts
 from entempo_engine.motifs.notices import motif_notices
-from entempo_engine.motifs.study import MODEL, NULL, Study, Totals
-from entempo_engine.motifs.tally import tally
+from entempo_engine.motifs.study import Settings, Study
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Report
 from entempo_engine.reporting.status import shows_progress
+from entempo_engine.shuffles.methods import DEFAULT_METHOD, Shuffle
+from entempo_engine.subset import Subset
+from entempo_engine.surrogates.runs import Totals
 
 
 @shows_progress
 def analyse_motifs(
-    fit: Fit,
+    fit: Events | Fit,
     model: ModelName | None = None,
     *,
+    null: str = DEFAULT_METHOD,
+    window: Length | None = None,
     delta: Length | None = None,
-    also_forecast: Sequence[ModelSpec] = (),
+    subset: Subset | Mapping[str, Any] | None = None,
+    also_forecast: Sequence[ModelName] = (),
     replicates: int = 100,
     seed: int = 0,
     threads: int = 1,
     progress: Progress = SILENT,
 ) -> Report:
-    """Compare the data with replicates of a model (by default the featured one) and of its null.
+    """Compare two- and three-event motifs with a `null`: a method of `shuffle`, or "poisson".
 
-    The test window is forecast by the model, its unexcited twin, the null and `also_forecast`.
+    Give events, or a fit. A fit's training events are also compared with a model, by default the
+    featured one, and its test window with forecasts by that model, its unexcited and Poisson
+    twins, and `also_forecast`.
 
     >>> import entempo_engine as en
-    >>> fit = en.compare_models(en.example_events(days=14), excitations=["reply"])
-    >>> "reciprocity" in en.analyse_motifs(fit, delta="1h").summary["over_represented"]
-    True
+    >>> en.analyse_motifs(en.example_events(days=14), delta="10min").summary["over_represented"]
+    ['repetition', 'reciprocity', 'broadcast']
     """
-    delta = None if delta is None else fit.window.events.clock.length(delta)
-    study = Study.of(fit, fit.model(model).spec, delta, also_forecast, replicates, seed, progress)
-    return motif_report(study, study.run(range(replicates), threads, progress), progress)
+    settings = Settings(
+        null=null,
+        window=window,
+        delta=delta,
+        subset=Subset.of(subset),
+        model=model,
+        also_forecast=also_forecast,
+        replicates=replicates,
+        seed=seed,
+    )
+    study = Study.of(fit, settings, progress)
+    return motif_report(study, study.run(range(replicates), threads, progress))
 
 
-def motif_report(study: Study, totals: Totals, progress: Progress = SILENT) -> Report:
-    window = study.fit.window
-    observed = {"train": tally(Sample.training(window), study.bins, progress, by_node=True)}
-    if study.forecasts:
-        observed["test"] = tally(Sample.test(window), study.bins, progress)
-    training, test = observed["train"], observed.get("test")
-    found = {
-        "rates": tables.rates_table(study, totals, training),
-        "forecast": tables.forecast_table(study, totals, test),
-        "rates_by_delta": tables.rates_by_delta_table(study, totals, training),
-        "delays": tables.delays_table(study, totals, training),
-        "rates_by_time": tables.rates_by_time_table(study, totals, observed),
-        "nodes": tables.nodes_table(study, totals, training),
-        "gaps": tables.gaps_table(study, totals),
+def motif_report(study: Study, totals: Totals) -> Report:
+    window, models, null = study.window, study.models, study.null
+    tables = {
+        "rates": verdicts.rates_table(study, totals),
+        "three_events": verdicts.three_events_table(study, totals),
+        "rates_by_delta": curves.rates_by_delta_table(study, totals),
+        "delays": curves.delays_table(study, totals),
+        "rates_by_time": curves.rates_by_time_table(study, totals),
+        "nodes": curves.nodes_table(study, totals),
     }
-    summary = {
-        "model": asdict(study.model.spec),
-        "null": asdict(study.null.spec),
-        "delta": study.bins.delta,
-        "replicates": study.replicates,
-        "motifs": list(study.motifs),
-        "observed_events": training.events,
-        "eligible_events": training.eligible,
-        "model_events": float(totals.events(MODEL).mean()),
-        "null_events": float(totals.events(NULL).mean()),
-        **_verdicts(found["rates"], found["forecast"]),
-        "split_time": window.events.clock.instant(window.split),
+    summary: dict[str, Any] = {
+        "model": models and asdict(models.model.spec),
+        "null": null.method if isinstance(null, Shuffle) else asdict(null.spec),
+        **(null.summary() if isinstance(null, Shuffle) else {}),
+        "delta": study.measures.delta,
+        "replicates": study.settings.replicates,
+        "motifs": study.measures.motifs,
+        "observed_events": study.training.events,
+        "eligible_events": study.training.eligible,
+        **{f"{run}_events": float(totals.kept[f"{run}.events"].mean()) for run in study.compared},
+        "over_represented": _motifs_with(tables["rates"], "over_represented"),
+        "under_represented": _motifs_with(tables["rates"], "under_represented"),
+        "directed": window.events.directed,
         "clock": window.events.clock.describe(),
     }
-    return Report(
-        summary, found, tuple(motif_notices(study, totals, training, test)), kind="motifs"
-    )
+    if models:
+        tables["forecast"] = verdicts.forecast_table(study, models, totals)
+        tables["gaps"] = curves.gaps_table(study, models, totals)
+        summary |= {
+            "reproduced": _motifs_with(tables["rates"], "reproduced"),
+            "forecasts_passed": _motifs_with(tables["forecast"][: len(tables["rates"])], "passed"),
+            "split_time": window.events.clock.instant(window.split),
+        }
+    return Report(summary, tables, tuple(motif_notices(study, totals)), kind="motifs")
 
 
-def _verdicts(rates: pa.Table, forecast: pa.Table) -> dict[str, Any]:
-    rows = rates.to_pylist()
-    own_forecasts = [row for row in forecast.to_pylist() if row["role"] == "model"]
-    return {
-        "over_represented": [row["motif"] for row in rows if row["over_represented"]],
-        "reproduced": [row["motif"] for row in rows if row["reproduced"]],
-        "forecasts_passed": [row["motif"] for row in own_forecasts if row["passed"]],
-    }
+def _motifs_with(table: pa.Table, verdict: str) -> list[str]:
+    return table["motif"].filter(table[verdict]).to_pylist()

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from entempo_engine.events import Events
 from entempo_engine.events.lengths import Length
-from entempo_engine.events.motif_names import CHAIN, REVERSE_CHAIN, motif_names
+from entempo_engine.events.motif_names import CHAIN, REVERSE_CHAIN, motif_names, possible_motifs
+from entempo_engine.events.periods import Periods
 from entempo_engine.events.sample import Sample
-from entempo_engine.motifs.kernels import nothing_upcoming, number_pairs, scan_backward
-from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
+from entempo_engine.motifs.kernels import nothing_upcoming, numbered_pairs, scan_backward
+from entempo_engine.numerics.arrays import Flags, Floats, Ids
 from entempo_engine.progress import SILENT, Progress
 
 _PIECE = 2**16  # events; their delays are still in the cache when they are counted
 
 
 def motif_delays(events: Events | Sample, progress: Progress = SILENT) -> Floats:
-    """`delays[event, motif]` to the first strictly later follow-up, or infinity if none comes."""
+    """`delays[event, motif]` to the first strictly later follow-up, or infinity if none is seen."""
     sample = Sample.of(events)
     delays = np.empty((len(sample), len(motif_names(sample.directed))))
     for first, piece in delay_pieces(sample, progress):
@@ -31,7 +31,8 @@ def motif_rates(
 ) -> dict[str, float | None]:
     """Each motif's share of events with a follow-up within delta, inclusive.
 
-    Only events at least delta before the end are eligible, and with none the rates are None.
+    An event is eligible if delta fits between it and the end of its period, and with none the
+    rates are None. Motifs that cannot occur are left out.
 
     >>> events = Events.from_arrays(list("abab"), list("baba"), [0, 1, 5, 20])
     >>> motif_rates(events, delta=2)["reciprocity"]
@@ -39,13 +40,14 @@ def motif_rates(
     """
     sample, delta = Sample.of(events), events.clock.length(delta)
     names = motif_names(sample.directed)
-    eligible = int(count_eligible(sample, delta))
-    followed = np.zeros(len(names), np.int64)
+    eligible, followed = 0, np.zeros(len(names), np.int64)
     for first, piece in delay_pieces(sample, progress):
-        followed += (piece[: max(eligible - first, 0)] - sample.slack <= delta).sum(axis=0)
+        fits = room_after(sample, sample.time[first : first + len(piece)]) > delta
+        eligible += int(fits.sum())
+        followed += (piece[fits] - sample.slack <= delta).sum(axis=0)
     return {
-        name: int(count) / eligible if eligible else None
-        for name, count in zip(names, followed, strict=True)
+        names[motif]: int(followed[motif]) / eligible if eligible else None
+        for motif in possible_motifs(sample.possible)
     }
 
 
@@ -53,7 +55,10 @@ def completes_motif(events: Events | Sample, delta: Length, progress: Progress =
     """`flags[event, motif]`: it follows, within delta, any earlier event in that relation."""
     sample, delta = Sample.of(events), events.clock.length(delta)
     source, target = sample.source[::-1].copy(), sample.target[::-1].copy()
-    rewound = replace(sample, time=-sample.time[::-1], source=source, target=target)
+    periods = Periods(-sample.periods.resumes[::-1], -sample.periods.stops[::-1])
+    rewound = replace(
+        sample, time=-sample.time[::-1], source=source, target=target, periods=periods
+    )
     flags = (motif_delays(rewound, progress) - sample.slack <= delta)[::-1].copy()
     if sample.directed:
         # Seen from its second event, a chain is a reverse chain. The others look the same.
@@ -61,14 +66,24 @@ def completes_motif(events: Events | Sample, delta: Length, progress: Progress =
     return flags
 
 
-def count_eligible(sample: Sample, deltas: ArrayLike) -> Counts:
-    """How many of the earliest events have t + delta <= the end."""
-    return np.searchsorted(sample.time, sample.end + sample.slack - np.asarray(deltas), "right")
+def room_after(sample: Sample, time: Floats) -> Floats:
+    """A hair more than the time for which anybody went on watching after each of these times."""
+    return np.minimum(period_ends(sample, time), sample.end) - time + sample.slack
 
 
-def delay_pieces(sample: Sample, progress: Progress) -> Iterator[tuple[int, Floats]]:
-    """(first event, delays) of pieces from the last to the first. Each overwrites the previous."""
-    pair, n_pairs = _pair_numbers(sample)
+def period_ends(sample: Sample, time: Floats) -> Floats | float:
+    periods = sample.periods
+    return np.inf if periods.continuous else periods.ends[periods.number(time)]
+
+
+def delay_pieces(
+    sample: Sample, progress: Progress, pairs: tuple[Ids, int] | None = None
+) -> Iterator[tuple[int, Floats]]:
+    """(first event, delays) of pieces from the last to the first. Each overwrites the previous.
+
+    No follow-up is seen across a pause, since an earlier one may have come during it.
+    """
+    pair, n_pairs = pairs or numbered_pairs(sample)
     next_of_pair = np.full(2 * n_pairs, np.inf)
     upcoming = nothing_upcoming(sample.n_nodes)
     state = sample.time, sample.source, sample.target, pair, next_of_pair, upcoming
@@ -78,9 +93,7 @@ def delay_pieces(sample: Sample, progress: Progress) -> Iterator[tuple[int, Floa
         progress.check()
         piece = delays[: len(sample) - first]
         unseen = scan_backward(*state, unseen, first, piece)
+        if not sample.periods.continuous:
+            time = sample.time[first : first + len(piece)]
+            piece[piece > (period_ends(sample, time) - time)[:, None]] = np.inf
         yield first, piece
-
-
-def _pair_numbers(sample: Sample) -> tuple[Ids, int]:
-    scratch, pair = np.empty_like(sample.source), np.empty_like(sample.source)
-    return pair, number_pairs(sample.source, sample.target, sample.n_nodes, scratch, pair)

@@ -9,10 +9,10 @@ from entempo_engine.events.clock import UNITS_PER_SECOND, Clock
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
 from entempo_engine.motifs.delays import delay_pieces
+from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import SILENT, Progress
 
-_FOLLOWED = 0.75
-_LONGEST_SHARE = 0.05  # of the training window, so that most events stay eligible
+_LONGEST_SHARE = 0.05  # of a period, so that most events stay eligible
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
 _ROUND_SECONDS = [
@@ -23,32 +23,47 @@ _ROUND_SECONDS = [
 
 
 def default_delta(window: Window, progress: Progress = SILENT) -> float:
-    """A round time within which three in four first follow-ups of any type come, in training.
+    """A round time within which half the first follow-ups of any type come, in training.
 
-    Much less would leave most rates near 0, and much more would push the commonest towards 1.
+    Much less would leave most rates near 0. With much more, chance follow-ups drown real ones.
     """
     training = Sample.training(window)
     soonest = np.concatenate([piece.min(axis=1) for _, piece in delay_pieces(training, progress)])
     soonest = soonest[np.isfinite(soonest)]
-    wanted = _LONGEST_SHARE * window.split
+    period = usual_period(window)
+    wanted = _LONGEST_SHARE * period
     if len(soonest):
-        usual = np.quantile(soonest, _FOLLOWED, method="inverted_cdf")
+        usual = np.quantile(soonest, 0.5, method="inverted_cdf")
         wanted = max(min(usual, wanted), soonest.min())
     wanted = max(wanted - training.slack, 2 * training.slack)
-    return float(min(_round_up(wanted, training.clock), window.split / 2))
+    return float(min(_round_up(wanted, training.clock), period / 2))
 
 
-def check_delta(delta: float, train_span: float) -> None:
-    if delta > train_span:
+def period_lengths(window: Window) -> Floats:
+    """In training. Without pauses there is one."""
+    periods = window.events.periods
+    lengths = np.minimum(periods.ends, window.split) - periods.starts
+    return lengths[lengths > 0]
+
+
+def usual_period(window: Window) -> float:
+    """Half of the watched time lies in periods at least this long."""
+    lengths = period_lengths(window)
+    return float(np.quantile(lengths, 0.5, weights=lengths, method="inverted_cdf"))
+
+
+def check_delta(delta: float, period: float) -> None:
+    """Against the longest period of the training window."""
+    if delta > period:
         raise InputError(
             "bad_delta",
-            f"delta is {delta:g}, but the training window is only {train_span:g} long, so no event "
-            "is eligible. Give a smaller delta in the data's own time unit, or leave it out.",
+            f"delta is {delta:g}, but the events were watched for at most {period:g} at a stretch, "
+            "so none is eligible. Give a smaller delta in the data's own unit, or leave it out.",
         )
-    if not delta >= np.spacing(float(train_span)):
+    if not delta >= np.spacing(float(period)):
         raise InputError(
             "bad_delta",
-            f"delta is {delta:g}, too small to tell two times apart in a window of {train_span:g}. "
+            f"delta is {delta:g}, too small to tell two times apart in a window of {period:g}. "
             "Give a larger delta, or leave it out.",
         )
 

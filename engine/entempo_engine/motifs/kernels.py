@@ -1,6 +1,7 @@
 """The backward pass that finds every event's first follow-ups, and the counting of their delays."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from entempo_engine.events.motif_names import (
     BROADCAST,
@@ -11,6 +12,7 @@ from entempo_engine.events.motif_names import (
     REVERSE_CHAIN,
     SHARED_NODE,
 )
+from entempo_engine.events.sample import Sample
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.jit import kernel
 
@@ -21,6 +23,8 @@ _TIME, _PARTNER, _OTHER_TIME = range(3)
 _CACHE_LINE = 8  # floats
 _MANTISSA_BITS = 52
 
+Octaves = NDArray[np.uint8]
+
 
 def nothing_upcoming(n_nodes: int) -> Floats:
     """The rows of `upcoming` before the scan, padded and aligned to one cache line each."""
@@ -29,12 +33,17 @@ def nothing_upcoming(n_nodes: int) -> Floats:
     return cells[first : first + n_nodes * _CACHE_LINE].reshape(n_nodes, _CACHE_LINE)
 
 
-@kernel
-def number_pairs(source: Ids, target: Ids, n_nodes: int, scratch: Ids, pair: Ids) -> int:
-    """Fill `pair` so that i -> j and j -> i get 2p and 2p + 1, and return how many p there are.
+def numbered_pairs(sample: Sample) -> tuple[Ids, int]:
+    """Each event's pair, where i -> j and j -> i are 2p and 2p + 1, and how many p there are."""
+    scratch, pair = np.empty_like(sample.source), np.empty_like(sample.source)
+    return pair, _number_pairs(sample.source, sample.target, sample.n_nodes, scratch, pair)
 
-    One counting sort by the lower node does it. `Pairs` also orders the pairs, which costs several
-    times as much and would dominate a simulated replicate.
+
+@kernel
+def _number_pairs(source: Ids, target: Ids, n_nodes: int, scratch: Ids, pair: Ids) -> int:
+    """By one counting sort on the lower node. The even number runs from the lower node.
+
+    `Pairs` also orders the pairs, which costs several times as much and would dominate a replicate.
     """
     cursor = np.zeros(n_nodes + 1, np.int32)
     for k in range(len(source)):
@@ -124,34 +133,35 @@ def _next_without(upcoming: Floats, node: np.uint32, side: int, partner: np.uint
 
 
 @kernel
-def count_octaves(
-    delays: Floats, first: int, bounds: Counts, lowest: float, slack: float, counts: Counts
-) -> None:
-    """Add to `counts[segment, motif, octave]`, for events from `first` on.
+def find_octaves(lengths: Floats, lowest: float, slack: float, last: int, octaves: Octaves) -> None:
+    """For each, the least b >= 0 with length - slack <= lowest * 2^b, but at most `last`.
 
-    Segment s holds events bounds[s] to bounds[s + 1]. A delay's octave is the least b >= 0 with
-    delay - slack <= lowest * 2^b, and the last one takes all longer delays. Doubling a float adds
-    one to its exponent, so a subtraction of bit patterns replaces the logarithm, and is exact.
+    Doubling a float adds one to its exponent, so a subtraction of bit patterns replaces the
+    logarithm, and is exact.
     """
     offset = np.float64(lowest).view(np.int64) - (1 << _MANTISSA_BITS) + 1
-    n_motifs, last = delays.shape[1], counts.shape[2] - 1
-    flat, octave = delays.reshape(delays.size), np.empty(delays.size, np.uint8)
-    for cell in range(len(flat)):  # apart from the counting, so that it vectorises
-        bits = np.float64(max(flat[cell] - slack, lowest)).view(np.int64)
-        octave[cell] = min((bits - offset) >> _MANTISSA_BITS, last)
-    for segment in range(len(counts)):
-        stop = min(bounds[segment + 1] - first, len(delays))
-        for row in range(max(bounds[segment] - first, 0), stop):
-            for motif in range(n_motifs):
-                counts[segment, motif, octave[np.uint32(row * n_motifs + motif)]] += 1
+    for cell in range(len(lengths)):
+        bits = np.float64(max(lengths[cell] - slack, lowest)).view(np.int64)
+        octaves[cell] = min((bits - offset) >> _MANTISSA_BITS, last)
 
 
 @kernel
-def count_by_node(delays: Floats, node: Ids, delta: float, slack: float, counts: Ids) -> None:
-    """Add to `counts[node, motif]` the follow-ups within delta, and to the last column 1."""
+def count_octaves(delays: Octaves, room: Octaves, counts: Counts) -> None:
+    """Add to `counts[the event's room, motif, its delay]`."""
+    for row in range(len(room)):
+        for motif in range(delays.shape[1]):
+            counts[room[row], motif, delays[row, motif]] += 1
+
+
+@kernel
+def count_followed(delays: Octaves, room: Octaves, octave: int, owner: Ids, counts: Ids) -> None:
+    """Among events with room for that octave, add to `counts[owner, motif]` those followed in it.
+
+    The last column counts them all.
+    """
     n_motifs = delays.shape[1]
-    for row in range(len(node)):
-        owner = np.uint32(node[row])
-        for motif in range(n_motifs):
-            counts[owner, motif] += delays[row, motif] - slack <= delta
-        counts[owner, n_motifs] += 1
+    for row in range(len(room)):
+        if room[row] > octave:
+            for motif in range(n_motifs):
+                counts[np.uint32(owner[row]), motif] += delays[row, motif] <= octave
+            counts[np.uint32(owner[row]), n_motifs] += 1

@@ -1,52 +1,123 @@
-"""How an observed rate is judged against the rates of replicates."""
+"""The tables that judge the data: against the null, against a model, and against its forecasts."""
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from entempo_engine.numerics.arrays import Floats
+from entempo_engine.events.direction import direction_notices
+from entempo_engine.motifs.study import Models, Study
+from entempo_engine.motifs.three_events import has_reply
+from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.reporting.report import table
+from entempo_engine.surrogates.moments import ratio
+from entempo_engine.surrogates.runs import Totals
+from entempo_engine.surrogates.significance import holm, p_value
+from entempo_engine.surrogates.spread import Spread
 
+LEVEL = 0.05
+_TESTED_TABLES = 2  # `rates` and `three_events` share the level
 _Z_LIMIT = 2.0
-_INTERVAL = (0.025, 0.975)
+
+_FORECAST_COLUMNS = pa.schema(
+    [(name, pa.string()) for name in ("time", "marks", "excitation", "motif")]
+    + [(name, pa.float64()) for name in ("observed", "mean", "lower", "upper")]
+    + [("passed", pa.bool_()), ("role", pa.string()), ("replicates", pa.int64())]
+    + [("observed_events", pa.int64()), ("mean_events", pa.float64())]
+)
 
 
-class Spread(NamedTuple):
-    """The mean and s.d. of some replicates' rates. Each is NaN when there are too few."""
-
-    mean: float
-    sd: float
-
-    @classmethod
-    def of(cls, rates: Floats) -> "Spread":
-        rates = rates[~np.isnan(rates)]
-        if len(rates) < 2:
-            return cls(float(rates[0]) if len(rates) else math.nan, math.nan)
-        if rates.min() == rates.max():  # summing would leave a rounding error, and a huge z
-            return cls(float(rates[0]), 0.0)
-        return cls(float(rates.mean()), float(rates.std(ddof=1)))
-
-    def z(self, observed: float) -> float:
-        return (observed - self.mean) / self.sd if self.sd > 0 else math.nan
-
-    def is_exceeded_by(self, observed: float) -> bool | None:
-        if math.isnan(self.sd):
-            return None
-        return bool(self.z(observed) > _Z_LIMIT if self.sd else observed > self.mean)
-
-    def covers(self, observed: float) -> bool | None:
-        if math.isnan(self.sd):
-            return None
-        return bool(abs(self.z(observed)) <= _Z_LIMIT if self.sd else observed == self.mean)
+def rates_table(study: Study, totals: Totals) -> pa.Table:
+    motifs, training = study.measures.motifs, study.training
+    observed, judged = training.rates, _judged(study)
+    step = 1 / max(training.eligible, 1)
+    columns = {"motif": motifs, "observed": observed}
+    columns |= _against_null(observed, totals.kept["null.rates"], judged, step)
+    if study.models:
+        spreads = [Spread.of(rates) for rates in totals.kept["model.rates"].T]
+        covered = map(covers, spreads, np.where(judged, observed, math.nan))
+        columns |= _spread_columns("model", spreads, observed)
+        columns["reproduced"] = pa.array(covered, pa.bool_())
+    columns["observed_events"] = np.full(len(motifs), training.events)
+    for run in study.compared:
+        columns[f"{run}_events"] = np.full(len(motifs), totals.kept[f"{run}.events"].mean())
+    return table(**columns)
 
 
-def interval(observed: float, rates: Floats) -> dict[str, float | bool | None]:
+def three_events_table(study: Study, totals: Totals) -> pa.Table:
+    motifs, observed = study.measures.three_event_motifs, study.training.three_events
+    assert observed is not None
+    one_way = bool(direction_notices(study.window.events))
+    judged = [not (one_way and has_reply(motif)) for motif in motifs]
+    # One burst can hold thousands of triples.
+    columns = _against_null(observed, totals.kept["null.three_events"], judged, 1, heavy_tail=True)
+    return table(motif=motifs, observed=observed, **columns)
+
+
+def forecast_table(study: Study, models: Models, totals: Totals) -> pa.Table:
+    rows, test, judged = [], study.test, _judged(study)
+    for number, (role, model) in enumerate(models.forecasts):
+        assert test is not None
+        spec, run = model.spec, f"forecast {number}"
+        about = {"time": spec.time, "marks": spec.marks, "excitation": spec.excitation}
+        about |= {"role": role, "observed_events": test.events}
+        # One explosion voids all replicates, because the others would be a biased selection.
+        rates = np.empty((0, len(judged))) if totals.failed(run) else totals.kept[f"{run}.rates"]
+        about["mean_events"] = totals.kept[f"{run}.events"].mean() if len(rates) else None
+        for k, motif in enumerate(study.measures.motifs):
+            row = about | {"motif": motif} | _interval(test.rates[k], Spread.of(rates[:, k]))
+            rows.append(row if judged[k] else row | {"passed": None})
+    return pa.Table.from_pylist(rows, _FORECAST_COLUMNS)
+
+
+def covers(spread: Spread, observed: float) -> bool | None:
+    if math.isnan(spread.sd) or math.isnan(observed):
+        return None
+    return bool(abs(spread.z(observed)) <= _Z_LIMIT if spread.sd else observed == spread.mean)
+
+
+def _judged(study: Study) -> list[bool]:
+    """Where the order of a pair is only how it was written down, a reply means nothing."""
+    one_way = bool(direction_notices(study.window.events))
+    return [not (one_way and motif == "reciprocity") for motif in study.measures.motifs]
+
+
+def _against_null(
+    observed: Floats | Counts,
+    replicates: Floats,
+    judged: list[bool],
+    step: float,
+    heavy_tail: bool = False,
+) -> dict[str, Any]:
+    spreads = [Spread.of(values) for values in replicates.T]
+    mean = np.array([spread.mean for spread in spreads])
+    each = zip(np.where(judged, observed, math.nan), spreads, strict=True)
+    plain = np.array([p_value(seen, spread.values, step, heavy_tail) for seen, spread in each])
+    adjusted = np.minimum(_TESTED_TABLES * holm(plain), 1.0)
+    found, untested = adjusted <= LEVEL, np.isnan(adjusted)
+    return _spread_columns("null", spreads, observed) | {
+        "ratio": ratio(observed, mean),
+        "p_value": adjusted,
+        "over_represented": pa.array(found & (observed > mean), mask=untested),
+        "under_represented": pa.array(found & (observed < mean), mask=untested),
+    }
+
+
+def _spread_columns(run: str, spreads: list[Spread], observed: Floats | Counts) -> dict[str, Any]:
+    return {
+        f"{run}_mean": [spread.mean for spread in spreads],
+        f"{run}_sd": [spread.sd for spread in spreads],
+        f"{run}_z": list(map(Spread.z, spreads, observed.tolist())),
+    }
+
+
+def _interval(observed: float, spread: Spread) -> dict[str, Any]:
     """A 95% forecast interval and whether the observed rate is in it, as far as each is known."""
     seen = None if math.isnan(observed) else observed
-    if not len(rates):
-        return {"observed": seen}
-    # At rank p (n + 1) a further draw falls inside 95 times in 100. NumPy's default gives 93.
-    lower, upper = np.quantile(rates, _INTERVAL, method="weibull")
+    row = {"observed": seen, "replicates": len(spread.values)}
+    if not len(spread.values):
+        return row
+    lower, upper = np.clip(spread.interval(), 0, 1)
     passed = None if seen is None else bool(lower <= seen <= upper)
-    mean = Spread.of(rates).mean
-    return {"observed": seen, "mean": mean, "lower": lower, "upper": upper, "passed": passed}
+    return row | {"mean": spread.mean, "lower": lower, "upper": upper, "passed": passed}

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from entempo_engine.numerics.arrays import Floats
 
 _TAIL = 0.025
-_ENOUGH_FOR_RANKS = 39  # the fewest replicates whose extremes span a 95% interval
+ENOUGH_FOR_RANKS = 39  # the fewest replicates whose extremes span a 95% interval
 
 
 class Spread(NamedTuple):
@@ -34,7 +34,7 @@ class Spread(NamedTuple):
     def interval(self) -> tuple[float, float]:
         """Where a further replicate falls 95 times in 100: by rank, or for few by Student's t."""
         count = len(self.values)
-        if count >= _ENOUGH_FOR_RANKS:
+        if count >= ENOUGH_FOR_RANKS:
             # At rank p (n + 1). NumPy's default would cover 93 in 100.
             lower, upper = np.quantile(self.values, (_TAIL, 1 - _TAIL), method="weibull")
             return float(lower), float(upper)

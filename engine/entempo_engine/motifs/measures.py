@@ -1,0 +1,177 @@
+"""Everything that is measured on one sample, with the delta and bins that all samples share."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from entempo_engine.errors import InputError
+from entempo_engine.events.lengths import Length
+from entempo_engine.events.motif_names import motif_names, possible_motifs
+from entempo_engine.events.sample import Sample
+from entempo_engine.events.window import Window
+from entempo_engine.motifs.delays import delay_pieces, period_ends, room_after
+from entempo_engine.motifs.delta import check_delta, default_delta, period_lengths
+from entempo_engine.motifs.kernels import (
+    Octaves,
+    count_followed,
+    count_octaves,
+    find_octaves,
+    numbered_pairs,
+)
+from entempo_engine.motifs.three_events import count_three_events, three_event_names
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.progress import SILENT, Progress
+from entempo_engine.surrogates.moments import COUNT, SHARE, moments, ratio
+from entempo_engine.surrogates.runs import Totals
+
+_TIME_BINS = 48
+_SHORT_GAPS = 0.01  # the share of positive gaps that may lie below the first octave
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Rates are [motif] or [motif, bin], and NaN where no event is eligible.
+
+    `delays` are shares of all events. `by_node[node]` counts, for each motif, the node's eligible
+    events that have a follow-up, and then all its eligible events.
+    """
+
+    events: int
+    eligible: int
+    rates: Floats
+    by_delta: Floats
+    delays: Floats
+    by_time: Floats
+    events_by_time: Counts
+    by_node: Ids
+    three_events: Counts | None
+
+    def brief(self) -> Totals:
+        return Totals({"events": np.array(self.events), "rates": self.rates}, {})
+
+    def in_time(self) -> Totals:
+        sums = {
+            "by_time": moments(self.by_time, SHARE),
+            "events_by_time": moments(self.events_by_time, COUNT),
+        }
+        return Totals(self.brief().kept, sums)
+
+    def whole(self) -> Totals:
+        kept, sums = self.in_time()
+        if self.three_events is not None:
+            kept["three_events"] = self.three_events.astype(float)
+        sums["by_delta"], sums["delays"] = (moments(r, SHARE) for r in (self.by_delta, self.delays))
+        return Totals(kept, sums | {"by_node": self.by_node.astype(np.int64)})
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """The one owner of delta. Threads may share it.
+
+    `octaves` are upper ends that double, with delta at `at_delta`. The first bin starts at 0.
+    `instants` cut the subset into bins of time, and the split is one of them.
+    """
+
+    window: Window
+    octaves: Floats
+    at_delta: int
+    instants: Floats
+
+    @classmethod
+    def of(cls, window: Window, given: Length | None, progress: Progress = SILENT) -> "Measures":
+        events = window.events
+        delta = default_delta(window, progress) if given is None else events.clock.length(given)
+        check_delta(delta, period_lengths(window).max())
+        gaps = np.diff(events.time[: window.n_train])
+        gaps = gaps[gaps > events.slack]
+        short = np.quantile(gaps, _SHORT_GAPS) if len(gaps) else delta
+        below = max(math.floor(math.log2(delta / short)), 0)
+        above = max(math.ceil(math.log2(window.split / delta)), 0)
+        octaves = np.ldexp(delta, np.arange(-below, above + 1))
+        return cls(window, octaves, below, window.edges(_TIME_BINS))
+
+    @property
+    def delta(self) -> float:
+        return float(self.octaves[self.at_delta])
+
+    @cached_property
+    def _possible(self) -> list[int]:
+        return list(possible_motifs(self.window.events.possible))
+
+    @property
+    def motifs(self) -> list[str]:
+        return [motif_names(self.window.events.directed)[motif] for motif in self._possible]
+
+    @property
+    def three_event_motifs(self) -> tuple[str, ...]:
+        return three_event_names(self.window.events.possible)
+
+    def tally(self, sample: Sample, progress: Progress, three_events: bool = False) -> Tally:
+        pairs = numbered_pairs(sample)
+        inner = self.instants[(self.instants > sample.start) & (self.instants < sample.end)]
+        events_by_time = np.diff(np.searchsorted(sample.time, [-np.inf, *inner, np.inf], "right"))
+        counts, by_time, by_node = self._count(sample, pairs, events_by_time, progress)
+        # reached[b, motif, b']: events with room for octave b that are followed within octave b'
+        reached = counts[:0:-1].cumsum(axis=0)[::-1].cumsum(axis=2)
+        eligible = reached[:, 0, -1]
+        by_delta = ratio(reached.diagonal(axis1=0, axis2=2), eligible)
+        return Tally(
+            events=len(sample),
+            eligible=int(eligible[self.at_delta]),
+            rates=by_delta[:, self.at_delta],
+            by_delta=by_delta,
+            delays=ratio(counts.sum(axis=0)[:, :-1], len(sample)),
+            by_time=ratio(by_time[:, :-1].T, by_time[:, -1]),
+            events_by_time=events_by_time,
+            by_node=by_node,
+            three_events=self.three_events(sample, pairs, progress) if three_events else None,
+        )
+
+    def three_events(self, sample: Sample, pairs: tuple[Ids, int], progress: Progress) -> Counts:
+        """No triple spans a pause."""
+        return count_three_events(sample, self._limits(sample), pairs, progress)
+
+    def check_countable(self, sample: Sample) -> None:
+        """Counts are 64-bit, which only millions of events within one delta can pass."""
+        time = sample.time
+        if len(time) ** 3 / 6 > 2**63:
+            later = np.searchsorted(time, self._limits(sample), "right") - np.arange(len(time))
+            if np.square(later, dtype=float).sum() / 2 > 2**63:
+                message = f"Up to {later.max():,} events lie within one delta, too many to count "
+                raise InputError("bad_delta", message + "their triples. Give a smaller delta.")
+
+    def gaps(self, sample: Sample, _: Progress = SILENT) -> Totals:
+        """Between consecutive events, in observed time and by octave. Ties fall in the first."""
+        octaves = self._octaves_of(np.diff(sample.periods.observed(sample.time)), sample.slack)
+        return Totals({}, {"gaps": np.bincount(octaves, minlength=len(self.octaves) + 1)[:-1]})
+
+    def _limits(self, sample: Sample) -> Floats:
+        limits = sample.time + (self.delta + sample.slack)
+        return np.minimum(limits, period_ends(sample, sample.time), out=limits)
+
+    def _octaves_of(self, lengths: Floats, slack: float) -> Octaves:
+        found = np.empty(lengths.shape, np.uint8)
+        find_octaves(lengths.ravel(), self.octaves[0], slack, len(self.octaves), found.ravel())
+        return found
+
+    def _count(
+        self, sample: Sample, pairs: tuple[Ids, int], events_by_time: Counts, progress: Progress
+    ) -> tuple[Counts, Ids, Ids]:
+        """Delays by the event's room, motif and octave; and follow-ups by time and by node."""
+        n_motifs, n_octaves = len(motif_names(sample.directed)), len(self.octaves) + 1
+        counts = np.zeros((n_octaves, n_motifs, n_octaves), np.int64)
+        by_time = np.zeros((len(events_by_time), n_motifs + 1), np.int32)
+        by_node = np.zeros((sample.n_nodes, n_motifs + 1), np.int32)
+        time_bin = np.repeat(np.arange(len(by_time), dtype=np.int32), events_by_time)
+        owners = [(time_bin, by_time), (sample.source, by_node), (sample.target, by_node)]
+        for first, piece in delay_pieces(sample, progress, pairs):
+            events = slice(first, first + len(piece))
+            delays = self._octaves_of(piece, sample.slack)
+            room = self._octaves_of(room_after(sample, sample.time[events]), 0.0)
+            count_octaves(delays, room, counts)
+            for owner, followed in owners[: 2 if sample.directed else 3]:
+                count_followed(delays, room, self.at_delta, owner[events], followed)
+        columns = [*self._possible, n_motifs]
+        return counts[:, self._possible], by_time[:, columns], by_node[:, columns]

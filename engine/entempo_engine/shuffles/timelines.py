@@ -1,0 +1,119 @@
+"""Shuffles that move each pair's whole timeline: along the time axis, or to another pair."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from entempo_engine.events import Events
+from entempo_engine.events.activity import ActivityClock
+from entempo_engine.events.sample import Sample
+from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.numerics.sorting import sort_events
+from entempo_engine.progress import SILENT, Progress
+from entempo_engine.surrogates import replicate_rng
+
+_MOST_DECIMALS = 6
+_MOST_TURNS = 16
+
+
+class PairShuffle:
+    """Timelines trade places among the observed pairs of one group of possible pairs."""
+
+    def __init__(self, events: Events, end: float) -> None:
+        self._sample, self.expected = Sample.between(events, 0.0, end), float(len(events))
+        self._pairs = events.pairs
+        self._group = events.possible.group[self._pairs.source]
+        self._by_group = np.argsort(self._group, kind="stable")
+
+    def draw(self, seed: int, replicate: int = 0, progress: Progress = SILENT) -> Sample:
+        pairs = self._pairs
+        drawn = replicate_rng(seed, replicate).permutation(len(pairs))
+        heir = np.empty_like(drawn)
+        heir[self._by_group] = drawn[np.argsort(self._group[drawn], kind="stable")]
+        source, target = (ends[heir][pairs.of_event] for ends in (pairs.source, pairs.target))
+        return replace(self._sample, source=source, target=target)
+
+
+class TimelineShift:
+    """The events between two nodes, in both directions, turn together on a circle of time."""
+
+    def __init__(self, events: Events, end: float) -> None:
+        self._sample, self.expected = Sample.between(events, 0.0, end), float(len(events))
+        pairs, own = events.pairs, np.arange(len(events.pairs))
+        both_ways = np.where(pairs.reverse < 0, own, np.minimum(own, pairs.reverse))
+        self._n_timelines, self._timeline = len(pairs), both_ways[pairs.of_event]
+        self.cycle = ActivityClock.fit(events, end).cycle
+        self._circle = _Cycles(self._sample, self.cycle) if self.cycle else _Ticks(self._sample)
+
+    def draw(self, seed: int, replicate: int = 0, progress: Progress = SILENT) -> Sample:
+        sample = self._sample
+        steps = replicate_rng(seed, replicate).integers(self._circle.size, size=self._n_timelines)
+        turned = self._circle.turn(steps[self._timeline])
+        progress.check()
+        time, source, target = sort_events(turned, sample.source, sample.target, sample.n_nodes)
+        return replace(sample, time=time, source=source, target=target)
+
+
+def _watched(sample: Sample) -> tuple[Floats, Floats]:
+    """The starts and ends of the periods, up to the sample's end."""
+    count = int(sample.periods.number(sample.end)) + 1
+    return sample.periods.starts[:count], np.minimum(sample.periods.ends[:count], sample.end)
+
+
+class _Ticks:
+    """The circle of watched instants, as fine as the data's own clock, so that ties stay likely."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._starts, self._ends = _watched(sample)
+        self._units, self._per = _tick(sample)
+        per_tick = self._per / self._units
+        ticks, period = np.rint(sample.time * per_tick), sample.periods.number(sample.time)
+        first = np.ceil((self._starts - sample.slack) * per_tick).astype(np.int64).clip(0)
+        last = np.floor((self._ends + sample.slack) * per_tick).astype(np.int64)
+        self._until = np.cumsum(last - first + 1)
+        self._skipped = last + 1 - self._until
+        self._position = ticks.astype(np.int64) - self._skipped[period]
+        self.size = int(self._until[-1])
+
+    def turn(self, steps: Counts) -> Floats:
+        position = (self._position + steps) % self.size
+        period = np.searchsorted(self._until, position, "right")
+        time = (position + self._skipped[period]) * self._units / self._per
+        return np.clip(time, self._starts[period], self._ends[period])
+
+
+def _tick(sample: Sample) -> tuple[float, float]:
+    """The longest step of which all times are multiples, as a numerator and a denominator."""
+    for decimals in range(_MOST_DECIMALS + 1):
+        per = 10.0**decimals
+        whole = np.rint(sample.time * per)
+        if 0 < whole[-1] < 2**53 and np.abs(whole / per - sample.time).max() <= sample.slack:
+            return float(np.gcd.reduce(whole.astype(np.int64))), per
+    return float(np.spacing(sample.end)), 1.0
+
+
+class _Cycles:
+    """The circle of the days or weeks that were watched, in which an event keeps its hour."""
+
+    def __init__(self, sample: Sample, cycle: float) -> None:
+        first, last = ((edges // cycle).astype(np.int64) for edges in _watched(sample))
+        spans = last - first + 1
+        watched = np.unique(np.arange(spans.sum()) + np.repeat(last + 1 - spans.cumsum(), spans))
+        number, self._phase = np.divmod(sample.time, cycle)
+        self._sample, self._starts = sample, watched * cycle
+        self._position, self.size = np.searchsorted(watched, number), len(watched)
+
+    def turn(self, steps: Counts) -> Floats:
+        """An event that lands where nobody watched turns on by as much, so no two merge.
+
+        The rare one that finds no place stays.
+        """
+        sample = self._sample
+        time, moving = sample.time.copy(), np.arange(len(sample))
+        for turns in range(1, _MOST_TURNS + 1):
+            position = (self._position[moving] + turns * steps[moving]) % self.size
+            landing = self._starts[position] + self._phase[moving]
+            seen = (landing <= sample.end) & sample.periods.hold(landing)
+            time[moving[seen]] = landing[seen]
+            moving = moving[~seen]
+        return time
