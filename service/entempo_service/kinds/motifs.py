@@ -1,13 +1,16 @@
 """The `motifs` job."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
 from entempo_engine.motifs.analysis import motif_report
 from entempo_engine.motifs.delta import check_delta
-from entempo_engine.motifs.study import GAP_REPLICATES, Study, Totals, add_up
+from entempo_engine.motifs.study import GAP_REPLICATES, POISSON, Settings, Study
+from entempo_engine.shuffles.methods import DEFAULT_METHOD, METHODS
+from entempo_engine.subset import Subset
+from entempo_engine.surrogates.runs import Totals, add_up
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,
@@ -16,102 +19,139 @@ from entempo_service.kinds.base import (
     Facts,
     Inputs,
     Outcome,
+    Params,
 )
-from entempo_service.kinds.common import LENGTH_HELP, Count, Length, ModelParams
+from entempo_service.kinds.common import (
+    LENGTH_HELP,
+    Count,
+    Length,
+    ModelParams,
+    Seed,
+    SubsetParams,
+    draw_seed,
+)
 from entempo_service.kinds.replicated import (
-    ReplicatedParams,
     check_model,
     fit_summary,
+    simulated_test_events,
     threads_for,
-    with_model_and_seed,
 )
+from entempo_service.kinds.shuffle import METHOD_HELP, ShuffleWindow
+
+if TYPE_CHECKING:
+    NullName = str
+else:
+    NullName = Literal[*METHODS, POISSON]
 
 
-class MotifsParams(ReplicatedParams):
+class MotifsParams(Params):
+    fit: str | None = Field(
+        None,
+        description="The id of a finished fit job, to judge a model too, on its training events. "
+        "Without one, all events of `subset` count.",
+    )
+    subset: SubsetParams = SubsetParams()
+    null: NullName = Field(
+        DEFAULT_METHOD,
+        description=f"{METHOD_HELP} {POISSON}: Is there any timing at all? Keeps activity and "
+        "communities, at a constant rate, so nights and bursts alone exceed it.",
+    )
+    window: ShuffleWindow = None
     delta: Length | None = Field(
         None,
         description=f"How soon a follow-up must come. {LENGTH_HELP} "
-        "Default: chosen from the training events.",
+        "Default: chosen from the events.",
     )
-    replicates: Count = Field(100, description="Simulations of each model.")
+    replicates: Count = Field(100, description="Draws of the null, and of each model.")
+    model: ModelParams | None = Field(None, description="Default: the fit's featured model.")
     also_forecast: list[ModelParams] = Field(
         [],
         max_length=100,
-        description="Models to forecast besides the model, its unexcited twin and the null.",
+        description="Models to forecast besides the model and its unexcited and Poisson twins.",
     )
+    seed: Seed | None = Field(None, description="Default: drawn at random, and recorded.")
+
+    def to_engine(self, subset: Subset) -> Settings:
+        return Settings(
+            **self.model_dump(include={"null", "window", "delta", "replicates", "seed"}),
+            subset=subset,
+            model=self.model.to_engine() if self.model else None,
+            also_forecast=[other.to_engine() for other in self.also_forecast],
+        )
 
 
 # CPU seconds and bytes, measured by benchmarks/bench_jobs.py.
 _SECONDS_FOR_RUN = 6e-4
-_SECONDS_FOR_EVENT = 1.8e-7
+_SECONDS_FOR_NULL_EVENT = 1.8e-7
+_SECONDS_FOR_MODEL_EVENT = 2e-7
 _SECONDS_FOR_GAP = 1e-7
-_BYTES_FOR_REPLICATE = 700
-_BYTES_FOR_EVENT_IN_THREAD = 60
-_BYTES_FOR_FITTED_EVENT = 85
+_BYTES_FOR_REPLICATE = 2000
+_BYTES_FOR_EVENT_IN_THREAD = 75
+_BYTES_FOR_EVENT = 70
+_BYTES_FOR_FITTED_EVENT = 65
 
 
 class MotifsKind(EnsembleKind[MotifsParams]):
-    """Compare motif rates with a structure-only null, and with a model and its forecasts."""
+    """Test two- and three-event motifs against a shuffle and, with a fit, against a model."""
 
     name = "motifs"
     params = MotifsParams
 
     def prepare(self, params: MotifsParams, facts: Facts) -> MotifsParams:
-        for other in params.also_forecast:
-            check_model(other, facts)
-        if params.delta is not None:
-            check_delta(params.delta, fit_summary(facts)["train_span"])
-        return with_model_and_seed(params, facts)
+        asked = params.to_engine(Subset(**params.subset.model_dump()))
+        asked.check(params.fit is not None, facts.directed)
+        model, seed = None, draw_seed() if params.seed is None else params.seed
+        if params.fit is not None:
+            model = params.model or ModelParams(**fit_summary(facts)["featured"])
+            for each in (model, *params.also_forecast):
+                check_model(each, facts)
+            if params.delta is not None:
+                check_delta(params.delta, fit_summary(facts)["train_span"])
+        return params.model_copy(update={"model": model, "seed": seed})
 
     def cost(self, params: MotifsParams, facts: Facts) -> Cost:
-        assert params.model is not None
-        fit, model = fit_summary(facts), params.model.to_engine()
-        train = fit["train_events"]
-        test = train * (fit["span"] / fit["train_span"] - 1)
-        others = {other.to_engine() for other in params.also_forecast}
-        forecasts = len({model, model.unexcited, model.null} | others) if test else 0
-        each = (2 + forecasts) * _SECONDS_FOR_RUN + (
-            2 * train + forecasts * test
-        ) * _SECONDS_FOR_EVENT
-        layers = len({row["time"] for row in fit["models"]} | {model.null.time})
-        gaps = layers * min(params.replicates, GAP_REPLICATES) * train * _SECONDS_FOR_GAP
+        train, test, each, gaps, stored = facts.events, 0.0, 0.0, 0.0, _BYTES_FOR_EVENT
+        if params.model is not None:
+            fit, model = fit_summary(facts), params.model.to_engine()
+            train, test = fit["train_events"], simulated_test_events(fit)
+            others = {other.to_engine() for other in params.also_forecast}
+            forecasts = len({model, model.unexcited, model.null} | others) if test else 0
+            each = (1 + forecasts) * _SECONDS_FOR_RUN
+            each += (train + forecasts * test) * _SECONDS_FOR_MODEL_EVENT
+            layers = 1 + len({row["time"] for row in fit["models"]} | {model.null.time})
+            gaps = layers * min(params.replicates, GAP_REPLICATES) * train * _SECONDS_FOR_GAP
+            stored += _BYTES_FOR_FITTED_EVENT
+        each += _SECONDS_FOR_RUN + train * _SECONDS_FOR_NULL_EVENT
         largest = max(train, test)
         memory = min(threads_for(largest), params.replicates) * largest * _BYTES_FOR_EVENT_IN_THREAD
-        memory += fit["events"] * _BYTES_FOR_FITTED_EVENT + params.replicates * _BYTES_FOR_REPLICATE
-        # The data itself is measured about as fast as one replicate.
-        seconds = LEAST_SECONDS + (params.replicates + 1) * each + gaps
-        return Cost(seconds, LEAST_BYTES + memory, 6 * min(fit["nodes"], train / 10))
+        memory += facts.events * stored + params.replicates * _BYTES_FOR_REPLICATE
+        # Setting up and measuring the data take about as long as two replicates.
+        seconds = LEAST_SECONDS + (params.replicates + 2) * each + gaps
+        return Cost(seconds, LEAST_BYTES + memory, 6 * min(facts.nodes, train / 10))
 
     def run(self, params: MotifsParams, inputs: Inputs) -> Outcome:
         study = _study(params, inputs)
-        return _outcome(params, inputs, study, _run(study, inputs, range(params.replicates)))
+        return _outcome(params, study, _run(study, inputs, range(params.replicates)))
 
     def run_share(self, params: MotifsParams, inputs: Inputs, replicates: range) -> Totals:
         return _run(_study(params, inputs), inputs, replicates)
 
     def combine(self, params: MotifsParams, inputs: Inputs, shares: Iterator[Any]) -> Outcome:
-        return _outcome(params, inputs, _study(params, inputs), add_up(shares))
+        return _outcome(params, _study(params, inputs), add_up(shares))
 
 
 def _study(params: MotifsParams, inputs: Inputs) -> Study:
-    assert params.seed is not None
-    return Study.of(
-        inputs.load_fit(),
-        params.spec,
-        params.delta,
-        [other.to_engine() for other in params.also_forecast],
-        params.replicates,
-        params.seed,
-        inputs.progress,
-    )
+    source = inputs.load_events() if params.fit is None else inputs.load_fit()
+    return Study.of(source, params.to_engine(params.subset.to_engine(inputs)), inputs.progress)
 
 
 def _run(study: Study, inputs: Inputs, replicates: range) -> Totals:
-    window = study.fit.window
+    window = study.window
     largest = window.n_train * max(1.0, window.end / window.split - 1)
     return study.run(replicates, threads_for(largest, inputs.threads), inputs.progress)
 
 
-def _outcome(params: MotifsParams, inputs: Inputs, study: Study, totals: Totals) -> Outcome:
-    report = motif_report(study, totals, inputs.progress)
-    return Outcome(report, params.model_copy(update={"delta": study.bins.delta}))
+def _outcome(params: MotifsParams, study: Study, totals: Totals) -> Outcome:
+    report = motif_report(study, totals)
+    resolved = {name: report.summary.get(name) for name in ("delta", "window")}
+    return Outcome(report, params.model_copy(update=resolved))

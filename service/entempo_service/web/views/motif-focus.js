@@ -50,7 +50,7 @@ export async function motifFocus(result, motif) {
         },
         plot(curves(delays, "upper", between), {
           xaxis: clock.durationAxis("Delay"),
-          yaxis: share("Training events"),
+          yaxis: share(summary.model ? "Training events" : "Events"),
         }),
       ),
     ),
@@ -78,16 +78,17 @@ function curves(rows, key, describe) {
   };
   return [
     simulated("null"),
-    simulated("model"),
+    rows.length && "model_mean" in rows[0] ? simulated("model") : [],
     curve("data", column(rows, "observed"), { mode: "lines+markers", legendrank: 1 }),
   ];
 }
 
 async function whoDrives(result, motif, filter) {
   const rows = await result.rows("nodes", { filter, limit: PLOTTED_NODES });
+  const [expected, rival] = result.summary.model ? ["expected", "model"] : ["null_expected", "null"];
   const cut =
     rows.length === PLOTTED_NODES ? ` The chart shows the ${number(PLOTTED_NODES)} busiest.` : "";
-  const about = `Each node's own rate, for nodes with ten eligible events or more. Above the line, a node starts this motif more often than the model expects.${cut}`;
+  const about = `Each node's own rate, for nodes with ten eligible events or more. Above the line, a node starts this motif more often than the ${rival} expects.${cut}`;
   const options = { title: "Who drives it", about, filter: () => filter };
   if (!rows.length) return panel(result, "nodes", options, note("No node has enough events."));
 
@@ -98,21 +99,21 @@ async function whoDrives(result, motif, filter) {
     hovertext: rows.map((row) =>
       tip(
         row.node,
-        `Block ${row.block}, ${count(row.eligible_events, "event")}`,
-        `${percent(row.observed)} observed, ${percent(row.expected)} expected`,
+        `${"block" in row ? `Block ${row.block}, ` : ""}${count(row.eligible_events, "event")}`,
+        `${percent(row.observed)} observed, ${percent(row[expected])} expected`,
       ),
     ),
   };
   const nodes = dots(
     "Nodes",
-    column(rows, "expected"),
+    column(rows, expected),
     column(rows, "observed"),
     motifColour(motif),
     style,
   );
   const share = (text) => ({ title: text, tickformat: ".3~%" });
   const layout = {
-    xaxis: share("Expected by the model"),
+    xaxis: share(`Expected by the ${rival}`),
     yaxis: share("Observed"),
     showlegend: false,
   };
@@ -121,13 +122,13 @@ async function whoDrives(result, motif, filter) {
     { key: "block" },
     { key: "eligible_events", title: "Events" },
     { key: "observed", show: percent },
-    { key: "expected", show: percent },
-  ];
+    { key: expected, title: "Expected", show: percent },
+  ].filter(({ key }) => key in rows[0]);
   const list = await browser(result, "nodes", shown, { filter, sort: "-observed", limit: 8 });
   return panel(
     result,
     "nodes",
     options,
-    columns(plot([diagonal(0, largest(column(rows, "expected"))), nodes], layout), h("div", list)),
+    columns(plot([diagonal(0, largest(column(rows, expected))), nodes], layout), h("div", list)),
   );
 }

@@ -11,10 +11,11 @@ export async function motifsInTime(result) {
   const byMotif = summary.motifs.map((motif) => all.filter((row) => row.motif === motif));
   const [bins] = byMotif;
   const edges = clock.edges(bins);
+  const [rival, rivalName] = summary.model ? ["model_mean", "Model"] : ["null_mean", "Null"];
 
-  /** Data and model share a row's scale, so that their colours can be compared. */
+  /** The data and their rival share a row's scale, so that their colours can be compared. */
   function scaled(rows, key) {
-    const values = [...column(rows, "observed"), ...column(rows, "model_mean")];
+    const values = [...column(rows, "observed"), ...column(rows, rival)];
     const [low, high] = [smallest(values), largest(values)];
     return rows.map((row) => (row[key] === null ? null : (row[key] - low) / (high - low || 1)));
   }
@@ -40,9 +41,11 @@ export async function motifsInTime(result) {
       fill: "tozeroy",
       fillcolor: PALE,
     }),
-    steps("Mean of the model", edges, column(bins, "model_events_mean"), BLUE, { width: 1.5 }),
+    summary.model
+      ? steps("Mean of the model", edges, column(bins, "model_events_mean"), BLUE, { width: 1.5 })
+      : [],
     map("observed", "y2"),
-    map("model_mean", "y3"),
+    map(rival, "y3"),
   ];
   const rows = (domain) => ({ domain, autorange: "reversed", showgrid: false, ticksuffix: " " });
   const colorbar = {
@@ -59,7 +62,7 @@ export async function motifsInTime(result) {
     yaxis2: rows([0.41, 0.75]),
     yaxis3: rows([0, 0.34]),
     coloraxis: { colorscale: BLUES, cmin: 0, cmax: 1, colorbar, showscale: !narrow },
-    annotations: [partTitle("Data", "x", "y2"), partTitle("Model", "x", "y3")],
+    annotations: [partTitle("Data", "x", "y2"), partTitle(rivalName, "x", "y3")],
     ...(bins.at(-1).window === "forecast" && rule(clock.x(summary.split_time), "Forecast")),
   });
   const about = `Rates in ${bins.length} bins. Colours are scaled within each motif, from its lowest rate (light) to its highest (dark). Bins with few events are noisy, and those with none are blank.`;

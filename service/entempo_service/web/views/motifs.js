@@ -1,4 +1,4 @@
-// Motif rates against a model and its null, and one motif in focus.
+// Motif rates against a null and, if there is a fit, a model; and one motif in focus.
 
 import { switcher } from "../shared/choices.js";
 import { dots, plot, whiskers } from "../shared/charts.js";
@@ -12,16 +12,18 @@ import {
   joined,
   modelName,
   number,
+  pValue,
   percent,
   title,
   words,
 } from "../shared/format.js";
-import { motifDiagram, motifMeaning } from "../shared/motif-shapes.js";
+import { motifDiagram, motifMeaning, ratioText } from "../shared/motif-shapes.js";
 import { noticesOn } from "../shared/notices.js";
 import { panel } from "../shared/result.js";
 import { table } from "../shared/tables.js";
 import { motifFocus } from "./motif-focus.js";
 import { motifsInTime } from "./motifs-in-time.js";
+import { threeEvents } from "./three-events.js";
 
 const ROLES = {
   model: { ...SERIES.model, symbol: "circle" },
@@ -40,9 +42,10 @@ export async function motifs(result) {
     highest(rates, "null_z")?.motif,
     "tiles",
   );
-  const [inFocus, inTime] = await Promise.all([
+  const [inFocus, inTime, triples] = await Promise.all([
     live([focus], () => motifFocus(result, focus.value)),
     motifsInTime(result),
+    threeEvents(result),
   ]);
   return [
     card(
@@ -52,50 +55,53 @@ export async function motifs(result) {
       note("Grey is the first event, and colour its follow-up. Choose a motif to see it below."),
       noticesOn(result, null, "rates"),
     ),
+    triples,
     inFocus,
-    h("h2.part", "All motifs"),
-    columns(ratesPanel(result, rates), forecastPanel(result, forecasts)),
-    panel(
-      result,
-      "rates",
-      {
-        title: "Verdicts",
-        about:
-          "A motif is over-represented when z is above 2 against the null, and reproduced when it is within ±2 against the model.",
-        noticed: [],
-      },
-      ratesTable(rates),
-    ),
+    h("h2.part", "All two-event motifs"),
+    result.summary.model
+      ? columns(ratesPanel(result, rates), forecastPanel(result, forecasts))
+      : ratesPanel(result, rates),
+    verdictsPanel(result, rates),
     inTime,
   ];
 }
 
-function tile({ motif, observed, over_represented: over }, directed) {
+function tile(row, directed) {
+  const { motif, observed, ratio, over_represented: over, under_represented: under } = row;
+  const verdict = over ? "above the null" : under ? "below the null" : "no excess shown";
   return [
     motifDiagram(motif, directed),
     h("strong", title(motif)),
     h("small", motifMeaning(motif)),
     h("span.rate", percent(observed)),
-    over !== null && badge(over ? "above the null" : "not above", over ? "busy" : "plain"),
+    ratio !== undefined && h("span.note", ratioText(row), ratio !== null && " the null"),
+    badge(over === null ? "no verdict" : verdict, over ? "busy" : "plain"),
   ];
 }
 
 function findings({ summary, clock }, forecasts) {
+  const { model, over_represented: over, under_represented: under = [] } = summary;
   const some = (names) => {
-    if (names.length === summary.motifs.length)
-      return names.length === 2 ? "both motifs" : "all six motifs";
+    if (names.length > 1 && names.length === summary.motifs.length)
+      return names.length === 2 ? "both motifs" : "all the motifs";
     return names.length ? joined(names.map(words)) : "no motif";
   };
   const judged = forecasts.some((row) => row.role === "model" && row.passed !== null);
   const forecast = judged ? `, and its forecast holds for ${some(summary.forecasts_passed)}` : "";
   const verdicts = [
-    "The data exceed what structure alone explains for ",
-    h("strong", some(summary.over_represented)),
-    `. The model ${modelName(summary.model)} reproduces ${some(summary.reproduced)}${forecast}.`,
+    "The data exceed the null for ",
+    h("strong", some(over)),
+    under.length > 0 && `, and fall below it for ${some(under)}`,
+    ".",
+    model && ` The model ${modelName(model)} reproduces ${some(summary.reproduced)}${forecast}.`,
   ];
-  const basis = `A rate is the share of events followed in that way within ${clock.duration(summary.delta)}. The null is ${modelName(summary.null)}, and each has ${count(summary.replicates, "simulation")}.`;
+  const windows = summary.window ? `, in windows of ${clock.duration(summary.window)}` : "";
+  const rival = summary.keeps
+    ? `a ${words(summary.null)}${windows}, which keeps ${summary.keeps}`
+    : `${modelName(summary.null)}, which has no nights and no bursts`;
+  const basis = `A rate is the share of events followed in that way within ${clock.duration(summary.delta)}. The null is ${rival}. It has ${count(summary.replicates, "replicate")}.`;
   return [
-    h("p", summary.replicates > 1 ? verdicts : "One simulation is too few to judge by."),
+    h("p", summary.replicates > 1 ? verdicts : "One replicate is too few to judge by."),
     h("p.about", basis),
   ];
 }
@@ -147,12 +153,14 @@ function ratesPanel(result, rates) {
     const spread = column(rates, `${key}_sd`).map((sd) => sd && 2 * sd);
     return { ...ROLES[key], mean: column(rates, `${key}_mean`), below: spread, above: spread };
   };
-  const about = "In the training window. Simulated means have two standard deviations either side.";
+  const { model } = result.summary;
+  const about = `${model ? "In the training window. " : ""}Means have two standard deviations either side.`;
+  const groups = (model ? ["model", "null"] : ["null"]).map(group);
   return panel(
     result,
     "rates",
     { title: "Rates", about },
-    intervals(column(rates, "motif"), column(rates, "observed"), ["model", "null"].map(group)),
+    intervals(column(rates, "motif"), column(rates, "observed"), groups),
   );
 }
 
@@ -160,6 +168,7 @@ function forecastPanel(result, forecasts) {
   const byModel = [...Map.groupBy(forecasts, modelName)].map(([, rows]) => rows);
   const group = (rows, k) => ({
     ...(ROLES[rows[0].role] ?? { name: modelName(rows[0]), colour: CYCLE[4 + (k % 2)] }),
+    ...(rows[0].role === "null" && { name: "Poisson" }),
     mean: column(rows, "mean"),
     below: rows.map((row) => row.mean - row.lower),
     above: rows.map((row) => row.upper - row.mean),
@@ -172,7 +181,8 @@ function forecastPanel(result, forecasts) {
   return panel(result, "forecast", { title: "Forecasts", about }, chart);
 }
 
-function ratesTable(rates) {
+/** A result of version 0.1.0 has no p-values, and one without a fit no model. */
+function verdictsPanel(result, rates) {
   const share = (key, name) => ({
     key,
     title: name,
@@ -182,11 +192,25 @@ function ratesTable(rates) {
   const shown = [
     share("observed", "Data"),
     share("null_mean", "Null"),
+    { key: "ratio", show: (value) => number(value) },
     z("null_z"),
-    { key: "over_represented", title: "Over-represented" },
+    { key: "p_value", title: "Adjusted p", show: pValue },
+    { key: "over_represented", title: "Over" },
+    { key: "under_represented", title: "Under" },
     share("model_mean", "Model"),
     z("model_z"),
     { key: "reproduced" },
-  ];
-  return table([{ key: "motif", show: title }, ...shown], rates);
+  ].filter(({ key }) => key in rates[0]);
+  const about = [
+    "p_value" in rates[0]
+      ? "A motif is over- or under-represented when its p-value, adjusted for all the motifs tested, is at most 0.05."
+      : "A motif is over-represented when z is above 2 against the null.",
+    result.summary.model ? " It is reproduced when z is within ±2 against the model." : "",
+  ].join("");
+  return panel(
+    result,
+    "rates",
+    { title: "Verdicts", about, noticed: [] },
+    table([{ key: "motif", show: title }, ...shown], rates),
+  );
 }
