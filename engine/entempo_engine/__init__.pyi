@@ -14,5 +14,6 @@ from .reading.reader import read_events as read_events
 from .reporting.report import Report as Report
 from .saving import load as load
 from .saving import save as save
+from .shuffles import shuffle as shuffle
 from .simulation import simulate as simulate
 from .subset import Subset as Subset

@@ -77,7 +77,8 @@ class _Institute:
             barred = _NEVER_AFTER.get(kind, -1)
             able = 1 - sum(share for other, share, _ in _FOLLOW_UPS if other == barred)
             counts = self._rng.poisson(mean / able * (messages[3] != barred))
-            time, source, target = (np.repeat(column, counts) for column in messages[:3])
+            parent = np.repeat(np.arange(len(counts)), counts)
+            time, source, target = messages[0][parent], messages[1][parent], messages[2][parent]
             if kind == _REPLY:
                 source, target = target, source
             elif kind == _BROADCAST:

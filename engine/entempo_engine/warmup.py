@@ -22,7 +22,6 @@ from entempo_engine.model import Fit
 from entempo_engine.model.sweep import Sweep
 from entempo_engine.model.third_nodes import RECEIVES, ThirdNodes
 from entempo_engine.motifs.analysis import analyse_motifs
-from entempo_engine.motifs.delays import motif_delays
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.prediction import predict
 from entempo_engine.progress import SILENT
@@ -101,7 +100,7 @@ def _beside_fitting() -> None:
     Sweep(events, np.ones(1), SILENT).excitation(np.ones((6, 1)), third)
     third.factors(RECEIVES, events.source, events.target)
     find_blocks(events, resolution=0.5)
-    motif_delays(example_events(days=1))
+    analyse_motifs(example_events(days=2), replicates=2, progress=SILENT)
     Realism.of(events, 0.0, events.span).measure(Sample.of(events))
     with TemporaryDirectory() as folder:
         file = Path(folder) / "events.txt"

@@ -336,10 +336,8 @@ def test_only_the_explosion_of_the_model_itself_is_an_error():
     assert {r["simulated"] for r in report.tables["gaps"].to_pylist() if r["layer"] == "nhpp"} == {
         None
     }
-    assert [n.table for n in report.notices if n.code == "side_model_exploded"] == [
-        "forecast",
-        "gaps",
-    ]
+    (notice,) = [n.message for n in report.notices if n.code == "side_model_exploded"]
+    assert "layer nhpp exploded" in notice and f"{wild} exploded" in notice
     with pytest.raises(InputError, match="explodes"):
         analyse_motifs(fit, wild, replicates=4, threads=2)
 

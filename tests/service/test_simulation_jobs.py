@@ -78,6 +78,7 @@ def submission(user, kind, **params):
         ("simulate", {"window": "train", "horizon": 5}, "bad_horizon"),
         ("simulate", {"horizon": 1e308}, "too_large"),
         ("motifs", {"also_forecast": [UNFITTED]}, "unknown_model"),
+        ("motifs", {"subset": {"top_nodes": 5}}, "subset_with_fit"),
         ("motifs", {"delta": 1e9}, "bad_delta"),
     ],
 )

@@ -1,5 +1,7 @@
 """Spots undirected data that was uploaded as directed."""
 
+import numpy as np
+
 from entempo_engine.events import Events
 from entempo_engine.reporting.report import Notice
 
@@ -16,11 +18,26 @@ def direction_notices(events: Events) -> tuple[Notice, ...]:
         return ()
     mutual = int((events.pairs.reverse >= 0).sum())
     if mutual > _ALMOST_NONE * len(events.pairs):
-        return ()
+        return _mirror_notices(events)
     message = (
         f"Only {mutual:,} of {len(events.pairs):,} pairs occur in both directions. If these are "
         "contacts with no sender, read the file again with directed=false; otherwise replies, "
         "reciprocity and all other motifs but repetition only reflect the order in which each "
         "pair was written."
+    )
+    return (Notice("looks_undirected", message),)
+
+
+def _mirror_notices(events: Events) -> tuple[Notice, ...]:
+    """Some files list each contact once from either side."""
+    pairs = events.pairs
+    timeline = np.bincount(pairs.of_event, events.time), pairs.count
+    mirrored = (pairs.reverse >= 0) & np.all([each == each[pairs.reverse] for each in timeline], 0)
+    if pairs.count[~mirrored].sum() > _ALMOST_NONE * len(events):
+        return ()
+    message = (
+        "Events occur in both directions at the same instants. If these are contacts with no "
+        "sender, read the file again with directed=false, and count each once with a subset's "
+        "drop_duplicates; otherwise every repeat also counts as a reply."
     )
     return (Notice("looks_undirected", message),)

@@ -58,7 +58,7 @@ def rates_by_time_table(study: Study, totals: Totals) -> pa.Table:
 
 def nodes_table(study: Study, totals: Totals) -> pa.Table:
     """Nodes with enough eligible events, busiest first. Expected rates pool all replicates."""
-    by_node = study.training.by_node.astype(np.int64)
+    by_node = study.training.by_node
     eligible = by_node[:, -1]
     nodes = np.argsort(-eligible, kind="stable")[: (eligible >= _LEAST_NODE_EVENTS).sum()]
 

@@ -142,7 +142,7 @@ def find_octaves(lengths: Floats, lowest: float, slack: float, last: int, octave
     offset = np.float64(lowest).view(np.int64) - (1 << _MANTISSA_BITS) + 1
     for cell in range(len(lengths)):
         bits = np.float64(max(lengths[cell] - slack, lowest)).view(np.int64)
-        octaves[cell] = min((bits - offset) >> _MANTISSA_BITS, last)
+        octaves[cell] = min(int((bits - offset) >> _MANTISSA_BITS), last)
 
 
 @kernel

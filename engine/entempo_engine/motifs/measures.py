@@ -45,7 +45,7 @@ class Tally:
     delays: Floats
     by_time: Floats
     events_by_time: Counts
-    by_node: Ids
+    by_node: Counts
     three_events: Counts | None
 
     def brief(self) -> Totals:
@@ -63,7 +63,7 @@ class Tally:
         if self.three_events is not None:
             kept["three_events"] = self.three_events.astype(float)
         sums["by_delta"], sums["delays"] = (moments(r, SHARE) for r in (self.by_delta, self.delays))
-        return Totals(kept, sums | {"by_node": self.by_node.astype(np.int64)})
+        return Totals(kept, sums | {"by_node": self.by_node})
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +158,7 @@ class Measures:
 
     def _count(
         self, sample: Sample, pairs: tuple[Ids, int], events_by_time: Counts, progress: Progress
-    ) -> tuple[Counts, Ids, Ids]:
+    ) -> tuple[Counts, Counts, Counts]:
         """Delays by the event's room, motif and octave; and follow-ups by time and by node."""
         n_motifs, n_octaves = len(motif_names(sample.directed)), len(self.octaves) + 1
         counts = np.zeros((n_octaves, n_motifs, n_octaves), np.int64)
@@ -174,4 +174,5 @@ class Measures:
             for owner, followed in owners[: 2 if sample.directed else 3]:
                 count_followed(delays, room, self.at_delta, owner[events], followed)
         columns = [*self._possible, n_motifs]
-        return counts[:, self._possible], by_time[:, columns], by_node[:, columns]
+        in_time, in_nodes = (each[:, columns].astype(np.int64) for each in (by_time, by_node))
+        return counts[:, self._possible], in_time, in_nodes

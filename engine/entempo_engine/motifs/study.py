@@ -169,5 +169,12 @@ class Study:
 
 def _poisson_model(events: Events, progress: Progress) -> Model:
     """The null of a fit's featured model: activity and communities, at a constant rate."""
-    layers = {"time_layers": [POISSON], "mark_layers": ["block"], "excitations": ["none"]}
-    return compare_models(events, split=1, **layers, progress=progress.part(0, 0)).model()
+    fit = compare_models(
+        events,
+        split=1,
+        time_layers=[POISSON],
+        mark_layers=["block"],
+        excitations=["none"],
+        progress=progress.part(0, 0),
+    )
+    return fit.model()

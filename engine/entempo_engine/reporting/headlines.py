@@ -25,8 +25,11 @@ HEADLINES = {
         "-test_loglik_per_event,delta_aic",
     ),
     "motifs": Headline(
-        "rates", "motif,observed,null_mean,null_z,over_represented,model_mean,model_z,reproduced"
+        "rates",
+        "motif,observed,null_mean,ratio,null_z,p_value,over_represented,under_represented,"
+        "model_mean,model_z,reproduced",
     ),
+    "shuffle": Headline("realism"),
     "simulate": Headline("events"),
     "reconstruct": Headline("ties", "source,target,events,probability,log_odds", "-log_odds"),
     "predict": Headline("pairs"),

@@ -34,12 +34,13 @@ class ActShuffle:
         self._ends = np.column_stack([events.source, events.target])
         owner = events.source if events.directed else events.pairs.of_event
         first, size, places = _find_acts(events.time, owner)
-        keys = [size, events.possible.group[events.source[first]]]
+        keys: list[np.ndarray] = [size, events.possible.group[events.source[first]]]
         keys += [] if strata is None else [strata[first]]
         order, self._stops = _strata(keys)
         self._first, self._size, self._places = first[order], size[order], places[order]
         self._chains = np.full((2, len(first)), _NONE, np.int32)
-        self._sweeps, self._by_owner = 1, None
+        self._sweeps = 1
+        self._by_owner: tuple[Counts, Counts] | None = None
         if places[:, _BUCKETS].max() > 1:
             _link_all(self._places, self._chains)
             self._plan_sweeps()

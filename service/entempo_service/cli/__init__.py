@@ -16,6 +16,7 @@ for command in (
     analyses.fit,
     analyses.motifs,
     analyses.simulate,
+    analyses.shuffle,
     analyses.predict,
     analyses.reconstruct,
     records.datasets,

@@ -15,13 +15,17 @@ from entempo_service.cli.remote import (
     with_remote,
 )
 from entempo_service.cli.show import show_dataset, show_json
-from entempo_service.client import Client, Json, given
+from entempo_service.client import Client, EntempoError, Json, given
 
 Data = Annotated[str, typer.Argument(help="A file to upload, or a dataset's id.")]
 FitId = Annotated[str, typer.Argument(help="The id of a fit job.")]
 Seed = Annotated[int | None, typer.Option(help="Makes the job repeatable.")]
-Replicates = Annotated[int | None, typer.Option(help="How many simulations to draw.")]
+Replicates = Annotated[int | None, typer.Option(help="How many replicates to draw.")]
 Horizon = Annotated[str | None, typer.Option(help="How far ahead: a number, or such as 7d.")]
+ShuffleWindow = Annotated[
+    str | None, typer.Option(help="For local_time_shuffle: its windows' length, such as 1d.")
+]
+_SHUFFLES = "time_shuffle, local_time_shuffle, sender_shuffle, timeline_shift, pair_shuffle"
 Model = Annotated[
     str | None,
     typer.Option(metavar="TIME,MARKS,EXCITATION", help="Default: the fit's featured model."),
@@ -95,22 +99,47 @@ def reconstruct(
     submission.run(remote, "reconstruct", params, data, **reading)
 
 
+@with_reading
 @with_remote
 @with_submission
 def motifs(
-    fit: FitId,
+    data: Annotated[str, typer.Argument(help="A file to upload, a dataset's id, or a fit's id.")],
     submission: Submission,
     remote: Remote,
-    model: Model = None,
+    reading: Json,
+    null: Annotated[str | None, typer.Option(help=f"{_SHUFFLES}, or poisson.")] = None,
+    window: ShuffleWindow = None,
     delta: Annotated[
         str | None, typer.Option(help="How soon a follow-up must come, such as 1h.")
     ] = None,
+    model: Model = None,
     replicates: Replicates = None,
     seed: Seed = None,
 ) -> None:
-    """Test temporal motifs against a fitted model and its null."""
-    params = given(fit=fit, model=_model(model), delta=delta, replicates=replicates, seed=seed)
-    submission.run(remote, "motifs", params)
+    """Test temporal motifs against a shuffle and, given a fit, against its model."""
+    params = given(null=null, window=window, delta=delta, replicates=replicates, seed=seed)
+    params |= given(model=_model(model))
+    if reading or looks_like_file(data) or not _is_job(remote, data):
+        return submission.run(remote, "motifs", params, data, **reading)
+    submission.run(remote, "motifs", params | {"fit": data})
+
+
+@with_reading
+@with_remote
+@with_submission
+def shuffle(
+    data: Data,
+    submission: Submission,
+    remote: Remote,
+    reading: Json,
+    method: Annotated[str | None, typer.Option(help=f"{_SHUFFLES}.")] = None,
+    window: ShuffleWindow = None,
+    replicates: Replicates = None,
+    seed: Seed = None,
+) -> None:
+    """Rearrange the events of a file or dataset at random, keeping chosen features."""
+    params = given(method=method, window=window, replicates=replicates, seed=seed)
+    submission.run(remote, "shuffle", params, data, **reading)
 
 
 @with_remote
@@ -154,6 +183,16 @@ def _dataset(client: Client, data: str, reading: Json) -> str:
         return data
     show_dataset(dataset, err=True)
     return dataset["id"]
+
+
+def _is_job(remote: Remote, name: str) -> bool:
+    with remote.client() as client:
+        try:
+            return bool(client.job(name))
+        except EntempoError as error:
+            if error.code != "not_found":
+                raise
+            return False
 
 
 def _model(text: str | None) -> Json | None:

@@ -8,11 +8,13 @@ from entempo_service.kinds.motifs import MotifsKind
 from entempo_service.kinds.predict import PredictKind
 from entempo_service.kinds.reconstruct import ReconstructKind
 from entempo_service.kinds.replay import ReplayKind
+from entempo_service.kinds.shuffle import ShuffleKind
 from entempo_service.kinds.simulate import SimulateKind
 
 _KINDS: list[Kind[Any]] = [
     FitKind(),
     SimulateKind(),
+    ShuffleKind(),
     MotifsKind(),
     PredictKind(),
     ReconstructKind(),

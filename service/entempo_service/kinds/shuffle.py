@@ -65,7 +65,9 @@ class ShuffleKind(EnsembleKind[ShuffleParams]):
 
     def prepare(self, params: ShuffleParams, facts: Facts) -> ShuffleParams:
         check_method(params.method, params.window, facts.directed)
-        return params.model_copy(update={"seed": draw_seed() if params.seed is None else params.seed})
+        return params.model_copy(
+            update={"seed": draw_seed() if params.seed is None else params.seed}
+        )
 
     def cost(self, params: ShuffleParams, facts: Facts) -> Cost:
         each = _SECONDS_FOR_REPLICATE + _SECONDS_FOR_EVENT * facts.events

@@ -29,8 +29,8 @@ def count_three_events(
     on_pair, stars = np.zeros((2, *_CELLS), np.int64)
     triangles = np.zeros((2, *_CELLS), np.int64)
     candidates = np.empty((len(sample), 5), np.int32)
-    counters = (np.zeros((rows, 4, 2), np.int32) for rows in (sample.n_nodes, n_pairs))
-    found = count_stars(sample.time, limit, ends, *counters, on_pair, stars, candidates)
+    of_node, of_pair = (np.zeros((rows, 4, 2), np.int32) for rows in (sample.n_nodes, n_pairs))
+    found = count_stars(sample.time, limit, ends, of_node, of_pair, on_pair, stars, candidates)
     progress.check()
     if not sample.possible.bipartite:
         graph = Graph.room(found, sample.n_nodes, n_pairs)

@@ -119,7 +119,7 @@ def _visit_triangles(
         if nodes[edges[first, _LOW], _FIRST_EDGE] != first or edges[first, _NEXT] == _NONE:
             continue
         _mark(graph, first, True)
-        one = np.int64(first)
+        one = first
         while one != _NONE:
             two = nodes[edges[one, _HIGH], _FIRST_EDGE]
             while two != _NONE:
@@ -164,7 +164,7 @@ def _add_triangle(
             cuts = candidates[graph.timeline[row, _CANDIDATE]]
             _count_at_cuts(graph, two, cuts, apex > other, graph.near)
             _count_at_cuts(graph, busiest, cuts, own > other, graph.far)
-            add_terms(totals, np.int64(source[cuts[EVENT]] != apex), graph.near, graph.far, 1)
+            add_terms(totals, int(source[cuts[EVENT]] != apex), graph.near, graph.far, 1)
         one, two = two, one
 
 
@@ -182,5 +182,5 @@ def _count_at_cuts(graph: Graph, edge: int, cuts: Ids, descending: bool, counts:
             half = left >> 1
             earlier = timeline[row + half, _POSITION] < cuts[cut]
             row, left = (row + half + 1, left - half - 1) if earlier else (row, half)
-        counts[cut, np.int64(descending)] = timeline[row, _ASCENDING]
-        counts[cut, 1 - np.int64(descending)] = row - timeline[row, _ASCENDING]
+        counts[cut, int(descending)] = timeline[row, _ASCENDING]
+        counts[cut, 1 - int(descending)] = row - timeline[row, _ASCENDING]

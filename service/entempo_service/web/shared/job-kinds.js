@@ -19,7 +19,13 @@ export const KINDS = {
   motifs: {
     name: "Motif analysis",
     action: "Analyse motifs",
-    common: ["model", "delta", "replicates"],
+    common: ["null", "delta", "model", "replicates"],
+    onlyOnFit: ["model", "also_forecast"],
+  },
+  shuffle: {
+    name: "Shuffle",
+    action: "Shuffle",
+    common: ["method", "window", "replicates"],
   },
   replay: {
     name: "Raster and animation",

@@ -20,6 +20,7 @@ import { motifs } from "./motifs.js";
 import { overview } from "./overview.js";
 import { predict } from "./predict.js";
 import { raster } from "./raster.js";
+import { shuffle } from "./shuffle.js";
 import { simulate } from "./simulate.js";
 import { ties } from "./ties.js";
 
@@ -33,9 +34,9 @@ const VIEWS = {
     kind: "motifs",
     show: motifs,
     invitation: {
-      title: "Which patterns does structure not explain?",
+      title: "Which patterns does chance not explain?",
       about:
-        "Count replies, repeats and chains in the data, and compare them with simulations of a model and of a null that has its structure but no timing.",
+        "Count replies, repeats and chains in the data, and compare them with shuffles of the same events and with simulations of a model.",
     },
   },
   raster: {
@@ -80,6 +81,15 @@ const VIEWS = {
     invitation: {
       title: "Draw synthetic events",
       about: "Simulate a model over its training window or as a forecast, and download the events.",
+    },
+  },
+  shuffle: {
+    kind: "shuffle",
+    show: shuffle,
+    invitation: {
+      title: "Shuffle the events",
+      about:
+        "Rearrange the data at random while keeping chosen features, see what else is kept, and download the events.",
     },
   },
 };
