@@ -1106,6 +1106,7 @@ paths:
           enum:
           - fit
           - simulate
+          - shuffle
           - motifs
           - predict
           - reconstruct
@@ -2998,6 +2999,7 @@ components:
       oneOf:
       - $ref: '#/components/schemas/FitRequest'
       - $ref: '#/components/schemas/SimulateRequest'
+      - $ref: '#/components/schemas/ShuffleRequest'
       - $ref: '#/components/schemas/MotifsRequest'
       - $ref: '#/components/schemas/PredictRequest'
       - $ref: '#/components/schemas/ReconstructRequest'
@@ -3010,6 +3012,7 @@ components:
           predict: '#/components/schemas/PredictRequest'
           reconstruct: '#/components/schemas/ReconstructRequest'
           replay: '#/components/schemas/ReplayRequest'
+          shuffle: '#/components/schemas/ShuffleRequest'
           simulate: '#/components/schemas/SimulateRequest'
     FitParams:
       title: FitParams
@@ -3192,27 +3195,64 @@ components:
       description: A time layer, a mark layer and an excitation.
     MotifsParams:
       title: MotifsParams
-      required:
-      - fit
       type: object
       properties:
         fit:
           title: Fit
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The id of a finished fit job, to judge a model too, on its training events. Without
+            one, all events of `subset` count.
+        subset:
+          $ref: '#/components/schemas/SubsetParams'
+          default:
+            start: null
+            end: null
+            periods: null
+            max_silence: null
+            nodes: null
+            within: null
+            drop_duplicates: false
+            merge_gap: null
+            min_events: null
+            top_nodes: null
+            max_events: null
+        'null':
+          title: 'Null'
+          enum:
+          - time_shuffle
+          - local_time_shuffle
+          - sender_shuffle
+          - timeline_shift
+          - pair_shuffle
+          - poisson
           type: string
-          description: The id of a finished fit job.
-        model:
+          description: 'time_shuffle: Does who interacts depend on what has just happened? Keeps the number
+            of events at every instant, every pair''s count, and every act. local_time_shuffle: Is there
+            more to it than who is around at the time? Keeps the number of events at every instant, every
+            pair''s count in each window, and every act. sender_shuffle: Given who acts when, does the
+            choice of receiver depend on what has just happened? Keeps each sender''s own times, every
+            pair''s count, and every act. timeline_shift: Do pairs respond to other pairs, beyond their
+            own bursts and replies? Keeps every pair''s count, bursts and replies, and any daily or weekly
+            rhythm. pair_shuffle: Does it matter where in the network each timeline lies? Keeps the static
+            network, the number of events at every instant, and the set of timelines. poisson: Is there
+            any timing at all? Keeps activity and communities, at a constant rate, so nights and bursts
+            alone exceed it.'
+          default: time_shuffle
+        window:
+          title: Window
           anyOf:
-          - $ref: '#/components/schemas/ModelParams'
+          - exclusiveMinimum: 0.0
+            type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
           - type: 'null'
-          description: 'Default: the fit''s featured model.'
-        seed:
-          title: Seed
-          anyOf:
-          - exclusiveMaximum: 9007199254740992.0
-            minimum: 0.0
-            type: integer
-          - type: 'null'
-          description: 'Default: drawn at random, and recorded.'
+          description: 'For local_time_shuffle, the length of its windows. A number in the data''s time
+            unit (seconds for dates), or text such as 90s, 2h or 7d. Default: a day, or a tenth of the
+            time for data without days.'
         delta:
           title: Delta
           anyOf:
@@ -3224,28 +3264,40 @@ components:
             - 2h
           - type: 'null'
           description: 'How soon a follow-up must come. A number in the data''s time unit (seconds for
-            dates), or text such as 90s, 2h or 7d. Default: chosen from the training events.'
+            dates), or text such as 90s, 2h or 7d. Default: chosen from the events.'
         replicates:
           title: Replicates
           exclusiveMaximum: 2147483648.0
           minimum: 1.0
           type: integer
-          description: Simulations of each model.
+          description: Draws of the null, and of each model.
           default: 100
+        model:
+          anyOf:
+          - $ref: '#/components/schemas/ModelParams'
+          - type: 'null'
+          description: 'Default: the fit''s featured model.'
         also_forecast:
           title: Also Forecast
           maxItems: 100
           type: array
           items:
             $ref: '#/components/schemas/ModelParams'
-          description: Models to forecast besides the model, its unexcited twin and the null.
+          description: Models to forecast besides the model and its unexcited and Poisson twins.
           default: []
+        seed:
+          title: Seed
+          anyOf:
+          - exclusiveMaximum: 9007199254740992.0
+            minimum: 0.0
+            type: integer
+          - type: 'null'
+          description: 'Default: drawn at random, and recorded.'
       additionalProperties: false
     MotifsRequest:
       title: MotifsRequest
       required:
       - kind
-      - params
       type: object
       properties:
         kind:
@@ -3273,7 +3325,7 @@ components:
           description: Run again whenever the dataset grows. `latest` gives the newest result.
           default: false
       additionalProperties: false
-      description: Compare motif rates with a structure-only null, and with a model and its forecasts.
+      description: Test two- and three-event motifs against a shuffle and, with a fit, against a model.
     PredictParams:
       title: PredictParams
       required:
@@ -3602,6 +3654,117 @@ components:
           default: false
       additionalProperties: false
       description: Put the data beside one simulation of a model, binned for a raster and cut for animation.
+    ShuffleParams:
+      title: ShuffleParams
+      type: object
+      properties:
+        subset:
+          $ref: '#/components/schemas/SubsetParams'
+          default:
+            start: null
+            end: null
+            periods: null
+            max_silence: null
+            nodes: null
+            within: null
+            drop_duplicates: false
+            merge_gap: null
+            min_events: null
+            top_nodes: null
+            max_events: null
+        method:
+          title: Method
+          enum:
+          - time_shuffle
+          - local_time_shuffle
+          - sender_shuffle
+          - timeline_shift
+          - pair_shuffle
+          type: string
+          description: 'time_shuffle: Does who interacts depend on what has just happened? Keeps the number
+            of events at every instant, every pair''s count, and every act. local_time_shuffle: Is there
+            more to it than who is around at the time? Keeps the number of events at every instant, every
+            pair''s count in each window, and every act. sender_shuffle: Given who acts when, does the
+            choice of receiver depend on what has just happened? Keeps each sender''s own times, every
+            pair''s count, and every act. timeline_shift: Do pairs respond to other pairs, beyond their
+            own bursts and replies? Keeps every pair''s count, bursts and replies, and any daily or weekly
+            rhythm. pair_shuffle: Does it matter where in the network each timeline lies? Keeps the static
+            network, the number of events at every instant, and the set of timelines.'
+          default: time_shuffle
+        window:
+          title: Window
+          anyOf:
+          - exclusiveMinimum: 0.0
+            type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
+          - type: 'null'
+          description: 'For local_time_shuffle, the length of its windows. A number in the data''s time
+            unit (seconds for dates), or text such as 90s, 2h or 7d. Default: a day, or a tenth of the
+            time for data without days.'
+        replicates:
+          title: Replicates
+          exclusiveMaximum: 2147483648.0
+          minimum: 1.0
+          type: integer
+          description: How many independent shuffles to draw.
+          default: 1
+        reach_duration:
+          title: Reach Duration
+          anyOf:
+          - exclusiveMinimum: 0.0
+            type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
+          - type: 'null'
+          description: 'How long a path may take, for `reach`. A number in the data''s time unit (seconds
+            for dates), or text such as 90s, 2h or 7d. Default: a day if the data has a daily rhythm,
+            or else a tenth of the time.'
+        seed:
+          title: Seed
+          anyOf:
+          - exclusiveMaximum: 9007199254740992.0
+            minimum: 0.0
+            type: integer
+          - type: 'null'
+          description: 'Default: drawn at random, and recorded.'
+      additionalProperties: false
+    ShuffleRequest:
+      title: ShuffleRequest
+      required:
+      - kind
+      - dataset
+      type: object
+      properties:
+        kind:
+          title: Kind
+          type: string
+          const: shuffle
+        dataset:
+          title: Dataset
+          type: string
+          description: A dataset's id.
+        params:
+          $ref: '#/components/schemas/ShuffleParams'
+        name:
+          title: Name
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          default: false
+      additionalProperties: false
+      description: Rearrange the events at random while keeping chosen features, and see what else is
+        kept.
     SimulateParams:
       title: SimulateParams
       required:

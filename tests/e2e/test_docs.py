@@ -16,6 +16,7 @@ ENGINE_PAGES = [
     "engine",
     "mark-layers",
     "motif-excitation",
+    "motifs",
     "simulation-and-motifs",
     "ties",
     "uploads",
@@ -77,6 +78,12 @@ def test_engine_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("example.csv").write_bytes(example_csv())
     exec(examples(f"docs/{page}.md", "python"), {})
+
+
+def test_motifs_and_shuffles_need_one_command(run):
+    run("entempo", "example")
+    output = run("bash", "-euo", "pipefail", "-c", examples("docs/motifs.md", "sh"))
+    assert "under_represented" in output and "sender_burstiness" in output
 
 
 def test_the_upload_example(run):

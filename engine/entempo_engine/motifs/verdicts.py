@@ -60,7 +60,11 @@ def forecast_table(study: Study, models: Models, totals: Totals) -> pa.Table:
     for number, (role, model) in enumerate(models.forecasts):
         assert test is not None
         spec, run = model.spec, f"forecast {number}"
-        about: dict[str, Any] = {"time": spec.time, "marks": spec.marks, "excitation": spec.excitation}
+        about: dict[str, Any] = {
+            "time": spec.time,
+            "marks": spec.marks,
+            "excitation": spec.excitation,
+        }
         about |= {"role": role, "observed_events": test.events}
         # One explosion voids all replicates, because the others would be a biased selection.
         rates = np.empty((0, len(judged))) if totals.failed(run) else totals.kept[f"{run}.rates"]

@@ -29,7 +29,7 @@ def test_motifs_and_their_focus_by_keyboard(study):
 
 
 def test_without_a_fit_the_grid_has_every_three_event_motif_in_its_place(study):
-    job = study.api.run("motifs", {"id": study.fit["dataset"]}, replicates=40)
+    job = study.api.run("motifs", {"id": study.api.job(study.fit)["dataset"]}, replicates=40)
     tab, rows = study.tab.open(f"jobs/{job['id']}"), study.api.rows(job, "three_events")
     cells = tab.card("Three-event motifs").locator("li")
     shown = [text.split("\n")[-3:] for text in cells.all_inner_texts()]
