@@ -1,5 +1,7 @@
 """Small event files for the reader's tests, and what is expected of them."""
 
+import csv
+import io
 from tempfile import NamedTemporaryFile
 
 import pytest
@@ -34,3 +36,17 @@ def notice_codes(reading):
 
 def offered(error):
     return [way["options"] for way in error.details["readings"]]
+
+
+def table(header, *rows, delimiter=","):
+    """Rows are given with spaces between their cells, and _ for a space or - for nothing."""
+    text = io.StringIO()
+    cells = [[("" if c == "-" else c.replace("_", " ")) for c in row.split()] for row in rows]
+    csv.writer(text, delimiter=delimiter).writerows([header.split(","), *cells])
+    return text.getvalue()
+
+
+def brief(reading):
+    """Such as "a>b 0, b>a 60": the events, with their times since the first."""
+    events = zip(listed(reading), reading.time, strict=True)
+    return ", ".join(f"{source}>{target} {time:g}" for (source, target, _), time in events)

@@ -165,7 +165,11 @@ class Events:
     def as_two_mode(self) -> "Events":
         """The same directed events, where only a source and a target can meet."""
         if not self.directed or (self.out_strength * self.in_strength).any():
-            raise InputError("not_two_mode", "In two-mode data, no node is both source and target.")
+            raise InputError(
+                "not_two_mode",
+                "In two-mode data, no node is both source and target. If these nodes are of one "
+                "kind, read the whole log with bipartite=false.",
+            )
         return replace(self, possible=PossiblePairs.two_mode(self.in_strength > 0))
 
     def watched(self, periods: Periods) -> "Events":

@@ -16,6 +16,8 @@ def direction_notices(events: Events) -> tuple[Notice, ...]:
         return ()
     if len(events) < min(_LARGE_EVENTS, _EVENTS_PER_PAIR * len(events.pairs)):
         return ()
+    if not (events.out_strength * events.in_strength).any():
+        return ()  # two kinds of node, more likely
     mutual = int((events.pairs.reverse >= 0).sum())
     if mutual > _ALMOST_NONE * len(events.pairs):
         return _mirror_notices(events)
@@ -23,7 +25,7 @@ def direction_notices(events: Events) -> tuple[Notice, ...]:
         f"Only {mutual:,} of {len(events.pairs):,} pairs occur in both directions. If these are "
         "contacts with no sender, read the file again with directed=false; otherwise replies, "
         "reciprocity and all other motifs but repetition only reflect the order in which each "
-        "pair was written."
+        "pair was written. If sources and targets are two kinds of node, set bipartite=true."
     )
     return (Notice("looks_undirected", message),)
 

@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
+from entempo_engine.events.attributes import MAX_LABEL_LENGTH
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading.columns.evidence import Column
 from entempo_engine.reading.formats.table import Table, open_table
 from entempo_engine.reading.formats.top import Top, commonest_width, top_lines
 from entempo_engine.reading.names import denies_node, names_node
-from entempo_engine.reading.nodes.endpoints import node_label
-from entempo_engine.reading.nodes.float_ids import whole_ids
+from entempo_engine.reading.nodes.ids import node_label, whole_ids
 from entempo_engine.reading.options import AttributeOptions, ReadLimits, too_large
 from entempo_engine.reading.rows import Rows, Source, shown
 from entempo_engine.reading.times.shapes import shape_of
@@ -63,16 +63,31 @@ def read_attributes(
             for k, name in enumerate(_distinct_names(table))
             if k != node and (values := {label: row[k] for label, row in rows.items() if row[k]})
         }
+        if len(longest := max(rows, key=len, default="")) > MAX_LABEL_LENGTH:
+            raise too_large(f"The id {shown(longest)!r}", MAX_LABEL_LENGTH, "characters")
+        long = [
+            name for name, of in columns.items() if max(map(len, of.values())) > MAX_LABEL_LENGTH
+        ]
+        columns = {name: values for name, values in columns.items() if name not in long}
         if not columns:
-            raise InputError("not_attributes", "No node has a value in any other column.")
+            raise InputError(
+                "not_attributes",
+                f"No other column has values, of up to {MAX_LABEL_LENGTH:,} characters.",
+            )
         report = {
             **table.describe(),
             "columns": {"node": table.describe_column(node)},
             "nodes": len(rows),
             "attributes": {name: len(set(values.values())) for name, values in columns.items()},
         }
-    left_out = Notice("rows_without_node", f"Left out for lack of an id: {without_node:,} rows.")
-    return Attributes(columns, report, (left_out,) if without_node else ())
+    notices = []
+    if without_node:
+        message = f"Left out for lack of an id: {without_node:,} rows."
+        notices.append(Notice("rows_without_node", message))
+    if long:
+        message = f"Left out for values of over {MAX_LABEL_LENGTH:,} characters: {', '.join(long)}."
+        notices.append(Notice("long_values", message))
+    return Attributes(columns, report, tuple(notices))
 
 
 def _find_top(head: Rows, source: Source, options: AttributeOptions) -> Top:
@@ -109,7 +124,7 @@ def _node_column(table: Table) -> int:
     """The first column with few repeats, preferring one that is named as an id."""
 
     def merit(index: int) -> tuple[bool, bool]:
-        column, name = Column(table.sample, (index,)), table.names[index]
+        column, name = Column(table, (index,)), table.names[index]
         row_numbers = column.counts_rows and not name and any(table.names) and table.width > 2
         varied = 2 * column.distinct > len(column) and not row_numbers and not denies_node(name)
         return varied, names_node(name)

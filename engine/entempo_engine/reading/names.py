@@ -12,22 +12,25 @@ def _set(text: str) -> frozenset[str]:
 
 _SOURCE = _set(
     "source src from sender caller calling origin orig originator initiator ego actor author giver "
-    "speaker payer voter rater follower citing retweeter aggressor winner "
+    "speaker payer voter rater follower citing retweeter aggressor winner send sends sending "
+    "initiate initiates giving donor emitter passer signaller signaler performer who by "
     "von absender de expediteur emetteur origen emisor remitente"
 )
 _TARGET = _set(
     "target tgt trg dst dest destination to recipient recipients rcpt receiver receivers recv "
     "reciever callee called alter addressee partner listener payee ratee followee cited victim "
+    "receive receives receiving whom "
     "loser an empfanger destinataire cible destino receptor destinatario"
 )
 # Words that say what an id is, and leave open whose it is.
 _ID = _set(
     "id ids node nodes vertex user name label key code no nr num number index idx address addr "
-    "email mail account person participant ip individual ind subject member student employee"
+    "email mail account person participant ip individual ind subject member student employee "
+    "col column var"
 )
 _TRAIT = _set(
     "type kind class group role dept department status gender sex age port count country city "
-    "lat lon lng latitude longitude bytes size file url domain amount balance"
+    "lat lon lng latitude longitude bytes size file url domain amount balance all flag is"
 )
 _TIME = _set(
     "time times timestamp timestamps datetime date dates ts t tstamp stamp unixts unixtime utc "
@@ -45,12 +48,45 @@ _NOT_TIME = _set(
     "score value amount sign strength frequency freq age rssi distance cost size id type replicate"
 )
 # Names that mean an endpoint only beside their partner.
-_PARTNERS = [tuple(pair) for pair in ("12", "01", "ab", "ij", "uv", "ui", "xy")] + [
-    ("user", "item"),
+_PARTNERS = [
+    tuple(pair)
+    for pair in ["12", "01", "ab", "ij", "uv", "vw", "uw", "ui", "xy", "pq", "mn", "sr", "sd", "st"]
+] + [
     ("subject", "object"),
     ("first", "second"),
 ]
-_ITEMS = _set("item movie product page song track book artist tag business venue")
+_OWNER = _set("user owner subscriber participant self me account device phone focal subject")
+_OTHER = _set("contact other peer counterpart counterparty correspondent remote friend")
+_PEOPLE = _set(
+    "user editor author contributor developer customer buyer student learner person member "
+    "reviewer visitor viewer reader poster participant patient owner pollinator"
+)
+_ITEMS = _set(
+    "item movie film product page song track album book artist tag business venue topic thread "
+    "forum article repo repository project course video subreddit document place location shop "
+    "store merchant plant flower resource"
+)
+_PHONES = _set("caller callee calling called phone telephone tel msisdn mobile")
+DIRECTION = _set("direction dir richtung sens sentido direccion io inout")
+_COUNT = _set("count counts cnt n num number nr no nb freq frequency total anzahl nombre cantidad")
+_COUNTED = _set(
+    "events interactions contacts messages msgs calls emails mails texts sms encounters "
+    "occurrences transactions visits"
+)
+_SESSION = _set(
+    "session sessions sess observation obs recording trial watch match game half period round "
+    "video clip lesson meeting sitzung seance sesion"
+)
+_CATEGORY = _set("type kind layer channel replicate behavior behaviour category split")
+_DATE = _set("date dates datetime datum fecha")
+_EITHER_WAY = _set("target tgt trg dst dest destination alter partner")
+_PASSIVES = {
+    _set("received by"): _set("to"),
+    _set("sent to"): _set("to"),
+    _set("sent by"): _set("from"),
+}
+# A pair of names ranks from 0 to 10 by its roles, and below BY_ROLE if it says no more than those.
+BY_ROLE, AS_OWNER, AS_NODES, AS_KINDS, AS_LETTERS, AS_ANYTHING = 4, 5, 6, 7, 11, 12
 _LONGEST_NAME = 80
 _MOST_CANDIDATES = 12
 
@@ -63,7 +99,7 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(word for part in parts for word in _unglued(part.lower()))
 
 
-_KNOWN = _SOURCE | _TARGET | _ID | _TIME | _TIME_UNIT | _NOT_TIME | _OTHER_TIME | _ITEMS
+_KNOWN = _SOURCE | _TARGET | _ID | _TIME | _TIME_UNIT | _NOT_TIME | _OTHER_TIME | _ITEMS | _SESSION
 _GLUED = sorted(word for word in _KNOWN if len(word) > 2 or word in ("id", "to", "ip"))
 
 
@@ -86,11 +122,25 @@ def time_rank(name: str) -> int | None:
     said = _words(name)
     if said & _NOT_TIME or not said & (_TIME | _TIME_UNIT | {"terminus"}):
         return None
+    if said & {"by", "to", "from"} and said & (_TIME | _TIME_UNIT) <= {
+        "sent",
+        "created",
+        "started",
+    }:
+        return None
     if said & _OTHER_TIME:
         return 3
     if not said & _TIME:
         return 2
     return 0 if said <= _TIME | _TIME_FILLER | _TIME_UNIT else 1
+
+
+def time_ranks(names: list[str]) -> list[int | None]:
+    """Beside an s and another time, t is the target."""
+    ranks, plain = list(map(time_rank, names)), [name.casefold() for name in names]
+    if {"s", "t"} <= set(plain) and len(ranks) - ranks.count(None) > 1:
+        ranks[plain.index("t")] = None
+    return ranks
 
 
 def denies_time(name: str) -> bool:
@@ -106,16 +156,59 @@ def names_node(name: str) -> bool:
     return bool(said) and (said <= _ID or said in ({"i"}, {"actor"}) or "id" in said)
 
 
+def names_date(name: str) -> bool:
+    return bool(_words(name) & _DATE)
+
+
+def names_count(name: str) -> bool:
+    """count, n_calls and messages do, and word_count and number do not."""
+    said = _words(name) - {"of", "daily", "per", "day", "sent"}
+    counted = {word for word in said if {word, f"{word}s"} & _COUNTED}
+    if said & {"number", "nr", "no"} and not said & _COUNTED:
+        return False  # a call's number is no number of calls
+    return bool(said & (_COUNT | _COUNTED)) and said - counted <= _COUNT
+
+
+def names_session(name: str) -> bool:
+    said = {word for word in _words(name) if not word.isdecimal()}
+    return bool(said & _SESSION) and said <= _SESSION | _ID - {"user", "subject"} | {
+        "focal",
+        "file",
+    }
+
+
+def may_name_session(name: str) -> bool:
+    return bool(name) and not _words(name) & _CATEGORY
+
+
+def names_phones(*ends: str) -> bool:
+    return any(_words(name) & _PHONES for name in ends)
+
+
+def names_sending(source: str, target: str) -> bool:
+    """Whether the names leave no doubt about who sent, as caller and callee do."""
+    return bool(_words(target) & _TARGET - _EITHER_WAY and _words(source) & _SOURCE - {"ego"})
+
+
+def names_ends(source: str, target: str) -> bool:
+    return bool(_words(source) & _SOURCE and _words(target) & _TARGET - {"alter", "partner"})
+
+
 def names_two_kinds(source: str, target: str) -> bool:
-    """Whether the names are those of users and items, which are usually numbered apart."""
-    return (
-        "user" in _words(source) and bool(_words(target) & _ITEMS) and "user" not in _words(target)
-    )
+    """Whether the names are those of people and of things, in either order."""
+    return _is_person_and_item(source, target) or _is_person_and_item(target, source)
+
+
+def _is_person_and_item(person: str, item: str) -> bool:
+    who, what = _words(person), _words(item)
+    plain = what <= _ITEMS | _ID - _PEOPLE | {"title", "url", "sku"} and who <= _PEOPLE | _ID
+    return plain and bool(who & _PEOPLE and what & _ITEMS)
 
 
 def endpoint_columns(names: list[str]) -> tuple[list[int], list[int]]:
     """The columns whose names speak of a sender, and of a recipient."""
     said = [_words(name) if time_rank(name) in (None, 2) else frozenset() for name in names]
+    said = [_PASSIVES.get(w, w) for w in said]
     sources = [k for k, w in enumerate(said) if w & _SOURCE and not w & (_TARGET | _TRAIT)]
     targets = [k for k, w in enumerate(said) if w & _TARGET and not w & (_SOURCE | _TRAIT)]
     return sources[:_MOST_CANDIDATES], targets[:_MOST_CANDIDATES]
@@ -124,13 +217,24 @@ def endpoint_columns(names: list[str]) -> tuple[list[int], list[int]]:
 def endpoint_pairs(names: list[str]) -> dict[tuple[int, int], int]:
     """Each (source, target) that the names suggest, with a rank: the lower, the likelier."""
     sources, targets = endpoint_columns(names)
-    pairs = {(s, t): _pair_rank(names[s], names[t]) for s in sources for t in targets}
-    spoken = [words(name) if _words(name) and time_rank(name) is None else () for name in names]
+    pairs = {(s, t): 2 * _pair_rank(names[s], names[t]) for s in sources for t in targets}
+    spoken = [
+        words(name) if _words(name) and rank is None else ()
+        for name, rank in zip(names, time_ranks(names), strict=True)
+    ]
     for s, t in permutations([k for k, said in enumerate(spoken) if said][:60], 2):
+        first, second = frozenset(spoken[s]), frozenset(spoken[t])
+        owner = first & _OWNER and second & _OTHER
         if (stem := _common_stem(spoken[s], spoken[t], s < t)) is not None:
             about_nodes = stem <= _ID | {"actor", "author", "player", "animal", "agent", "tag"}
-            if not stem & (_TRAIT | _NOT_TIME - {"id"}) and (about_nodes or "2" in spoken[t]):
-                pairs.setdefault((s, t), 3 if about_nodes and stem else 5)
+            if about_nodes:
+                pairs.setdefault((s, t), AS_NODES if stem else AS_LETTERS)
+            elif "2" in second and not stem & (_TRAIT | _NOT_TIME - {"id"}):
+                pairs.setdefault((s, t), AS_ANYTHING)
+        elif owner and first | second <= _OWNER | _OTHER | _ID | {"party"}:
+            pairs.setdefault((s, t), AS_OWNER)
+        elif _is_person_and_item(names[s], names[t]) and (not targets or "item" in second):
+            pairs.setdefault((s, t), AS_KINDS)
     return pairs
 
 
@@ -149,7 +253,7 @@ def _common_stem(a: tuple[str, ...], b: tuple[str, ...], in_order: bool) -> froz
     x, y = different[0]
     # Both orders of head and tail are in use for the sender, which is written first.
     either = {x, y} == {"head", "tail"} and in_order
-    paired = either or (x, y) in _PARTNERS or (x == "user" and y in _ITEMS)
+    paired = either or (x, y) in _PARTNERS or (x[-2:] in ("er", "or") and y == f"{x[:-2]}ee")
     return frozenset(a) & frozenset(b) if paired else None
 
 

@@ -3,25 +3,97 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
 from entempo_engine.events import Events
+from entempo_engine.numerics.arrays import Ids
 from entempo_engine.reading.columns.by_content import like_weights
 from entempo_engine.reading.columns.evidence import Column
 from entempo_engine.reading.columns.roles import Roles
 from entempo_engine.reading.formats.table import Table
+from entempo_engine.reading.log import Log
 from entempo_engine.reading.names import words
 from entempo_engine.reading.rows import matching, shown
+from entempo_engine.reading.sieve import Sieve
+from entempo_engine.reading.times.decimals import ONE, PLACES
 from entempo_engine.reading.times.formats import TimeReader
+from entempo_engine.reading.times.instants import EXACT_FLOATS
 from entempo_engine.reporting.report import Notice
 
 _PLACEHOLDER = re.compile(r"(?i)n/?a|nan|null|none|unknown|undefined|#n/a|\\n|[-?]")
 _NUMBER = re.compile(r"\+?\d+(\.0*|(\.\d*)?[eE]\+?\d\d?)?")
 
 
-def label_notices(events: Events) -> Iterator[Notice]:
+def row_notices(sieve: Sieve, nobody: list[str], report: dict[str, Any]) -> Iterator[Notice]:
+    def some(key: str) -> str:
+        return f"{report[key]:,} of {report['rows']:,} rows"
+
+    def column(role: str) -> str:
+        return report["columns"][role]["option"]
+
+    if report["skipped_rows"]:
+        message = f"Left out as unreadable: {some('skipped_rows')}. {sieve.first_skipped}"
+        yield Notice("skipped_rows", message)
+    if report["rows_without_endpoint"]:
+        message = f"Left out for lack of a source or a target: {some('rows_without_endpoint')}."
+        if nobody and sieve.options.missing_ids is None:
+            message += f" {', '.join(nobody)} stands for nobody; missing_ids=none makes it a node."
+        yield Notice("rows_without_endpoint", message)
+    if count := sieve.counts["commented_events"]:
+        message = f"Left out as comments, though like events: {count:,} lines. See comments=false."
+        yield Notice("commented_events", message)
+    if sieve.counts["totals_rows"]:
+        yield Notice("totals_row", "The last row holds totals, and is left out.")
+    if unseen := [shown(value) for each in sieve.conditions for value in sorted(each.unseen)]:
+        yield Notice("unmatched_values", f"No row has these values of `where`: {unseen[:10]}.")
+    for who in ("senders", "recipients"):
+        if report[key := f"rows_with_several_{who}"]:
+            yield Notice(f"several_{who}", f"{some(key)} give one event for each of their {who}.")
+    if report["rows_reversed"]:
+        yield Notice(
+            "reversed_rows",
+            f"{some('rows_reversed')} go from the target to the source, as {column('direction')} "
+            "says. Set direction=none to take them as written.",
+        )
+    if sieve.roles.by.get("count") == "header" and report["events"] != report["rows"]:
+        yield Notice(
+            "counted_rows",
+            f"Each row gives as many events as {column('count')} says. count=none gives one.",
+        )
+
+
+def side_notices(report: dict[str, Any]) -> Iterator[Notice]:
+    if report["bipartite"]:
+        apart = " Each id has its column's name in front." if any(report["id_prefixes"]) else ""
+        yield Notice(
+            "two_kinds_of_node",
+            "Sources and targets are taken to be two kinds of node, so events only go from one "
+            f"kind to the other.{apart} Set bipartite=false if they are of one kind.",
+        )
+
+
+def precision_notices(log: Log, residue: Ids | None, events: Events) -> Iterator[Notice]:
+    """Times that differ in the file and are equal as floats."""
+    step = 10 ** min(len(str(int(np.spacing(events.span) * ONE))), PLACES)
+    residue = np.zeros(len(events), np.int32) if residue is None else residue
+    fine = log.fraction.any() and (log.fraction % step).any()
+    if not (events.span > EXACT_FLOATS or fine or residue.any()) or np.diff(events.time).all():
+        return
+    exact = np.array([residue, log.fraction, log.whole])
+    distinct = np.diff(exact[:, np.lexsort(exact)]).any(axis=0).sum()
+    if (merged := distinct - np.count_nonzero(np.diff(events.time))) > 0:
+        yield Notice(
+            "rounded_times",
+            f"Times are kept to {max(np.spacing(events.span), 1 / ONE):.2g} {events.clock.unit} "
+            f"here, which makes {merged:,} of them equal to a neighbour.",
+        )
+
+
+def label_notices(events: Events, nobody: list[str]) -> Iterator[Notice]:
     labels = events.labels.tolist()
     negative = [label for label in labels if label[0] == "-" and label[1:].isdigit()]
     odd = [label for label in labels if len(label) < 10 and _PLACEHOLDER.fullmatch(label)]
@@ -29,7 +101,7 @@ def label_notices(events: Events) -> Iterator[Notice]:
         yield Notice(
             "placeholder_ids",
             f"These ids count as nodes, but may stand for nobody: {', '.join(odd[:10])}. If so, "
-            f"read the file again with missing_ids={','.join(odd[:10])}.",
+            f"read the file again with missing_ids={','.join(nobody + odd[:10])}.",
         )
     seen: dict[str | Decimal, str] = {}
     twins = [(twin, x) for x in labels if (twin := seen.setdefault(_plain_form(x), x)) != x]
@@ -41,23 +113,9 @@ def label_notices(events: Events) -> Iterator[Notice]:
         )
 
 
-def numbering_notices(events: Events) -> Iterator[Notice]:
-    """One side's ids being just the lowest of the other's suggests two separate numberings."""
-    if not events.directed or not all(x.isdecimal() and len(x) < 10 for x in events.labels):
-        return
-    numbers = events.labels.astype(np.int64)
-    sides = numbers[events.out_strength > 0], numbers[events.in_strength > 0]
-    fewer, more = sorted(sides, key=len)
-    if len(more) > 2 * len(fewer) >= 20 and more.min() == fewer.min() > fewer.max() - len(fewer):
-        yield Notice(
-            "two_numberings",
-            f"One side has the ids {fewer.min()} to {fewer.max()}, and the other runs to "
-            f"{more.max()}. If they number different things, such as users and items, read the "
-            "file again with bipartite=true.",
-        )
-
-
 def _plain_form(label: str) -> str | Decimal:
+    if len(label) > 9 and re.fullmatch(r"[+0]\d{9,}", label):
+        return f"tel:{label[-9:]}"  # with a country's code or without
     if len(label) < 40 and _NUMBER.fullmatch(label):
         return Decimal(label)
     if label.endswith(">"):
@@ -66,9 +124,9 @@ def _plain_form(label: str) -> str | Decimal:
 
 
 def tie_list_notices(table: Table, roles: Roles, events: Events) -> Iterator[Notice]:
-    if roles.time_by != "content":
+    if roles.by["time"] != "content":
         return
-    time, once_each = Column(table.sample, roles.time), len(events.pairs) == len(events) >= 20
+    time, once_each = Column(table, roles.time), len(events.pairs) == len(events) >= 20
     if like_weights(time) or (once_each and not (time.absolute or time.ordered)):
         sign = "no pair occurs twice" if once_each else "its numbers are small"
         yield Notice(
@@ -87,7 +145,7 @@ def column_notices(table: Table, roles: Roles, times: TimeReader) -> Iterator[No
         )
     unused = {k: words(name) for k, name in enumerate(table.names[:100]) if k not in roles.used}
     for k, said in unused.items():
-        if said in (("cc",), ("bcc",)) and Column(table.sample, (k,)).distinct:
+        if said in (("cc",), ("bcc",)) and Column(table, (k,)).distinct:
             both = table.option_for((*roles.target, k))
             message = (
                 f"Recipients under {table.names[k]} are left out; target={both} includes them."
@@ -99,15 +157,19 @@ def column_notices(table: Table, roles: Roles, times: TimeReader) -> Iterator[No
             if any(value != first for value in values):
                 message = "The file holds several replicates. They are read as one list of events."
                 yield Notice("several_replicates", message)
-    yield from _time_notices(Column(table.sample[:5_000], roles.time), table, times)
+    yield from _time_notices(
+        Column(replace(table, sample=table.sample[:5_000]), roles.time), table, times
+    )
 
 
 def _time_notices(column: Column, table: Table, times: TimeReader) -> Iterator[Notice]:
-    if times.format == "clock":
+    if times.format in ("clock", "minutes"):
+        form, other = ("h:mm", "minutes") if times.format == "clock" else ("m:ss", "clock")
         yield Notice(
             "no_dates",
-            "The times have no date, and count as seconds after 0:00 (h:mm:ss or h:mm). If they "
-            "cover several days, add the date and join the columns, as in time=date,clock.",
+            f"The times have no date, and count as seconds after 0:00 (h:mm:ss or {form}; see "
+            f"time_format={other}). If they cover several days, add the date and join the "
+            "columns, as in time=date,clock.",
         )
     elif times.gives_dates and column.shape == "date":
         clocked = matching(column.cells, r":|^$")
@@ -122,8 +184,7 @@ def _time_notices(column: Column, table: Table, times: TimeReader) -> Iterator[N
                 f"Times such as {column.cells[0]} were probably rounded by a spreadsheet, which "
                 "destroys their gaps. Export them again with all their digits.",
             )
-        serial = ((column.numbers > 29_000) & (column.numbers < 55_000)).all()
-        if serial and (column.fractional or "date" in words(table.names[column.indices[0]])):
+        if column.like_serial and column.fractional:
             yield Notice(
                 "spreadsheet_dates",
                 "The times are read as plain numbers, but may be a spreadsheet's dates, which "

@@ -1,5 +1,6 @@
 """What a user can say about a file, and how large a file may be."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,11 +35,30 @@ class ReadOptions(TableOptions):
     time: str | None = _option(
         None, "The time column: a header name or a number from 1. Join two as date,clock."
     )
-    directed: bool = _option(True, "False for contacts that have no sender.")
+    where: list[str] | None = _option(  # noqa: RUF009
+        None,
+        "Keep only the rows that meet COLUMN:OPERATOR:VALUE, with one of eq, ne, lt, le, gt, ge, "
+        "in, contains, null. May be repeated.",
+    )
+    direction: str | None = _option(
+        None, "The column that says which rows came in, from the target to the source; or none."
+    )
+    incoming: str | None = _option(
+        None, "The values of the direction column that mean from target to source, as in 1,3."
+    )
+    count: str | None = _option(
+        None, "The column that says how many events a row stands for; or none."
+    )
+    session: str | None = _option(
+        None, "The column of the sessions in which anybody watched; or none. Join two as game,half."
+    )
+    directed: bool | None = _option(
+        None, "False for contacts that have no sender. True unless the file says otherwise."
+    )
     time_format: str | None = _option(
         None,
         "How times are written: number, day_first, month_first, year_first, spreadsheet (days "
-        "since 1900), or a pattern such as %d/%m/%Y %H:%M.",
+        "since 1900), clock (h:mm), minutes (m:ss), or a pattern such as %d/%m/%Y %H:%M.",
     )
     time_unit: str | None = _option(
         None,
@@ -48,13 +68,23 @@ class ReadOptions(TableOptions):
     time_zone: str | None = _option(
         None, "The zone of dates that state none, such as Europe/Paris. UTC unless given."
     )
+    overnight: bool | None = _option(
+        None, "Whether times of day that run past midnight belong to the next day."
+    )
     decimal: str | None = _option(None, "The decimal mark of numeric times: point or comma.")
     recipient_separator: str | None = _option(
-        None, "What separates several recipients in one cell; none keeps each cell as one node."
+        None, "What separates several nodes in one cell; none keeps each cell as one node."
     )
-    missing_ids: str | None = _option(None, "Ids that stand for nobody, as in -1,NA.")
+    missing_ids: str | None = _option(
+        None, "Ids that stand for nobody, as in -1,NA; none keeps NA as a node."
+    )
+    id_format: str | None = _option(
+        None,
+        "exact keeps ids as written; addresses gives each mailbox one spelling; phones does so "
+        "for telephone numbers too.",
+    )
     bipartite: bool | None = _option(
-        None, "Whether sources and targets are numbered apart, so that user 7 is not item 7."
+        None, "Whether sources and targets are two kinds of node, so that user 7 is not item 7."
     )
     skip_bad_rows: bool = _option(
         False, "Leave out rows with an unreadable time or the wrong number of cells."
@@ -63,6 +93,17 @@ class ReadOptions(TableOptions):
 
 # These say what the events mean, so an appended file cannot have its own.
 OF_THE_WHOLE_LOG = ("directed", "bipartite", "time_unit")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices(ReadOptions):
+    """With what the earlier pieces of a log have settled. See precedent.py."""
+
+    header_names: Sequence[str] = ()
+    separators: Sequence[str] = ()
+    sessions: Sequence[dict[str, Any]] = ()
+    prefixes: Sequence[str] | None = None
+    nodes: Collection[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

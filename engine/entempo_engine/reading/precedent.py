@@ -1,20 +1,65 @@
-"""Reads a later piece of a log as the first was read."""
+"""Reads a later piece of a log as the first was read, with nothing guessed afresh."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from entempo_engine.reading.options import ReadOptions
+from entempo_engine.errors import InputError
+from entempo_engine.reading.options import Choices
 
 
 def as_read(
     options: Mapping[str, Any], report: Mapping[str, Any], nodes: Collection[str] = ()
-) -> ReadOptions:
-    """The options for a piece, from a dataset's own options, its report and its nodes so far."""
-    chosen = {role: report["columns"][role]["option"] for role in ("source", "target", "time")}
-    chosen |= {"time_format": report["time_format"], "time_unit": report["time_unit"] or "none"}
-    return ReadOptions(**{**options, **chosen})
+) -> Choices:
+    """The options for a piece, from a dataset's own options, its report and its nodes so far.
+
+    What a report of version 0.1.0 lacks, that version did not do.
+    """
+    if report.get("overnight") and report["time_format"] == "clock":
+        raise InputError(
+            "not_appendable",
+            "This dataset's times have no dates and run past midnight, so nothing shows on which "
+            "day a later row falls. Upload the whole log again, or give it dates.",
+        )
+    roles = dict.fromkeys(("direction", "count", "session"), "none")
+    roles |= {role: column["option"] for role, column in report["columns"].items()}
+    prefixes = report.get("id_prefixes") or _prefixes_in(nodes, report)
+    chosen = {
+        "time_format": report["time_format"],
+        "time_unit": report["time_unit"] or "none",
+        "decimal": report.get("decimal") or options.get("decimal"),
+        "overnight": report.get("overnight", False),
+        "directed": report.get("directed", options.get("directed", True)),
+        "bipartite": report.get("bipartite", False),
+        "id_format": report.get("id_format", "exact"),
+        "missing_ids": ",".join(report.get("missing_ids", [options.get("missing_ids") or ""])),
+        "header_names": [column["name"] or "" for column in report["all_columns"]],
+        "separators": report["recipient_separators"],
+        "sessions": report.get("sessions", ()),
+        "prefixes": prefixes,
+        "nodes": {x.removeprefix(p) for p in prefixes for x in nodes if x.startswith(p)},
+    }
+    if not report["header"]:  # then nothing else shows that a short piece was split wrongly
+        chosen["delimiter"] = report["delimiter"]
+    return Choices(**{**options, **roles, **chosen})
 
 
 def continued(report: Mapping[str, Any], piece: Mapping[str, Any]) -> dict[str, Any]:
     """A dataset's report once it holds a piece."""
-    return {**report, "directed": piece["directed"], "sessions": piece.get("sessions", [])}
+    marks = list(dict.fromkeys([*report["recipient_separators"], *piece["recipient_separators"]]))
+    grown = {key: piece[key] for key in ("directed", "sessions", "decimal")}
+    return {**report, **grown, "recipient_separators": marks}
+
+
+def id_prefixes(source: str | None, target: str | None) -> list[str]:
+    """What keeps the ids of two columns with these names apart."""
+    return (
+        [f"{source}:", f"{target}:"]
+        if source and target and source != target
+        else ["source:", "target:"]
+    )
+
+
+def _prefixes_in(nodes: Collection[str], report: Mapping[str, Any]) -> list[str]:
+    prefixes = id_prefixes(*(report["columns"][role]["name"] for role in ("source", "target")))
+    used = "id_prefixes" not in report and all(x.startswith(tuple(prefixes)) for x in nodes)
+    return prefixes if used and len(nodes) else ["", ""]

@@ -1,10 +1,8 @@
 """From a file to events, with a report of how it was understood."""
 
 import re
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields, replace
-from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,26 +15,26 @@ from entempo_engine.events import Events
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.direction import direction_notices
 from entempo_engine.events.gaps import gap_notices
-from entempo_engine.numerics.arrays import Counts
 from entempo_engine.progress import SILENT, Progress
+from entempo_engine.reading import notices
+from entempo_engine.reading.columns.conditions import conditions_of, meet_all
+from entempo_engine.reading.columns.evidence import Columns
+from entempo_engine.reading.columns.meanings import find_meanings
 from entempo_engine.reading.columns.roles import Roles, choose_roles
 from entempo_engine.reading.formats.table import Table, open_table
 from entempo_engine.reading.formats.top import find_event_top
 from entempo_engine.reading.log import Log, events_of
 from entempo_engine.reading.names import names_two_kinds
 from entempo_engine.reading.nodes.endpoints import Endpoints, find_endpoints
-from entempo_engine.reading.notices import (
-    column_notices,
-    label_notices,
-    numbering_notices,
-    tie_list_notices,
-)
-from entempo_engine.reading.options import ReadLimits, ReadOptions
+from entempo_engine.reading.nodes.two_mode import find_sides
+from entempo_engine.reading.options import Choices, ReadLimits, ReadOptions, choice, undecided
+from entempo_engine.reading.precedent import id_prefixes
 from entempo_engine.reading.rows import shown
-from entempo_engine.reading.scan import FIRST_ROWS, Scan, scan
-from entempo_engine.reading.times.decimals import PLACES
-from entempo_engine.reading.times.formats import TimeReader, check_time_options, time_reader
-from entempo_engine.reading.times.instants import EXACT_FLOATS, unix_unit
+from entempo_engine.reading.scan import Scan, scan
+from entempo_engine.reading.sieve import Sieve
+from entempo_engine.reading.times.formats import TimeReader, check_options, time_reader
+from entempo_engine.reading.times.instants import Instants, exact, unix_unit
+from entempo_engine.reading.times.timeline import timeline_of
 from entempo_engine.reporting.report import Notice
 from entempo_engine.reporting.status import shows_progress
 from entempo_engine.reporting.text import printable
@@ -45,6 +43,7 @@ if TYPE_CHECKING:
     import pandas
 
 _NO_OPTIONS, _USUAL_LIMITS = ReadOptions(), ReadLimits()
+_FIRST_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,178 +87,161 @@ def read_events(
     >>> read_events("calls.csv", directed=False)
     <Events: 2 undirected events among 3 nodes, from 2024-05-01T00:00:00Z to 2024-05-03T00:00:00Z>
     """
-    options = replace(options, **choices)
-    check_time_options(options)
-    find_top = partial(find_event_top, options=options)
+    chosen = Choices(**vars(options) | choices)
+    check_options(chosen)
+    find_top = partial(find_event_top, options=chosen)
     with (
-        open_table(data, options, find_top, limits, progress.part(0.0, 0.1)) as table,
+        open_table(data, chosen, find_top, limits, progress.part(0.0, 0.1)) as table,
         ThreadPoolExecutor(1) as beside,
     ):
-        roles = choose_roles(table, options)
-        times = _time_reader(table, roles, options, progress)
-        found = scan(table, roles, times, options, progress.part(0.1, 0.8))
+        sieve = _sieve(table, chosen)
+        found = scan(sieve, progress.part(0.1, 0.8))
         progress.step("Naming the nodes", 0.8)
-        ends = find_endpoints(found, options, _two_kinds(table, roles, options), limits.max_events)
+        ends = find_endpoints(found, sieve.roles, chosen)
+        ends, sides, question = _with_sides(ends, sieve, chosen)
+        _check_any_event(ends, sieve)
+        line = timeline_of(found, sieve, chosen)
         progress.step("Sorting the events", 0.9)
-        log = _log(found, ends)
-        unit = "seconds" if times.gives_dates else options.time_unit
-        unit = unit or (unix_unit(log.whole) if times.format == "number" else None)
-        design = {
-            "time_format": times.format,
-            "time_unit": None if unit == "none" else unit,
-            "time_zone": times.zone or ("UTC" if times.gives_dates else None),
-            "directed": options.directed,
-        }
-        events = events_of(log, design)
-        progress.check()
-        direction = beside.submit(direction_notices, events)  # slow, since it numbers the pairs
+        times = line.times if ends.rows is None else line.times[ends.rows]
+        # Self-loops go first, so that the exact origin is the first event's time.
+        keep = slice(None) if (apart := ends.source != ends.target).all() else apart
+        kept = times[keep]
+        log = Log(ends.labels, ends.source[keep], ends.target[keep], kept.whole, kept.fraction)
         report = {
             **table.describe(),
-            "columns": _describe_roles(table, roles),
-            **design,
-            "recipient_separators": ends.separators,
-            "first_rows": _first_rows(found, ends, events.clock),
-            **_counts(found, ends, events),
+            "columns": _describe_roles(table, sieve.roles, bool(line.sessions)),
+            **_describe_times(sieve.times, found.times, chosen),
+            "overnight": line.overnight,
+            "sessions": line.sessions,
+            **sides,
+            **ends.facts,
         }
-        notices = (
-            *_row_notices(found, ends, report),
-            *_precision_notices(log.whole, events),
-            *column_notices(table, roles, times),
-            *tie_list_notices(table, roles, events),
-            *label_notices(events),
-            *(() if options.bipartite is False else numbering_notices(events)),
+        events = events_of(log, report)
+        progress.check()
+        direction = beside.submit(direction_notices, events)  # slow, since it numbers the pairs
+        report["first_rows"] = _first_rows(found, ends, times, events.clock)
+        report |= _counts(sieve, ends, events)
+        said = (
+            *([question] if question else notices.side_notices(report)),
+            *notices.row_notices(sieve, ends.nobody, report),
+            *line.notices(report["columns"].get("session", {}).get("option")),
+            *notices.precision_notices(log, kept.residue, events),
+            *notices.column_notices(table, sieve.roles, sieve.times),
+            *notices.tie_list_notices(table, sieve.roles, events),
+            *notices.label_notices(events, ends.nobody),
             *gap_notices(events),
-            *direction.result(),
+            *(() if question else direction.result()),
         )
-    return Reading.of(events, report, notices, log)
+    return Reading.of(events, report, said, log)
 
 
-def _time_reader(
-    table: Table, roles: Roles, options: ReadOptions, progress: Progress
-) -> TimeReader:
-    def whole_column() -> Iterator[Any]:
-        for rows in table.blocks():
-            progress.check()
-            yield rows[~rows.marked | rows.marked.all()].joined(roles.time)
+def _sieve(table: Table, chosen: Choices) -> Sieve:
+    """Settles what each column means. Only the rows that are wanted show the ids and the times."""
+    conditions = conditions_of(table, chosen)
+    wanted = table.sample[meet_all(table.sample, conditions)]
+    columns = Columns(replace(table, sample=wanted) if len(wanted) else table)
+    roles, meanings = find_meanings(columns, choose_roles(columns, chosen), chosen)
+    serial = columns[roles.time[0]].serial
+    times = time_reader(columns.table.sample.joined(roles.time), serial, table, roles.time, chosen)
+    return Sieve(table, roles, times, meanings, conditions, chosen)
 
-    return time_reader(
-        table.sample.joined(roles.time), whole_column, options, table.source.delimiter
+
+def _with_sides(
+    ends: Endpoints, sieve: Sieve, chosen: Choices
+) -> tuple[Endpoints, dict[str, Any], Notice | None]:
+    """With the ids of two kinds of node kept apart; the report's facts; and any doubt."""
+    table, counts = sieve.table, sieve.counts
+    names = [shown(table.names[k]) for k in (sieve.roles.source, sieve.roles.target[0])]
+    konect = re.match(r"%\s*(bip|sym)\b", "".join(table.top.comments[:1]))
+    kind, directed, said = konect and konect[1], chosen.directed, chosen.bipartite
+    if directed is None and counts["undirected"] and counts["directed"]:
+        ways = [choice("directed events", directed=True), choice("undirected ones", directed=False)]
+        question = f"{counts['undirected']:,} rows are undirected, and the others directed."
+        raise undecided("ambiguous_direction", question, ways)
+    if directed is None:
+        directed = not counts["undirected"] and kind != "sym"
+    if said is None and (kind == "bip" or names_two_kinds(*names)):
+        said = True
+    hinted = [name.casefold() for name in names] == ["u", "i"]  # as often of one kind as of two
+    sides = find_sides(ends.labels, ends.source, ends.target, said, hinted, directed)
+    prefixes = chosen.prefixes or (
+        id_prefixes(*names) if sides.two_mode and sides.overlap else ["", ""]
     )
+    if any(prefixes):
+        labels = np.concatenate([prefix + ends.labels for prefix in prefixes])
+        ends = replace(ends, labels=labels, target=ends.target + np.int32(len(ends.labels)))
+    facts = {"directed": directed or sides.two_mode, "bipartite": sides.two_mode}
+    return ends, facts | {"id_prefixes": list(prefixes)}, sides.question
 
 
-def _two_kinds(table: Table, roles: Roles, options: ReadOptions) -> tuple[str, str] | None:
-    source, target = table.names[roles.source], table.names[roles.target[0]]
-    konect = any(re.match(r"%\s*bip\b", comment) for comment in table.top.comments[:1])
-    apart = konect or names_two_kinds(source, target)
-    if not (apart if options.bipartite is None else options.bipartite):
-        return None
-    return (
-        (shown(source), shown(target))
-        if source and target and source != target
-        else ("source", "target")
-    )
-
-
-def _log(found: Scan, ends: Endpoints) -> Log:
-    """Self-loops go first, so that the exact origin is the first event's time."""
-    source, target, whole, fraction = ends.source, ends.target, found.whole, found.fraction
-    if ends.rows is not None:
-        whole, fraction = whole[ends.rows], fraction[ends.rows]
-    keep = source != target
-    if not keep.any():
-        raise InputError(
-            "no_events",
-            f"There is no event between two different nodes. Of {found.counts['rows']:,} rows, "
-            f"{len(keep):,} are self-loops, {found.counts['skipped_rows']:,} are unreadable, and "
-            "the others lack an endpoint. Check source, target and time.",
+def _check_any_event(ends: Endpoints, sieve: Sieve) -> None:
+    if (ends.source != ends.target).any():
+        return
+    counts = sieve.counts
+    if counts["rows_filtered"] == counts["rows"] and sieve.conditions:
+        column = min(sieve.conditions, key=lambda each: each.met(sieve.table.sample).any()).column
+        values = [shown(value) for value in column.values[:8].to_pylist()]
+        message = f"No row meets `where`. The column has values such as {values}."
+    else:
+        message = (
+            f"There is no event between two different nodes. Of {counts['rows']:,} rows, "
+            f"{len(ends.source):,} are self-loops, {counts['skipped_rows']:,} are unreadable, and "
+            "the others lack an endpoint or are not counted. Check source, target and time."
         )
-    if not keep.all():
-        source, target, whole, fraction = source[keep], target[keep], whole[keep], fraction[keep]
-    return Log(ends.labels, source, target, whole, fraction)
+    raise InputError("no_events", message)
 
 
-def _describe_roles(table: Table, roles: Roles) -> dict[str, Any]:
-    def describe(columns: tuple[int, ...], found_by: str) -> dict[str, Any]:
-        option = shown(table.option_for(columns))
-        return {**table.describe_column(columns[0]), "option": option, "found_by": found_by}
-
+def _describe_roles(table: Table, roles: Roles, has_sessions: bool) -> dict[str, Any]:
     return {
-        "source": describe((roles.source,), roles.endpoints_by),
-        "target": describe(roles.target, roles.endpoints_by),
-        "time": describe(roles.time, roles.time_by),
+        role: table.describe_column(columns[0])
+        | {"option": shown(table.option_for(columns)), "found_by": roles.by[role]}
+        for role, columns in roles.columns.items()
+        if role != "session" or has_sessions
     }
 
 
-def _first_rows(found: Scan, ends: Endpoints, clock: Clock) -> list[dict[str, Any]]:
+def _describe_times(reader: TimeReader, written: Instants, chosen: Choices) -> dict[str, Any]:
+    unit = "seconds" if reader.gives_dates else chosen.time_unit
+    unit = unit or (unix_unit(written.whole) if reader.format == "number" else None)
+    point = reader.decimal == "." or (reader.format == "number" and written.fraction.any())
+    return {
+        "time_format": reader.format,
+        "time_unit": None if unit == "none" else unit,
+        "time_zone": reader.zone or ("UTC" if reader.gives_dates else None),
+        "decimal": "comma" if reader.decimal == "," else "point" if point else None,
+    }
+
+
+def _first_rows(
+    found: Scan, ends: Endpoints, times: Instants, clock: Clock
+) -> list[dict[str, Any]]:
     rows = range(len(ends.source)) if ends.rows is None else ends.rows
-
-    def time_of(row: int) -> Any:
-        exact = int(found.whole[row]) + Decimal(int(found.fraction[row])).scaleb(-PLACES)
-        return Clock(str(exact), clock.unix_unit, clock.dates).instant(0.0)
-
     return [
         {
             "line": int(found.lines[row]) if row < len(found.lines) else None,
             "source": shown(ends.labels[ends.source[k]]),
             "target": shown(ends.labels[ends.target[k]]),
-            "time": time_of(row),
+            "time": replace(clock, origin=str(exact(times.whole[k], times.fraction[k]))).instant(
+                0.0
+            ),
         }
-        for k, row in enumerate(rows[:FIRST_ROWS])
+        for k, row in enumerate(rows[:_FIRST_ROWS])
     ]
 
 
-def _counts(found: Scan, ends: Endpoints, events: Events) -> dict[str, Any]:
+def _counts(sieve: Sieve, ends: Endpoints, events: Events) -> dict[str, Any]:
     """A tie has the time of the event before it, and a duplicate has its nodes too."""
     tied = np.flatnonzero(events.time[1:] == events.time[:-1])
     same = [nodes[tied] == nodes[tied + 1] for nodes in (events.source, events.target)]
+    counts = sieve.counts
     return {
-        "rows": found.counts["rows"],
+        **{key: counts[key] for key in ("rows", "skipped_rows", "rows_filtered", "rows_reversed")},
+        "rows_without_endpoint": counts["rows_without_endpoint"]
+        + ends.facts["rows_without_endpoint"],
         "events": len(events),
         "self_loops": len(ends.source) - len(events),
         "duplicates": int((same[0] & same[1]).sum()),
         "ties": len(tied),
-        "rows_without_endpoint": found.counts["rows_without_endpoint"] + ends.rows_without_endpoint,
-        "rows_with_several_recipients": ends.rows_with_lists,
-        "skipped_rows": found.counts["skipped_rows"],
         "start": events.clock.instant(0.0),
         "end": events.clock.instant(events.span),
     }
-
-
-def _row_notices(found: Scan, ends: Endpoints, report: dict[str, Any]) -> Iterator[Notice]:
-    def some(key: str) -> str:
-        return f"{report[key]:,} of {report['rows']:,} rows"
-
-    if report["skipped_rows"]:
-        message = f"Left out as unreadable: {some('skipped_rows')}. {found.first_skipped}"
-        yield Notice("skipped_rows", message)
-    if report["rows_without_endpoint"]:
-        message = f"Left out for lack of a source or a target: {some('rows_without_endpoint')}."
-        yield Notice("rows_without_endpoint", message)
-    if count := found.counts["commented_events"]:
-        message = f"Left out as comments, though like events: {count:,} lines. See comments=false."
-        yield Notice("commented_events", message)
-    if found.counts["totals_rows"]:
-        yield Notice("totals_row", "The last row holds totals, and is left out.")
-    if ends.rows_with_lists:
-        message = (
-            f"{some('rows_with_several_recipients')} give one event for each of their recipients."
-        )
-        yield Notice("several_recipients", message)
-    if ends.kept_apart:
-        yield Notice(
-            "two_kinds_of_node",
-            "Sources and targets are taken to be numbered apart, so each id has its column's name "
-            "in front. Set bipartite=false if the same id is the same node in both columns.",
-        )
-
-
-def _precision_notices(whole: Counts, events: Events) -> Iterator[Notice]:
-    if events.span > EXACT_FLOATS and (
-        merged := np.count_nonzero(np.diff(np.sort(whole))) - np.count_nonzero(np.diff(events.time))
-    ):
-        yield Notice(
-            "rounded_times",
-            f"Over so long a span, times are kept to {np.spacing(events.span):g} "
-            f"{events.clock.unit}, which makes {merged:,} of them equal to a neighbour.",
-        )

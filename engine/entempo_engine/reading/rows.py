@@ -12,6 +12,10 @@ from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.reading.options import ReadLimits, too_large
 
 LIST_MARK = "\x1f"  # between the items of a cell that is a list beyond doubt
+_ERROR_CELL = (
+    r"^#(N/[ADB]|NV|(REF|VALUE|DIV/0|NULL|NUM|SPILL|CALC|WERT|BEZUG|ZAHL|VALEUR|NOMBRE)!"
+    r"|¡?(REF|VALOR|DIV/0)!|(NAME|NOM|¿NOMBRE)\?|ERROR!)$"
+)
 _BLOCK_SIZE = 2**21
 _ROW_COST = 200  # so that a block of short rows is quickly made too
 _SHOWN_CHARACTERS = 80
@@ -66,6 +70,14 @@ class Rows:
             return self.column(columns[0])
         return pc.utf8_trim(pc.binary_join_element_wise(*map(self.column, columns), glue), glue)
 
+    def without_errors(self) -> "Rows":
+        """A spreadsheet's #N/A or #REF! is an empty cell, and starts no comment."""
+        if not (text_buffers(self.cells)[1] == ord("#")).any():
+            return self
+        errors = matching(self.cells, _ERROR_CELL)
+        cells = pc.if_else(errors, "", self.cells)
+        return replace(self, cells=cells, marked=self.marked & ~errors[self.starts])
+
     def filled_beyond(self, width: int) -> Flags:
         offsets, _ = text_buffers(self.cells)
         ends = self.starts + self.widths
@@ -87,6 +99,7 @@ class Source:
     names: list[str] | None = None
     delimiter: str | None = None
     facts: dict[str, Any] = field(default_factory=dict)
+    marks_missing: bool = False  # in a way of its own, so that the text NA is a value
     single_floats: frozenset[int] = frozenset()  # the columns of 32-bit floats
 
     def place(self, line: int) -> str:

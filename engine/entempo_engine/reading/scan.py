@@ -1,6 +1,5 @@
 """One pass over the rows, which keeps each event's nodes and time and accounts for the rest."""
 
-from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,14 +9,13 @@ import pyarrow as pa
 
 from entempo_engine.numerics.arrays import Counts, Ids
 from entempo_engine.progress import Progress
-from entempo_engine.reading.columns.roles import Roles
 from entempo_engine.reading.formats.table import Table
-from entempo_engine.reading.options import ReadOptions, too_large
-from entempo_engine.reading.rows import LIST_MARK, Rows, matching
+from entempo_engine.reading.options import too_large
+from entempo_engine.reading.rows import Rows, matching
 from entempo_engine.reading.sieve import Sieve
-from entempo_engine.reading.times.formats import TimeReader
+from entempo_engine.reading.times.instants import Instants
 
-FIRST_ROWS = 5
+_FIRST_LINES = 1_000
 _COUNT_FIRST = 0.15  # past this share of the limit, count all rows before keeping more
 _USUAL_ROWS = 2_000_000  # at which the progress bar is half way, as the total is unknown
 _CODED_AT_ONCE = 2**23  # bytes
@@ -28,43 +26,41 @@ _TOTAL = r"(?i)^(grand )?(totals?|sum|summe|gesamt):?$"
 class Scan:
     """Row k went from cells[source[k]] to cells[target[k]]. `lines` are those of the first rows."""
 
+    table: Table
     cells: pa.Array
     source: Ids
     target: Ids
-    whole: Counts
-    fraction: Counts
-    lines: list[int]
-    counts: Counter[str]
-    first_skipped: str | None = None
+    times: Instants
+    values: dict[str, np.ndarray]
+    lines: Counts
 
 
-def scan(
-    table: Table, roles: Roles, times: TimeReader, options: ReadOptions, progress: Progress
-) -> Scan:
-    sieve = Sieve(table, roles, times, options)
-    instants = []
-    lines: list[int] = []
+def scan(sieve: Sieve, progress: Progress) -> Scan:
+    table, times, values = sieve.table, [], []
+    lines = np.zeros(0, np.int64)
     kept, counted, most = 0, False, table.limits.max_events
     with ThreadPoolExecutor(2) as pool:
         ends = _Coder(pool)
         for block in _one_ahead(table.blocks(), pool):
             progress.step("Reading rows", kept / (kept + _USUAL_ROWS))
-            rows, parsed = sieve.events(block)
-            ends.add(rows.column(roles.source), rows.joined(roles.target, LIST_MARK))
-            instants.append(parsed)
-            lines += rows.lines[: FIRST_ROWS - len(lines)].tolist()
-            if (kept := kept + len(rows)) > most:
+            batch = sieve.events(block)
+            ends.add(batch.source, batch.target)
+            times.append(batch.times)
+            values.append(batch.values)
+            lines = lines if len(lines) > _FIRST_LINES else np.append(lines, batch.lines)
+            if (kept := kept + len(batch.lines)) > most:
                 raise too_large("The file", most, "events")
-            if kept > _COUNT_FIRST * most and not counted:
+            if kept > _COUNT_FIRST * most and not counted and not sieve.conditions:
                 counted = True
                 _check_count(table, progress)
         cells, source, target = ends.finish()
-    times.check_zones()
-    whole = np.concatenate([part.whole for part in instants])
-    fraction = np.concatenate([part.fraction for part in instants])
-    found = Scan(cells, source, target, whole, fraction, lines, sieve.counts, sieve.first_skipped)
-    _drop_totals(found)
-    return found
+    sieve.times.check_zones()
+    rows = slice(-1 if _ends_in_totals(cells, source, target) else None)
+    sieve.counts["totals_rows"] += rows.stop is not None
+    joined = {role: np.concatenate([part[role] for part in values])[rows] for role in values[0]}
+    return Scan(
+        table, cells, source[rows], target[rows], Instants.joined(times)[rows], joined, lines
+    )
 
 
 def _one_ahead(blocks: Iterator[Rows], pool: Executor) -> Iterator[Rows]:
@@ -116,14 +112,8 @@ class _Coder:
         return coded.dictionary, source, target
 
 
-def _drop_totals(found: Scan) -> None:
+def _ends_in_totals(cells: pa.Array, source: Ids, target: Ids) -> bool:
     """A spreadsheet's last row of sums is no event."""
-    if len(found.source) < 2:
-        return
-    last = found.source[-1]
-    if matching(found.cells[last : last + 1], _TOTAL)[0] and not (
-        (found.source[:-1] == last).any() or (found.target == last).any()
-    ):
-        found.source, found.target = found.source[:-1], found.target[:-1]
-        found.whole, found.fraction = found.whole[:-1], found.fraction[:-1]
-        found.counts["totals_rows"] += 1
+    if len(source) < 2 or not matching(cells[source[-1] : source[-1] + 1], _TOTAL)[0]:
+        return False
+    return not ((source[:-1] == source[-1]).any() or (target == source[-1]).any())

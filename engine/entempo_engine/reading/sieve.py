@@ -1,4 +1,4 @@
-"""Tells events from comments, repeated headers and damaged rows."""
+"""Tells events from comments, repeated headers, damaged rows and those that are not wanted."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,7 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entempo_engine.errors import InputError
-from entempo_engine.numerics.arrays import Flags
+from entempo_engine.numerics.arrays import Counts, Flags
+from entempo_engine.reading.columns.conditions import Condition, meet_all
+from entempo_engine.reading.columns.evidence import Column
+from entempo_engine.reading.columns.meanings import (
+    AS_WRITTEN,
+    BOTH_WAYS,
+    REVERSED,
+    UNREADABLE,
+    Meaning,
+)
 from entempo_engine.reading.columns.roles import Roles
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.formats.top import MAYBE_ID
@@ -18,28 +27,94 @@ from entempo_engine.reading.times.formats import TimeReader
 from entempo_engine.reading.times.instants import Instants
 
 
+@dataclass(frozen=True)
+class Batch:
+    """The rows that have a time. `values` are what each meaning's column says of them."""
+
+    lines: Counts
+    source: pa.StringArray
+    target: pa.StringArray
+    times: Instants
+    values: dict[str, np.ndarray]
+
+
 @dataclass
 class Sieve:
+    """A row that `where` leaves out counts 0 times, but still shows when somebody was watching."""
+
     table: Table
     roles: Roles
     times: TimeReader
+    meanings: dict[str, Meaning]
+    conditions: list[Condition]
     options: ReadOptions
     counts: Counter[str] = field(default_factory=Counter)
     first_skipped: str | None = None
     _ids_are_marked: bool = False
 
-    def events(self, rows: Rows) -> tuple[Rows, Instants]:
-        """The rows that may be events, and their times."""
+    def __post_init__(self) -> None:
+        session, time = self.meanings.get("session"), set(self.roles.time)
+        # A condition on the time, or on whole sessions, leaves out the watching too.
+        self._on_events = [
+            each
+            for each in self.conditions
+            if session
+            and not time & set(each.column.indices)
+            and not Column(self.table, session.column.indices).determines(each.column)
+        ]
+        self._on_rows = [each for each in self.conditions if each not in self._on_events]
+
+    def events(self, rows: Rows) -> Batch:
         if rows.marked.any():
             rows = self._without_comments(rows)
         self.counts["rows"] += len(rows)
         if (rows.widths != self.table.width).any():
             rows = self._without_misfits(rows)
+        self.counts["rows_filtered"] += len(rows)
+        rows = rows[meet_all(rows, self._on_rows)] if self._on_rows else rows
+        wanted = meet_all(rows, self._on_events)
+        self.counts["rows_filtered"] -= int(wanted.sum())
         times = self.times.read(rows.joined(self.roles.time))
-        if not times.readable.all():
-            self._account_for_untimed(rows[~times.readable])
-            rows, times = rows[times.readable], times[times.readable]
-        return rows, times
+        if not (timed := times.readable).all():
+            self._account_for_untimed(rows[~timed & wanted])
+            rows, times, wanted = rows[timed], times[timed], wanted[timed]
+        source, target = self._ends(rows)
+        if not self.meanings:
+            return Batch(rows.lines, source, target, times, {})
+        values = {
+            role: self._read(meaning, rows, wanted) for role, meaning in self.meanings.items()
+        }
+        values["count"] = np.where(wanted, values.get("count", 1), 0).astype(np.int32)
+        if (ways := values.pop("direction", None)) is not None:
+            self.counts["rows_reversed"] += int((ways == REVERSED)[wanted].sum())
+            self.counts["undirected"] += int((ways == BOTH_WAYS)[wanted].sum())
+            self.counts["directed"] += int(np.isin(ways, (AS_WRITTEN, REVERSED))[wanted].sum())
+            turned = ways == REVERSED
+            source, target = pc.if_else(turned, target, source), pc.if_else(turned, source, target)
+        source, target = (pc.if_else(wanted, cells, "") for cells in (source, target))
+        return Batch(rows.lines, source, target, times, values)
+
+    def _ends(self, rows: Rows) -> tuple[pa.StringArray, pa.StringArray]:
+        return rows.column(self.roles.source), rows.joined(self.roles.target, LIST_MARK)
+
+    def _lack_an_end(self, rows: Rows) -> Flags:
+        return flags(pc.or_(*(pc.equal(cells, "") for cells in self._ends(rows))))
+
+    def _read(self, meaning: Meaning, rows: Rows, wanted: Flags) -> np.ndarray:
+        """Takes the rows that it cannot read out of `wanted`."""
+        cells = rows.joined(meaning.column.indices)
+        values = meaning.read(cells)
+        if (unread := (values == UNREADABLE) & wanted).any():
+            endless = unread & self._lack_an_end(rows)
+            self.counts["rows_without_endpoint"] += int(endless.sum())
+            if (bad := unread & ~endless).any():
+                problem, value = (
+                    f"has no readable {meaning.option}",
+                    cells[int(bad.argmax())].as_py(),
+                )
+                self._reject(f"bad_{meaning.option}", rows[bad], problem, value, meaning.advice)
+            wanted &= ~unread
+        return values
 
     def _without_comments(self, rows: Rows) -> Rows:
         """A marked row that would be an event is one if other ids are marked too."""
@@ -68,7 +143,8 @@ class Sieve:
 
     def _without_misfits(self, rows: Rows) -> Rows:
         """Leaves the rows whose extra or missing cells cannot have moved the ones in use."""
-        width, last = self.table.width, max(self.roles.used)
+        tested = [k for each in self.conditions for k in each.column.indices]
+        width, last = self.table.width, max([*self.roles.used, *tested])
         long, short = rows.filled_beyond(width), rows.widths < width
         if last in self.roles.time:
             # A shifted row would put some other cell in the time's place. Only a number could pass.
@@ -109,8 +185,7 @@ class Sieve:
         repeats = self._repeat_header(rows)
         self.counts["rows"] -= int(repeats.sum())
         rows = rows[~repeats]
-        ends = rows.column(self.roles.source), rows.joined(self.roles.target, LIST_MARK)
-        endless = matching(ends[0], "^$") | matching(ends[1], "^$")
+        endless = self._lack_an_end(rows)
         endless &= rows.widths > min(self.roles.time)  # a shorter row may be split wrongly
         self.counts["rows_without_endpoint"] += int(endless.sum())
         rows = rows[~endless]
@@ -122,8 +197,7 @@ class Sieve:
             self._reject("bad_row", rows, problem, " ".join(cells), "Mend it, or set")
         else:
             value = rows[:1].joined(self.roles.time)[0].as_py()
-            problem = f"has no readable time (time_format={self.times.format})"
-            advice = "Mend it, or set time, time_format, decimal or"
+            problem, advice = self.times.fault(value)
             self._reject("bad_time", rows, problem, value, advice)
 
     def _reject(self, code: str, rows: Rows, problem: str, value: str, advice: str) -> None:

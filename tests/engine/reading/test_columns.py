@@ -42,6 +42,15 @@ def file_of(header, row):
         (",0,1,2", "{k},{s},{d},{t}"),
         ("source,target,time,features", "{s},{d},{t},0.1,0.2,0.3"),
         ("replicate,source,target,time", "0,{s},{d},{t}"),
+        ("v,w,t", "{s},{d},{t}"),
+        ("t;r;s", "{t};{d};{s}"),
+        ("s,t,time", "{s},{d},{t}"),
+        ("n,w,t", "{s},{d},{t}"),
+        ("received_by,sent_by,sent_at", "{d},{s},{t}"),
+        ("groomee,groomer,time", "{d},{s},{t}"),
+        ("to_group,from_group,receiving,sending,time", "0,1,{d},{s},{t}"),
+        ("to_teacher,from_teacher,pupil,peer,time", "0,0,{s},{d},{t}"),
+        ("pupil,mate,time,q1,q2", "{s},{d},{t},{k},{n}"),
         ("", "{s} {d} {t}"),
         ("", "{t} {s} {d}"),
         ("", "{s} {d} 1 {t}"),
@@ -87,6 +96,20 @@ def test_content_decides_without_a_header(layout, start, order):
     assert [names[found[role]["number"] - 1] for role in ("source", "target", "time")] == list(
         "sdt"
     )
+
+
+@pytest.mark.parametrize("ends", ["source,target", "From,To", "sender_id,receiver_id"])
+@pytest.mark.parametrize(
+    "extras", ["feature_1,feature_2", "x,y", "a,b", "id1,id2", "from_floor,to_floor"]
+)
+def test_named_endpoints_need_share_no_id(ends, extras):
+    reading = read(f"{extras},{ends},time\n1,2,ann,shop,1\n2,3,bob,cafe,2\n3,1,cy,shop,3\n")
+    assert listed(reading)[0] == ("ann", "shop", 1)
+
+
+def test_people_and_things_come_before_coordinates():
+    reading = read("x,y,user,page,time\n1,2,ann,home,1\n2,1,bob,help,2\n")
+    assert listed(reading)[0] == ("ann", "home", 1)
 
 
 def test_a_few_contacts_with_the_time_first_are_recognised():

@@ -99,6 +99,10 @@ OTHER_FORMATS = {
     "json lines": lambda: FRAME.to_json(orient="records", lines=True),
     "json lines of arrays": lambda: "\n".join(map(json.dumps, EVENTS)),
     "json columns": lambda: json.dumps(FRAME.to_dict("list")),
+    "json rows": lambda: json.dumps({"about": {"n": "]"}, "rows": FRAME.to_dict("records")}),
+    "json with odd keys": lambda: json.dumps(
+        [{"ts": t, 'é"': [None, "}"], "from": f" {s}", "to": d} for s, d, t in EVENTS]
+    ),
     "json graph": lambda: json.dumps({"nodes": [{"id": 1}], "links": FRAME.to_dict("records")}),
     "json nested": lambda: json.dumps(
         [{"from": {"id": s}, "to": [{"id": d}], "ts": t} for s, d, t in EVENTS]
@@ -114,6 +118,18 @@ def test_other_formats_give_the_same_events(form):
     reading = read(OTHER_FORMATS[form]())
     assert listed(reading) == EVENTS
     assert reading.report["rows"] == 3
+
+
+def test_json_is_read_through_its_blocks_as_the_standard_library_reads_it():
+    rows = [
+        {"from": f"é{k % 7}", "to": k % 5, "t": k / 8, "x": k % 3 or None} for k in range(60_000)
+    ]
+    rows[55_000] = {"late": {}, "t": 1e-3, "to": ["a\\", "b"], "from": True}
+    expected = sorted((row["t"], row["from"], str(row["to"])) for row in rows if "x" in row)
+    found = [(t, source, target) for source, target, t in listed(read(json.dumps({"rows": rows})))]
+    assert found == sorted([*expected, (1e-3, "True", "a\\"), (1e-3, "True", "b")])
+    for damage in ('{"from": a, "to": 1, "t": 2}', '{"from" 1}', "[1, 2, 3]", '{"t": 1 "to": 2}'):
+        assert refusal(json.dumps(rows[:6000])[:-1] + f", {damage}]").code == "bad_json"
 
 
 def test_typed_cells_keep_their_meaning():

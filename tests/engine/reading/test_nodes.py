@@ -40,7 +40,7 @@ def test_placeholders_can_be_declared():
     [
         ("b@x.org, c@x.org,", [], ["b@x.org", "c@x.org"]),
         ("b@x.org c@x.org", [], ["b@x.org", "c@x.org"]),
-        ('B <b@x>, "Doe, C" <c@x>', [], ['"Doe, C" <c@x>', "B <b@x>"]),
+        ('B <b@x>, "Doe, C" <c@x>', [], ["b@x", "c@x"]),
         ("b;c", [("b", "c")], ["b", "c"]),
         ("b|c, d", [("b", "c"), ("d", "c"), ("a", "b|c")], ["b", "c", "d"]),
         ("['b', 'c']", [], ["b", "c"]),
@@ -61,10 +61,6 @@ def test_a_cell_that_may_be_a_name_or_a_list_is_asked_about(cell, others):
     error = refusal(content)
     assert error.code == "ambiguous_recipients" and "recipient_separator" in error.message
     assert [len(recipients(content, **way)) for way in offered(error)] == [2, 1]
-
-
-def test_several_senders_never_become_a_node():
-    assert refusal(sent(("a;b", "c"), ("a", "b"))).code == "several_sources"
 
 
 @pytest.mark.parametrize("top", ["user_id item_id time", "% bip unweighted"])

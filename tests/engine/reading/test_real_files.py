@@ -26,6 +26,8 @@ SILENCE, UNDIRECTED = "long_silence", "looks_undirected"
         ("other/collegemsg.csv.gz", 59_835, 1_899, "123", []),
         ("other/reddit-title-test.tsv", 9, 16, "124", [SILENCE]),
         ("other/cls33_10_16_96_edges.tsv", 691, 20, "123", []),
+        ("other/wikipedia.csv.gz", 157_474, 9_227, "123", ["two_kinds_of_node"]),
+        ("netrepo/email-dnc.edges", 37_421, 1_866, "123", ["stray_times"]),
     ],
 )
 def test_public_files_need_no_options(name, events, nodes, columns, notices):
@@ -41,6 +43,12 @@ def test_the_mail_headers_need_only_the_encoding_that_the_error_names():
         read_events(path)
     events = read_events(path, ReadOptions(**offered(caught.value)[0])).events
     assert (len(events), events.n_nodes) == (8_185, 55)
+
+
+def test_the_passes_of_a_match_are_in_two_halves():
+    path = shared_path("other/Sample_Game_1_RawEventsData.csv")
+    passes = read_events(path, time="Start Time [s]", where="Type:eq:PASS")
+    assert (len(passes), len(passes.periods)) == (799, 2)
 
 
 @pytest.mark.parametrize("name", ["friendship_network.csv.gz", "metadata.txt"])

@@ -153,7 +153,7 @@ def test_numbers_are_parsed_as_decimal_parses_them():
         ("2024-01-01", "2024-01-01 25:00"),
         ("2024-01-01", "2024-01-01 13:00 PM"),
         ("2024-01-01", "0001-01-01"),
-        ("2024-01-01", "2024-01-01 10:00 IST"),
+        ("2024-01-01", "2024-01-01 10:00 XYZ"),
     ],
 )
 def test_an_unreadable_time_is_an_error_unless_skipped(good, bad):

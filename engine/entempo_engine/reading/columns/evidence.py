@@ -8,20 +8,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entempo_engine.numerics.arrays import Counts, Floats
-from entempo_engine.reading.rows import Rows, flags, matching
-from entempo_engine.reading.times.dates import parse_dates
+from entempo_engine.reading import names
+from entempo_engine.reading.formats.table import Table
+from entempo_engine.reading.rows import flags, matching
+from entempo_engine.reading.times.dates import DAY, parse_clocks, parse_dates
 from entempo_engine.reading.times.formats import are_compact_dates, commonest_shape, read_numbers
 from entempo_engine.reading.times.instants import Instants, unix_unit
+from entempo_engine.reading.times.shapes import date_runs
 
 _ROWS = 50_000
+JUDGED_COLUMNS = 40
+_SERIAL_DAYS = (29_000, 55_000)  # 1979 to 2050
 
 
 class Column:
     """One column, or several that make up a date."""
 
-    def __init__(self, sample: Rows, indices: tuple[int, ...]) -> None:
-        self.indices = indices
-        self.cells = sample[:_ROWS].joined(indices)
+    def __init__(self, table: Table, indices: tuple[int, ...]) -> None:
+        self.indices, self.name = indices, table.names[indices[0]]
+        self.cells = table.sample[:_ROWS].joined(indices)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -62,6 +67,8 @@ class Column:
             readings = [
                 parse_dates(self.cells, order).instants for order in ("day_first", "month_first")
             ]
+        elif self.shape == "clock":
+            return parse_clocks(self.cells, minutes=False)
         elif (plain := read_numbers(self.cells, None)).readable.all():
             return plain
         else:
@@ -79,14 +86,38 @@ class Column:
         )
 
     @cached_property
+    def like_serial(self) -> bool:
+        """Whether the numbers are of the size of a spreadsheet's dates, which count days."""
+        inside = (self.numbers > _SERIAL_DAYS[0]) & (self.numbers < _SERIAL_DAYS[1])
+        return self.shape == "number" and len(inside) > 0 and inside.mean() >= 0.98
+
+    @cached_property
+    def serial(self) -> bool:
+        """Whether they are such dates: the header says so, or long decimals are whole seconds."""
+        if not self.like_serial or names.names_date(self.name):
+            return self.like_serial
+        seconds = self.numbers * DAY
+        long = matching(self.cells, r"[.,]\d{5,}[1-9]$").sum()
+        return bool(long >= 3 and (np.abs(seconds - np.rint(seconds)) < 0.05).all())
+
+    @property
+    def time_of_day(self) -> bool:
+        """As a clock shows it, or as the share of a day that a spreadsheet keeps."""
+        return self.shape == "clock" or (
+            self.fractional and 0 <= self.numbers.min() <= self.numbers.max() < 1
+        )
+
+    @cached_property
     def absolute(self) -> bool:
         """Whether these are dates, or numbers of the size of Unix times."""
         if self.shape != "number":
             return self.shape == "date"
-        return bool(unix_unit(self.numbers) or are_compact_dates(self.cells))
+        return bool(unix_unit(self.numbers) or are_compact_dates(self.cells) or self.serial)
 
     @cached_property
     def days_only(self) -> bool:
+        if self.serial:
+            return not self.fractional
         if self.shape == "number":
             return bool(matching(self.cells, r"^\d{8}$").all() and are_compact_dates(self.cells))
         return (
@@ -125,6 +156,38 @@ class Column:
     def determines(self, other: "Column") -> bool:
         """Whether each value goes with one value of the other, as a pupil does with a class."""
         return distinct_pairs(self, other) == len(self.values)
+
+
+class Columns:
+    """The table's columns, each examined only when it comes into question."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.names = table, table.names
+        self._examined: dict[tuple[int, ...], Column] = {}
+        runs = date_runs(table.sample[:20].lists(), table.source.delimiter == "space")
+        # A named neighbour, such as a duration, is no part of the date unless its name says so.
+        self._runs = [
+            run
+            for run in runs
+            if run[-1] < table.width and not any(names.denies_time(self.names[k]) for k in run)
+        ]
+
+    def __getitem__(self, indices: int | tuple[int, ...]) -> Column:
+        key = (indices,) if isinstance(indices, int) else indices
+        if key not in self._examined:
+            self._examined[key] = Column(self.table, key)
+        return self._examined[key]
+
+    def whole_date(self, index: int, named: bool = True) -> Column:
+        """With the neighbours that hold the rest of a date. Unless `named`, only a split cell's."""
+        run = next((run for run in self._runs if index in run), (index,))
+        split_cell = self.table.source.delimiter == "space" or any(self.names)
+        unnamed_rest = split_cell and not any(self.names[k] for k in run[1:])
+        return self[run if named or unnamed_rest else index]
+
+    def judged(self) -> list[Column]:
+        indices = range(min(self.table.width, JUDGED_COLUMNS))
+        return list(dict.fromkeys(map(self.whole_date, indices)))
 
 
 def distinct_pairs(a: Column, b: Column) -> int:

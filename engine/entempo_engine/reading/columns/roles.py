@@ -14,61 +14,40 @@ from entempo_engine.reading.columns.by_content import (
     looks_like_ties,
     possible_pairs,
 )
-from entempo_engine.reading.columns.evidence import Column, Pair
+from entempo_engine.reading.columns.evidence import JUDGED_COLUMNS, Column, Columns, Pair
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.options import ReadOptions, choice, undecided
 from entempo_engine.reading.rows import shown
-from entempo_engine.reading.times.shapes import date_runs
 
-_JUDGED_COLUMNS = 40
+_ONE_VOCABULARY = 0.2
 
 
 @dataclass(frozen=True)
 class Roles:
     """The columns of each role, and how they were found: by option, header or content."""
 
-    source: int
-    target: tuple[int, ...]
-    time: tuple[int, ...]
-    endpoints_by: str
-    time_by: str
+    columns: dict[str, tuple[int, ...]]
+    by: dict[str, str]
+
+    @property
+    def source(self) -> int:
+        return self.columns["source"][0]
+
+    @property
+    def target(self) -> tuple[int, ...]:
+        return self.columns["target"]
+
+    @property
+    def time(self) -> tuple[int, ...]:
+        return self.columns["time"]
 
     @property
     def used(self) -> tuple[int, ...]:
-        return (self.source, *self.target, *self.time)
+        return tuple(k for indices in self.columns.values() for k in indices)
 
 
-class _Columns:
-    """The table's columns, each examined only when it comes into question."""
-
-    def __init__(self, table: Table) -> None:
-        self.table, self.names = table, table.names
-        self._examined: dict[tuple[int, ...], Column] = {}
-        by_spaces = table.source.delimiter == "space"
-        runs = date_runs(table.sample[:20].lists(), by_spaces)
-        # A named neighbour, such as a duration, is no part of the date unless its name says so.
-        self.runs = [
-            r
-            for r in runs
-            if not any(names.denies_time(self.names[k]) for k in r if k < table.width)
-        ]
-
-    def __getitem__(self, indices: int | tuple[int, ...]) -> Column:
-        key = (indices,) if isinstance(indices, int) else indices
-        if key not in self._examined:
-            self._examined[key] = Column(self.table.sample, key)
-        return self._examined[key]
-
-    def whole_date(self, index: int) -> Column:
-        return self[next((run for run in self.runs if index in run), (index,))]
-
-    def judged(self) -> list[Column]:
-        indices = range(min(self.table.width, _JUDGED_COLUMNS))
-        return list(dict.fromkeys(map(self.whole_date, indices)))
-
-
-def choose_roles(table: Table, options: ReadOptions) -> Roles:
-    columns = _Columns(table)
+def choose_roles(columns: Columns, options: ReadOptions) -> Roles:
+    table = columns.table
     source = None if options.source is None else table.index("source", options.source)
     target = None if options.target is None else table.indices("target", options.target)
     time = None if options.time is None else _stated_time(columns, options.time)
@@ -94,23 +73,20 @@ def choose_roles(table: Table, options: ReadOptions) -> Roles:
         _check_is_events(table, guesses, endpoints_by, time_by)
     best = _settled(table, guesses, bool(times))
     s, t = best.pair.indices
-    return Roles(s, target or (t,), best.time.indices, endpoints_by, time_by)
+    found = {"source": (s,), "target": target or (t,), "time": best.time.indices}
+    return Roles(found, {"source": endpoints_by, "target": endpoints_by, "time": time_by})
 
 
-def _stated_time(columns: _Columns, value: str) -> Column:
+def _stated_time(columns: Columns, value: str) -> Column:
     indices = columns.table.indices("time", value)
-    run = columns.whole_date(indices[0])
-    unnamed_rest = not any(columns.names[k] for k in run.indices[1:] if k < columns.table.width)
-    by_spaces = columns.table.source.delimiter == "space"
-    return run if len(indices) == 1 and unnamed_rest and by_spaces else columns[indices]
+    return columns.whole_date(indices[0], named=False) if len(indices) == 1 else columns[indices]
 
 
-def _named_times(columns: _Columns, stated: list[int]) -> list[Column]:
+def _named_times(columns: Columns, stated: list[int]) -> list[Column]:
     """The columns with the likeliest names for a time, less those that only repeat another."""
     ranks: dict[Column, int] = {}
-    for k, name in enumerate(columns.names):
-        rank = names.time_rank(name)
-        if rank is not None and k not in stated and len(ranks) < _JUDGED_COLUMNS:
+    for k, rank in enumerate(names.time_ranks(columns.names)):
+        if rank is not None and k not in stated and len(ranks) < JUDGED_COLUMNS:
             column = columns.whole_date(k)
             ranks[column] = min(rank, ranks.get(column, rank))
     ranks = _with_calendar_date(columns, ranks)
@@ -118,8 +94,9 @@ def _named_times(columns: _Columns, stated: list[int]) -> list[Column]:
     if not timed:  # then the first unreadable value is the best explanation
         return [column for column, rank in ranks.items() if rank == 0][:1]
     best = [column for column, rank in timed.items() if rank == min(timed.values())]
-    clocks = [column for column in best if column.shape == "clock"]
     days = [column for column in timed if column.days_only]
+    serial = any(day.serial for day in days)
+    clocks = [c for c in best if c.shape == "clock" or (serial and c.time_of_day)]
     if days and not any(column.absolute and not column.days_only for column in best):
         clocks = clocks or [c for c, rank in timed.items() if c.shape == "clock" and rank < 3]
         if clocks:
@@ -134,7 +111,7 @@ def _named_times(columns: _Columns, stated: list[int]) -> list[Column]:
     return _without_repeats(best)
 
 
-def _with_calendar_date(columns: _Columns, ranks: dict[Column, int]) -> dict[Column, int]:
+def _with_calendar_date(columns: Columns, ranks: dict[Column, int]) -> dict[Column, int]:
     """Columns named year, month and day are one date."""
     named = {columns.names[column.indices[0]].casefold(): column for column in ranks}
     parts = [named[name] for name in ("year", "month", "day") if name in named]
@@ -161,7 +138,7 @@ def _same_times(a: Column, b: Column) -> bool:
     return any(np.ptp(a.numbers * 1000.0**k - b.numbers) < max(1000.0**k, 1) for k in range(-3, 4))
 
 
-def _unnamed_times(columns: _Columns) -> list[Column]:
+def _unnamed_times(columns: Columns) -> list[Column]:
     def allowed(column: Column) -> bool:
         name = columns.names[column.indices[0]]
         index = column.counts_rows and not name and any(columns.names)
@@ -171,7 +148,7 @@ def _unnamed_times(columns: _Columns) -> list[Column]:
 
 
 def _pairs(
-    columns: _Columns, source: int | None, target: int | None, taken: set[int]
+    columns: Columns, source: int | None, target: int | None, taken: set[int]
 ) -> tuple[list[Pair], str]:
     if source is not None and target is not None:
         return [Pair(columns[source], columns[target])], "option"
@@ -180,37 +157,70 @@ def _pairs(
         for (s, t), rank in names.endpoint_pairs(columns.names).items()
         if source in (None, s) and target in (None, t) and not {s, t} & taken
     }
+    free = [column for column in columns.judged() if not taken & set(column.indices)]
+    if len(free) > 2 or any(len(column.name) > 1 for column in free):  # a lone w may be a node
+        free = [column for column in free if not names.denies_node(column.name)]
     if named:
-        return _best_named(columns, named), "header"
+        pairs = _best_named(columns, named)
+        if source is not None or target is not None or not _outdone(pairs[0], named, free):
+            return pairs, "header"
+        free = [c for c in free if not (_are_flags(pairs[0]) and c.indices[0] in pairs[0].indices)]
+        return possible_pairs(free, None, True), "content"
     if source is None and target is None:
         sources, targets = names.endpoint_columns(columns.names)
         source = sources[0] if len(sources) == 1 and not targets else None
         target = targets[0] if len(targets) == 1 and not sources else None
     known = source if source is not None else target
-    free = [
-        column
-        for column in columns.judged()
-        if not taken & set(column.indices)
-        and not names.denies_node(columns.names[column.indices[0]])
-    ]
     return possible_pairs(
         free, None if known is None else columns[known], source is not None
     ), "content"
 
 
-def _best_named(columns: _Columns, named: dict[tuple[int, int], int]) -> list[Pair]:
+def _are_flags(pair: Pair) -> bool:
+    ends = pair.source, pair.target
+    return max(end.distinct for end in ends) <= 2 and pair.loops > len(pair.source) / 3
+
+
+def _outdone(best: Pair, ranks: dict[tuple[int, int], int], free: list[Column]) -> bool:
+    """Whether the names mislead: they are those of flags, or say little and lose to other ids."""
+    rank, flags = ranks[best.indices], _are_flags(best)
+    if not flags and rank not in (names.AS_KINDS, names.AS_ANYTHING):
+        return False
+    return any(
+        flags or pair.source is best.source or rank == names.AS_ANYTHING
+        for pair in possible_pairs(free, None, True)
+        if pair.indices < best.indices or (flags and pair.indices != best.indices)
+        if pair.shared > _ONE_VOCABULARY and not (pair.loops or pair.source.counts_rows)
+    )
+
+
+def _best_named(columns: Columns, named: dict[tuple[int, int], int]) -> list[Pair]:
     pairs = {Pair(columns[s], columns[t]): rank for (s, t), rank in named.items()}
     if len(pairs) > 1:
         # "source" may name where the data came from, and "from" the start of a period.
         keys = {
             pair: (
                 not (pair.source.may_hold_ids and pair.target.may_hold_ids),
-                not pair.shared,
+                rank == names.AS_ANYTHING,
+                not pair.shared and 1 in (pair.source.distinct, pair.target.distinct),
+                rank >= names.BY_ROLE,
+                not pair.shared and rank not in (names.AS_OWNER, names.AS_KINDS),
                 rank,
             )
             for pair, rank in pairs.items()
         }
-        pairs = {pair: 0 for pair, key in keys.items() if key == min(keys.values())}
+        best = min(keys, key=keys.__getitem__)
+        # Two-mode ids are not shared, so that alone does not rule out a pair as well named.
+        pairs = {
+            pair: 0
+            for pair, key in keys.items()
+            if key == keys[best]
+            or (
+                key[:4] == keys[best][:4]
+                and key[5] <= pairs[best] < names.BY_ROLE
+                and not set(pair.indices) & set(best.indices)
+            )
+        }
     first, *others = sorted(
         pairs, key=lambda p: "id" not in names.words(columns.names[p.indices[0]])
     )

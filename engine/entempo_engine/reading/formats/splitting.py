@@ -8,19 +8,20 @@ import numpy as np
 from entempo_engine.numerics.arrays import Counts, Flags, Ids
 from entempo_engine.numerics.jit import kernel
 
-_TAB, _NEWLINE, _SPACE, _QUOTE, _HASH, _PERCENT = b'\t\n "#%'
+_TAB, _NEWLINE, _SPACE, _QUOTE, _HASH, _PERCENT, _N, _A = b'\t\n "#%NA'
 _PLAIN, _UNCLOSED = -1, -2
 
 
 @kernel
 def split_cells(
-    data: np.ndarray, delimiter: int, final: bool, max_rows: int
+    data: np.ndarray, delimiter: int, final: bool, max_rows: int, blank_na: bool
 ) -> tuple[np.ndarray, Ids, Counts, Counts, Flags, int, int]:
     """Cells of UTF-8 lines that all end in a newline, trimmed and unquoted, without empty rows.
 
     A space as the delimiter stands for any run of spaces and tabs. Returns the cells' bytes and
     offsets; each row's first cell, line (from 0) and comment mark; and the bytes and lines used.
     Unless `final`, a row whose quote is still open at the end is left for the next call.
+    With `blank_na`, an NA without quotes is an empty cell.
     """
     text = np.empty(len(data), np.uint8)
     offsets = np.empty(len(data) + 2, np.int32)
@@ -60,6 +61,8 @@ def split_cells(
                 byte = data[np.uint64(at)]
             while size > cell_size and (text[size - 1] == _SPACE or text[size - 1] == _TAB):
                 size -= 1
+            if blank_na and end < 0 and size == cell_size + 2:
+                size -= 2 * (text[cell_size] == _N and text[cell_size + 1] == _A)
             n_cells += 1
             offsets[n_cells] = size
             if byte == _NEWLINE:

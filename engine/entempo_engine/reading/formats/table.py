@@ -7,6 +7,7 @@ from os import PathLike
 from typing import IO, Any
 
 import numpy as np
+import pyarrow as pa
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
@@ -31,6 +32,7 @@ class Table:
     sample: Rows
     compression: list[str]
     limits: ReadLimits
+    progress: Progress
 
     @property
     def width(self) -> int:
@@ -47,6 +49,11 @@ class Table:
                 rows = rows[rows.lines >= self.top.first_line]
             if len(rows):
                 yield rows
+
+    def whole_column(self, indices: tuple[int, ...]) -> Iterator[pa.StringArray]:
+        for rows in self.blocks():
+            self.progress.check()
+            yield rows[~rows.marked | rows.marked.all()].joined(indices)
 
     def index(self, option: str, value: str | int) -> int:
         """The column that an option names. A header name comes before a number."""
@@ -127,7 +134,7 @@ def open_table(
         sample = sample if sample.marked.all() else sample[~sample.marked]
         if not len(sample):
             raise InputError("no_events", "The file has a header or comments, but no rows.")
-        table = Table(source, top, sample, compression, limits)
+        table = Table(source, top, sample, compression, limits, progress)
         try:
             yield table
         except InputError as error:
@@ -149,4 +156,4 @@ def _checked(blocks: Iterator[Rows], limits: ReadLimits) -> Iterator[Rows]:
         wide = (rows.widths > limits.max_columns) & ~rows.marked
         if wide.any():
             raise too_large(f"Line {rows.lines[np.argmax(wide)]:,}", limits.max_columns, "columns")
-        yield rows
+        yield rows.without_errors()

@@ -22,6 +22,8 @@ from entempo_engine.reading.times.shapes import looks_like_time
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 _CHUNK = 2**21
 _TRIAL_ROWS = 200
+_WORD = re.compile(rb"[A-Za-z]{2}|(?<![\d.])[A-Za-z]")
+_QUOTED_OR_CONSTANT = re.compile(rb'^[#%].*|"[^"]*"|\b(NA|NaN|Inf|TRUE|FALSE)\b')
 _BADLY_SPLIT = re.compile(r'[^\t]*\t.*|[^"]*"|"[^"]*|[\d.]+( +[\d.]+)* +(\d{1,2}|\d{4,})')
 
 
@@ -69,11 +71,19 @@ def _undecodable(encoding: str, reason: str) -> InputError:
 
 def open_text(file: IO[bytes], options: TableOptions, limits: ReadLimits) -> Source:
     delimiter = _stated_delimiter(options.delimiter)
-    if delimiter is None:
-        delimiter = _likely_delimiter(*next(_whole_lines(file, options, limits), (b"", True)))
-    blocks = partial(_blocks, file, delimiter, options, limits)
+    head, final = next(_whole_lines(file, options, limits), (b"", True))
+    delimiter, quoted = delimiter or _likely_delimiter(head, final), _quotes_all_text(head)
+    blocks = partial(_blocks, file, delimiter, quoted, options, limits)
     name = next((name for name, mark in DELIMITERS.items() if mark == delimiter), delimiter)
-    return Source("text", blocks, delimiter=name, facts={"encoding": options.encoding})
+    return Source("text", blocks, None, name, {"encoding": options.encoding}, quoted)
+
+
+def _quotes_all_text(head: bytes) -> bool:
+    """R does, so its bare NA is a missing value and its "NA" is text."""
+    lines = head[:20_000].split(b"\n")[:-1]
+    bare = [_WORD.search(_QUOTED_OR_CONSTANT.sub(b"", line)) is not None for line in lines]
+    body = bare[next((k for k, line in enumerate(lines) if line.count(b'"') > 1), 0) :]
+    return bool(re.search(rb'"[^",;\s]+"', head[:20_000])) and sum(body) <= len(body) / 20
 
 
 def _stated_delimiter(stated: str | None) -> str | None:
@@ -118,23 +128,25 @@ def _check_lengths(data: bytes, line: int, longest: int) -> None:
 
 
 def _blocks(
-    file: IO[bytes], delimiter: str, options: TableOptions, limits: ReadLimits
+    file: IO[bytes], delimiter: str, quoted: bool, options: TableOptions, limits: ReadLimits
 ) -> Iterator[Rows]:
     open_row, line = b"", 1 + (options.skip_lines or 0)
     for data, final in _whole_lines(file, options, limits):
         if len(open_row) > limits.max_line_bytes:
             what = f"The quoted cell that opens on line {line:,}"
             raise too_large(what, limits.max_line_bytes, "bytes a line")
-        rows, open_row, line = _split(open_row + data, delimiter, final, line)
+        rows, open_row, line = _split(open_row + data, delimiter, final, line, quoted)
         if options.comments is False:
             rows.marked[:] = False
         yield rows
 
 
-def _split(data: bytes, delimiter: str, final: bool, line: int) -> tuple[Rows, bytes, int]:
+def _split(
+    data: bytes, delimiter: str, final: bool, line: int, quoted: bool = False
+) -> tuple[Rows, bytes, int]:
     """The complete rows, the rest of the data, and the line on which that starts."""
     text, offsets, starts, lines, marked, used, lines_used = split_cells(
-        np.frombuffer(data, np.uint8), ord(delimiter), final, _count_lines(data)
+        np.frombuffer(data, np.uint8), ord(delimiter), final, _count_lines(data), quoted
     )
     cells = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
     count = len(starts) - 1

@@ -9,7 +9,7 @@ import numpy as np
 
 from entempo_engine.events import clean_label
 from entempo_engine.reading.names import count_roles
-from entempo_engine.reading.options import ReadOptions
+from entempo_engine.reading.options import Choices, ReadOptions
 from entempo_engine.reading.rows import Rows, Source
 from entempo_engine.reading.times.shapes import date_runs, shape_of
 
@@ -79,7 +79,7 @@ class _Body:
         return known == len(filled) > 1 or (known > 0 and len(filled) >= max(self.width, 3))
 
 
-def find_event_top(head: Rows, source: Source, options: ReadOptions) -> Top:
+def find_event_top(head: Rows, source: Source, options: Choices) -> Top:
     lines = [line._replace(comment=_is_comment(line)) for line in top_lines(head)]
     plain = [line for line in lines if not line.comment]
     if not plain:
@@ -99,7 +99,8 @@ def find_event_top(head: Rows, source: Source, options: ReadOptions) -> Top:
     titles = [" ".join(line.cells).strip() for line in above if not line.comment]
     comments = [" ".join(line.cells) for line in above if line.comment]
     if header is None:
-        return Top(None, body.width, first_line, titles, comments)
+        known = list(options.header_names) if len(options.header_names) == body.width else []
+        return Top(known if any(known) else None, body.width, first_line, titles, comments)
     rows = [line.cells for line in plain if line.number >= first_line]
     names = _aligned(list(map(clean_label, header.cells)), rows, by_spaces)
     # One last name may cover many columns of features, but no endpoint or time may spill over.
@@ -173,16 +174,17 @@ def _is_numbering(row: list[str], rows: list[list[str]]) -> bool:
 
 
 def _aligned(names: list[str], rows: list[list[str]], by_spaces: bool) -> list[str]:
-    """Makes room in a short header for dates that hold spaces, and for R's row names."""
+    """Makes room in a short header for dates that hold the delimiter, and for R's row names."""
     width = commonest_width(rows, least=3)
     rows = [row for row in rows if len(row) == width]
-    spare = sum(len(run) - 1 for run in date_runs(rows, True)) if by_spaces and rows else 0
+    runs = date_runs(rows, by_spaces) if by_spaces or width > len(names) else []
+    spare = sum(len(run) - 1 for run in runs)
     firsts = [row[0] for row in rows]
     counted = firsts == [str(k + 1) for k in range(len(rows))]
     row_names = len(rows) > (2 if counted else 50) and len(set(firsts)) == len(rows)
     if width - len(names) == spare + 1 and row_names and any(row[-1] for row in rows):
         names = ["", *names]
-    for run in date_runs(rows, True) if spare else ():
-        missing = min(width - len(names), len(run) - 1)
+    for run in runs:
+        missing = max(min(width - len(names), len(run) - 1), 0)
         names = [*names[: run[-1] + 1 - missing], *[""] * missing, *names[run[-1] + 1 - missing :]]
     return names

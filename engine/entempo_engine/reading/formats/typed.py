@@ -95,7 +95,7 @@ def _source(
                 line += len(batch)
 
     single = frozenset(k for k, field in enumerate(flat) if pa.types.is_float32(field.type))
-    return Source(kind, blocks, flat.names, single_floats=single)
+    return Source(kind, blocks, flat.names, marks_missing=True, single_floats=single)
 
 
 def _is_list(column: pa.Array) -> bool:

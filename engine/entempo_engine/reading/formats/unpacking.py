@@ -7,8 +7,9 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
@@ -42,6 +43,8 @@ _DAMAGE = (
     *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
 )
 _COMPANION = re.compile(r"(?i)\.|(readme|licen[cs]e|citation)\b|(meta|ent)\.|.*\.(md|pdf|html)$")
+_STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
+_TRANSITIONAL = rb"http://schemas.openxmlformats.org/\1/2006/"
 _MAX_LAYERS = 3
 _MAX_MEMBERS = 10_000
 _CHUNK = 2**22
@@ -66,6 +69,9 @@ def unpacked(
                 _check_size(file.tell() + len(chunk), limits)
                 file.write(chunk)
             packed.close()
+        if kind == "xlsx" and _is_strict(file):
+            strict, file = file, stack.enter_context(TemporaryFile())
+            _write_transitional(strict, file)
         file.flush()
         file.seek(0)
         yield file, kind, layers
@@ -103,6 +109,23 @@ def _kind(file: IO[bytes], limits: ReadLimits) -> str:
     return kind
 
 
+def _is_strict(workbook: IO[bytes]) -> bool:
+    with damage_reported("xlsx", (*_DAMAGE, KeyError)), zipfile.ZipFile(workbook) as archive:
+        return bool(_STRICT.search(archive.open("_rels/.rels").read(_CHUNK)))
+
+
+def _write_transitional(strict: IO[bytes], file: IO[bytes]) -> None:
+    """Strict Open XML differs in its namespaces, which stand at the start of each part."""
+    with (
+        zipfile.ZipFile(strict) as old,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
+    ):
+        for name in filter(re.compile(r".*\.(xml|rels)").fullmatch, set(old.namelist())):
+            with new.open(name, "w", force_zip64=True) as part:
+                for k, chunk in enumerate(_chunks("xlsx", partial(old.open, name))):
+                    part.write(chunk if k else _STRICT.sub(_TRANSITIONAL, chunk))
+
+
 def _contents(
     file: IO[bytes], kind: str, member: str | None, limits: ReadLimits
 ) -> Iterator[bytes]:
@@ -119,9 +142,14 @@ def _contents(
             stream = tar.extractfile(_chosen([e.name for e, _ in entries if e.isfile()], member))
         else:
             stream = _STREAMS[kind](file)
-        with stream:
-            while chunk := stream.read(_CHUNK):
-                yield chunk
+        yield from _chunks(kind, lambda: stream)
+
+
+def _chunks(kind: str, open_stream: Callable[[], IO[bytes]]) -> Iterator[bytes]:
+    """A generator, so that an error in writing what it gives is not taken for damage."""
+    with damage_reported(kind), open_stream() as stream:
+        while chunk := stream.read(_CHUNK):
+            yield chunk
 
 
 def _chosen(names: list[str], member: str | None) -> str:

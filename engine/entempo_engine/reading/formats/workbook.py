@@ -1,8 +1,10 @@
 """Excel workbooks, row by row, so that a sparse sheet takes no more memory than a dense one."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from datetime import date, time, timedelta
+from decimal import Decimal
 from itertools import islice
 from typing import IO, Any
 
@@ -11,8 +13,10 @@ from entempo_engine.reading.formats.unpacking import damage_reported
 from entempo_engine.reading.names import count_roles
 from entempo_engine.reading.options import ReadLimits, TableOptions, choice, too_large, undecided
 from entempo_engine.reading.rows import Rows, Source, in_blocks, shown
+from entempo_engine.reading.times.instants import EXACT_FLOATS
 
 _EXCEL_ROWS = 2**20
+_DIGITS_KEPT = 10**15  # a spreadsheet turns later ones into 0
 _ANY_ERROR = (Exception,)  # openpyxl passes on whatever its XML and zip readers raise
 
 
@@ -63,6 +67,9 @@ def _text(value: Any) -> str:
     if isinstance(value, timedelta):
         minutes, seconds = divmod(value.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    long = isinstance(value, int | float) and _DIGITS_KEPT <= abs(value) < math.inf
+    if long and (abs(value) >= EXACT_FLOATS or value % 10 == 0):
+        return f"{Decimal(str(value)).normalize():E}"  # which shows that an id was rounded
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value).strip(" \t")

@@ -1,84 +1,73 @@
-"""From the endpoints' cells to nodes."""
+"""From the endpoints' cells to nodes, with one event for each sender, recipient and count."""
 
-import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from entempo_engine.errors import InputError
-from entempo_engine.events import clean_label
+from entempo_engine.events.attributes import MAX_LABEL_LENGTH
 from entempo_engine.numerics.arrays import Counts, Ids, Labels
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.sorting import mark_used
-from entempo_engine.reading.nodes.float_ids import refuse_rounded, whole_ids
-from entempo_engine.reading.nodes.lists import recipient_lists
-from entempo_engine.reading.options import ReadOptions, too_large
-from entempo_engine.reading.rows import LIST_MARK, shown
+from entempo_engine.reading.columns.roles import Roles
+from entempo_engine.reading.names import names_phones
+from entempo_engine.reading.nodes import ids
+from entempo_engine.reading.nodes.lists import node_lists
+from entempo_engine.reading.options import Choices, too_large
+from entempo_engine.reading.rows import shown
 from entempo_engine.reading.scan import Scan
-
-_NOBODY = -1
-_INVISIBLE = "\ufeff\N{ZERO WIDTH SPACE}\0"
-_ESCAPED_FORMULA = re.compile(r"'+[=+\-@]")
 
 
 @dataclass(frozen=True)
 class Endpoints:
-    """Event k comes from row rows[k], or from row k if `rows` is None."""
+    """Event k comes from row rows[k], or from row k if `rows` is None.
+
+    `facts` are for the report, and `nobody` are the placeholders that were met and left out.
+    """
 
     labels: Labels
     source: Ids
     target: Ids
     rows: Counts | None
-    rows_without_endpoint: int
-    rows_with_lists: int
-    separators: list[str]
-    kept_apart: bool
+    facts: dict[str, Any]
+    nobody: list[str]
 
 
-def node_label(cell: str) -> str:
-    """Also undoes the apostrophe that keeps a spreadsheet from running a label as a formula."""
-    label = clean_label(cell.strip().strip(_INVISIBLE))
-    if "\0" in label:
-        raise InputError("bad_row", f"The node id {shown(label)!r} holds a NUL character.")
-    return label[1:] if _ESCAPED_FORMULA.match(label) else label
-
-
-def find_endpoints(
-    scan: Scan, options: ReadOptions, kinds: tuple[str, str] | None, max_events: int
-) -> Endpoints:
-    """`kinds` name the sources and the targets, if those are numbered apart."""
-    cells = [node_label(cell) for cell in scan.cells.to_pylist()]
-    missing = {"", *map(node_label, (options.missing_ids or "").split(","))}
-    cells = ["" if cell in missing else cell for cell in cells]
+def find_endpoints(scan: Scan, roles: Roles, choices: Choices) -> Endpoints:
+    table = scan.table
+    cells = [ids.node_label(cell) for cell in scan.cells.to_pylist()]
+    if choices.missing_ids is not None:
+        missing = set(map(ids.node_label, choices.missing_ids.split(",")))
+    else:
+        missing = set() if table.source.marks_missing else ids.placeholders(cells)
+    nobody = sorted(missing.intersection(cells) - {""})
+    cells = ["" if cell in missing else cell for cell in cells] if nobody else cells
     senders, receivers = (_cells_in(codes, cells) for codes in (scan.source, scan.target))
-    senders, receivers = _restored(senders, receivers), _restored(receivers, senders)
-    if several := next((cell for cell in senders.values() if LIST_MARK in cell), None):
-        message = f"The source {shown(several)!r} is a list, but an event has one sender."
-        raise InputError("several_sources", message)
-    sources = set(senders.values())
-    lists, separators = recipient_lists(
-        sources, set(receivers.values()), options.recipient_separator
+    single = bool(table.source.single_floats & {roles.source, *roles.target})
+    senders, receivers = (
+        _restored(senders, receivers, single),
+        _restored(receivers, senders, single),
     )
-    recipients = {
-        code: [node for node in map(node_label, lists[cell]) if node not in missing]
-        if cell in lists
-        else [cell] * (cell not in missing)
-        for code, cell in receivers.items()
-    }
-    senders = {code: cell for code, cell in senders.items() if cell not in missing}
-    listed = [node for nodes in recipients.values() for node in nodes]
-    apart = kinds is not None and not set(senders.values()).isdisjoint(listed)
-    prefixes = [f"{kind}:" for kind in kinds] if kinds and apart else ["", ""]
+    hinted = names_phones(table.names[roles.source], table.names[roles.target[0]])
+    id_format = choices.id_format or ids.likely_format(cells, hinted)
+    spell = ids.SPELLINGS[id_format]
+    senders, receivers = ({k: spell(c) for k, c in side.items()} for side in (senders, receivers))
+    lists, separators = node_lists(set(senders.values()), set(receivers.values()), spell, choices)
+    for cell, parts in lists.items():
+        lists[cell] = [x for x in map(ids.node_label, parts) if x and x not in missing]
+    lists[""] = []
     numbers: dict[str, int] = {}
-    sender = np.full(len(cells), _NOBODY, np.int32)
-    sender[list(senders)] = _numbered(list(senders.values()), prefixes[0], numbers)
-    sizes = np.zeros(len(cells), np.int32)
-    sizes[list(recipients)] = [len(nodes) for nodes in recipients.values()]
-    nodes = _numbered(listed, prefixes[1], numbers)
-    source, target, rows, per_row = _expanded(scan, sender, sizes, nodes, max_events)
-    without, with_lists = int((per_row == 0).sum()), int((per_row > 1).sum())
-    labels = np.array(list(numbers), object)
-    return Endpoints(labels, source, target, rows, without, with_lists, separators, apart)
+    sides = [_Side.of(side, lists, len(cells), numbers) for side in (senders, receivers)]
+    if len(longest := max(numbers, key=len, default="")) > MAX_LABEL_LENGTH:
+        raise too_large(f"The id {shown(longest)!r}", MAX_LABEL_LENGTH, "characters")
+    source, target, rows, counts = _expanded(scan, *sides)
+    facts = {
+        "id_format": id_format,
+        "missing_ids": sorted(missing - {""}),
+        "recipient_separators": separators,
+        **counts,
+    }
+    return Endpoints(np.array(list(numbers), object), source, target, rows, facts, nobody)
 
 
 def _cells_in(codes: Ids, cells: list[str]) -> dict[int, str]:
@@ -86,30 +75,58 @@ def _cells_in(codes: Ids, cells: list[str]) -> dict[int, str]:
     return {code: cells[code] for code in np.flatnonzero(used).tolist()}
 
 
-def _restored(cells: dict[int, str], others: dict[int, str]) -> dict[int, str]:
-    refuse_rounded(cells.values())
-    whole = whole_ids(cells.values(), others.values())
+def _restored(cells: dict[int, str], others: dict[int, str], single: bool) -> dict[int, str]:
+    ids.refuse_rounded(cells.values(), single)
+    whole = ids.whole_ids(cells.values(), others.values())
     return {code: whole.get(cell, cell) for code, cell in cells.items()} if whole else cells
 
 
-def _numbered(nodes: list[str], prefix: str, numbers: dict[str, int]) -> Ids:
-    return np.array([numbers.setdefault(prefix + node, len(numbers)) for node in nodes], np.int32)
+@dataclass(frozen=True)
+class _Side:
+    """Cell c lists sizes[c] of the `nodes`, from firsts[c] on."""
+
+    sizes: Ids
+    firsts: Counts
+    nodes: Ids
+
+    @classmethod
+    def of(
+        cls, cells: dict[int, str], lists: dict[str, list[str]], count: int, numbers: dict[str, int]
+    ) -> "_Side":
+        listed = [lists.get(cell, (cell,)) for cell in cells.values()]
+        sizes = np.zeros(count, np.int32)
+        sizes[list(cells)] = list(map(len, listed))
+        nodes = [numbers.setdefault(node, len(numbers)) for nodes in listed for node in nodes]
+        return cls(sizes, np.cumsum(sizes) - sizes, np.array([*nodes, 0], np.int32))
 
 
 def _expanded(
-    scan: Scan, sender: Ids, sizes: Ids, nodes: Ids, max_events: int
-) -> tuple[Ids, Ids, Counts | None, Ids]:
-    """One event for each row and recipient. Cell c lists sizes[c] of the `nodes`, in order."""
-    source, firsts = _taken(sender, scan.source), np.cumsum(sizes) - sizes
-    per_row = _taken(sizes, scan.target) * (source != _NOBODY)
-    if (per_row == 1).all():
-        only = np.append(nodes, np.int32(_NOBODY))[firsts]
-        return source, _taken(only, scan.target), None, per_row
-    if per_row.sum() > max_events:
-        raise too_large("The file, with one event for each recipient,", max_events, "events")
+    scan: Scan, senders: _Side, receivers: _Side
+) -> tuple[Ids, Ids, Counts | None, dict[str, int]]:
+    n_senders, n_receivers = (
+        _taken(senders.sizes, scan.source),
+        _taken(receivers.sizes, scan.target),
+    )
+    repeats = scan.values.get("count")
+    lacking = (n_senders == 0) | (n_receivers == 0)
+    counts = {
+        "rows_without_endpoint": int((lacking if repeats is None else lacking[repeats > 0]).sum()),
+        "rows_with_several_senders": int(((n_senders > 1) & ~lacking).sum()),
+        "rows_with_several_recipients": int(((n_receivers > 1) & ~lacking).sum()),
+    }
+    if repeats is None and not any(counts.values()):
+        source = _taken(senders.nodes[senders.firsts], scan.source)
+        return source, _taken(receivers.nodes[receivers.firsts], scan.target), None, counts
+    pairs = n_senders.astype(np.int64) * n_receivers
+    per_row = pairs * (1.0 if repeats is None else repeats.astype(float))
+    if per_row.sum() > (most := scan.table.limits.max_events):
+        raise too_large("The file, with one event for each recipient and count,", most, "events")
+    per_row = per_row.astype(np.int64)
     rows = np.repeat(np.arange(len(per_row)), per_row)
-    within = np.arange(len(rows)) - (np.cumsum(per_row) - per_row)[rows]
-    return source[rows], nodes[firsts[scan.target[rows]] + within], rows, per_row
+    within = (np.arange(len(rows)) - (np.cumsum(per_row) - per_row)[rows]) % pairs[rows]
+    sender, receiver = np.divmod(within, n_receivers[rows])
+    source = senders.nodes[senders.firsts[scan.source[rows]] + sender]
+    return source, receivers.nodes[receivers.firsts[scan.target[rows]] + receiver], rows, counts
 
 
 @kernel

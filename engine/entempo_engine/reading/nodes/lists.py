@@ -1,57 +1,65 @@
-"""Splits cells that list several recipients, and tells them from names such as "Doe, Jane"."""
+"""Splits cells that list several nodes, and tells them from names such as "Doe, Jane"."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
 
 from entempo_engine.errors import InputError
-from entempo_engine.reading.options import choice, undecided
+from entempo_engine.events.spelling import mailbox
+from entempo_engine.reading.options import Choices, choice, undecided
 from entempo_engine.reading.rows import LIST_MARK, shown
 
 _NAMED = {"comma": ",", "semicolon": ";", "pipe": "|", "newline": "\n", "space": " ", "tab": "\t"}
 _USUAL = (";", "|", "\n", ",")
 _ALSO_IN_NAMES = (" and ", "&", "/", "+", " ")
 _ANY_SEPARATOR = re.compile(rf"[;|\n,&/+ \[{{{LIST_MARK}]")
-_ADDRESS = re.compile(r"[^\s@,;]+@[^\s@,;]+|[^<]*<[^\s@<]+@[^\s@<]+>")
 _ITEM = r"""'[^']*'|"[^"]*"|-?\d+"""
 _LIST = re.compile(rf"(?:frozenset\()?[\[{{]\s*(?:(?:{_ITEM})(?:,\s*|\s*(?=[\]}}])))*[\]}}]\)?")
 
 Lists = dict[str, list[str]]
 
 
-def recipient_lists(
-    sources: set[str], targets: set[str], separator: str | None
+def node_lists(
+    sources: set[str], targets: set[str], spell: Callable[[str], str], choices: Choices
 ) -> tuple[Lists, list[str]]:
-    """The recipients of each target cell that is not one node, and the separators in use."""
-    lists = {cell: [cell] for cell in targets if separator or _ANY_SEPARATOR.search(cell)}
-    lists = _split(lists, LIST_MARK, set())
-    if separator == "none":
+    """The nodes of each cell that is not one node, and the separators in use."""
+    cells, stated = sources | targets, choices.recipient_separator
+    lists = {cell: [cell] for cell in cells if stated or _ANY_SEPARATOR.search(cell)}
+    lists = _split(lists, LIST_MARK, set(), spell)
+    if stated == "none":
         return _changed(lists), []
-    # A list as Python or JSON prints it.
     lists = {
-        cell: [item for part in parts for item in _items(part, sources)]
+        cell: [spell(item) for part in parts for item in _items(part)]
         for cell, parts in lists.items()
     }
-    if separator:
-        mark = _NAMED.get(separator, separator)
-        return _changed(_split(lists, mark, set())), [mark]
-    used, unusual_sources = [], list(filter(_ANY_SEPARATOR.search, sources))
-    for mark in (*_USUAL, *_ALSO_IN_NAMES):
+    settled = [_NAMED.get(stated, stated)] if stated else choices.separators
+    used, plain, earlier = [], {*choices.nodes, *(cells - lists.keys())}, set(choices.nodes)
+    for mark in settled if stated else (*_USUAL, *_ALSO_IN_NAMES):
         parts = {part for parts in lists.values() for part in parts}
-        marked = [cell for cell in (*parts, *unusual_sources) if mark in cell]
-        if marked and _separates(mark, marked, sources | (targets - lists.keys()) | parts, sources):
-            lists = _split(lists, mark, sources)
+        split = {part: _pieces(part, mark, spell) for part in parts - earlier if mark in part}
+        split = {part: pieces for part, pieces in split.items() if pieces != [part]}
+        if not split:
+            continue
+        nodes = plain | parts
+        senders = split.keys() & {part for cell in sources for part in lists.get(cell, ())}
+        several = _are_lists({cell: split[cell] for cell in senders}, mark, nodes, mark in settled)
+        names = set() if several else senders
+        if several or mark in settled or _separates(split, mark, nodes, names):
+            lists = _split(lists, mark, names | earlier, spell)
             used.append(mark)
     return _changed(lists), used
 
 
-def _items(cell: str, sources: set[str]) -> list[str]:
-    if cell in sources or not _LIST.fullmatch(cell):
+def _items(cell: str) -> list[str]:
+    """Of a list as Python or JSON prints it."""
+    if not _LIST.fullmatch(cell):
         return [cell]
     return [item[1:-1] if item[0] in "'\"" else item for item in re.findall(_ITEM, cell)]
 
 
-def _pieces(cell: str, mark: str) -> list[str]:
-    """Split, except inside quotes."""
+def _pieces(cell: str, mark: str, spell: Callable[[str], str]) -> list[str]:
+    """Split, except inside quotes and in a name such as Roe, Lee <lee@example.org>."""
+    if mark == "+" and cell.rfind("+") == 0:
+        return [cell]
     pieces = [""]
     stretches = cell.split('"')
     for k, stretch in enumerate(stretches):
@@ -59,12 +67,21 @@ def _pieces(cell: str, mark: str) -> list[str]:
         first, *others = [stretch] if quoted else stretch.split(mark)
         pieces[-1] += '"' * (k > 0) + first
         pieces += others
-    return [piece.strip() for piece in pieces if piece.strip()]
+    for k in range(len(pieces) - 2, -1, -1) if mark in ", " and ">" in cell else ():
+        if "@" not in pieces[k] and pieces[k + 1].rstrip().endswith(">"):
+            pieces[k : k + 2] = [pieces[k] + mark + pieces[k + 1]]
+    return [spell(piece.strip()) for piece in pieces if piece.strip()]
 
 
-def _split(lists: Lists, mark: str, whole: set[str]) -> Lists:
+def _split(lists: Lists, mark: str, whole: set[str], spell: Callable[[str], str]) -> Lists:
     return {
-        cell: [p for part in parts for p in ([part] if part in whole else _pieces(part, mark))]
+        cell: [
+            piece
+            for part in parts
+            for piece in (
+                [part] if part in whole or mark not in part else _pieces(part, mark, spell)
+            )
+        ]
         for cell, parts in lists.items()
     }
 
@@ -73,47 +90,55 @@ def _changed(lists: Lists) -> Lists:
     return {cell: parts for cell, parts in lists.items() if parts != [cell]}
 
 
-def _separates(mark: str, marked: list[str], nodes: set[str], sources: set[str]) -> bool:
-    """Whether the mark stands between recipients. Raises if that is neither sure nor unlikely."""
-    split = {cell: _pieces(cell, mark) for cell in marked}
-    split = {cell: pieces for cell, pieces in split.items() if pieces != [cell]}
-    addresses = [c for c, ps in split.items() if ps and all(map(_ADDRESS.fullmatch, ps))]
-    known = [c for c, pieces in split.items() if len(pieces) > 1 and nodes.issuperset(pieces)]
+def _known(pieces: list[str], nodes: set[str]) -> int:
+    return sum(piece in nodes or bool(mailbox(piece)) for piece in pieces)
+
+
+def _are_lists(senders: Lists, mark: str, nodes: set[str], settled: bool) -> bool:
+    """Whether the sources that hold the mark name several. Most have one, so this takes more."""
+    senders = {cell: pieces for cell, pieces in senders.items() if len(pieces) > 1}
+    every = [piece for pieces in senders.values() for piece in pieces]
+    share = _known(every, nodes) / max(len(every), 1)
     if mark in _USUAL:
-        _refuse_several_senders(
-            c for c in (*addresses, *known) if c in sources and len(split[c]) > 1
-        )
-    cells = split.keys() - sources
-    most_in_a_name = max((len(split[cell]) for cell in split.keys() & sources), default=0)
-    if mark in _ALSO_IN_NAMES:
-        if cells and cells <= set(addresses):
-            return True
-        numbers = [c for c, ps in split.items() if len(ps) > 1 and "".join(ps).isdigit()]
-        doubtful = cells & {*addresses, *(() if most_in_a_name else known + numbers)}
+        numbers = bool(every) and all(map(str.isdigit, every))
+        complete = any(_known(pieces, nodes) == len(pieces) for pieces in senders.values())
+        sure, possible = share > 0.5, share >= 0.25 or numbers or complete
     else:
-        pieces = [piece for cell in cells for piece in split[cell]]
-        nodes_among = sum(piece in nodes or bool(_ADDRESS.fullmatch(piece)) for piece in pieces)
-        if 2 * nodes_among > len(pieces) or (cells and all(len(split[c]) < 2 for c in cells)):
+        sure, possible = False, share == 1 or (settled and share >= 0.25)
+    if possible and not (sure or settled):
+        raise _list_or_name("source", min(senders), mark)
+    return possible
+
+
+def _separates(split: Lists, mark: str, nodes: set[str], names: set[str]) -> bool:
+    """Whether the mark stands between recipients. Raises if that is neither sure nor unlikely."""
+    most_in_a_name = max((len(split[cell]) for cell in names), default=0)
+    split = {cell: pieces for cell, pieces in split.items() if cell not in names}
+    if mark in _ALSO_IN_NAMES:
+        addresses = {cell for cell, pieces in split.items() if pieces and all(map(mailbox, pieces))}
+        if split and len(addresses) == len(split):
             return True
-        doubtful = {cell for cell in cells if len(split[cell]) > most_in_a_name}
+        doubtful = addresses | {
+            cell
+            for cell, pieces in split.items()
+            if len(pieces) > 1 > most_in_a_name
+            and (nodes.issuperset(pieces) or "".join(pieces).isdigit())
+        }
+    else:
+        every = [piece for pieces in split.values() for piece in pieces]
+        if 2 * _known(every, nodes) > len(every) or (split and max(map(len, split.values())) < 2):
+            return True
+        doubtful = {cell for cell, pieces in split.items() if len(pieces) > most_in_a_name}
     if doubtful:
-        example = shown(min(doubtful))
-        name = next((name for name, named in _NAMED.items() if named == mark), mark)
-        ways = [
-            choice("one event for each", recipient_separator=name),
-            choice("one node", recipient_separator="none"),
-        ]
-        question = f"The target {example!r} may be one name or several recipients."
-        raise undecided("ambiguous_recipients", question, ways, value=example)
+        raise _list_or_name("target", min(doubtful), mark)
     return False
 
 
-def _refuse_several_senders(cells: Iterable[str]) -> None:
-    if (cell := min(cells, default=None)) is not None:
-        raise InputError(
-            "several_sources",
-            f"The source {shown(cell)!r} lists several nodes, but an event has one sender. Write "
-            "a row for each, or set recipient_separator=none if it is one name.",
-            value=shown(cell),
-            readings=[choice("one node", recipient_separator="none")],
-        )
+def _list_or_name(role: str, cell: str, mark: str) -> InputError:
+    name = next((name for name, named in _NAMED.items() if named == mark), mark)
+    ways = [
+        choice("one event for each", recipient_separator=name),
+        choice("one node", recipient_separator="none"),
+    ]
+    question = f"The {role} {shown(cell)!r} may be one name or several nodes."
+    return undecided("ambiguous_recipients", question, ways, value=shown(cell))

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +17,10 @@ from entempo_engine.reading.times.shapes import CLOCK, DATES, MONTHS, ZONES
 
 DAY = 86_400
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SECOND = timedelta(seconds=1)
 _YEARS = (1000, 9000)  # 0001-01-01 and 9999-12-31 are placeholders
 _CENTURY_PIVOT = 69
 _MONTH_KEYS = pa.array([month[:3] for month in MONTHS.split()])
-_ZONE_HOURS = np.array([*ZONES.values(), 0])
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,11 @@ class Parts:
         return pc.ascii_lpad(self.text(name), 1, "0").cast(pa.int64()).to_numpy()
 
 
-def parse_dates(cells: pa.StringArray, order: str | None) -> Dates:
-    """`order` says how to read 01/02/03: day_first, month_first, year_first or not at all."""
+def parse_dates(cells: pa.StringArray, order: str | None, zone: tzinfo | None = None) -> Dates:
+    """`order` says how to read 01/02/03: day_first, month_first, year_first or not at all.
+
+    A name such as CST is read only if it is one of the `zone`'s.
+    """
     if (iso := _all_iso(cells)) is not None:
         return iso
     coded = cells.dictionary_encode()
@@ -76,7 +79,7 @@ def parse_dates(cells: pa.StringArray, order: str | None) -> Dates:
         at, left = left[parts.matched], left[~parts.matched]
         days, real_day = _days(parts, order)
         clock = _time_of_day(parts, hours=24)
-        east, found.zoned[at], real_zone = _zone_offsets(parts)
+        east, found.zoned[at], real_zone = _zone_offsets(parts, zone)
         found.instants.whole[at] = days * DAY + clock.whole - east
         found.instants.fraction[at] = clock.fraction
         found.instants.readable[at] = real_day & clock.readable & real_zone
@@ -131,25 +134,32 @@ def _time_of_day(parts: Parts, hours: int) -> Instants:
     return Instants(whole, fraction, real & (whole <= hours * 3600))
 
 
-def _zone_offsets(parts: Parts) -> tuple[Counts, Flags, Flags]:
-    """Seconds east of UTC, whether a zone is stated, and whether it is a possible one."""
-    named = pc.index_in(parts.text("zone"), pa.array(list(ZONES))).fill_null(-1).to_numpy()
+def _zone_offsets(parts: Parts, zone: tzinfo | None) -> tuple[Counts, Flags, Flags]:
+    """Seconds east of UTC, whether a zone is stated, and whether it is a known one."""
+    known = {name: 3600 * hours for name, hours in ZONES.items()}
+    for moment in (datetime(2024, month, 1, tzinfo=zone) for month in (1, 7) if zone):
+        known[(moment.tzname() or "").lower()] = (moment.utcoffset() or timedelta()) // _SECOND
+    named = pc.index_in(parts.text("zone"), pa.array(list(known))).fill_null(-1).to_numpy()
     hour, minute, numeric = (
         parts.number("zone_hour"),
         parts.number("zone_minute"),
         parts.has("sign"),
     )
     sign = np.where(flags(pc.equal(parts.text("sign"), "-")), -1, 1)
-    east = np.where(numeric, sign * (hour * 60 + minute) * 60, _ZONE_HOURS[named] * 3600)
-    return east, numeric | (named >= 0), (hour <= 14) & (minute < 60)
+    east = np.where(
+        numeric, sign * (hour * 60 + minute) * 60, np.array([*known.values(), 0])[named]
+    )
+    clear = numeric | (named >= 0) | ~parts.has("zone")
+    return east, numeric | (named >= 0), clear & (hour <= 14) & (minute < 60)
 
 
-def parse_clocks(cells: pa.StringArray) -> Instants:
-    """Seconds since 0:00, for times of day and for the running time of a recording."""
+def parse_clocks(cells: pa.StringArray, minutes: bool) -> Instants:
+    """Seconds since 0:00. 12:30 is in `minutes` and seconds or not, and 12:30.5 always is."""
     parts, found = Parts(cells, CLOCK), Dates.unread(len(cells)).instants
     clock = _time_of_day(parts, hours=10**6)
-    found.whole[parts.matched], found.fraction[parts.matched] = clock.whole, clock.fraction
-    found.readable[parts.matched] = clock.readable
+    short = ~parts.has("second") & ~parts.has("half") & (minutes | parts.has("fraction"))
+    found.whole[parts.matched] = np.where(short, clock.whole // 60, clock.whole)
+    found.fraction[parts.matched], found.readable[parts.matched] = clock.fraction, clock.readable
     return found
 
 
@@ -160,7 +170,7 @@ def parse_by_pattern(cells: pa.StringArray, pattern: str) -> Dates:
         with suppress(ValueError):
             moment = datetime.strptime(cell, pattern)
             elapsed = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
-            found.instants.whole[k] = elapsed // timedelta(seconds=1)
+            found.instants.whole[k] = elapsed // _SECOND
             found.instants.fraction[k] = elapsed.microseconds * (ONE // 10**6)
             found.instants.readable[k] = _YEARS[0] <= moment.year <= _YEARS[1]
             found.zoned[k] = moment.tzinfo is not None
@@ -174,12 +184,3 @@ def from_spreadsheet(days: Instants) -> Dates:
     millis = (days.whole * readable - 25_569) * DAY * 1000
     whole, rest = np.divmod(millis + np.rint(days.fraction / ONE * DAY * 1000).astype(int), 1000)
     return Dates(Instants(whole, rest * (ONE // 1000), readable), np.zeros(len(whole), bool))
-
-
-def in_zone(dates: Dates, zone: str) -> Instants:
-    """An hour that the clocks repeat is taken as its first occurrence."""
-    instants = dates.instants
-    wall = pa.array(instants.whole * instants.readable, pa.timestamp("s"))
-    local = pc.assume_timezone(wall, zone, ambiguous="earliest", nonexistent="latest")
-    whole = np.where(dates.zoned, instants.whole, local.cast(pa.int64()).to_numpy())
-    return Instants(whole, instants.fraction, instants.readable)

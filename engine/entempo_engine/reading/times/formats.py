@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
@@ -12,15 +12,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entempo_engine.errors import InputError
-from entempo_engine.events.clock import UNITS_PER_SECOND
+from entempo_engine.events.clock import UNITS_PER_SECOND, zone_named
+from entempo_engine.reading.formats.table import Table
+from entempo_engine.reading.names import words
 from entempo_engine.reading.options import ReadOptions, choice, undecided
 from entempo_engine.reading.rows import matching, shown
 from entempo_engine.reading.times import dates
+from entempo_engine.reading.times.decimals import ONE
 from entempo_engine.reading.times.instants import Instants
-from entempo_engine.reading.times.shapes import DATES, DAY_AND_MONTH, SPACES, shape_of
+from entempo_engine.reading.times.shapes import (
+    CLOCK,
+    DATES,
+    DAY_AND_MONTH,
+    SPACES,
+    UNCLEAR_ZONES,
+    shape_of,
+)
+from entempo_engine.reading.times.zones import utc_offsets
 
 _ORDERS = ("day_first", "month_first", "year_first")
-_FORMATS = ("number", "date", "clock", *_ORDERS, "spreadsheet")
+_FORMATS = ("number", "date", "clock", "minutes", *_ORDERS, "spreadsheet")
 _TWO_NUMBERS = r"^\D*\d\d?[-/.] ?\d"
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
@@ -37,26 +48,44 @@ class TimeReader:
 
     @property
     def gives_dates(self) -> bool:
-        return self.format not in ("number", "clock")
+        return self.format not in ("number", "clock", "minutes")
 
     def read(self, cells: pa.StringArray) -> Instants:
+        """Dates that state no zone stay on the wall clock: see timeline.py."""
         if self.format == "number":
             return read_numbers(cells, self.decimal)
-        if self.format == "clock":
-            return dates.parse_clocks(cells)
+        if not self.gives_dates:
+            return dates.parse_clocks(cells, self.format == "minutes")
+        zone = zone_named(self.zone) if self.zone else None
         if self.format == "spreadsheet":
-            found = dates.from_spreadsheet(read_numbers(cells, self.decimal))
+            found = _serial_dates(cells, self.decimal)
         elif "%" in self.format:
             found = dates.parse_by_pattern(cells, self.format)
         else:
-            found = dates.parse_dates(cells, self.format if self.format in _ORDERS else None)
-        if self.zone:
-            return dates.in_zone(found, self.zone)
+            found = dates.parse_dates(cells, self.format if self.format in _ORDERS else None, zone)
+        if zone:
+            before, after = utc_offsets(found.instants.whole * found.instants.readable, zone)
+            exists = found.instants.readable & (found.zoned | (before >= after))
+            return replace(found.instants, readable=exists, zoned=found.zoned)
         zoneless = found.instants.readable & ~found.zoned
         if zoneless.any() and self._zoneless is None:
             self._zoneless = cells[int(zoneless.argmax())].as_py()
         self._off_utc |= found.off_utc
         return found.instants
+
+    def fault(self, cell: str) -> tuple[str, str]:
+        """Why a cell is unreadable, and what to do. Raises if it has several readings."""
+        if self.zone and replace(self, zone=None).read(pa.array([cell])).readable[0]:
+            problem = f"has a time that the clocks of {self.zone} skipped"
+            return problem, "If the recorder kept one offset, give it as time_zone=+01:00. Or set"
+        name = re.search(rf"(?i)\d ?(?:[ap]m )?({'|'.join(UNCLEAR_ZONES)})\b", cell)
+        zones = UNCLEAR_ZONES[name[1].lower()] if name and self.gives_dates else ()
+        if name and zones and self.zone not in zones and "%" not in self.format:
+            question = f"{name[1]} in {shown(cell)!r} is the name of several time zones."
+            ways = [choice(zone, time_zone=zone) for zone in zones]
+            raise undecided("ambiguous_time", question, ways, value=shown(cell))
+        problem = f"has no readable time (time_format={self.format})"
+        return problem, "Mend it, or set time, time_format, decimal or"
 
     def check_zones(self) -> None:
         if self._off_utc and self._zoneless is not None:
@@ -67,7 +96,24 @@ class TimeReader:
             raise undecided("ambiguous_time", question, [choice("UTC", time_zone="UTC")])
 
 
+def _serial_dates(cells: pa.StringArray, decimal: str | None) -> dates.Dates:
+    """A second column may hold the time of day, as a clock or as a share of the day."""
+    parts = pc.extract_regex(cells, r"(?s)^(?P<day>\S*) ?(?P<rest>.*)$")
+    days, rest = read_numbers(parts.field("day"), decimal), parts.field("rest")
+    share = Instants.of_numbers(pc.replace_substring(pc.ascii_lpad(rest, 1, "0"), ",", "."))
+    clock = dates.parse_clocks(rest, minutes=False)
+    readable = days.readable & (clock.readable | (share.readable & (share.whole == 0)))
+    added = (
+        share.fraction * share.readable
+        + clock.whole * (ONE // dates.DAY)
+        + clock.fraction // dates.DAY
+    )
+    return dates.from_spreadsheet(Instants(days.whole, days.fraction + added, readable))
+
+
 def read_numbers(cells: pa.StringArray, decimal: str | None) -> Instants:
+    if decimal == "." and (plain := Instants.of_numbers(cells)).readable.all():
+        return plain
     if decimal is not None:
         grouping = f"[{',' if decimal == '.' else '.'}'{SPACES}]"
         grouped = matching(cells, rf"^[-+]?[1-9]\d{{0,2}}({grouping}\d{{3}})+([{decimal}]\d*)?$")
@@ -84,8 +130,12 @@ def commonest_shape(cells: pa.StringArray) -> str | None:
     return shape if 2 * count >= shapes.total() else None
 
 
-def check_time_options(options: ReadOptions) -> None:
-    allowed = {"time_unit": [*UNITS_PER_SECOND, "none"], "decimal": list(_MARKS)}
+def check_options(options: ReadOptions) -> None:
+    allowed = {
+        "time_unit": [*UNITS_PER_SECOND, "none"],
+        "decimal": list(_MARKS),
+        "id_format": ["exact", "addresses", "phones"],
+    }
     for name, values in allowed.items():
         if getattr(options, name) not in (None, *values):
             raise InputError("bad_option", f"{name} must be one of: {' '.join(values)}")
@@ -96,11 +146,7 @@ def check_time_options(options: ReadOptions) -> None:
             "%d/%m/%Y %H:%M, with %z for a zone.",
         )
     if options.time_zone is not None:
-        try:
-            dates.in_zone(dates.Dates.unread(1), options.time_zone)
-        except (pa.ArrowInvalid, ValueError):
-            message = f"time_zone={options.time_zone!r} is unknown. Write it as Europe/Paris."
-            raise InputError("bad_option", message) from None
+        zone_named(options.time_zone)
 
 
 def _is_pattern(pattern: str) -> bool:
@@ -116,22 +162,49 @@ def _is_pattern(pattern: str) -> bool:
 
 def time_reader(
     sample: pa.StringArray,
-    whole_column: Callable[[], Iterator[pa.StringArray]],
+    serial: bool,
+    table: Table,
+    indices: tuple[int, ...],
     options: ReadOptions,
-    delimiter: str | None,
 ) -> TimeReader:
+    """`serial` says that the first of the columns holds a spreadsheet's dates."""
     shape = options.time_format or commonest_shape(sample) or "number"
-    stated = options.time_format or options.time_unit
-    if shape == "number" and not stated and are_compact_dates(sample):
-        shape = "date"
-    if shape == "date":
-        in_question = matching(sample, _TWO_NUMBERS).any()
-        order = _day_month_order(whole_column()) if in_question else None
-        return TimeReader(order or shape, zone=options.time_zone)
+    if shape == "number" and not (options.time_format or options.time_unit):
+        shape = "spreadsheet" if serial else "date" if are_compact_dates(sample) else shape
+    if shape == "date" and matching(sample, _TWO_NUMBERS).any():
+        shape = _day_month_order(table.whole_column(indices)) or shape
+    if (
+        shape == "clock"
+        and not options.time_format
+        and matching(sample, r"^\d+:\d\d([.,]\d+)?$").any()
+    ):
+        shape = _clock_or_minutes(table.whole_column(indices), table.names[indices[0]])
     decimal = _MARKS.get(options.decimal or "")
     if shape in ("number", "spreadsheet") and decimal is None:
-        decimal = _decimal_mark(sample, delimiter)
+        decimal = _decimal_mark(sample, table.source.delimiter)
     return TimeReader(shape, decimal, options.time_zone)
+
+
+def _clock_or_minutes(column: Iterator[pa.StringArray], name: str) -> str:
+    """Whether 12:30 is a time of day or the running time of a recording."""
+    parts = dates.Parts(pa.concat_arrays([cells.unique() for cells in column]), CLOCK)
+    said, first = set(words(name)), parts.number("hour")[~parts.has("second")]
+    if parts.has("half").any() or said & {"hh", "hour", "hours", "day", "uhrzeit"}:
+        return "clock"
+    if said & {"ss", "min", "minutes", "sec"} or parts.has("fraction")[~parts.has("second")].any():
+        return "minutes"
+    low, high = first.min(), first.max()
+    if high > 24 and (low < 4 or high >= 48):
+        return "minutes"
+    night = high >= 18 and not ((first > 8) & (first < 18)).any() and np.median(first) > 0
+    if high <= 24 and (low >= 4 or high >= 23 or night):
+        return "clock"
+    ways = [
+        choice("minutes and seconds", time_format="minutes"),
+        choice("hours and minutes", time_format="clock"),
+    ]
+    question = f"Times from {low}:00 to {high}:59 may count minutes or hours."
+    raise undecided("ambiguous_time", question, ways)
 
 
 def are_compact_dates(cells: pa.StringArray) -> bool:

@@ -1,13 +1,14 @@
 """Exact times, and their conversion to the engine's offsets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Context, Decimal
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from entempo_engine.events.clock import UNITS_PER_SECOND
-from entempo_engine.numerics.arrays import Counts, Flags, Floats
+from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
 from entempo_engine.reading.rows import text_buffers
 from entempo_engine.reading.times.decimals import ONE, PLACES, parse_decimals
 
@@ -17,22 +18,42 @@ EXACT_FLOATS = 2**53
 
 @dataclass(frozen=True)
 class Instants:
-    """Time k is whole[k] + fraction[k] / ONE where readable[k]."""
+    """Time k is whole[k] + fraction[k] / ONE where readable[k].
+
+    `residue` tells apart numbers that differ in later decimals, and `zoned` dates are in UTC
+    already. Either is None where it does not apply.
+    """
 
     whole: Counts
     fraction: Counts
     readable: Flags
+    residue: Ids | None = None
+    zoned: Flags | None = None
 
     @classmethod
     def of_numbers(cls, cells: pa.StringArray) -> "Instants":
         offsets, data = text_buffers(cells)
         return cls(*parse_decimals(offsets.copy(), data.copy()))
 
-    def __getitem__(self, which: np.ndarray) -> "Instants":
-        return Instants(self.whole[which], self.fraction[which], self.readable[which])
+    @classmethod
+    def joined(cls, parts: list["Instants"]) -> "Instants":
+        def join(arrays: tuple[Any, ...]) -> Any:
+            if arrays[0] is None or any(array.any() for array in arrays):
+                return None if arrays[0] is None else np.concatenate(arrays)
+            return np.zeros(sum(map(len, arrays)), arrays[0].dtype)  # takes no memory until written
+
+        return cls(*map(join, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def __getitem__(self, which: np.ndarray | slice) -> "Instants":
+        return replace(self, **{k: v[which] for k, v in vars(self).items() if v is not None})
 
     def approximately(self) -> Floats:
         return (self.whole + self.fraction / ONE)[self.readable]
+
+
+def exact(whole: int, fraction: int) -> Decimal:
+    context = Context(prec=40)
+    return context.add(int(whole), Decimal(int(fraction)).scaleb(-PLACES).normalize(context))
 
 
 def since_first(whole: Counts, fraction: Counts) -> tuple[Floats, str]:
@@ -42,7 +63,6 @@ def since_first(whole: Counts, fraction: Counts) -> tuple[Floats, str]:
     if not fraction.any():
         return elapsed.astype(np.float64), str(first)
     first_fraction = fraction[whole == first].min()
-    origin = Context(prec=40).add(int(first), Decimal(int(first_fraction)).scaleb(-PLACES))
     fraction = fraction - first_fraction
     borrow = fraction < 0
     elapsed -= borrow
@@ -53,7 +73,7 @@ def since_first(whole: Counts, fraction: Counts) -> tuple[Floats, str]:
         offsets = (elapsed.view(np.int64) * ticks + fraction // step) / ticks
     else:
         offsets = (elapsed + fraction.astype(np.longdouble) / ONE).astype(np.float64)
-    return offsets, f"{origin:f}".rstrip("0").removesuffix(".")
+    return offsets, f"{exact(first, first_fraction):f}"
 
 
 def _divides(step: int, values: Counts) -> bool:

@@ -6,8 +6,16 @@ MONTHS = "january february march april may june july august september october no
 # Hours east of UTC: the names of RFC 2822, and some others that have one meaning.
 ZONES = {
     **dict.fromkeys(("z", "ut", "utc", "gmt", "wet"), 0),
-    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+    **{"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
     **{"west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11},
+}
+# Names that mean several offsets, with a zone for each.
+UNCLEAR_ZONES = {
+    "cst": ("America/Chicago", "Asia/Shanghai", "America/Havana"),
+    "cdt": ("America/Chicago", "America/Havana"),
+    "ist": ("Asia/Kolkata", "Asia/Jerusalem", "Europe/Dublin"),
+    "bst": ("Europe/London",),
+    "ast": ("America/Halifax",),
 }
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 
@@ -20,7 +28,7 @@ _FRACTION = r"(?:[.,](?P<fraction>\d+))?"
 _HALF = rf"(?:[{SPACES}]?(?P<half>[ap])\.?m\.?)?"
 _CLOCK = rf"(?P<hour>\d{{1,2}}):(?P<minute>\d\d)(?::(?P<second>\d\d){_FRACTION})?{_HALF}"
 _ZONE = (
-    rf"(?: *(?P<zone>{'|'.join(ZONES)}))?"
+    rf"(?: *(?P<zone>{'|'.join([*ZONES, *UNCLEAR_ZONES])}))?"
     r"(?: *(?P<sign>[+-])(?P<zone_hour>\d\d?)(?::?(?P<zone_minute>\d\d))?)?"
     r"(?: *\([^()]*\)|\[[\w/+-]+\]| utc)?"
 )
@@ -41,7 +49,7 @@ DATES = {
         rf"(?::?(?P<minute>[0-5]\d)(?::?(?P<second>[0-5]\d){_FRACTION})?)?{_ZONE})?"
     ),
 }
-CLOCK = _CLOCK.replace("{1,2}", "{1,6}")
+CLOCK = rf"(?P<hour>\d{{1,6}}):(?P<minute>\d\d)(?::(?P<second>\d\d))?{_FRACTION}{_HALF}"
 
 _LONGEST = 80
 _LONGEST_RUN = 7  # Mon, 1 Jan 2024 10:00:00 +0100 (CET)

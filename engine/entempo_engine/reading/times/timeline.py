@@ -1,0 +1,82 @@
+"""What only the whole column shows: past midnights, repeated hours, and clocks that restart."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from entempo_engine.events.clock import zone_named
+from entempo_engine.reading.columns.meanings import MAX_SESSIONS, Session
+from entempo_engine.reading.options import Choices
+from entempo_engine.reading.scan import Scan
+from entempo_engine.reading.sieve import Sieve
+from entempo_engine.reading.times.dates import DAY
+from entempo_engine.reading.times.instants import Instants, unix_unit
+from entempo_engine.reading.times.midnight import days_to_add
+from entempo_engine.reading.times.sessions import Sessions
+from entempo_engine.reading.times.zones import to_utc
+from entempo_engine.reporting.report import Notice
+
+
+@dataclass
+class Timeline:
+    """Each row's time on one clock, and what it took."""
+
+    times: Instants
+    overnight: bool = False
+    unplaced: int = 0
+    sessions: list[dict[str, Any]] = field(default_factory=list)
+
+    def notices(self, session_column: str) -> Iterator[Notice]:
+        if self.overnight:
+            yield Notice(
+                "past_midnight",
+                "The times run past midnight, and those after it count as the next day's. Set "
+                "overnight=false to take them as written.",
+            )
+        if self.unplaced:
+            yield Notice(
+                "repeated_hour",
+                f"{self.unplaced:,} of the times are in an hour that the clocks repeated, and the "
+                "order of the rows does not show in which pass. They count as the first.",
+            )
+        if len(self.sessions) > 1:
+            moved = any(session["shift"] for session in self.sessions)
+            how = "Their clocks overlap, so they are put one after another. " if moved else ""
+            yield Notice(
+                "sessions",
+                f"The {len(self.sessions):,} sessions under {session_column} are observation "
+                f"periods: the time between them does not count. {how}Set session=none to read "
+                "one unbroken record.",
+            )
+
+
+def timeline_of(found: Scan, sieve: Sieve, choices: Choices) -> Timeline:
+    reader, session = sieve.times, sieve.meanings.get("session")
+    line, codes = Timeline(found.times), found.values.get("session")
+    wall = found.times.whole
+    if reader.format == "clock" or (reader.gives_dates and len(sieve.roles.time) > 1):
+        together = np.ones(len(wall) - 1, bool) if codes is None else np.diff(codes) == 0
+        by_node = any(map(_in_runs, (found.source, found.target)))
+        days = days_to_add(wall, together, reader.gives_dates, by_node, choices.overnight)
+        if days is not None:
+            wall, line.overnight = wall + DAY * days, True
+    if reader.zone and found.times.zoned is not None:
+        wall, line.unplaced = to_utc(wall, found.times.zoned, zone_named(reader.zone))
+    line.times = replace(found.times, whole=wall)
+    if isinstance(session, Session) and codes is not None and len(session.numbers) <= MAX_SESSIONS:
+        shared = reader.gives_dates or (reader.format == "number" and bool(unix_unit(wall)))
+        sessions = Sessions(list(session.numbers), codes, line.times, shared)
+        if choices.session or sessions.are_periods(found.table.option_for(session.column.indices)):
+            # A recording's clock starts near 0:00, and a watch in the field does not.
+            times_of_day = reader.format == "clock" and wall.min() >= 3600
+            line.sessions, shifts = sessions.laid_out(choices.sessions, times_of_day)
+            line.times = replace(line.times, whole=wall + shifts)
+    return line
+
+
+def _in_runs(nodes: np.ndarray) -> bool:
+    """Whether the rows are sorted by these nodes, of which there are several with several rows."""
+    runs = int(np.count_nonzero(np.diff(nodes))) + 1
+    return 1 < runs <= len(nodes) / 3 and runs == len(np.unique(nodes))

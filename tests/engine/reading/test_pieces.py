@@ -1,0 +1,80 @@
+"""A later piece of a log is read as the first was."""
+
+import pytest
+
+from entempo_engine import InputError, read_events
+from entempo_engine.reading.precedent import as_read, continued
+from tests.event_files import listed, read
+
+
+@pytest.fixture
+def piece(tmp_path):
+    def read_piece(first, content, report=None):
+        (tmp_path / "piece").write_text(content)
+        return read_events(tmp_path / "piece", as_read({}, report or first.report, first.labels))
+
+    return read_piece
+
+
+@pytest.mark.parametrize(
+    ("header", "earlier", "row"),
+    [
+        ("from,to,date\n", "a,b,13/01/2024\n", "b,a,01/02/2024\n"),
+        ("from;to;time\n", "a;b;0,5\n", "b;a;1,250\n"),
+        ("from,to,time\n", "a,b,0:10\na,b,31:00\n", "b,a,09:30\n"),
+        ("from,to,time\n", "a,b,1700000000\n", "b,a,20240131\n"),
+        ("user,contact,type,time\n", "a,b,incoming,1\na,c,outgoing,2\n", "a,b,missed,3\n"),
+        ("from,to,time,n\n", "a,b,1,2\nb,a,1,3\n", "a,b,7,200\n"),
+        ("user,item,time\n", "1,1,1\n2,1,2\n", "3,4,5\n"),
+        ("from,to,time\n", "555-0101,a,1\n555 0101,b,2\n", "555-0102,a,3\n"),
+        ("from,to,time\n", "NG,NL,1\n", "NA,ZZZ,2\n"),
+        ("from,to,time\n", "ann,bo,1\n", "ann,NA,2\nann,JO,3\n"),
+        ("from,to,time\n", "a,b,1\nb,c,2\n", "a,b;c,3\n"),
+        ("from,to,time\n", '"Doe, J",b,1\n', 'b,"Doe, J",3\n'),
+        ("Source,Target,Type,Time\n", "a,b,Undirected,1\n", "c,a,Undirected,2\n"),
+        ("session,from,to,time\n", "x,a,b,1\nx,b,a,9\n", "y,a,b,2\ny,b,a,8\n"),
+        ("", "100 1 2\n250 2 3\n400 3 1\n900 2 1\n", "1000 7 5\n"),
+    ],
+)
+@pytest.mark.parametrize("headed", [True, False])
+def test_a_piece_gives_what_it_would_in_the_whole(piece, header, earlier, row, headed):
+    first = read(header + earlier)
+    later = piece(first, header * headed + row)
+    if "ZZZ" in row or "JO" in row:  # the first piece has settled what NA is
+        assert ("NA" in later.labels) == ("ZZZ" in row)
+        return
+    whole = read(header + earlier + row)
+    assert sorted(listed(first) + listed(later)) == sorted(listed(whole))
+    assert continued(first.report, later.report)["sessions"] == whole.report["sessions"]
+
+
+def test_a_dataset_of_the_first_release_keeps_its_reading(piece):
+    header = "user_id,item_id,time,count\n"
+    first = read(header + "1,1,1,1\n")
+    new = [
+        "directed",
+        "bipartite",
+        "id_format",
+        "id_prefixes",
+        "missing_ids",
+        "sessions",
+        "overnight",
+        "decimal",
+    ]
+    report = {key: value for key, value in first.report.items() if key not in new}
+    report["columns"] = {role: report["columns"][role] for role in ("source", "target", "time")}
+    later = piece(first, header + "Pat@x.org,NA,2,3\n", report)
+    assert listed(later) == [("user_id:Pat@x.org", "item_id:NA", 2)]
+    assert not later.possible.bipartite
+
+
+@pytest.mark.parametrize(
+    ("earlier", "row"),
+    [
+        ("from,to,time\na,b,23:50\nb,a,0:10\n", "a,b,0:20\n"),
+        ("session,from,to,time\nx,a,b,1\nx,b,a,9\ny,a,b,2\ny,b,a,8\n", "x,a,b,15\n"),
+    ],
+)
+def test_a_piece_that_has_no_place_is_refused(piece, earlier, row):
+    with pytest.raises(InputError, match="Upload"):
+        piece(read(earlier), row)
