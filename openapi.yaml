@@ -163,17 +163,49 @@ paths:
         required: false
         schema:
           type: string
+      - name: where
+        in: query
+        description: Keep only the rows that meet COLUMN:OPERATOR:VALUE, with one of eq, ne, lt, le, gt,
+          ge, in, contains, null. May be repeated.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: direction
+        in: query
+        description: The column that says which rows came in, from the target to the source; or none.
+        required: false
+        schema:
+          type: string
+      - name: incoming
+        in: query
+        description: The values of the direction column that mean from target to source, as in 1,3.
+        required: false
+        schema:
+          type: string
+      - name: count
+        in: query
+        description: The column that says how many events a row stands for; or none.
+        required: false
+        schema:
+          type: string
+      - name: session
+        in: query
+        description: The column of the sessions in which anybody watched; or none. Join two as game,half.
+        required: false
+        schema:
+          type: string
       - name: directed
         in: query
-        description: False for contacts that have no sender.
+        description: False for contacts that have no sender. True unless the file says otherwise.
         required: false
         schema:
           type: boolean
-          default: true
       - name: time_format
         in: query
         description: 'How times are written: number, day_first, month_first, year_first, spreadsheet (days
-          since 1900), or a pattern such as %d/%m/%Y %H:%M.'
+          since 1900), clock (h:mm), minutes (m:ss), or a pattern such as %d/%m/%Y %H:%M.'
         required: false
         schema:
           type: string
@@ -190,6 +222,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: overnight
+        in: query
+        description: Whether times of day that run past midnight belong to the next day.
+        required: false
+        schema:
+          type: boolean
       - name: decimal
         in: query
         description: 'The decimal mark of numeric times: point or comma.'
@@ -198,19 +236,26 @@ paths:
           type: string
       - name: recipient_separator
         in: query
-        description: What separates several recipients in one cell; none keeps each cell as one node.
+        description: What separates several nodes in one cell; none keeps each cell as one node.
         required: false
         schema:
           type: string
       - name: missing_ids
         in: query
-        description: Ids that stand for nobody, as in -1,NA.
+        description: Ids that stand for nobody, as in -1,NA; none keeps NA as a node.
+        required: false
+        schema:
+          type: string
+      - name: id_format
+        in: query
+        description: exact keeps ids as written; addresses gives each mailbox one spelling; phones does
+          so for telephone numbers too.
         required: false
         schema:
           type: string
       - name: bipartite
         in: query
-        description: Whether sources and targets are numbered apart, so that user 7 is not item 7.
+        description: Whether sources and targets are two kinds of node, so that user 7 is not item 7.
         required: false
         schema:
           type: boolean
@@ -365,17 +410,49 @@ paths:
         required: false
         schema:
           type: string
+      - name: where
+        in: query
+        description: Keep only the rows that meet COLUMN:OPERATOR:VALUE, with one of eq, ne, lt, le, gt,
+          ge, in, contains, null. May be repeated.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: direction
+        in: query
+        description: The column that says which rows came in, from the target to the source; or none.
+        required: false
+        schema:
+          type: string
+      - name: incoming
+        in: query
+        description: The values of the direction column that mean from target to source, as in 1,3.
+        required: false
+        schema:
+          type: string
+      - name: count
+        in: query
+        description: The column that says how many events a row stands for; or none.
+        required: false
+        schema:
+          type: string
+      - name: session
+        in: query
+        description: The column of the sessions in which anybody watched; or none. Join two as game,half.
+        required: false
+        schema:
+          type: string
       - name: directed
         in: query
-        description: False for contacts that have no sender.
+        description: False for contacts that have no sender. True unless the file says otherwise.
         required: false
         schema:
           type: boolean
-          default: true
       - name: time_format
         in: query
         description: 'How times are written: number, day_first, month_first, year_first, spreadsheet (days
-          since 1900), or a pattern such as %d/%m/%Y %H:%M.'
+          since 1900), clock (h:mm), minutes (m:ss), or a pattern such as %d/%m/%Y %H:%M.'
         required: false
         schema:
           type: string
@@ -392,6 +469,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: overnight
+        in: query
+        description: Whether times of day that run past midnight belong to the next day.
+        required: false
+        schema:
+          type: boolean
       - name: decimal
         in: query
         description: 'The decimal mark of numeric times: point or comma.'
@@ -400,19 +483,26 @@ paths:
           type: string
       - name: recipient_separator
         in: query
-        description: What separates several recipients in one cell; none keeps each cell as one node.
+        description: What separates several nodes in one cell; none keeps each cell as one node.
         required: false
         schema:
           type: string
       - name: missing_ids
         in: query
-        description: Ids that stand for nobody, as in -1,NA.
+        description: Ids that stand for nobody, as in -1,NA; none keeps NA as a node.
+        required: false
+        schema:
+          type: string
+      - name: id_format
+        in: query
+        description: exact keeps ids as written; addresses gives each mailbox one spelling; phones does
+          so for telephone numbers too.
         required: false
         schema:
           type: string
       - name: bipartite
         in: query
-        description: Whether sources and targets are numbered apart, so that user 7 is not item 7.
+        description: Whether sources and targets are two kinds of node, so that user 7 is not item 7.
         required: false
         schema:
           type: boolean
@@ -928,10 +1018,43 @@ paths:
         required: false
         schema:
           type: string
+      - name: where
+        in: query
+        description: Keep only the rows that meet COLUMN:OPERATOR:VALUE, with one of eq, ne, lt, le, gt,
+          ge, in, contains, null. May be repeated.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: direction
+        in: query
+        description: The column that says which rows came in, from the target to the source; or none.
+        required: false
+        schema:
+          type: string
+      - name: incoming
+        in: query
+        description: The values of the direction column that mean from target to source, as in 1,3.
+        required: false
+        schema:
+          type: string
+      - name: count
+        in: query
+        description: The column that says how many events a row stands for; or none.
+        required: false
+        schema:
+          type: string
+      - name: session
+        in: query
+        description: The column of the sessions in which anybody watched; or none. Join two as game,half.
+        required: false
+        schema:
+          type: string
       - name: time_format
         in: query
         description: 'How times are written: number, day_first, month_first, year_first, spreadsheet (days
-          since 1900), or a pattern such as %d/%m/%Y %H:%M.'
+          since 1900), clock (h:mm), minutes (m:ss), or a pattern such as %d/%m/%Y %H:%M.'
         required: false
         schema:
           type: string
@@ -941,6 +1064,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: overnight
+        in: query
+        description: Whether times of day that run past midnight belong to the next day.
+        required: false
+        schema:
+          type: boolean
       - name: decimal
         in: query
         description: 'The decimal mark of numeric times: point or comma.'
@@ -949,13 +1078,20 @@ paths:
           type: string
       - name: recipient_separator
         in: query
-        description: What separates several recipients in one cell; none keeps each cell as one node.
+        description: What separates several nodes in one cell; none keeps each cell as one node.
         required: false
         schema:
           type: string
       - name: missing_ids
         in: query
-        description: Ids that stand for nobody, as in -1,NA.
+        description: Ids that stand for nobody, as in -1,NA; none keeps NA as a node.
+        required: false
+        schema:
+          type: string
+      - name: id_format
+        in: query
+        description: exact keeps ids as written; addresses gives each mailbox one spelling; phones does
+          so for telephone numbers too.
         required: false
         schema:
           type: string

@@ -106,6 +106,8 @@ def _beside_fitting() -> None:
         file = Path(folder) / "events.txt"
         file.write_text("".join(f"{i} {j} {time}\n" for i, j, time in zip(*rows, strict=True)))
         read = read_events(file)
+        file.write_text('{"rows": [{"from": 1, "to": 2, "time": 3}]}')
+        read_events(file)
     addition([recovered(events.first(100))], read.log, read.report)
 
 

@@ -161,3 +161,12 @@ def test_ids_beyond_64_bits_and_dates_on_request(client):
     assert fit.result["provenance"]["params"]["subset"]["nodes"] == ids[:3]
     events = client.run("simulate", fit=fit, seed=1).table("events", dates=True)
     assert set(events["time"].dt.hour) == {12}
+
+
+def test_reading_options_may_repeat(client, entempo, tmp_path):
+    rows = "from,to,time,kind,k\na,b,1,x,2\nb,a,2,y,1\nb,c,3,x,5\n"
+    (tmp_path / "rows.csv").write_text(rows)
+    where = ["kind:eq:x", "k:lt:5"]
+    assert client.upload(tmp_path / "rows.csv", where=where, count="k")["events"] == 2
+    flags = ["--where", where[0], "--where", where[1], "--count", "k", "--session", "none"]
+    assert json.loads(entempo("upload", "rows.csv", *flags, "--json").stdout)["events"] == 2

@@ -21,7 +21,12 @@ from entempo_worker.attempt import Attempt, plain
 
 _GAP_NOTICES = {"stray_times", "long_silence"}
 # These judge a whole log, and a piece is none.
-_NOT_OF_A_PIECE = _GAP_NOTICES | {"looks_undirected", "two_numberings", "maybe_weights"}
+_NOT_OF_A_PIECE = _GAP_NOTICES | {
+    "looks_undirected",
+    "two_kinds_of_node",
+    "sessions",
+    "maybe_weights",
+}
 
 
 def append_events(attempt: Attempt) -> None:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from entempo_engine import reading
 from entempo_engine.errors import InputError
+from entempo_engine.events.spelling import as_node
 from entempo_service import jobs
 from entempo_service.database import storage
 from entempo_service.database.schema import attributes, datasets
@@ -98,7 +99,8 @@ def _attached(attempt: Attempt) -> list[sa.Row]:
 
 
 def _coverage(values: Mapping[str, str], nodes: set[str]) -> dict[str, int]:
-    known = [values[node] for node in nodes & values.keys()]
+    named = {as_node(name, nodes): value for name, value in values.items()}
+    known = [named[node] for node in nodes & named.keys()]
     return {"nodes": len(known), "distinct_values": len(set(known))}
 
 

@@ -94,7 +94,7 @@ def _problem(error: Exception, job: jobs.Job) -> InputError:
         return InputError("input_deleted", message)
     if isinstance(error, InputError):
         return error
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return StorageFull()
     if isinstance(error, MemoryError):
         message = "The worker's machine has too little memory for this job. Try a smaller subset."

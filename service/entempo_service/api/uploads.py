@@ -47,7 +47,7 @@ def options_model(options: Any, but: Collection[str] = ()) -> Any:
 
 
 def _blank_as(default: Any) -> BeforeValidator:
-    return BeforeValidator(lambda value: default if value == "" else value)
+    return BeforeValidator(lambda value: default if value in ("", [""]) else value)
 
 
 def receive(name: str | None = None) -> Upload:

@@ -13,7 +13,7 @@ def test_an_ambiguous_file_is_read_again_and_its_columns_corrected(tab, embedded
         way for way in failed["readings"] if way["options"] == {"time_format": "day_first"}
     ]
     page = tab.sign_in(api.token).open(f"datasets/{failed['dataset']}").page
-    page.get_by_label("Directed").first.click()
+    page.get_by_label("Directed").first.select_option("no")
     page.get_by_role("button", name=day_first["description"]).click()
     assert tab.await_result().cells("How the file was read")[0] == [
         "a",
@@ -22,7 +22,7 @@ def test_an_ambiguous_file_is_read_again_and_its_columns_corrected(tab, embedded
     ]
     assert tab.figure("Network") == "Undirected"
 
-    tab.unfold("Correct the reading").get_by_label("Directed").first.click()
+    tab.unfold("Correct the reading").get_by_label("Directed").first.select_option("yes")
     page.get_by_label("Role of from").select_option("target")
     page.get_by_label("Role of to").select_option("source")
     tab.press("Read again").await_result()
@@ -45,7 +45,7 @@ def test_reading_again_keeps_joined_columns_attributes_and_sharing(tab, user, em
     form = tab.unfold("Correct the reading")
     roles = [form.get_by_label(f"Role of {header}").input_value() for header in ("To", "Cc")]
     assert roles == ["target", "target"]
-    form.get_by_label("Directed").first.click()
+    form.get_by_label("Directed").first.select_option("no")
     tab.press("Read again").await_result()
     again = user.json("GET", f"/v1/datasets/{tab.resource['id']}")
     assert (first["events"], first["directed"]) == (45, True)

@@ -46,9 +46,8 @@ class Timeline:
             how = "Their clocks overlap, so they are put one after another. " if moved else ""
             yield Notice(
                 "sessions",
-                f"The {len(self.sessions):,} sessions under {session_column} are observation "
-                f"periods: the time between them does not count. {how}Set session=none to read "
-                "one unbroken record.",
+                f"The sessions under {session_column} are observation periods: the time between "
+                f"them does not count. {how}Set session=none to read one unbroken record.",
             )
 
 
