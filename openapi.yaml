@@ -4471,6 +4471,7 @@ components:
       - kinds
       - layers
       - read_options
+      - append_options
       - attribute_options
       - limits
       type: object
@@ -4483,6 +4484,8 @@ components:
         layers:
           $ref: '#/components/schemas/Layers'
         read_options:
+          $ref: '#/components/schemas/Options'
+        append_options:
           $ref: '#/components/schemas/Options'
         attribute_options:
           $ref: '#/components/schemas/Options'

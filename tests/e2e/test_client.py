@@ -170,3 +170,29 @@ def test_reading_options_may_repeat(client, entempo, tmp_path):
     assert client.upload(tmp_path / "rows.csv", where=where, count="k")["events"] == 2
     flags = ["--where", where[0], "--where", where[1], "--count", "k", "--session", "none"]
     assert json.loads(entempo("upload", "rows.csv", *flags, "--json").stdout)["events"] == 2
+
+
+def test_a_growing_log_with_the_client(client):
+    days = pd.date_range("2024-03-01", periods=90, freq="7h", tz="UTC")
+    log = pd.DataFrame({"source": list("abc") * 30, "target": list("bca") * 30, "time": days})
+    dataset = client.upload(log[:50])
+    fit = client.run("fit", dataset, name="Nightly", follow=True, **QUICK)
+    assert client.append(dataset, log[40:])["appended"]["added"] == 40
+    assert client.events(dataset).to_dict() == log.to_dict()
+    latest = fit.latest()
+    assert (fit.summary["events"], latest.summary["events"]) == (50, 90)
+    assert latest.state["name"] == "Nightly"
+    with pytest.raises(EntempoError, match="source"):
+        client.append(dataset, b"who,whom,at,why\n1,2,x,y\n")
+
+
+def test_the_command_line_shows_unix_times_as_dates(entempo, tmp_path):
+    rows = [f"n{k % 4},n{(k + 1) % 4},{1_700_000_000 + 600 * k}\n" for k in range(60)]
+    (tmp_path / "unix.csv").write_text("source,target,time\n" + "".join(rows))
+    quick = [f"-p{name}={json.dumps(value)}" for name, value in QUICK.items()]
+    fitted = entempo("fit", "unix.csv", *quick)
+    assert "from 2023-11-14T22:13:20Z" in fitted.stderr
+    assert "start_time 2023-11-14T22:13:20Z" in fitted.stdout
+    table = ["jobs", "show", fitted.stdout.split()[1], "--table", "activity"]
+    assert entempo(*table).stdout.splitlines()[2].startswith("2023-11-14T22:00:00Z")
+    assert json.loads(entempo(*table, "--json").stdout)[0]["start"] == 1_699_999_200

@@ -12,6 +12,7 @@ from rich.cells import cell_len
 Row = Mapping[str, Any]
 
 _INSTANT = re.compile(r"(^|_)(time|start|end)$")  # the names of instants in a summary
+_WHOLE_SECOND = re.compile(r"([\d-]{10}T[\d:]{8})\.0+Z")
 _UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 
 
@@ -29,6 +30,8 @@ def cell(value: Any) -> str:
         return f"{value:.1f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds").replace("+00:00", "Z")
+    if isinstance(value, str) and (whole := _WHOLE_SECOND.fullmatch(value)):
+        return f"{whole[1]}Z"
     if _is_model(value):
         return "{time} x {marks} x {excitation}".format(**value)
     return printable(str(value)).replace("\n", "\\n")

@@ -12,6 +12,7 @@ from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_service.accounts import quotas
 from entempo_service.api.context import caller, service
+from entempo_service.api.dataset_events import AppendParameters
 from entempo_service.api.datasets import AttributeParameters, ReadParameters
 from entempo_service.api.inputs import MAX_JSON_BYTES, MAX_WAIT_SECONDS
 from entempo_service.api.paging import MAX_LIST_ROWS
@@ -29,6 +30,7 @@ _SETTINGS = {
     "max_job_seconds",
     "max_job_bytes",
     "max_table_rows",
+    "rerun_delay_seconds",
 }
 
 
@@ -59,6 +61,7 @@ class Catalog(Shape):
     kinds: list[JobKind]
     layers: Layers
     read_options: Options
+    append_options: Options
     attribute_options: Options
     limits: dict[str, int | float] = Field(description="With your own quotas.")
 
@@ -99,6 +102,7 @@ def _offer() -> Json:
         "kinds": kinds,
         "layers": layers,
         "read_options": _options(ReadParameters),
+        "append_options": _options(AppendParameters),
         "attribute_options": _options(AttributeParameters),
     }
 

@@ -72,6 +72,12 @@ export class Clock {
     return [this.x(bins[0].start), ...bins.map((bin) => this.x(bin.end))];
   }
 
+  /** How long those bins are, but for the ones that the split cuts. */
+  usualLength(bins) {
+    const ticks = bins.map(({ start, end }) => this.tick(end) - this.tick(start));
+    return this.duration(this.length(ticks.sort((a, b) => a - b)[Math.floor(bins.length / 2)]));
+  }
+
   tickLabel(tick, timeStyle = "short") {
     if (!this.perSecond) return exact(tidy(tick));
     return new Date(this.timeZone.wallTime(tick)).toLocaleString("en-GB", {

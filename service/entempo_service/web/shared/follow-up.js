@@ -3,6 +3,7 @@
 import { get, getIfThere } from "./api.js";
 import { select, toolbar } from "./choices.js";
 import { card, disclosure, h, link, note } from "./dom.js";
+import { refreshOnceUpdated, shownRun } from "./following.js";
 import { moment } from "./format.js";
 import { askedOf, fitContext, jobForm } from "./job-form.js";
 import { kindTitle } from "./job-kinds.js";
@@ -56,7 +57,7 @@ async function runsOn(fit, kind, on) {
 export async function followUp(fit, dataset, kind, invitation, show) {
   const onFit = takesFit(kind);
   const on = onFit ? { fit: fit.job.id } : { dataset: fit.job.dataset };
-  const all = await runsOn(fit, kind, on);
+  const all = await runsOn(fit, kind, onFit ? { fit: fit.first.id } : on);
   const matches = (job) => onFit || filters(job) === filters(fit.job);
 
   // Views of one kind of job share the run that was last chosen in any of them.
@@ -95,13 +96,23 @@ export async function followUp(fit, dataset, kind, invitation, show) {
   const again = canWrite() && disclosure("Run with other settings", formFrom(askedOf(job)));
   if (again) again.open = job.status !== "succeeded" && !isUnfinished(job);
   const details = link(["jobs", job.id, "details"], "Details and sharing");
+  const run = await shownRun(job);
   const bar = [
     h("section.run", toolbar(chooser, details), again),
     !matches(job) && otherEvents(job, fit),
+    otherVersion(job, run, fit),
   ];
-  return job.status === "succeeded"
-    ? [bar, await show(await loadResult(job))]
+  if (run.status === "succeeded" && job.latest?.updating) refreshOnceUpdated(job);
+  return run.status === "succeeded"
+    ? [bar, await show(await loadResult(run))]
     : [jobState(job), bar];
+}
+
+function otherVersion({ latest }, { dataset_version: version }, fit) {
+  if (version === fit.job.dataset_version) return null;
+  const why = latest?.updating ? "A newer run is on its way." : latest?.newer_run_failed?.message;
+  const message = `This run is on version ${version} of the data, and the fit on version ${fit.job.dataset_version}. ${why ?? ""}`;
+  return notices([{ code: "other_version", message }]);
 }
 
 function otherEvents(job, fit) {

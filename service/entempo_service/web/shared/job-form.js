@@ -20,7 +20,7 @@ export const datasetContext = (dataset, clock) => ({
 });
 
 /** The same of a fit's result, and its dataset if the user can read that. */
-export function fitContext({ job, summary, clock }, dataset) {
+export function fitContext({ job, first = job, summary, clock }, dataset) {
   return {
     ...(dataset && datasetContext(dataset)),
     clock,
@@ -28,6 +28,7 @@ export function fitContext({ job, summary, clock }, dataset) {
     models: summary.models,
     featured: summary.featured,
     withdrawn: job.withdrawn,
+    follows: first.follow && job.id === first.latest.job,
   };
 }
 
@@ -42,14 +43,22 @@ export function jobForm(kind, on, { context, initial }, onStarted) {
   const key = JSON.stringify([session.user.id, kind, on, initial]);
   const draft = drafts.get(key);
   const name = h("input", { value: draft?.name });
+  const follow = h("input", { type: "checkbox", checked: draft?.follow ?? !!context.follows });
+  const following =
+    (!on.fit || context.follows) &&
+    labelled("Follow the dataset", follow, "Runs again when events are appended.");
   const fields = settings(kindNamed(kind), {
     common,
     hidden: ["fit", ...(on.fit ? ["subset"] : onlyOnFit)],
     context,
     initial: draft?.params ?? initial,
-    extra: labelled("Call this run", name, "Tells it from other runs in lists."),
+    extra: [labelled("Call this run", name, "Tells it from other runs in lists."), following],
   });
-  const typed = () => ({ params: fields.read(), name: name.value.trim() || null });
+  const typed = () => ({
+    params: fields.read(),
+    name: name.value.trim() || null,
+    follow: follow.checked,
+  });
   const node = form(fields.node, action, async () => {
     const order = { kind, dataset: on.dataset, ...typed() };
     const job = await send("POST", "jobs", { ...order, params: { ...order.params, fit: on.fit } });

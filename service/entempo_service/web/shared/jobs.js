@@ -17,7 +17,10 @@ const NO_DATES = new Clock(null);
 export const jobTitle = (job) => job.name ?? kindTitle(job.kind);
 export const isUnfinished = ({ status }) => ["queued", "running", "reading"].includes(status);
 
-export function statusBadge({ status, progress, queue_position: position, held_by_quota: held }) {
+export function statusBadge(job) {
+  const { status, progress, queue_position: position, held_by_quota: held, latest } = job;
+  if (latest?.job && latest.newer_run_failed) return badge("newer run failed", "bad");
+  if (latest?.job && latest.following) return badge("following", "good");
   const waiting = held ? ", held by quota" : position && `, place ${position}`;
   const detail = { running: ` ${percent(progress)}`, queued: waiting }[status];
   return badge(status + (detail ?? ""), TONES[status]);

@@ -7,6 +7,7 @@ import { bytes, moment, networkKind, number } from "../shared/format.js";
 import { progress } from "../shared/jobs.js";
 import { notices } from "../shared/notices.js";
 import { audience, sharing } from "../shared/sharing.js";
+import { append } from "./append.js";
 import { attributes } from "./attributes.js";
 import { datasetRuns } from "./dataset-runs.js";
 import { failedReading, reading } from "./reading.js";
@@ -37,11 +38,13 @@ async function ready(dataset) {
       Nodes: number(dataset.nodes),
       Pairs: number(dataset.pairs),
       Span: clock.duration(dataset.span),
+      Version: dataset.version > 1 && number(dataset.version),
       Network: networkKind({ ...dataset.reading, ...dataset }),
     }),
     notices(dataset.notices),
     runs.earlier,
     columns(reading(dataset, clock), runs.newFit),
     columns(attributes(dataset), runs.otherAnalyses),
+    append(dataset),
   ];
 }

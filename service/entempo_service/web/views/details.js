@@ -2,6 +2,7 @@
 
 import { menu, named, toolbar } from "../shared/choices.js";
 import { button, card, columns, figures, h, live } from "../shared/dom.js";
+import { followCard } from "../shared/following.js";
 import { bytes, cell, exact, modelName } from "../shared/format.js";
 import { notices, noticesOn } from "../shared/notices.js";
 import { sharing } from "../shared/sharing.js";
@@ -34,7 +35,7 @@ export async function details(result) {
     key,
     summaryText(key, value, result.clock) || null,
   ]);
-  const about = "These settings, submitted again, give the same tables.";
+  const about = "These settings, submitted again on the same version, give the same tables.";
   return [
     card({ title: "Tables", actions: [fileButtons(result), save] }, toolbar(name), rows),
     columns(
@@ -45,6 +46,7 @@ export async function details(result) {
       ),
     ),
     result.notices.length > 0 && card({ title: "All notices" }, notices(result.notices)),
-    sharing("jobs", result.job),
+    followCard(result.first),
+    sharing("jobs", result.first),
   ];
 }

@@ -4,12 +4,13 @@ import { get, getIfThere } from "../shared/api.js";
 import { Clock } from "../shared/clock.js";
 import { card, h, heading, link, problem } from "../shared/dom.js";
 import { followUp } from "../shared/follow-up.js";
+import { currency, runChoice, shownRun } from "../shared/following.js";
 import { capital, moment } from "../shared/format.js";
 import { askedOf, datasetContext, fitContext, jobForm } from "../shared/job-form.js";
 import { kindTitle } from "../shared/job-kinds.js";
 import { isUnfinished, jobState, jobTitle } from "../shared/jobs.js";
 import { loadResult } from "../shared/result.js";
-import { go } from "../shared/route.js";
+import { address, go } from "../shared/route.js";
 import { audience, sharing } from "../shared/sharing.js";
 import { animation } from "./animation.js";
 import { details } from "./details.js";
@@ -95,22 +96,28 @@ const VIEWS = {
 };
 
 export async function job(id, wanted) {
-  const found = await get(`jobs/${id}`);
+  const asked = await get(`jobs/${id}`);
+  const first = asked.rerun_of ? await get(`jobs/${asked.rerun_of}`) : asked;
+  const found = await shownRun(asked);
   const dataset = found.dataset && (await getIfThere(`datasets/${found.dataset}`));
-  const top = jobHeading(found, dataset);
+  const top = jobHeading(first, dataset);
   if (isUnfinished(found)) return [top, jobState(found)];
   if (found.status !== "succeeded")
-    return [top, jobState(found), await anotherTry(found, dataset), sharing("jobs", found)];
+    return [top, jobState(found), await anotherTry(found, dataset), sharing("jobs", first)];
 
   const own = Object.keys(VIEWS).filter(
     (name) => found.kind === "fit" || VIEWS[name].kind === found.kind,
   );
   const names = [...own, "details"];
   const current = names.includes(wanted) ? wanted : names[0];
-  const tab = (name) =>
-    link(["jobs", id, name], capital(name), { "aria-current": name === current && "page" });
-  const content = await view(current, await loadResult(found), dataset).catch(problem);
-  return [top, h("nav.tabs", { "aria-label": "Views" }, names.map(tab)), content];
+  const tab = (name) => {
+    const href = address(["jobs", id, name], runChoice());
+    return h("a", { href, "aria-current": name === current && "page" }, capital(name));
+  };
+  const result = { ...(await loadResult(found)), first };
+  const content = await view(current, result, dataset).catch(problem);
+  const tabs = h("nav.tabs", { "aria-label": "Views" }, names.map(tab));
+  return [top, currency(first, found, dataset), tabs, content];
 }
 
 async function view(name, result, dataset) {

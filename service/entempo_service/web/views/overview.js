@@ -93,7 +93,7 @@ function activity(fit, bins) {
     fillcolor: PALE,
     legendrank: 1,
   });
-  const width = clock.duration(summary.span / bins.length);
+  const width = clock.usualLength(bins);
   const layout = {
     xaxis: { ...clock.axis(), range: [edges[0], edges.at(-1)], showgrid: false },
     yaxis: { title: "Events in a bin", rangemode: "tozero", hoverformat: ",.1~f" },

@@ -55,7 +55,7 @@ async function rasterPanel(result, bins, labels, by, direction) {
   };
   const traces = [map("data"), map("model", { xaxis: "x2", yaxis: "y2" })];
   const most = Math.max(largest(column(cells, "events")), 2);
-  const width = clock.duration(summary.span / bins.length);
+  const width = clock.usualLength(bins);
   const forecast = summary.split_time === null ? "" : ", which is a forecast after the dashed line";
   const about = `Counted on the server in bins of about ${width}, with the ${by}s busiest in training on top. The model is one simulation of ${modelName(summary.model)}${forecast}.`;
   const options = {

@@ -42,12 +42,13 @@ export function reading(dataset, clock) {
   };
   return card(
     {
-      title: "How the file was read",
+      title: `How the ${dataset.version > 1 ? "first " : ""}file was read`,
       about: `${capital(joined(roles))}. These are the first events.`,
     },
     table([{ key: "source" }, { key: "target" }, timeColumn(clock)], report.first_rows),
     figures(facts, "facts"),
     canChange(dataset) &&
+      dataset.version === 1 &&
       disclosure(
         "Correct the reading",
         note("The file is read again as a new dataset, and this one stays."),
