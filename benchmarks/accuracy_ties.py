@@ -1,102 +1,172 @@
 """How well hidden ties are recovered.
 
-`python -m benchmarks.accuracy_ties` prints the tables of docs/ties.md.
+`python -m benchmarks.accuracy_ties [planted] [surveys] [halves] [walks]` prints the tables of
+docs/ties.md.
 """
 
+import sys
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
+from scipy.stats import spearmanr
 
 from benchmarks.harness import DATA, Row
 from benchmarks.planted import Scenario
-from entempo_engine.blocks import find_blocks
 from entempo_engine.events import Events
-from entempo_engine.latent.fitting import fit_pilot, refit
+from entempo_engine.latent import reconstruct
 from entempo_engine.latent.histories import Histories
-from entempo_engine.latent.priors import PRIORS
-from entempo_engine.latent.priors.block import block_prior
-from entempo_engine.latent.processes import PROCESSES
-from entempo_engine.latent.scoring import Known, Scores, score
+from entempo_engine.latent.proximity import Graph, Solved, Walked
+from entempo_engine.latent.scoring import Scores
 from entempo_engine.progress import SILENT
 from entempo_engine.reading import read_events
 
-SCHOOL = DATA / "sociopatterns"
-MODELS = [(prior, process) for prior in PRIORS for process in PROCESSES]
-LIFELIKE = ["meetings", "messages", "contacts"]
-LIFELIKE_DRAWS = 20
-IDEALISED = {
-    "steady rates": Scenario(),
-    "no blocks": Scenario(blocks=1, p_within=0.05),
-    "no blocks, short record": Scenario(blocks=1, p_within=0.025, meetings=(0.01, 1.5)),
-    "short record": Scenario(meetings=(0.05, 1.5)),
-    "uneven pairs": Scenario(meetings=(0.3, 8), shape=(0.5, 1.5)),
-    "uneven nodes": Scenario(meetings=(0.2, 8), activity=0.6),
-    "long bursts": Scenario(eta=(0.7, 0.7)),
+SETTINGS = {
+    "default": {},
+    "`calibration: none`": {"calibration": "none"},
+    "`block`, `none`": {"prior": "block", "calibration": "none"},
+    "`gilbert`, `none`": {"prior": "gilbert", "calibration": "none"},
 }
-IDEALISED_DRAWS = 3
-SMOOTHINGS = [0.1, 1, 10]
+PLANTED: dict[str, tuple[Callable[[int], Scenario], int]] = {
+    "steady rates": (lambda _: Scenario(), 3),
+    "no blocks": (lambda _: Scenario(blocks=1, p_within=0.05), 3),
+    "short record": (lambda _: Scenario(meetings=(0.05, 1.5)), 3),
+    "uneven pairs": (lambda _: Scenario(meetings=(0.3, 8), shape=(0.5, 1.5)), 3),
+    "uneven nodes": (lambda _: Scenario(meetings=(0.2, 8), activity=0.6), 3),
+    "long bursts": (lambda _: Scenario(eta=(0.7, 0.7)), 3),
+    **{
+        f"lifelike {kind}": (partial(Scenario.lifelike, kind), 10)
+        for kind in ("meetings", "messages", "contacts")
+    },
+}
+LOGS = {
+    "high school": "sociopatterns/HighSchool2013_proximity_net.csv.gz",
+    "hospital": "sociopatterns/hospital_lyon_contacts.dat.gz",
+    "workplace": "sociopatterns/workplace_InVS_tij.dat.zip",
+    "baboons": "sociopatterns/baboons_obs_data.txt.gz",
+    "classroom": "other/cls33_10_16_96_edges.tsv",
+    "SMS": "copenhagen/sms.csv",
+    "CollegeMsg": "snap/CollegeMsg.txt.gz",
+    "Eu-core": "snap/email-Eu-core-temporal.txt.gz",
+    "Dept3": "snap/email-Eu-core-temporal-Dept3.txt.gz",
+    "factory mail": "konect/out.radoslaw_email_email",
+    "Enron": "netrepo/ia-enron-employees.edges",
+    "DNC": "netrepo/email-dnc.edges",
+    "Wikipedia": "other/wikipedia.csv.gz",
+    "MathOverflow": "snap/sx-mathoverflow.txt.gz",
+}
+SURVEYS = {
+    "high school": DATA / "sociopatterns/HighSchool2013_friendship_network.csv.gz",
+    "SMS": DATA / "copenhagen/fb_friends.csv",
+}
+SURVEY_SPLITS = 10
+
+find_ties = partial(reconstruct, progress=SILENT)
 
 
 def run() -> Iterator[Row]:
-    if SCHOOL.is_dir():
-        scores = _school()["block", "poisson"]
-        yield Row("default ties against reported friendship", scores.auc, "AUC", at_least=0.945)
-        yield Row("the same", scores.brier, "Brier", at_most=0.034)
+    if not DATA.is_dir():
+        return
+    school, sms = (find_ties(_log(name)).score(file) for name, file in SURVEYS.items())
+    yield Row("default ties against reported friendship", school.auc, "AUC", at_least=0.952)
+    yield Row("the same", school.brier, "Brier", at_most=0.029)
+    brier = np.mean([each.brier for each in _on_the_unsurveyed("high school")])
+    yield Row("the same from a survey of half, on the rest", brier, "Brier", at_most=0.024)
+    yield Row("default ties in SMS against Facebook friends", sms.auc, "AUC", at_least=0.72)
 
 
-def _score_all(events: Events, known: Known) -> dict[tuple[str, str] | float, Scores]:
-    """By (prior, process), and for block x poisson also by smoothing."""
-    histories, blocks = Histories.of(events), cache(lambda: find_blocks(events))
-    pilots = {name: fit_pilot(process(histories), SILENT) for name, process in PROCESSES.items()}
-    runs = {(prior, process): (pilots[process], PRIORS[prior].build) for prior, process in MODELS}
-    for smoothing in SMOOTHINGS:
-        runs[smoothing] = pilots["poisson"], partial(block_prior, smoothing=smoothing)
-    return {key: score(refit(*run, blocks, SILENT), known) for key, run in runs.items()}
+def contradictions(events: Events, **settings: str) -> list[tuple[int, int]]:
+    """For each interleaved half, how many of its pairs above 0.9 are below 0.1 in the other, and
+    of how many. A pair with a node that the other half lacks has no probability there."""
+    odd = np.searchsorted(events.time, events.time) * 8 // len(events) % 2 == 1
+    halves, counts = (events.select(odd), events.select(~odd)), []
+    for one, other in (halves, halves[::-1]):
+        sure = list(find_ties(one, **settings).graph(0.9).edges)
+        there = find_ties(other, pairs=sure, **settings).asked["probability"].to_numpy()
+        counts.append((int((there < 0.1).sum()), len(there)))
+    return counts
 
 
-def _school() -> dict[tuple[str, str] | float, Scores]:
-    events = read_events(SCHOOL / "HighSchool2013_proximity_net.csv.gz").events
-    friends = np.loadtxt(SCHOOL / "HighSchool2013_friendship_network.csv.gz", dtype=int)
-    return _score_all(events, Known.of(events, friends, None))
+def _log(name: str) -> Events:
+    return read_events(DATA / LOGS[name], progress=SILENT).events
 
 
-def _planted(scenario: Callable[[int], Scenario], draws: int) -> list[dict]:
-    drawn = (scenario(seed).draw(seed) for seed in range(draws))
-    return [
-        _score_all(
-            each.events, Known.of(each.events, each.pairs[each.tied], each.pairs[~each.tied])
-        )
-        for each in drawn
-    ]
+def _on_the_unsurveyed(name: str) -> list[Scores]:
+    """Learn from the pairs within a random half of the survey's nodes, and score all others."""
+    events = _log(name)
+    ties = np.loadtxt(SURVEYS[name], int, delimiter="," if name == "SMS" else None).astype(str)
+    nodes = np.intersect1d(ties, events.labels.astype(str))
+    pairs = nodes[np.column_stack(np.triu_indices(len(nodes), 1))]
+    listed = set(map(frozenset, ties))
+    tied, scores = np.array([frozenset(pair) in listed for pair in pairs]), []
+    for seed in range(SURVEY_SPLITS):
+        half = np.random.default_rng(seed).permutation(nodes)[: len(nodes) // 2]
+        asked = np.isin(pairs, half).all(1)
+        known = {"known_ties": pairs[asked & tied], "known_non_ties": pairs[asked & ~tied]}
+        result = find_ties(events, calibration="survey", **known)
+        scores.append(result.score(pairs[~asked & tied], pairs[~asked & ~tied]))
+    return scores
 
 
 def _cell(scores: list[Scores]) -> str:
-    """Mean AUC and Brier score. A result without a network is scored as the share of ties."""
-    shares = [each.known_ties / (each.known_ties + each.known_non_ties) for each in scores]
-    auc = np.mean([each.auc or 0.5 for each in scores])
-    brier = np.mean([each.brier or p * (1 - p) for each, p in zip(scores, shares, strict=True)])
-    return f"{auc:.3f}, {brier:.4f}"
+    """Mean AUC, Brier score and log loss."""
+    means = np.mean([(each.auc, each.brier, each.log_loss) for each in scores], axis=0)
+    return "{:.3f}, {:.4f}, {:.2f}".format(*means)
 
 
-def print_accuracy() -> None:
-    print("| data |", " | ".join(map(" x ".join, MODELS)), "|\n|---" + "|---" * len(MODELS) + "|")
+def _table(heads: list[str], rows: Iterator[list[str]]) -> None:
+    print("\n|", " | ".join(heads), "|\n" + "|---" * len(heads) + "|")
+    for row in rows:
+        print("|", " | ".join(row), "|", flush=True)
 
-    def show(name: str, results: list[dict]) -> None:
-        cells = [_cell([result[model] for result in results]) for model in MODELS]
-        print(f"| {name} |", " | ".join(cells), "|", flush=True)
 
-    lifelike = []
-    for kind in LIFELIKE:
-        lifelike += _planted(partial(Scenario.lifelike, kind), LIFELIKE_DRAWS)
-        show(kind, lifelike[-LIFELIKE_DRAWS:])
-    for name, scenario in IDEALISED.items():
-        show(name, _planted(lambda seed, scenario=scenario: scenario, IDEALISED_DRAWS))
-    if SCHOOL.is_dir():
-        show("high school", [_school()])
-    for smoothing in SMOOTHINGS:
-        print(f"\nLifelike, smoothing {smoothing}:", _cell([each[smoothing] for each in lifelike]))
+def _planted() -> Iterator[list[str]]:
+    for name, (scenario, draws) in PLANTED.items():
+        drawn = [scenario(seed).draw(seed) for seed in range(draws)]
+        scores = [
+            [find_ties(x.events, **settings).score(x.pairs[x.tied]) for x in drawn]
+            for settings in SETTINGS.values()
+        ]
+        yield [name, *map(_cell, scores)]
 
+
+def _surveys() -> Iterator[list[str]]:
+    for name, file in SURVEYS.items():
+        scores = [[find_ties(_log(name), **settings).score(file)] for settings in SETTINGS.values()]
+        yield [name, *map(_cell, [*scores, _on_the_unsurveyed(name)])]
+
+
+def _halves() -> Iterator[list[str]]:
+    for name in LOGS:
+        counts = [contradictions(_log(name), calibration=x) for x in ("halves", "none")]
+        yield [name, *(", ".join(f"{a:,} of {b:,}" for a, b in each) for each in counts)]
+
+
+def _walks() -> Iterator[list[str]]:
+    """The error in log(proximity + 0.001 / N), for pairs that met and for random silent ones."""
+    for name in ("CollegeMsg", "Eu-core", "DNC", "Wikipedia"):
+        histories, row = Histories.of(_log(name)), [name]
+        graph, everyone = Graph(histories), np.ones(histories.events.n_nodes, bool)
+        silent = histories.possible.sample(
+            everyone, histories.keys, 20_000, np.random.default_rng(0)
+        )
+        pairs, met = histories.met + silent, len(histories.pairs)
+        exact, walked = (
+            np.log(method(graph).of(pairs.lower, pairs.higher, SILENT)[0] + 0.001 / len(everyone))
+            for method in (Solved, Walked)
+        )
+        for error in np.split(np.abs(walked - exact), [met]):
+            row.append("{:.2f}, {:.2f}".format(*np.quantile(error, [0.5, 0.9])))
+        yield [*row, f"{spearmanr(exact, walked).statistic:.3f}"]
+
+
+TABLES = {
+    "planted": (["data", *SETTINGS], _planted),
+    "surveys": (["data", *SETTINGS, "`survey` of half, on the rest"], _surveys),
+    "halves": (["log", "default", "`calibration: none`"], _halves),
+    "walks": (["log", "pairs that met", "silent pairs", "rank correlation"], _walks),
+}
 
 if __name__ == "__main__":
-    print_accuracy()
+    for chosen in sys.argv[1:] or TABLES:
+        _table(TABLES[chosen][0], TABLES[chosen][1]())

@@ -18,6 +18,8 @@ from entempo_engine.events import Events
 from entempo_engine.events.sample import Sample
 from entempo_engine.example import example_events
 from entempo_engine.latent import reconstruct
+from entempo_engine.latent.logistic import Regression
+from entempo_engine.latent.proximity import Graph, Solved, Walked
 from entempo_engine.model import Fit
 from entempo_engine.model.sweep import Sweep
 from entempo_engine.model.third_nodes import RECEIVES, ThirdNodes
@@ -88,7 +90,13 @@ def _everything() -> None:
 
 def _fitting() -> Fit:
     fit = compare_models(Events.from_arrays(*_tiny_case())).fit
-    reconstruct(fit.window.events, prior="gilbert", process="hawkes").report()
+    ties = reconstruct(fit.window.events, prior="gilbert", process="hawkes")
+    ties.report()
+    graph, pairs = Graph(ties.fit.histories), ties.fit.histories.pairs
+    for proximity in (Solved(graph), Walked(graph)):
+        proximity.of(pairs.source, pairs.target, SILENT)
+        proximity.closest_silent(1, SILENT)
+    Regression({}, np.ones(1), np.ones(1)).fit()
     return fit
 
 

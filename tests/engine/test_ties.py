@@ -14,15 +14,17 @@ from scipy.special import expit
 from benchmarks.planted import Scenario
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.latent import cells, fitting, network, reconstruct
+from entempo_engine.latent import cells, fitting, network, reconstruct, silent
 from entempo_engine.latent.rescaling import pair_axes
 from entempo_engine.progress import SILENT
+from tests.designs import DESIGNS, PERIODS, study
 from tests.joined_ties import joined, tables_of
+from tests.naive import design
 from tests.naive import ties as naive
 from tests.random_events import tied_events
 
 PROCESSES = ["poisson", "negative_binomial", "hawkes"]
-MODELS = list(itertools.product(["gilbert", "block"], PROCESSES))
+MODELS = list(itertools.product(["gilbert", "block", "neighbourhood"], PROCESSES))
 FORMULAS = {
     "poisson": (naive.poisson_loglik, naive.poisson_intensity, ["rate"]),
     "negative_binomial": (naive.gamma_loglik, naive.gamma_intensity, ["rate", "shape"]),
@@ -62,25 +64,94 @@ def in_state(formula, result, state):
 
 def fit_five(prior, process):
     blocks = dict(zip("abcde", "xxxyy", strict=True)) if prior == "block" else None
-    return reconstruct(five_nodes(), prior=prior, process=process, blocks=blocks)
+    settings = {"prior": prior, "process": process, "calibration": "none", "blocks": blocks}
+    return reconstruct(five_nodes(), pairs=itertools.combinations("abcde", 2), **settings)
 
 
 @pytest.mark.parametrize(("prior", "process"), MODELS)
 def test_posteriors_equal_enumeration_over_all_graphs(prior, process, always_two_states):
     events, result = five_nodes(), fit_five(prior, process)
     pairs = list(itertools.combinations("abcde", 2))
-    p = joined(tables_of(result) | {"ties": result.ties[:0]}, pairs, "prior_probability")
+    p = result.asked["prior_probability"].to_numpy()
     logliks = [
         np.array([loglik(history(events, pair), events.span) for pair in pairs])
         for loglik in (in_state(FORMULAS[process][0], result, s) for s in ("untied", "tied"))
     ]
     posterior, loglik = naive.enumerate_graphs(p, *logliks)
-    assert joined(tables_of(result), pairs, "probability") == pytest.approx(posterior, rel=1e-7)
+    assert result.asked["probability"].to_numpy() == pytest.approx(posterior, rel=1e-7)
     assert result.summary["loglik"] == pytest.approx(loglik, rel=1e-10)
     degree = [
         sum(q for pair, q in zip(pairs, posterior, strict=True) if x in pair) for x in "abcde"
     ]
     assert result.nodes["expected_degree"].to_pylist() == pytest.approx(degree)
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize(("prior", "process"), MODELS)
+def test_each_design_gives_the_naive_sums(prior, process, name, monkeypatch):
+    monkeypatch.setattr(fitting, "_MOST_PENALTY", -1.0)
+    monkeypatch.setattr(cells, "MAJOR_BLOCKS", 3)
+    whole, allowed = study(name)
+    events = whole.select((whole.source + whole.target) % 5 > 0)  # so that some pairs are silent
+    allowed = allowed[np.ix_(*[np.isin(whole.labels, events.labels)] * 2)]
+    pairs = events.labels[np.argwhere(np.triu(allowed | allowed.T))]
+    blocks = None if prior == "gilbert" else {x: k % 4 for k, x in enumerate(events.labels)}
+    settings = {"prior": prior, "process": process, "calibration": "none", "blocks": blocks}
+    result = reconstruct(events, pairs=itertools.combinations(events.labels, 2), **settings)
+    report, start = result.report(1e-300), float(events.clock.origin)
+
+    def watched(time):
+        return design.watched(PERIODS, start, start + time)
+
+    p = result.asked["prior_probability"].to_numpy()
+    untied, tied = (
+        np.array([loglik([*map(watched, history(events, x))], watched(events.span)) for x in pairs])
+        for loglik in (in_state(FORMULAS[process][0], result, s) for s in ("untied", "tied"))
+    )
+    each = np.logaddexp(np.log1p(-p) + untied, np.log(p) + tied)
+    posterior, tables = np.exp(np.log(p) + tied - each), report.tables
+    assert report.summary["loglik"] == pytest.approx(each.sum(), rel=1e-9)
+    assert report.summary["p"] == pytest.approx(p.mean())
+    assert result.asked["probability"].to_numpy() == pytest.approx(posterior, rel=1e-6)
+    degree = [posterior[(pairs == node).any(1)].sum() for node in events.labels]
+    assert result.nodes["expected_degree"].to_pylist() == pytest.approx(degree)
+    n_silent = len(pairs) - len(result.ties)
+    assert sum(result.silent_pairs["pairs"].to_pylist()) == n_silent > 0
+    assert len(result.candidates) == n_silent * (prior != "gilbert")
+    assert tables["pair_counts"]["observed"][0].as_py() == n_silent
+    assert sum(tables["pair_counts"]["expected"].to_pylist()) == pytest.approx(len(pairs))
+    for table in (result.ties, result.candidates, result.asked):
+        ends = [
+            np.searchsorted(events.labels, table[end].to_pylist()) for end in ("source", "target")
+        ]
+        assert allowed[ends[0].astype(int), ends[1].astype(int)].all()
+    assert networkx.utils.edges_equal(result.graph(1e-300).edges, pairs.tolist())
+    scores = result.score(pairs[::2])
+    named = np.isin(pairs, pairs[::2]).all(1).sum()
+    assert scores.known_ties + scores.known_non_ties == named
+    assert "asked_pairs_skipped" in [notice.code for notice in report.notices]
+
+
+def test_teams_that_cannot_meet_are_not_a_network():
+    """Everyone meets all of their team equally often, and nobody else."""
+    events = Scenario(nodes=60, blocks=4, p_within=1, p_between=0, meetings=(0, 3)).draw(0)
+    assert reconstruct(events.events).summary["separated"]
+    assert not reconstruct(events.events, subset={"within": events.blocks}).summary["separated"]
+
+
+def test_checks_accept_the_model_under_a_design():
+    planted = Scenario(nodes=150, blocks=3, meetings=(0.3, 4)).draw(0)
+    events, day = planted.events, np.minimum(planted.events.time // 0.2, 4)
+    paused = Events.from_arrays(
+        events.labels[events.source], events.labels[events.target], events.time + day
+    )
+    periods = [[1.2 * k, 1.2 * k + 0.2] for k in range(5)]
+    subset = {"within": planted.blocks, "periods": periods, "nodes": [*events.labels, "nobody"]}
+    result = reconstruct(paused, subset=subset)
+    assert min(check.p for check in result.checks().values()) > 0.01
+    assert result.summary["rate_tied"] == pytest.approx(4, rel=0.1)
+    assert not result.summary["calibrated"]
+    assert {"unknown_nodes", "events_between_groups"} == {n.code for n in result.notices}
 
 
 @pytest.mark.parametrize("process", PROCESSES)
@@ -106,7 +177,7 @@ def test_no_em_step_loses_from_any_point(prior, process, always_two_states):
     for _ in range(6):
         theta = rng.normal(0, 2, size)
         theta[:, 2:] = rng.uniform(1, 8)
-        point, trace = mixture.point(theta, rng.normal(size=len(mixture.silent))), []
+        point, trace = mixture.point(theta, rng.normal(size=mixture.prior.n_params)), []
         for _ in range(8):
             objective, point = mixture.step(point)
             trace.append(objective)
@@ -127,7 +198,9 @@ def test_the_fit_is_a_local_maximum(process):
 @pytest.mark.parametrize("seed", range(4))
 def test_more_events_never_make_a_tie_less_likely(seed):
     events = Scenario.lifelike("contacts", seed).draw(seed).events
-    ties = reconstruct(events, prior="gilbert", process="negative_binomial").ties
+    ties = reconstruct(
+        events, prior="gilbert", process="negative_binomial", calibration="none"
+    ).ties
     assert np.diff(ties["events"]).max() <= 0
 
 
@@ -139,7 +212,15 @@ def test_direction_row_order_and_unit_change_nothing(process):
     other = Events.from_arrays(*ends, events.time[order] * 1024, directed=False)
     first, second = (reconstruct(each, process=process).report() for each in (events, other))
     assert first.summary["separated"]
-    for name in ("ties", "silent_pairs", "nodes", "goodness_of_fit", "degrees"):
+    for name in (
+        "ties",
+        "candidates",
+        "silent_pairs",
+        "nodes",
+        "reliability",
+        "goodness_of_fit",
+        "degrees",
+    ):
         assert first.tables[name].equals(second.tables[name])
     assert first.summary["rate_tied"] == pytest.approx(1024 * second.summary["rate_tied"])
 
@@ -198,6 +279,11 @@ def test_bad_input_is_named():
         "no_time_span": lambda: reconstruct(Events.from_arrays([0, 1], [1, 2], [3, 3])),
         "unknown_process": lambda: reconstruct(events, process="gamma"),
         "blocks_unused": lambda: reconstruct(events, prior="gilbert", blocks={"a": 1}),
+        "unknown_calibration": lambda: reconstruct(events, calibration="platt"),
+        "bad_pairs": lambda: reconstruct(events, pairs=["ab", "cd"]),
+        "survey_too_small": lambda: reconstruct(
+            events, calibration="survey", known_ties=[("a", "b")]
+        ),
         "bad_threshold": lambda: reconstruct(events).graph(50),
         "no_known_pairs": lambda: reconstruct(events).score([(1, 2)]),
         "conflicting_known_ties": lambda: reconstruct(events).score([("a", "b")], [("b", "a")]),
@@ -212,7 +298,9 @@ def test_bad_input_is_named():
 def many_blocks(request, monkeypatch):
     monkeypatch.setattr(cells, "MAJOR_BLOCKS", request.param)
     planted = Scenario(nodes=45, blocks=8, p_within=0.8, p_between=0.1, meetings=(0.1, 2.5)).draw(0)
-    return planted, reconstruct(planted.events, blocks=planted.blocks | {"n0000": "alone"})
+    return planted, reconstruct(
+        planted.events, prior="block", blocks=planted.blocks | {"n0000": "alone"}
+    )
 
 
 def test_tables_give_every_pair_and_add_up(many_blocks):
@@ -224,6 +312,41 @@ def test_tables_give_every_pair_and_add_up(many_blocks):
     assert sum(result.silent_pairs["pairs"].to_pylist()) + len(result.ties) == len(planted.pairs)
 
 
+@pytest.mark.parametrize("sampled", [False, True])
+def test_neighbourhood_tables_agree_with_the_asked_pairs(sampled, monkeypatch):
+    if sampled:
+        monkeypatch.setattr(silent, "MOST_LISTED", 0)
+        monkeypatch.setattr(silent, "_LEAST_DRAWN", 3000)
+    planted = Scenario(nodes=200, p_between=0.002, meetings=(0.01, 3), eta=(0.6, 0.6)).draw(0)
+    result = reconstruct(planted.events, pairs=planted.pairs[:, ::-1])
+    asked, error = result.asked.to_pandas(), 0.2 if sampled else 1e-9
+    assert result.summary["calibrated"]
+    assert asked["source"].tolist() == planted.pairs[:, 1].tolist()
+    by_pair = asked.set_index(["target", "source"])
+    for table in (result.ties, result.candidates):
+        listed = table.to_pandas().set_index(["source", "target"])
+        assert by_pair.loc[listed.index].equals(listed)
+    unmet = asked[asked["events"] == 0]
+    assert result.candidates["log_odds"].to_pylist() == unmet["log_odds"].nlargest(1000).tolist()
+    degree = sum(
+        asked.groupby(end)["probability"].sum().reindex(planted.events.labels, fill_value=0)
+        for end in ("source", "target")
+    )
+    assert result.nodes["expected_degree"].to_numpy() == pytest.approx(degree, rel=error)
+    assert result.summary["expected_ties"] == pytest.approx(degree.sum() / 2, rel=error / 10)
+    block = result.nodes.to_pandas().set_index("node")["block"]
+    cell = np.sort([block[unmet["source"]], block[unmet["target"]]], axis=0)
+    means = unmet.groupby(list(cell))["probability"].agg(["mean", "size"])
+    for row in result.silent_pairs.to_pylist():
+        mean, size = means.loc[row["block_a"], row["block_b"]]
+        assert (row["probability"], row["pairs"]) == (pytest.approx(mean, rel=error), size)
+    least = unmet["probability"].quantile(0.95)
+    assert len(result.graph(least).edges) == (asked["probability"] > least).sum()
+    if sampled:
+        with pytest.raises(InputError, match="Raise the threshold"):
+            result.graph(unmet["probability"].median())
+
+
 def test_scores_equal_the_plain_ones(many_blocks):
     planted, result = many_blocks
     ties = planted.pairs[planted.tied][:15]
@@ -232,7 +355,9 @@ def test_scores_equal_the_plain_ones(many_blocks):
     wanted = naive.scores(joined(tables_of(result), among, "log_odds"), tied)
     untidy = [*ties, *ties[:, ::-1], ("nobody", ties[0, 0])]
     for found in (result.score(ties, among[~tied]), result.score(untidy)):
-        assert (found.auc, found.average_precision, found.brier) == pytest.approx(wanted)
+        assert (found.auc, found.average_precision, found.brier, found.log_loss) == pytest.approx(
+            wanted
+        )
         assert (found.known_ties, found.known_non_ties) == (15, len(among) - 15)
 
 
@@ -249,7 +374,7 @@ def test_the_graph_holds_all_pairs_above_the_threshold(many_blocks, threshold):
 
 def test_a_cut_network_keeps_the_most_probable_ties(many_blocks):
     _, result = many_blocks
-    edges = network.Edges.above(result.fit, 0.5, limit=10)
+    edges = network.Edges.above(result.calibration.odds, 0.5, limit=10)
     assert edges.log_odds.tolist() == result.ties["log_odds"].to_pylist()[:10]
     assert [notice.code for notice in edges.notices] == ["network_truncated"]
 
@@ -261,19 +386,23 @@ def test_graphml_is_valid_for_any_label():
     )
     events = Events.from_arrays(labels[events.source], labels[events.target], events.time)
     result = reconstruct(
-        events, blocks=dict(zip(labels, ["]]>\x00"] * 3 + ["<b>"] * 2, strict=True))
+        events,
+        calibration="none",
+        blocks=dict(zip(labels, ["]]>\x00"] * 3 + ["<b>"] * 2, strict=True)),
     )
     graph = networkx.read_graphml(io.BytesIO(result.report().files["network.graphml"]))
     assert set(graph) == {labels[0], "bell\\x07'", "bell\\x07", "two\nlines", "\\ufffe😀"}
     assert len(graph.edges) == 3
 
 
-def test_thousands_of_blocks_need_no_square_table():
+@pytest.mark.parametrize("prior", ["block", "neighbourhood"])
+def test_thousands_of_blocks_need_no_square_table(prior):
     nodes = np.arange(6000)
     source = np.concatenate([np.repeat(nodes[::2], 5), nodes[2:]])
     target = np.concatenate([np.repeat(nodes[1::2], 5), nodes[:-2]])
     events = Events.from_arrays(source, target, np.random.default_rng(0).random(len(source)))
-    result = reconstruct(events, blocks={node: node // 2 for node in nodes})
-    assert len(result.silent_pairs) == 3000 + 400 * 399 // 2 + 1
+    result = reconstruct(events, prior=prior, blocks={node: node // 2 for node in nodes})
+    rows_without_a_silent_pair = 3000 * (prior == "block")
+    assert len(result.silent_pairs) == rows_without_a_silent_pair + 400 * 399 // 2 + 1
     assert "blocks_pooled" in [notice.code for notice in result.notices]
     assert len(result.graph().edges) == 3000

@@ -62,8 +62,32 @@ def rescaled_axis(history, span, p, untied, tied):
 
 
 def scores(log_odds, tied):
-    """AUC, average precision and Brier score."""
+    """AUC, average precision, Brier score and log loss."""
     ties, others = log_odds[tied, None], log_odds[~tied]
     auc = np.mean((ties > others) + (ties == others) / 2)
     precision = np.mean([tied[log_odds >= level].mean() for level in log_odds[tied]])
-    return auc, precision, np.mean((special.expit(log_odds) - tied) ** 2)
+    log_loss = np.mean(np.log1p(np.exp(np.where(tied, -log_odds, log_odds))))
+    return auc, precision, np.mean((special.expit(log_odds) - tied) ** 2), log_loss
+
+
+def pair_counts(events):
+    counts = np.zeros((events.n_nodes, events.n_nodes))
+    np.add.at(counts, (events.source, events.target), 1)
+    return counts + counts.T
+
+
+def green(counts, without=None):
+    """G = (I - D/2)^-1, with the entry of D of the pair `without` set to zero."""
+    strength = np.maximum(counts.sum(1), 1)
+    d = counts / np.sqrt(np.outer(strength, strength))
+    if without is not None:
+        d[without] = d[without[::-1]] = 0
+    return np.linalg.inv(np.eye(len(d)) - d / 2)
+
+
+def proximities(counts):
+    """A matrix, with one inversion for each pair that met."""
+    found = green(counts)
+    for a, b in np.argwhere(np.triu(counts)):
+        found[a, b] = found[b, a] = green(counts, (a, b))[a, b]
+    return found

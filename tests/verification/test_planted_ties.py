@@ -24,14 +24,19 @@ PARAMETERS = {
 MODELS = list(itertools.product(["gilbert", "block"], TRUE_MODELS))
 
 
-def from_model(prior, process, seed, **changes):
+def from_model(prior, process, seed, calibration="none", **changes):
     scenario = replace(TRUE_MODELS[process], **changes)
     if prior == "gilbert":
         scenario = replace(scenario, blocks=1, p_within=0.05)
     planted = scenario.draw(seed)
     blocks = planted.blocks if prior == "block" else None
     return planted, reconstruct(
-        planted.events, prior=prior, process=process, blocks=blocks, seed=seed
+        planted.events,
+        prior=prior,
+        process=process,
+        calibration=calibration,
+        blocks=blocks,
+        seed=seed,
     )
 
 
@@ -41,7 +46,8 @@ def p_values(result):
 
 @pytest.mark.parametrize(("prior", "process"), MODELS)
 def test_planted_networks_are_recovered_with_calibrated_probabilities(prior, process):
-    planted, result = from_model(prior, process, seed=0, nodes=300)
+    planted, result = from_model(prior, process, seed=0, calibration="halves", nodes=300)
+    assert not result.summary["calibrated"]
     assert result.summary["converged"]
     assert np.diff(result.fit.trace).min() >= 0
     assert result.summary["p"] == pytest.approx(planted.tied.mean(), rel=0.05)
@@ -59,7 +65,10 @@ def test_planted_networks_are_recovered_with_calibrated_probabilities(prior, pro
 
 def test_louvain_blocks_serve_as_well_as_the_true_ones():
     planted, given = from_model("block", "poisson", seed=1)
-    found, plain = reconstruct(planted.events), reconstruct(planted.events, prior="gilbert")
+    found, plain = (
+        reconstruct(planted.events, prior="block"),
+        reconstruct(planted.events, prior="gilbert"),
+    )
     given, found, plain = (
         x.score(planted.pairs[planted.tied]).brier for x in (given, found, plain)
     )
@@ -77,11 +86,16 @@ def test_checks_accept_data_from_the_model(prior, process):
 def test_rescaling_holds_its_level_where_most_pairs_are_silent(rates):
     scenario = Scenario(nodes=250, p_within=0.1, p_between=0.002, meetings=rates)
     drawn = (scenario.draw(seed) for seed in range(15))
-    p = [p_values(reconstruct(x.events, blocks=x.blocks))["rescaled_times"] for x in drawn]
+    p = [
+        p_values(reconstruct(x.events, prior="block", calibration="none", blocks=x.blocks))[
+            "rescaled_times"
+        ]
+        for x in drawn
+    ]
     assert stats.kstest(p, "uniform", alternative="greater").pvalue > 0.01
 
 
-@pytest.mark.parametrize("prior", ["gilbert", "block"])
+@pytest.mark.parametrize("prior", ["gilbert", "block", "neighbourhood"])
 @pytest.mark.parametrize(
     ("scenario", "failing"),
     [

@@ -1,10 +1,14 @@
-"""Cells: the pairs of blocks, within which all pairs of nodes share a prior."""
+"""Cells: the pairs of blocks, and the possible pairs of nodes in each."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array, triu
 
+from entempo_engine.blocks import Blocks
+from entempo_engine.events.possible_pairs import NOBODY
+from entempo_engine.latent.unordered import UnorderedPairs
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids, Labels
 from entempo_engine.numerics.grouping import group_by
 
@@ -23,14 +27,20 @@ class Cells:
 
     block: Ids
     names: Labels
+    possible: UnorderedPairs
 
     @classmethod
-    def of(cls, block: Ids, names: Labels) -> "Cells":
+    def single(cls, possible: UnorderedPairs) -> "Cells":
+        return cls(np.zeros(len(possible.partners), np.int32), np.array(["all"], object), possible)
+
+    @classmethod
+    def of(cls, blocks: Blocks, possible: UnorderedPairs) -> "Cells":
+        block, names = blocks.of_node, blocks.names
         size = np.bincount(block, minlength=len(names))
         largest_first = np.argsort(-size, kind="stable")[: np.count_nonzero(size)]
         rank = np.empty(len(names), np.int32)
         rank[largest_first] = np.arange(len(largest_first))
-        return cls(rank[block], names[largest_first])
+        return cls(rank[block], names[largest_first], possible)
 
     def __len__(self) -> int:
         return len(self.ends[0])
@@ -62,39 +72,62 @@ class Cells:
 
     @cached_property
     def size(self) -> Counts:
-        return self.size_among(np.arange(len(self.block)))
-
-    def size_among(self, nodes: Counts) -> Counts:
-        """How many pairs of these distinct nodes each cell holds."""
-        members = np.bincount(self.block[nodes], minlength=len(self.names))
-        a, b = self.ends
-        size = np.where(self.within, members[a] * (members[a] - 1) // 2, members[a] * members[b])
-        size[a == POOLED] = len(nodes) * (len(nodes) - 1) // 2 - size[a != POOLED].sum()
+        """How many possible pairs each cell holds."""
+        own, faced = self._by_group
+        (a, b), n_blocks, major = self.ends, len(self.names), slice(self.n_major)
+        size = np.zeros(len(self), np.int64)
+        size[:n_blocks] = (own.multiply(faced).sum(1) - own.sum(1) * self._faces_itself) // 2
+        between = ~self.within & (a != POOLED)
+        size[between] = (own[major] @ faced[major].T).toarray()[a[between], b[between]]
+        size[a == POOLED] = self.possible.count - size.sum()
         return size
 
     def sum_over_partners(self, values: Floats) -> Floats:
-        """For each node i, the sum over all j != i of the value of the cell of (i, j)."""
-        members = np.bincount(self.block)
-        (a, b), n_blocks = self.ends, len(self.names)
-        pooled = values[a == POOLED].sum()
-        excess, between = values - pooled, ~self.within & (a != POOLED)
-        total = pooled * (len(self.block) - 1) + excess[:n_blocks] * (members - 1)
-        for own, other in ((a[between], b[between]), (b[between], a[between])):
-            total += np.bincount(own, excess[between] * members[other], n_blocks)
-        return total[self.block]
+        """For each node i, the sum over its possible partners j of the value of their cell."""
+        (a, b), n_blocks, faced = self.ends, len(self.names), self._by_group[1]
+        pooled, listed = values[a == POOLED].sum(), a != POOLED
+        upper = csr_array((values[listed] - pooled, (a[listed], b[listed])), (n_blocks, n_blocks))
+        excess = (upper + triu(upper, 1).T) @ faced
+        own = (values[:n_blocks] - pooled)[self.block] * self._faces_itself
+        others = excess[self.block, self.possible.possible.group] - own
+        return pooled * self.possible.partners + others
 
-    def pairs_in(self, cell: int) -> tuple[Ids, Ids]:
-        """Every pair of nodes in one cell, the lower node first."""
+    def keys_in(self, cell: int, enough: float) -> Counts:
+        """The possible pairs of one cell: all, or at least `enough`."""
         a, b = self.ends[0][cell], self.ends[1][cell]
         order, starts = self._members
-        if a == POOLED:
-            left, right = order, order[starts[self.n_major] :]
-        else:
+        if a != POOLED:
             left, right = order[starts[a] : starts[a + 1]], order[starts[b] : starts[b + 1]]
-        i, j = np.repeat(left, len(right)), np.tile(right, len(left))
-        once = (self.block[i] < self.block[j]) | ((i < j) & (a == b != POOLED))
-        return np.minimum(i, j)[once], np.maximum(i, j)[once]
+            return self.possible.between(left, right, enough)
+        elsewhere = self.size[self.n_major : len(self.names)].sum()
+        keys = self.possible.between(order[starts[self.n_major] :], order, enough + elsewhere)
+        return keys[self.of_pairs(*self.possible.ends(keys)) == cell]
+
+    def draw_from_each(self, rng: np.random.Generator) -> Counts:
+        """A pair from every cell but the pooled one, left out where it is not possible."""
+        order, starts = self._members
+        a, b = (
+            order[rng.integers(starts[end], starts[end + 1])]
+            for end in (end[end != POOLED] for end in self.ends)
+        )
+        return self.possible.keys(a, b)[self.possible.allows(a, b)]
 
     @cached_property
     def _members(self) -> tuple[Ids, Counts]:
         return group_by(self.block, len(self.names))
+
+    @property
+    def _faces_itself(self) -> bool:
+        return not self.possible.possible.bipartite
+
+    @cached_property
+    def _by_group(self) -> tuple[csr_array, csr_array]:
+        """By [block, group], the block's nodes in that group, and those that can be tied to it."""
+        group, facing = self.possible.possible.group, self.possible.facing
+
+        def tally(groups: Ids) -> csr_array:
+            on = groups != NOBODY
+            entries = np.ones(on.sum(), np.int64), (self.block[on], groups[on])
+            return csr_array(entries, (len(self.names), len(facing)))
+
+        return tally(group), tally(facing[group])

@@ -10,8 +10,8 @@ from scipy.special import log_expit
 
 from entempo_engine.latent.posterior_kernels import expectation
 from entempo_engine.latent.priors.prior import Prior
-from entempo_engine.latent.processes.process import TIED, UNTIED, PairProcess
-from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.latent.processes.process import PairProcess
+from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.progress import Progress
 
 MAX_ITERATIONS = 300
@@ -21,65 +21,47 @@ _GAIN_PER_EVENT = 1e-4  # times the process's tolerance: large data need not cha
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """A prior and a process on the same pairs. A *point* is theta, then each cell's log-odds."""
+    """A prior and a process on the same pairs. A *point* is theta, then the prior's parameters."""
 
     prior: Prior
     process: PairProcess
 
     @cached_property
-    def cell_of_pair(self) -> Ids:
-        pairs = self.process.histories.pairs
-        return self.prior.cells.of_pairs(pairs.source, pairs.target)
-
-    @cached_property
-    def silent(self) -> Counts:
-        """How many pairs of each cell have no event."""
-        cells = self.prior.cells
-        return cells.size - np.bincount(self.cell_of_pair, minlength=len(cells))
-
-    @cached_property
     def _groups(self) -> tuple[Ids, Ids, Floats]:
-        """Cell, kind and size of each group of pairs that share a posterior."""
-        cell, kind, n_cells = self.cell_of_pair, self.process.kind_of_pair, len(self.silent)
-        size = np.ones(len(cell))
+        """Stratum, kind and size of each group of pairs that share a posterior."""
+        stratum, kind = self.prior.stratum_of_pair, self.process.kind_of_pair
+        size, n_strata = np.ones(len(kind)), len(self.prior.silent_in_stratum)
         if kind.max() < len(kind):
-            tally = pa.array(kind.astype(np.int64) * n_cells + cell).value_counts()
-            kind, cell = np.divmod(tally.field("values").to_numpy(), n_cells)
+            tally = pa.array(kind.astype(np.int64) * n_strata + stratum).value_counts()
+            kind, stratum = np.divmod(tally.field("values").to_numpy(), n_strata)
             size = tally.field("counts").to_numpy()
         return (
-            np.concatenate([np.arange(n_cells), cell], dtype=np.int32),
-            np.concatenate([np.zeros(n_cells, np.int32), kind], dtype=np.int32),
-            np.concatenate([self.silent, size], dtype=float),
+            np.concatenate([np.arange(n_strata), stratum], dtype=np.int32),
+            np.concatenate([np.zeros(n_strata, np.int32), kind], dtype=np.int32),
+            np.concatenate([self.prior.silent_in_stratum, size], dtype=float),
         )
 
     @property
     def work(self) -> int:
         return self.process.work + len(self._groups[0])
 
-    def point(self, theta: Floats, log_odds: Floats | float) -> Floats:
+    def point(self, theta: Floats, params: Floats) -> Floats:
         """The nearest allowed point."""
-        by_cell = self.prior.feasible(np.broadcast_to(log_odds, len(self.silent)))
-        return np.concatenate([self.process.feasible(theta).ravel(), by_cell])
+        return np.concatenate([self.process.feasible(theta).ravel(), self.prior.feasible(params)])
 
     def parts(self, point: Floats) -> tuple[Floats, Floats]:
-        return point[: -len(self.silent)].reshape(2, -1), point[-len(self.silent) :]
+        size = 2 * len(self.process.least)
+        return point[:size].reshape(2, -1), point[size:]
 
     def step(self, point: Floats) -> tuple[float, Floats]:
         """The objective at a point (log-likelihood plus smoothing), and where EM goes from it."""
-        theta, log_odds = self.parts(point)
+        theta, params = self.parts(point)
         loglik, maximise = self.process.evaluate(theta)
+        log_odds = self.prior.by_stratum(params)
         log_prior = log_expit(np.stack([-log_odds, log_odds]))
-        total, by_cell, by_kind = expectation(*self._groups, log_prior, loglik)
-        following = self.point(maximise(by_kind), self.prior.maximise(*by_cell))
-        return total + self.prior.log_density(log_odds), following
-
-    def posterior(self, point: Floats) -> tuple[Floats, Floats]:
-        """Log-odds of a tie for each pair with an event, and for the silent pairs of each cell."""
-        theta, log_odds = self.parts(point)
-        loglik, _ = self.process.evaluate(theta)
-        evidence = loglik[TIED] - loglik[UNTIED]
-        observed = log_odds[self.cell_of_pair] + evidence[self.process.kind_of_pair]
-        return observed, log_odds + evidence[0]
+        total, by_stratum, by_kind = expectation(*self._groups, log_prior, loglik)
+        following = self.point(maximise(by_kind), self.prior.maximise(params, *by_stratum))
+        return total + self.prior.log_density(params), following
 
 
 @dataclass(eq=False)

@@ -9,10 +9,11 @@ import numpy as np
 from scipy.special import expit
 
 from entempo_engine.blocks import Blocks
+from entempo_engine.events import Events
 from entempo_engine.latent.em import Climb, Mixture
 from entempo_engine.latent.histories import Histories
-from entempo_engine.latent.priors.gilbert import gilbert_prior
-from entempo_engine.latent.priors.prior import Pilot, Prior
+from entempo_engine.latent.priors.gilbert import GILBERT, GilbertPrior
+from entempo_engine.latent.priors.prior import Pilot, Prior, PriorFamily, Traits
 from entempo_engine.latent.processes.process import TIED, PairProcess
 from entempo_engine.latent.search import climb_highest, one_state, threshold_starts
 from entempo_engine.numerics.arrays import Floats
@@ -57,53 +58,56 @@ class LatentFit:
         return self.mixture.parts(self.climb.point)[0]
 
     @property
-    def prior_log_odds(self) -> Floats:
+    def prior_params(self) -> Floats:
         return self.mixture.parts(self.climb.point)[1]
 
-    @cached_property
-    def log_odds(self) -> tuple[Floats, Floats]:
-        """Of a tie, for each pair with an event and for the silent pairs of each cell."""
-        return self.mixture.posterior(self.climb.point)
+    def prior_log_odds(self, traits: Traits) -> Floats:
+        return self.prior.log_odds(self.prior_params, traits)
 
     @cached_property
-    def probability(self) -> tuple[Floats, Floats]:
-        return expit(self.log_odds[0]), expit(self.log_odds[1])
+    def mean_prior(self) -> float:
+        """p, the prior probability of a tie over all possible pairs."""
+        prior = self.prior
+        p = expit(prior.by_stratum(self.prior_params))
+        size = prior.silent_in_stratum + np.bincount(prior.stratum_of_pair, minlength=len(p))
+        return float(np.average(p, weights=size))
+
+    @cached_property
+    def pair_evidence(self) -> Floats:
+        """By pair that met, and last for a silent one."""
+        return self.process.evidence(self.theta)
 
     @property
     def trace(self) -> Floats:
         """The objective by iteration, with time in the file's unit."""
-        events = self.histories.events
-        return np.array(self.climb.trace) - len(events) * math.log(events.span)
+        histories = self.histories
+        return np.array(self.climb.trace) - len(histories.events) * math.log(histories.span)
 
     @property
     def loglik(self) -> float:
-        return float(self.trace[-1]) - self.prior.log_density(self.prior_log_odds)
+        return float(self.trace[-1]) - self.prior.log_density(self.prior_params)
 
     @property
     def n_params(self) -> int:
         if not self.separated:
             return self.process.n_params_one_state
-        return self.process.n_params + int(np.count_nonzero(self.prior.cells.size))
+        return self.process.n_params + self.prior.n_params
 
-    @cached_property
-    def expected_silent_degree(self) -> Floats:
-        """Each node's expected ties to nodes that it shares no event with."""
-        silent = self.probability[1]
-        seen = self.histories.sum_by_node(silent[self.mixture.cell_of_pair])
-        return np.maximum(self.prior.cells.sum_over_partners(silent) - seen, 0)
-
-    @cached_property
-    def expected_degree(self) -> Floats:
-        return self.histories.sum_by_node(self.probability[0]) + self.expected_silent_degree
+    def as_pilot(
+        self, find_blocks: Callable[[Events], Blocks], seed: int, progress: Progress
+    ) -> Pilot:
+        """For a fit under the Gilbert prior."""
+        q = expit(self.prior_params + self.pair_evidence)
+        return Pilot(self.histories, q[:-1], float(q[-1]), find_blocks, seed, progress)
 
 
-def fit_pilot(process: PairProcess, progress: Progress) -> LatentFit:
+def fit_gilbert(process: PairProcess, progress: Progress) -> LatentFit:
     """Fit under the Gilbert prior, and judge there whether the data hold two states at all.
 
     Blocks found in the same events would be a poor judge: Louvain finds some in pure noise.
     """
     histories = process.histories
-    mixture = Mixture(gilbert_prior(histories.events.n_nodes), process)
+    mixture = Mixture(GilbertPrior(histories), process)
     progress.step("Fitting one state")
     alike = one_state(mixture, progress)
     if not histories.repeats:
@@ -118,23 +122,17 @@ def fit_pilot(process: PairProcess, progress: Progress) -> LatentFit:
     return LatentFit(chosen.best, chosen.starts, chosen is found, evidence)
 
 
-def refit(
-    pilot: LatentFit,
-    build: Callable[[Pilot], Prior],
-    find_blocks: Callable[[], Blocks],
-    progress: Progress,
-) -> LatentFit:
-    """Go on from the pilot under another prior."""
-    if not pilot.separated:
-        return pilot
-    observed, silent = pilot.probability
-    prior = build(Pilot(pilot.histories, observed, float(silent[0]), find_blocks))
-    if len(prior.cells) == 1:
-        return pilot
-    progress.step("Fitting the prior")
-    mixture = Mixture(prior, pilot.process)
-    starts = [mixture.point(pilot.theta, pilot.prior_log_odds)]
-    if mixture.work < 10**5:
-        starts += threshold_starts(mixture, [pilot.theta[TIED]])
-    found = climb_highest(mixture, starts, progress)
-    return LatentFit(found.best, found.starts, True, pilot.evidence)
+def refit(gilbert: LatentFit, family: PriorFamily, pilot: Pilot) -> LatentFit:
+    """Go on from the fit under the Gilbert prior under another."""
+    if not gilbert.separated or family is GILBERT:
+        return gilbert
+    pilot.progress.step("Finding blocks")
+    mixture = Mixture(family.build(pilot), gilbert.process)
+    if mixture.prior.n_params == 1:
+        return gilbert
+    pilot.progress.step("Fitting the prior", 0.8)
+    starts = [mixture.point(gilbert.theta, mixture.prior.flat(gilbert.prior_params[0]))]
+    if mixture.work < 10**5 and family.restarts:
+        starts += threshold_starts(mixture, [gilbert.theta[TIED]])
+    found = climb_highest(mixture, starts, pilot.progress)
+    return LatentFit(found.best, found.starts, True, gilbert.evidence)

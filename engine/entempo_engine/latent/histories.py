@@ -1,35 +1,54 @@
 """The events of each unordered pair."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from entempo_engine.events import Events
-from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.window import Window
-from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.latent.unordered import PairSample, UnorderedPairs
+from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
 from entempo_engine.numerics.grouping import Pairs
 
 
 @dataclass(frozen=True, eq=False)
 class Histories:
-    """Pair processes count time in spans, so the window is [0, 1] and a rate is a mean count."""
+    """`events` are in observed time, without the pauses.
+
+    Pair processes count time in spans, so the window is [0, 1] and a rate is a mean count.
+    """
 
     events: Events
-    pairs: Pairs
 
     @classmethod
     def of(cls, events: Events) -> "Histories":
         Window.of(events, fraction=1)  # refuses events at a single instant
-        if not events.directed:
-            return cls(events, events.pairs)
-        ends = events.source, events.target
-        return cls(events, Pairs.of(np.minimum(*ends), np.maximum(*ends), events.n_nodes))
+        return cls(events.in_observed_time)
+
+    @property
+    def span(self) -> float:
+        return self.events.span
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """The pairs that met, the lower node first."""
+        if not self.events.directed:
+            return self.events.pairs
+        ends = self.events.source, self.events.target
+        return Pairs.of(np.minimum(*ends), np.maximum(*ends), self.events.n_nodes)
+
+    @cached_property
+    def possible(self) -> UnorderedPairs:
+        return UnorderedPairs(self.events.possible)
+
+    @property
+    def met(self) -> PairSample:
+        return PairSample.whole(self.pairs.source, self.pairs.target)
 
     @property
     def n_possible(self) -> int:
-        return PossiblePairs.among(self.events.n_nodes, directed=False).count
+        return self.possible.count
 
     @property
     def mean_count(self) -> float:
@@ -43,7 +62,7 @@ class Histories:
     @cached_property
     def time(self) -> Floats:
         """Pair p's times, in order, are time[pairs.starts[p]:pairs.starts[p + 1]]."""
-        return self.events.time[self.pairs.order] / self.events.span
+        return self.events.time[self.pairs.order] / self.span
 
     @cached_property
     def gap(self) -> Floats:
@@ -86,17 +105,50 @@ class Histories:
         return self.sum_by_node(None).astype(np.int64)
 
     @cached_property
-    def _keys(self) -> Counts:
-        return self.pairs.source.astype(np.int64) * self.pairs.n_nodes + self.pairs.target
+    def keys(self) -> Counts:
+        return self.possible.keys(self.pairs.source, self.pairs.target)
 
     def find(self, lower: Ids, higher: Ids) -> Counts:
         """The positions of these pairs, or -1 for a silent one."""
-        wanted = lower.astype(np.int64) * self.pairs.n_nodes + higher
-        position = np.minimum(np.searchsorted(self._keys, wanted), len(self.pairs) - 1)
-        return np.where(self._keys[position] == wanted, position, -1)
+        wanted = self.possible.keys(lower, higher)
+        position = np.minimum(np.searchsorted(self.keys, wanted), len(self.pairs) - 1)
+        return np.where(self.keys[position] == wanted, position, -1)
+
+    def count_of(self, lower: Ids, higher: Ids) -> Counts:
+        position = self.find(lower, higher)
+        return np.where(position >= 0, self.pairs.count[position], 0)
 
     def sum_by_node(self, values: Floats | None) -> Floats:
         """Add each pair's value to both of its nodes."""
         source, target, n_nodes = self.pairs.source, self.pairs.target, self.events.n_nodes
         total = np.bincount(source, values, n_nodes) + np.bincount(target, values, n_nodes)
         return total.astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The `kept` events of a log, which are those in some `stretches` [[start, end], ...] of spans.
+
+    Its share of the exposure is its share of the events, since a busy hour shows more than a night.
+    """
+
+    whole: Histories
+    kept: Flags
+    stretches: Floats
+
+    @property
+    def share(self) -> float:
+        return float(self.kept.mean())
+
+    @cached_property
+    def count(self) -> Counts:
+        """For each pair of the whole log, and last for a silent one."""
+        pairs = self.whole.pairs
+        return np.bincount(pairs.of_event[self.kept], minlength=len(pairs) + 1)
+
+    @property
+    def histories(self) -> Histories:
+        """Among the same nodes."""
+        events, kept = self.whole.events, self.kept
+        source, target = events.source[kept], events.target[kept]
+        return Histories(replace(events, time=events.time[kept], source=source, target=target))

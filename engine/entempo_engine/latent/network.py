@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 
 from entempo_engine.errors import InputError
 from entempo_engine.latent.fitting import LatentFit
+from entempo_engine.latent.odds import Odds
 from entempo_engine.numerics.arrays import Counts, Floats, Ids, Labels
 from entempo_engine.numerics.grouping import group_by
 from entempo_engine.reporting.report import Notice
@@ -31,39 +32,39 @@ class Edges:
     target: Ids
     events: Counts
     log_odds: Floats
+    threshold: float
     n_above: int
 
     @classmethod
-    def above(cls, fit: LatentFit, threshold: float, limit: int) -> "Edges":
-        if not 0 < threshold < 1:
-            message = f"The threshold is a probability between 0 and 1, not {threshold}."
-            raise InputError("bad_threshold", message)
-        pairs, n_observed = fit.histories.pairs, len(fit.histories.pairs)
-        log_odds = np.concatenate(fit.log_odds)
-        size = np.concatenate([np.ones(n_observed, int), fit.mixture.silent])
-        above = np.flatnonzero((log_odds > logit(threshold)) & (size > 0) & fit.separated)
-        above = above[descending(log_odds[above])]
-        kept = above[np.cumsum(size[above]) <= limit]
-        seen, cells = kept[kept < n_observed], kept[kept >= n_observed] - n_observed
-        source, target = _silent_pairs(fit, cells)
-        silent = fit.log_odds[1][fit.prior.cells.of_pairs(source, target)]
-        return cls(
-            np.concatenate([pairs.source[seen], source]),
-            np.concatenate([pairs.target[seen], target]),
-            np.concatenate([pairs.count[seen], np.zeros(len(source), int)]),
-            np.concatenate([log_odds[seen], silent]),
-            int(size[above].sum()),
-        )
+    def above(cls, odds: Odds, threshold: float, limit: int) -> "Edges":
+        check_threshold(threshold)
+        histories, silent = odds.fit.histories, odds.fit.prior.silent
+        least = logit(threshold) if odds.fit.separated else np.inf
+        met, classes = (np.flatnonzero(x > least).astype(np.int32) for x in (odds.met, odds.unmet))
+        n_above = len(met) + round(silent.size[classes].sum())
+        met = met[descending(odds.met[met])[:limit]]
+        unmet, classes = silent.listed(classes[descending(odds.unmet[classes])], limit)
+        log_odds = np.append(odds.met[met], odds.unmet[classes])
+        kept = descending(log_odds)[:limit]
+        pairs = (histories.met[met] + unmet)[kept]
+        events = histories.count_of(pairs.lower, pairs.higher)
+        return cls(pairs.lower, pairs.higher, events, log_odds[kept], threshold, n_above)
 
     @property
     def notices(self) -> tuple[Notice, ...]:
-        if len(self.source) == self.n_above:
+        if len(self.source) >= self.n_above:
             return ()
         message = (
-            f"The GraphML file holds the {len(self.source):,} most probable of {self.n_above:,} "
-            "pairs above the threshold. The tables ties and silent_pairs cover them all."
+            f"The GraphML file holds {len(self.source):,} of the {self.n_above:,} pairs above the "
+            "threshold, the most probable first. The table ties has all of those that met."
         )
         return (Notice("network_truncated", message),)
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 < threshold < 1:
+        message = f"The threshold is a probability between 0 and 1, not {threshold}."
+        raise InputError("bad_threshold", message)
 
 
 def descending(values: Floats) -> Ids:
@@ -72,13 +73,6 @@ def descending(values: Floats) -> Ids:
     rank = np.empty(len(coded.dictionary), np.int32)
     rank[np.argsort(-coded.dictionary.to_numpy())] = np.arange(len(rank))
     return group_by(rank[coded.indices.to_numpy()], len(rank))[0]
-
-
-def _silent_pairs(fit: LatentFit, cells: Counts) -> tuple[Ids, Ids]:
-    none = np.zeros((2, 0), np.int32)
-    source, target = np.hstack([none, *(fit.prior.cells.pairs_in(cell) for cell in cells)])
-    silent = fit.histories.find(source, target) < 0
-    return source[silent], target[silent]
 
 
 def to_networkx(fit: LatentFit, edges: Edges, *, for_xml: bool = False) -> "networkx.Graph":

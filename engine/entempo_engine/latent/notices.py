@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from entempo_engine.events import Events
 from entempo_engine.latent.cells import MAJOR_BLOCKS
+from entempo_engine.latent.checks import REJECTED, failed
 from entempo_engine.latent.em import MAX_ITERATIONS
 from entempo_engine.latent.fitting import LatentFit
 from entempo_engine.latent.predictive import Check
 from entempo_engine.reporting.report import Notice
-
-_REJECTED = 0.01
 
 
 def fit_notices(fit: LatentFit) -> Iterator[Notice]:
@@ -33,24 +33,29 @@ def fit_notices(fit: LatentFit) -> Iterator[Notice]:
     if (n_blocks := len(fit.prior.cells.names)) > MAJOR_BLOCKS:
         message = (
             f"There are {n_blocks:,} blocks. Pairs between two blocks that are not both among the "
-            f"{MAJOR_BLOCKS} largest share one prior: the row whose blocks are null."
+            f"{MAJOR_BLOCKS} largest share one row, whose blocks are null."
         )
-        yield Notice("blocks_pooled", message, "silent_pairs")
+        yield Notice("blocks_pooled", message, "silent_pairs", minor=True)
 
 
-def check_notices(fit: LatentFit, checks: dict[str, Check]) -> Iterator[Notice]:
-    failed = [name for name, check in checks.items() if (check.p or 0) < _REJECTED]
-    if failed and fit.separated:
+def check_notices(
+    events: Events, fit: LatentFit, checks: dict[str, Check], calibrated: bool
+) -> Iterator[Notice]:
+    if (names := failed(checks)) and fit.separated:
+        doubtful = (
+            "The probabilities are calibrated and do not rely on it, but its two rates are rough."
+            if calibrated
+            else "Its probabilities may be too sure: the table reliability shows by how much."
+        )
         message = (
-            f"The model fails these checks at {_REJECTED:.0%}: {', '.join(failed)}. Its "
-            "probabilities are then likely to be too sure, and the ranking by log_odds is the "
-            "safer result. The process hawkes allows for bursts, and negative_binomial for "
-            "uneven pairs."
+            f"The model fails these checks at {REJECTED:.0%}: {', '.join(names)}. {doubtful} "
+            "The process hawkes allows for bursts, and negative_binomial for uneven pairs."
         )
-        yield Notice("model_rejected", message, "goodness_of_fit")
-    histories = fit.histories
-    opening = np.count_nonzero(histories.gap[histories.pairs.starts[:-1]] == 0)
-    if repeated := np.count_nonzero(histories.gap == 0) - opening:
+        yield Notice("model_rejected", message, "goodness_of_fit", minor=calibrated)
+    pairs = fit.histories.pairs
+    repeats = np.diff(events.time[pairs.order], prepend=0.0) == 0
+    repeats[pairs.starts[:-1]] = False
+    if repeated := np.count_nonzero(repeats):
         message = (
             f"{repeated:,} events repeat their pair's previous instant. Each counts as an event, "
             "and its gap of 0 counts against time rescaling. The subset's merge_gap of 0 counts "

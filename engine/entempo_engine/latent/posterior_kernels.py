@@ -10,27 +10,28 @@ from entempo_engine.numerics.jit import kernel
 
 @kernel
 def expectation(
-    cell: Ids, kind: Ids, size: Floats, log_prior: Floats, loglik: Floats
+    stratum: Ids, kind: Ids, size: Floats, log_prior: Floats, loglik: Floats
 ) -> tuple[float, Floats, Floats]:
     """The E step over groups of alike pairs, with joint = log_prior[state] + loglik[state].
 
-    Gives sum(size log sum_state exp(joint)), and expected pairs by [state, cell] and [state, kind].
+    Gives sum(size log sum_state exp(joint)), and expected pairs by [state, stratum] and by
+    [state, kind].
     """
-    by_cell, by_kind = np.zeros(log_prior.shape), np.zeros(loglik.shape)
+    by_stratum, by_kind = np.zeros(log_prior.shape), np.zeros(loglik.shape)
     total = rounding = 0.0
     for group in range(len(size)):
-        c, k = cell[group], kind[group]
+        c, k = stratum[group], kind[group]
         untied, tied = log_prior[0, c] + loglik[0, k], log_prior[1, c] + loglik[1, k]
         odds = math.exp(-abs(tied - untied))
         term = size[group] * (max(tied, untied) + math.log1p(odds)) - rounding
         rounding = (total + term) - total - term
         total += term
         likelier, share = int(tied > untied), size[group] / (1 + odds)
-        by_cell[likelier, c] += share
+        by_stratum[likelier, c] += share
         by_kind[likelier, k] += share
-        by_cell[1 - likelier, c] += share * odds
+        by_stratum[1 - likelier, c] += share * odds
         by_kind[1 - likelier, k] += share * odds
-    return total, by_cell, by_kind
+    return total, by_stratum, by_kind
 
 
 @kernel(inline=True)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import xlogy
+from scipy.special import expit, xlogy
 
-from entempo_engine.latent.fitting import LatentFit
+from entempo_engine.latent.odds import Posterior
 from entempo_engine.latent.processes.process import TIED, UNTIED
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.progress import Progress
@@ -31,8 +31,9 @@ class Check:
     plot: pa.Table
 
 
-def check_pair_counts(fit: LatentFit, rng: np.random.Generator) -> Check:
+def check_pair_counts(posterior: Posterior, rng: np.random.Generator) -> Check:
     """The deviance of the histogram of events per pair, silent pairs included."""
+    fit = posterior.fit
     histories, tally = fit.histories, fit.histories.pairs_by_count
     edges = _bin_edges(len(tally) - 1)
     observed = np.append(np.add.reduceat(tally, edges[:-1]), 0)
@@ -42,7 +43,7 @@ def check_pair_counts(fit: LatentFit, rng: np.random.Generator) -> Check:
     chance = np.column_stack([chance, np.maximum(1 - chance.sum(1), 0)])
     chance /= chance.sum(1, keepdims=True)
 
-    tied = _draw_number_of_ties(fit, rng)
+    tied = _draw_number_of_ties(posterior, rng)
     pairs = np.stack([histories.n_possible - tied, tied])
     expected = (pairs[:, :, None] * chance[:, None, :]).sum(0)
     # Reversed, so that the silent pairs, which are nearly all, take the remainder.
@@ -55,14 +56,14 @@ def check_pair_counts(fit: LatentFit, rng: np.random.Generator) -> Check:
     return _check(deviance(observed), deviance(new), histories.n_possible, plot)
 
 
-def check_degrees(fit: LatentFit, rng: np.random.Generator, progress: Progress) -> Check:
+def check_degrees(posterior: Posterior, rng: np.random.Generator, progress: Progress) -> Check:
     """Pearson's statistic for the number of partners of each node, or of a random sample."""
-    histories = fit.histories
+    fit, histories = posterior.fit, posterior.fit.histories
     n_nodes = histories.events.n_nodes
     affordable = _SAMPLED_PAIRS * n_nodes // (2 * len(histories.pairs))
     nodes = np.sort(rng.choice(n_nodes, min(n_nodes, _SAMPLED_NODES, max(affordable, 50)), False))
-    tied = _draw_tied_degrees(fit, nodes, rng, progress)
-    partners = np.stack([n_nodes - 1 - tied, tied])
+    tied = _draw_tied_degrees(posterior, nodes, rng, progress)
+    partners = np.stack([histories.possible.partners[nodes] - tied, tied])
     seen = -np.expm1(fit.process.log_pmf(fit.theta, np.zeros(1, np.int64)))[:, :, None]
     new = rng.binomial(partners[UNTIED], seen[UNTIED]) + rng.binomial(partners[TIED], seen[TIED])
     mean, variance = (partners * seen).sum(0), (partners * seen * (1 - seen)).sum(0)
@@ -82,28 +83,29 @@ def check_degrees(fit: LatentFit, rng: np.random.Generator, progress: Progress) 
     return _check(pearson(observed), pearson(new), len(nodes), plot)
 
 
-def _draw_number_of_ties(fit: LatentFit, rng: np.random.Generator) -> Counts:
+def _draw_number_of_ties(posterior: Posterior, rng: np.random.Generator) -> Counts:
     """A sum of independent pairs, drawn from the normal law of the same mean and variance."""
-    (observed, silent), n_silent = fit.probability, fit.mixture.silent
+    observed, silent = expit(posterior.met), expit(posterior.unmet)
+    n_silent = posterior.fit.prior.silent.size
     mean = observed.sum() + (n_silent * silent).sum()
     variance = (observed * (1 - observed)).sum() + (n_silent * silent * (1 - silent)).sum()
     drawn = rng.normal(mean, np.sqrt(variance), REPLICATES)
-    return np.rint(drawn).clip(0, fit.histories.n_possible).astype(np.int64)
+    return np.rint(drawn).clip(0, posterior.fit.histories.n_possible).astype(np.int64)
 
 
 def _draw_tied_degrees(
-    fit: LatentFit, nodes: Counts, rng: np.random.Generator, progress: Progress
+    posterior: Posterior, nodes: Counts, rng: np.random.Generator, progress: Progress
 ) -> Counts:
     """By [replicate, node]. A node's silent pairs are drawn at once, at their mean probability."""
-    pairs = fit.histories.pairs
-    n_silent = pairs.n_nodes - 1 - fit.histories.degree[nodes]
-    share = np.minimum(fit.expected_silent_degree[nodes] / np.maximum(n_silent, 1), 1)
+    histories = posterior.fit.histories
+    pairs, n_silent = histories.pairs, (histories.possible.partners - histories.degree)[nodes]
+    share = np.minimum(posterior.expected_silent_degree[nodes] / np.maximum(n_silent, 1), 1)
     tied = rng.binomial(n_silent[:, None], share[:, None], (len(nodes), REPLICATES))
     slot = np.full(pairs.n_nodes, len(nodes), np.int32)  # nodes outside the sample share the last
     slot[nodes] = np.arange(len(nodes))
     ends = slot[pairs.source], slot[pairs.target]
     touched = np.flatnonzero(np.minimum(*ends) < len(nodes))
-    probability, slots = fit.probability[0][touched], np.stack([end[touched] for end in ends])
+    probability, slots = expit(posterior.met[touched]), np.stack([end[touched] for end in ends])
     # Start from each pair's likelier state, and draw only the replicates that differ from it.
     likely = probability > 0.5
     tied += np.bincount(slots[:, likely].ravel(), minlength=len(nodes) + 1)[:-1, None]

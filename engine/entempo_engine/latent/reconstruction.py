@@ -1,4 +1,4 @@
-"""`reconstruct`, and the tables of its result."""
+"""`reconstruct`, and its result."""
 
 import math
 from collections.abc import Mapping
@@ -8,23 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import expit
 
 from entempo_engine.blocks import Blocks, find_blocks
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.latent.cells import POOLED
-from entempo_engine.latent.fitting import LatentFit, fit_pilot, refit
+from entempo_engine.latent.calibration import CALIBRATIONS
+from entempo_engine.latent.calibration.outcome import Calibration
+from entempo_engine.latent.calibration.survey import check_survey
+from entempo_engine.latent.checks import run_checks
+from entempo_engine.latent.fitting import LatentFit, fit_gilbert, refit
 from entempo_engine.latent.histories import Histories
-from entempo_engine.latent.network import MAX_EDGES, Edges, descending, to_graphml, to_networkx
+from entempo_engine.latent.known import Known, Lookup, NodePairs
+from entempo_engine.latent.network import MAX_EDGES, Edges, check_threshold, to_graphml, to_networkx
 from entempo_engine.latent.notices import check_notices, fit_notices
-from entempo_engine.latent.predictive import Check, check_degrees, check_pair_counts
+from entempo_engine.latent.predictive import Check
 from entempo_engine.latent.priors import PRIORS
 from entempo_engine.latent.processes import PROCESSES
 from entempo_engine.latent.processes.process import TIED, UNTIED
-from entempo_engine.latent.rescaling import check_rescaled_time
-from entempo_engine.latent.scoring import Known, NodePairs, Scores, score
-from entempo_engine.numerics.arrays import Floats
+from entempo_engine.latent.scoring import Scores, score
+from entempo_engine.latent.tables import Tables
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice, Report, table
 from entempo_engine.reporting.status import shows_progress
@@ -33,8 +35,9 @@ from entempo_engine.subset import Subset
 if TYPE_CHECKING:
     import networkx
 
-DEFAULT_PRIOR = "block"
+DEFAULT_PRIOR = "neighbourhood"
 DEFAULT_PROCESS = "poisson"
+DEFAULT_CALIBRATION = "halves"
 DEFAULT_THRESHOLD = 0.5
 _MAX_GRAPH_EDGES = 5 * 10**6
 
@@ -46,51 +49,83 @@ def reconstruct(
     subset: Subset | Mapping[str, Any] | None = None,
     prior: str = DEFAULT_PRIOR,
     process: str = DEFAULT_PROCESS,
+    calibration: str = DEFAULT_CALIBRATION,
     blocks: Mapping[Any, Any] | None = None,
+    earlier_blocks: Mapping[Any, Any] | None = None,
     resolution: float = 1.0,
+    threshold: float = DEFAULT_THRESHOLD,
+    known_ties: NodePairs | None = None,
+    known_non_ties: NodePairs | None = None,
+    pairs: NodePairs | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> "Reconstruction":
-    """Infer which pairs of nodes are tied, from their events alone. Direction is ignored.
+    """Infer which pairs of nodes are tied, from their events. Direction is ignored.
 
-    The block prior takes `blocks` (node to label), or else runs Louvain at this `resolution`.
+    `known_ties` score the result, and the calibration "survey" also learns from them. `pairs`
+    fill the table `asked`. Each is a list of pairs, a file or a DataFrame. `blocks` map nodes to
+    labels, or else come from Louvain, numbered like any `earlier_blocks`.
 
     >>> import entempo_engine as en
-    >>> en.reconstruct(en.example_events()).ties.column_names[:4]
+    >>> en.reconstruct(en.example_events(days=7)).ties.column_names[:4]
     ['source', 'target', 'events', 'probability']
     """
-    check_choices(prior, process, has_blocks=blocks is not None)
+    check_choices(prior, process, calibration, blocks, known_ties, known_non_ties)
+    check_threshold(threshold)
+    events, notices = Subset.of(subset).select(events)
+    histories = Histories.of(events)
+    known = None if known_ties is None else Known.of(histories, known_ties, known_non_ties)
+    if known is not None and calibration == "survey":
+        check_survey(known)
+    lookup = Lookup(histories)
+    asked = lookup.possible(lookup.nodes(() if pairs is None else pairs))
+    notices += lookup.notices("asked_pairs_skipped", "Asked pairs", "asked")
 
-    events = Subset.of(subset).apply(events)
+    def blocks_in(log: Events) -> Blocks:
+        found = find_blocks(log, labels=blocks, resolution=resolution, seed=seed, progress=progress)
+        return found.numbered_like(log.labels, earlier_blocks)
 
-    def chosen_blocks() -> Blocks:
-        progress.step("Finding blocks", 0.5)
-        return find_blocks(
-            events, labels=blocks, resolution=resolution, seed=seed, progress=progress
-        )
-
-    pilot = fit_pilot(PROCESSES[process](Histories.of(events)), progress.part(0, 0.5))
-    fit = refit(pilot, PRIORS[prior].build, chosen_blocks, progress.part(0.7, 1))
-    return Reconstruction(fit, prior, seed)
+    gilbert = fit_gilbert(PROCESSES[process](histories), progress.part(0, 0.25))
+    pilot = gilbert.as_pilot(blocks_in, seed, progress.part(0.25, 0.7))
+    fit = refit(gilbert, PRIORS[prior], pilot)
+    calibrated = Calibration(calibration, fit, pilot, known, progress.part(0.7, 1))
+    answers = Tables(calibrated.odds).asked(*asked, progress)
+    return Reconstruction(events, prior, calibrated, answers, threshold, seed, notices)
 
 
-def check_choices(prior: str, process: str, *, has_blocks: bool) -> None:
-    for what, name, known in (("prior", prior, PRIORS), ("process", process, PROCESSES)):
+def check_choices(
+    prior: str, process: str, calibration: str, blocks: Any, known_ties: Any, known_non_ties: Any
+) -> None:
+    for what, name, known in (
+        ("prior", prior, PRIORS),
+        ("process", process, PROCESSES),
+        ("calibration", calibration, CALIBRATIONS),
+    ):
         if name not in known:
             message = f"There is no {what} {name!r}. Choose from: {', '.join(known)}."
             raise InputError(f"unknown_{what}", message)
-    if has_blocks and not PRIORS[prior].uses_blocks:
-        message = f"The prior {prior} takes no blocks. Choose the prior block, or leave them out."
+    if blocks is not None and not PRIORS[prior].uses_blocks:
+        message = f"The prior {prior} takes no blocks. Choose another prior, or leave them out."
         raise InputError("blocks_unused", message)
+    if known_ties is None and known_non_ties is not None:
+        message = "known_non_ties cannot score a result alone. List known_ties too."
+        raise InputError("no_known_pairs", message)
+    if known_ties is None and calibration == "survey":
+        message = "A calibration on a survey learns from known_ties. List the survey's ties there."
+        raise InputError("no_known_pairs", message)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reconstruction:
     """A probability of a tie for every pair. Tables are Arrow tables, made when first asked for."""
 
-    fit: LatentFit
+    events: Events
     prior: str
+    calibration: Calibration
+    asked: pa.Table
+    threshold: float
     seed: int
+    input_notices: tuple[Notice, ...]
 
     def __repr__(self) -> str:
         return repr(self._brief)
@@ -102,33 +137,41 @@ class Reconstruction:
     def _brief(self) -> Report:
         return Report(self.summary, {"ties": self.ties}, self.notices, kind="reconstruct")
 
+    @property
+    def fit(self) -> LatentFit:
+        return self.calibration.odds.fit
+
     @cached_property
     def estimates(self) -> dict[str, float | None]:
-        """Rates are per pair and unit of time. A single state is reported as the untied one."""
+        """Rates are per pair and unit of observed time. A single state counts as the untied one."""
         fit = self.fit
-        rates = fit.process.rates(fit.theta) / fit.histories.events.span
-        p = np.average(expit(fit.prior_log_odds), weights=fit.prior.cells.size)
-        values = {"rate_tied": rates[TIED], "rate_untied": rates[UNTIED], "p": p}
+        rates = fit.process.rates(fit.theta) / fit.histories.span
+        values = {"rate_tied": rates[TIED], "rate_untied": rates[UNTIED], "p": fit.mean_prior}
+        values |= fit.process.other_estimates(fit.theta) | fit.prior.estimates(fit.prior_params)
         return {
             name: float(value) if fit.separated or not name.endswith(("_tied", "p")) else None
-            for name, value in (values | fit.process.other_estimates(fit.theta)).items()
+            for name, value in (values | self.calibration.odds.estimates).items()
         }
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        fit, events = self.fit, self.fit.histories.events
+        fit, events, calibration = self.fit, self.events, self.calibration
+        expected_ties = float(calibration.odds.expected_degree.sum() / 2)
         return {
             "prior": self.prior,
             "process": fit.process.name,
+            **calibration.summary,
             "separated": fit.separated,
             **{name: self.estimates[name] for name in ("rate_tied", "rate_untied", "p")},
-            "expected_ties": float(fit.expected_degree.sum() / 2) if fit.separated else None,
+            "expected_ties": expected_ties if fit.separated else None,
             "events": len(events),
             "nodes": events.n_nodes,
             "pairs": len(fit.histories.pairs),
             "blocks": len(fit.prior.cells.names),
             "block_method": None if fit.prior.blocks is None else fit.prior.blocks.method,
             "span": events.span,
+            **events.design(events.span),
+            "possible_pairs": fit.histories.n_possible,
             "clock": events.clock.describe(),
             "converged": fit.climb.converged,
             "iterations": len(fit.trace) - 1,
@@ -138,81 +181,83 @@ class Reconstruction:
             "aic": 2 * fit.n_params - 2 * fit.loglik,
             "bic": fit.n_params * math.log(len(events)) - 2 * fit.loglik,
             "two_state_evidence": fit.evidence,
+            **({} if calibration.scores is None else asdict(calibration.scores)),
         }
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
-        return tuple(fit_notices(self.fit))
+        return (*self.input_notices, *fit_notices(self.fit), *self.calibration.notices)
 
     @cached_property
     def ties(self) -> pa.Table:
         """Every pair with an event, the most probable first."""
-        pairs, labels = self.fit.histories.pairs, self._labels
-        order = descending(self.fit.log_odds[0])
-        return table(
-            source=labels.take(pairs.source[order]),
-            target=labels.take(pairs.target[order]),
-            events=pairs.count[order],
-            probability=self._if_separated(self.fit.probability[0][order]),
-            log_odds=self._if_separated(self.fit.log_odds[0][order]),
-        )
+        return Tables(self.calibration.odds).ties()
+
+    @cached_property
+    def candidates(self) -> pa.Table:
+        """The likeliest ties among the pairs that never met."""
+        return Tables(self.calibration.odds).candidates()
 
     @cached_property
     def silent_pairs(self) -> pa.Table:
-        """Pairs without an event, by their blocks. Null blocks stand for all that have no row."""
-        fit, cells = self.fit, self.fit.prior.cells
-        (a, b), names = cells.ends, pa.array(cells.names)
-        rank = np.argsort(np.argsort(cells.names))
-        a, b = np.where(rank[a] <= rank[b], (a, b), (b, a))
-        return table(
-            block_a=names.take(pa.array(a, mask=a == POOLED)),
-            block_b=names.take(pa.array(b, mask=b == POOLED)),
-            pairs=fit.mixture.silent,
-            probability=self._if_separated(fit.probability[1]),
-            log_odds=self._if_separated(fit.log_odds[1]),
-            prior_probability=self._if_separated(expit(fit.prior_log_odds)),
-        ).filter(cells.size > 0)
+        """The mean of the silent pairs of each two blocks. Null blocks stand for all others."""
+        return Tables(self.calibration.odds).silent_pairs()
 
     @cached_property
     def nodes(self) -> pa.Table:
         """`partners` counts the nodes met at all, and `expected_degree` the ties."""
-        histories, cells = self.fit.histories, self.fit.prior.cells
-        return table(
-            node=self._labels,
-            block=pa.array(cells.names).take(cells.block),
-            events=histories.events.strength,
-            partners=histories.degree,
-            expected_degree=self._if_separated(self.fit.expected_degree),
-        )
+        return Tables(self.calibration.odds).nodes()
+
+    @cached_property
+    def reliability(self) -> pa.Table:
+        """By band of probability, the share of pairs that proved to be tied."""
+        return self.calibration.reliability()
 
     def checks(self, progress: Progress = SILENT) -> dict[str, Check]:
-        """Goodness of fit, by the name of the table that plots each check."""
-        counts, degrees, times = np.random.default_rng(self.seed).spawn(3)
-        progress.step("Checking the fit")
-        return {
-            "pair_counts": check_pair_counts(self.fit, counts),
-            "degrees": check_degrees(self.fit, degrees, progress),
-            "rescaled_times": check_rescaled_time(self.fit, times, progress),
-        }
+        """The model's goodness of fit, by the name of the table that plots each check."""
+        return run_checks(self.calibration.posterior, self.seed, progress)
 
     def score(self, ties: NodePairs, non_ties: NodePairs | None = None) -> Scores:
         """Against known pairs. Non-ties default to all other pairs of the nodes in `ties`."""
-        return score(self.fit, Known.of(self.fit.histories.events, ties, non_ties))
+        known = Known.of(self.fit.histories, ties, non_ties)
+        return score(known, self.calibration.scored(known, SILENT))
 
-    def graph(self, threshold: float = DEFAULT_THRESHOLD) -> "networkx.Graph":
+    def graph(self, threshold: float | None = None) -> "networkx.Graph":
         """The pairs more probable than `threshold`, silent ones included."""
-        edges = Edges.above(self.fit, threshold, _MAX_GRAPH_EDGES)
+        edges = self._edges(threshold, _MAX_GRAPH_EDGES)
         if len(edges.source) < edges.n_above:
-            message = f"{edges.n_above:,} pairs are too many for networkx. Raise the threshold."
+            message = f"{edges.n_above:,} pairs are too many to list. Raise the threshold."
             raise InputError("too_many_edges", message)
         return to_networkx(self.fit, edges)
 
-    def tables(self, checks: dict[str, Check]) -> dict[str, pa.Table]:
+    def report(self, threshold: float | None = None, progress: Progress = SILENT) -> Report:
+        """Everything at once: tables, checks, and the network as GraphML."""
+        edges, checks = self._edges(threshold, MAX_EDGES), self.checks(progress)
+        rejected = check_notices(self.events, self.fit, checks, self.calibration.replaces_posterior)
+        summary = self.summary | {
+            "threshold": edges.threshold,
+            "ties_above_threshold": edges.n_above,
+        }
+        progress.step("Making tables", 0.4)
+        tables = self._tables(checks, progress)
+        progress.step("Writing the network", 0.6)
+        files = {"network.graphml": to_graphml(self.fit, edges)}
+        notices = (*self.notices, *rejected, *edges.notices)
+        return Report(summary, tables, notices, files, "reconstruct")
+
+    def _edges(self, threshold: float | None, limit: int) -> Edges:
+        chosen = self.threshold if threshold is None else threshold
+        return Edges.above(self.calibration.odds, chosen, limit)
+
+    def _tables(self, checks: dict[str, Check], progress: Progress) -> dict[str, pa.Table]:
         estimates, trace = self.estimates, self.fit.trace
         return {
             "ties": self.ties,
+            "candidates": self.candidates,
+            "asked": self.asked,
             "silent_pairs": self.silent_pairs,
             "nodes": self.nodes,
+            "reliability": self.calibration.reliability(progress),
             "parameters": table(name=list(estimates), estimate=list(estimates.values())),
             "trace": table(iteration=np.arange(len(trace)), objective=trace),
             "goodness_of_fit": table(
@@ -223,30 +268,3 @@ class Reconstruction:
             ),
             **{name: check.plot for name, check in checks.items()},
         }
-
-    def report(
-        self,
-        threshold: float = DEFAULT_THRESHOLD,
-        known: Known | None = None,
-        progress: Progress = SILENT,
-    ) -> Report:
-        """Everything at once: tables, checks, scores, and the network as GraphML."""
-        edges = Edges.above(self.fit, threshold, MAX_EDGES)
-        checks = self.checks(progress)
-        notices = [*self.notices, *check_notices(self.fit, checks), *edges.notices]
-        summary = self.summary | {"threshold": threshold, "ties_above_threshold": edges.n_above}
-        if known is not None:
-            summary |= asdict(score(self.fit, known))
-            notices += known.notices
-        progress.step("Making tables", 0.4)
-        tables = self.tables(checks)
-        progress.step("Writing the network", 0.6)
-        files = {"network.graphml": to_graphml(self.fit, edges)}
-        return Report(summary, tables, tuple(notices), files, "reconstruct")
-
-    @cached_property
-    def _labels(self) -> pa.Array:
-        return pa.array(self.fit.histories.events.labels, pa.string())
-
-    def _if_separated(self, values: Floats) -> Floats:
-        return values if self.fit.separated else np.full(len(values), np.nan)

@@ -40,7 +40,7 @@ def pair_axes(fit: LatentFit, progress: Progress) -> tuple[Floats, Floats]:
     tied, tied_gap, tied_tail = fit.process.path(fit.theta, TIED)
     progress.check()
     return filtered_integrals(
-        fit.prior_log_odds[fit.mixture.cell_of_pair],
+        fit.prior_log_odds(fit.prior.met),
         fit.histories.pairs.starts,
         np.log(tied / untied),
         (untied_gap, tied_gap),
@@ -55,8 +55,9 @@ def _silent_stretches(fit: LatentFit, rng: np.random.Generator) -> Floats:
     the same length are dealt together, and those too short for the test to notice are poured.
     """
     silence = fit.process.log_pmf(fit.theta, np.zeros(1, np.int64))
-    joint = log_expit(np.stack([-fit.prior_log_odds, fit.prior_log_odds])) + silence
-    length, n_silent = -np.logaddexp(*joint), fit.mixture.silent
+    log_odds = fit.prior.by_stratum(fit.prior_params)
+    joint = log_expit(np.stack([-log_odds, log_odds])) + silence
+    length, n_silent = -np.logaddexp(*joint), fit.prior.silent_in_stratum
     space = rng.exponential(size=len(fit.histories.pairs) + 1)
     space /= space.sum()
     unnoticed = 0.2 / math.sqrt(len(fit.histories.events))
@@ -64,5 +65,5 @@ def _silent_stretches(fit: LatentFit, rng: np.random.Generator) -> Floats:
     pairs, total = np.bincount(grade, n_silent), np.bincount(grade, n_silent * length)
     stretch = total[0] * space
     for dealt in np.flatnonzero(pairs[1:]) + 1:
-        stretch += total[dealt] / pairs[dealt] * rng.multinomial(int(pairs[dealt]), space)
+        stretch += total[dealt] / pairs[dealt] * rng.multinomial(round(pairs[dealt]), space)
     return stretch[:-1]

@@ -28,7 +28,8 @@ def climb_highest(mixture: Mixture, starts: list[Floats], progress: Progress) ->
 
 def one_state(mixture: Mixture, progress: Progress) -> Search:
     """The fit in which all pairs are alike: EM keeps two equal states equal."""
-    starts = [mixture.point(np.stack([theta, theta]), 0.0) for theta in mixture.process.starts()]
+    even = mixture.prior.flat(0.0)
+    starts = [mixture.point(np.stack([theta, theta]), even) for theta in mixture.process.starts()]
     return climb_highest(mixture, starts, progress)
 
 
@@ -46,6 +47,6 @@ def threshold_starts(mixture: Mixture, guesses: list[Floats]) -> list[Floats]:
         borrowed = 0.1 * events[level]
         seen = np.array([events[:level].sum() + borrowed + 0.5, events[level:].sum() - borrowed])
         thetas = [process.with_rates(guess, seen / pairs) for guess in guesses]
-        log_odds = logit(pairs[1] / pairs.sum())
-        starts += [mixture.point(theta, log_odds) for theta in np.unique(thetas, axis=0)]
+        flat = mixture.prior.flat(logit(pairs[1] / pairs.sum()))
+        starts += [mixture.point(theta, flat) for theta in np.unique(thetas, axis=0)]
     return starts

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -88,14 +89,37 @@ def reconstruct(
     submission: Submission,
     remote: Remote,
     reading: Json,
-    prior: Annotated[str | None, typer.Option(help="gilbert or block.")] = None,
+    prior: Annotated[str | None, typer.Option(help="neighbourhood, gilbert or block.")] = None,
     process: Annotated[
         str | None, typer.Option(help="poisson, negative_binomial or hawkes.")
+    ] = None,
+    calibration: Annotated[str | None, typer.Option(help="halves, survey or none.")] = None,
+    survey: Annotated[
+        Path | None, typer.Option(help="A file of known ties to learn from, and extend to all.")
+    ] = None,
+    known_ties: Annotated[
+        Path | None, typer.Option(help="A file of known ties to score the result on.")
+    ] = None,
+    known_non_ties: Annotated[
+        Path | None, typer.Option(help="Default: all other pairs of the known ties' nodes.")
+    ] = None,
+    pairs: Annotated[
+        Path | None, typer.Option(help="A file of pairs, for the table asked.")
     ] = None,
     seed: Seed = None,
 ) -> None:
     """Recover the hidden ties behind a file or dataset."""
-    params = given(prior=prior, process=process, seed=seed)
+    if survey and known_ties:
+        raise typer.BadParameter("give it or --known-ties, not both.", param_hint="--survey")
+    params = given(
+        prior=prior,
+        process=process,
+        calibration=calibration or (survey and "survey"),
+        known_ties=survey or known_ties,
+        known_non_ties=known_non_ties,
+        pairs=pairs,
+        seed=seed,
+    )
     submission.run(remote, "reconstruct", params, data, **reading)
 
 

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
+from entempo_engine.errors import InputError
+from entempo_engine.reading.pair_lists import is_file, text_of
 from entempo_service.client.connection import (
     DEFAULT_URL,
     PAGE_ROWS,
@@ -42,6 +44,8 @@ __all__ = [
 ]
 
 _EVENT_TYPES = {"source": "text", "target": "text", "time": "instant"}
+
+_PAIR_LISTS = ("known_ties", "known_non_ties", "pairs")
 
 
 class Client(Connection):
@@ -101,8 +105,10 @@ class Client(Connection):
     ) -> "Job":
         """Queue a job. Kinds that build on a fit take `fit=` a Job or its id, and no dataset.
 
-        With `follow` it runs again whenever the dataset grows; see `Job.latest`.
+        With `follow` it runs again whenever the dataset grows; see `Job.latest`. Lists of pairs,
+        such as `known_ties`, may be files or DataFrames.
         """
+        params |= {key: _listed(params[key]) for key in _PAIR_LISTS if key in params}
         if isinstance(params.get("fit"), Job):
             params["fit"] = params["fit"].id
         body = given(
@@ -147,3 +153,11 @@ def _opened(data: "Data") -> Iterator[IO[bytes]]:
     else:
         # Parquet keeps ids, dates and nanoseconds exactly as they are.
         yield io.BytesIO(data if isinstance(data, bytes) else data.to_parquet())
+
+
+def _listed(pairs: Any) -> Any:
+    """A list as it is, and a file as its text, which the server reads."""
+    try:
+        return text_of(pairs) if is_file(pairs) else pairs
+    except InputError as error:
+        raise EntempoError(error.code, str(error)) from None

@@ -1,21 +1,23 @@
 """The job that recovers hidden ties."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from entempo_engine.errors import InputError
+from entempo_engine.latent.calibration import CALIBRATIONS
 from entempo_engine.latent.network import MAX_EDGES
 from entempo_engine.latent.priors import PRIORS
 from entempo_engine.latent.processes import PROCESSES
 from entempo_engine.latent.reconstruction import (
+    DEFAULT_CALIBRATION,
     DEFAULT_PRIOR,
     DEFAULT_PROCESS,
     DEFAULT_THRESHOLD,
     check_choices,
     reconstruct,
 )
-from entempo_engine.latent.scoring import Known
+from entempo_engine.latent.tables import LEAST_CANDIDATES
+from entempo_engine.reading.pair_lists import MAX_BYTES, pairs_in, survey_in
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,
@@ -39,11 +41,15 @@ from entempo_service.kinds.common import (
 if TYPE_CHECKING:
     PriorName = str
     ProcessName = str
+    CalibrationName = str
 else:
     PriorName = Literal[*PRIORS]
     ProcessName = Literal[*PROCESSES]
+    CalibrationName = Literal[*CALIBRATIONS]
 
 NodePair = Annotated[list[Label], Field(min_length=2, max_length=2)]
+NodePairs = list[NodePair] | Annotated[str, Field(max_length=MAX_BYTES)] | None
+_AS_TEXT = "A list of [node, node], or the text of a file."
 
 # CPU seconds and bytes, measured by benchmarks/bench_jobs.py.
 _SECONDS_BY_PROCESS = {
@@ -68,6 +74,10 @@ class ReconstructParams(Params):
         DEFAULT_PROCESS,
         description=" ".join(f"{name}: {process.__doc__}" for name, process in PROCESSES.items()),
     )
+    calibration: CalibrationName = Field(
+        DEFAULT_CALIBRATION,
+        description=" ".join(f"{name}: {text}" for name, text in CALIBRATIONS.items()),
+    )
     blocks: Blocks = None
     resolution: Resolution = 1.0
     threshold: float = Field(
@@ -76,13 +86,28 @@ class ReconstructParams(Params):
         lt=1,
         description="The GraphML file holds the pairs more probable than this.",
     )
-    known_ties: list[NodePair] | None = Field(
-        None, description="Pairs known to be tied, to score the result. Never used in fitting."
+    known_ties: NodePairs = Field(
+        None,
+        description="Pairs known to be tied. They score the result, and only a calibration on a "
+        f"survey learns from them. {_AS_TEXT} A third column may say 1 for a tie and 0 for none.",
     )
-    known_non_ties: list[NodePair] | None = Field(
-        None, description="Default: all other pairs of the nodes that known_ties names."
+    known_non_ties: NodePairs = Field(
+        None, description=f"Default: all other pairs of the nodes that known_ties names. {_AS_TEXT}"
     )
-    seed: Seed = Field(0, description="Seeds Louvain and the goodness-of-fit checks.")
+    pairs: NodePairs = Field(None, description=f"Any pairs, for the table asked. {_AS_TEXT}")
+    seed: Seed = Field(0, description="Seeds Louvain, the samples of pairs, and the checks.")
+
+    def with_lists(self) -> "ReconstructParams":
+        """With the text of any file read."""
+        given = {"known_non_ties": self.known_non_ties, "pairs": self.pairs}
+        lists: dict[str, Any] = {
+            k: pairs_in(v) if isinstance(v, str) else v for k, v in given.items()
+        }
+        if isinstance(self.known_ties, str):
+            lists["known_ties"], denied = survey_in(self.known_ties)
+            if denied:
+                lists["known_non_ties"] = [*(lists["known_non_ties"] or ()), *denied]
+        return self.model_copy(update=lists)
 
 
 class ReconstructKind(Kind[ReconstructParams]):
@@ -92,12 +117,10 @@ class ReconstructKind(Kind[ReconstructParams]):
     params = ReconstructParams
 
     def prepare(self, params: ReconstructParams, facts: Facts) -> ReconstructParams:
-        check_choices(params.prior, params.process, has_blocks=params.blocks is not None)
+        models = params.prior, params.process, params.calibration
+        check_choices(*models, params.blocks, params.known_ties, params.known_non_ties)
         check_attribute(params.blocks, facts)
-        if params.known_non_ties is not None and params.known_ties is None:
-            message = "known_non_ties cannot score a result alone. List known_ties too."
-            raise InputError("no_known_pairs", message)
-        return params
+        return params.with_lists()
 
     def cost(self, params: ReconstructParams, facts: Facts) -> Cost:
         events = min(facts.events, params.subset.max_events or facts.events)
@@ -113,22 +136,16 @@ class ReconstructKind(Kind[ReconstructParams]):
         return Cost(
             LEAST_SECONDS + seconds + _SECONDS_IN_GRAPHML * in_graphml,
             LEAST_BYTES + memory + _BYTES_IN_GRAPHML * in_graphml,
-            max(pairs, nodes),
+            max(pairs, nodes, LEAST_CANDIDATES, len(params.pairs or ())),
         )
 
     def run(self, params: ReconstructParams, inputs: Inputs) -> Outcome:
-        subset, everything = params.subset.to_engine(inputs), inputs.load_events()
-        events, known = subset.apply(everything), None
-        if params.known_ties is not None:
-            known = Known.of(events, params.known_ties, params.known_non_ties)
         result = reconstruct(
-            events,
-            prior=params.prior,
-            process=params.process,
+            inputs.load_events(),
+            subset=params.subset.to_engine(inputs),
             blocks=block_labels(params.blocks, inputs),
-            resolution=params.resolution,
-            seed=params.seed,
-            progress=inputs.progress.part(0, 0.7),
+            earlier_blocks=inputs.load_earlier_blocks(),
+            progress=inputs.progress.part(0, 0.8),
+            **params.model_dump(exclude={"subset", "blocks"}),
         )
-        report = result.report(params.threshold, known, inputs.progress.part(0.7, 1))
-        return Outcome(report.after(subset.notices(everything)), params)
+        return Outcome(result.report(progress=inputs.progress.part(0.8, 1)), params)

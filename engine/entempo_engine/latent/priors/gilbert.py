@@ -1,17 +1,25 @@
 """The Gilbert prior: every pair is tied with the same probability."""
 
-import numpy as np
-
 from entempo_engine.latent.cells import Cells
-from entempo_engine.latent.priors.prior import Prior, PriorFamily
+from entempo_engine.latent.histories import Histories
+from entempo_engine.latent.logistic import Covariates
+from entempo_engine.latent.priors.by_cell import CellPrior
+from entempo_engine.latent.priors.prior import Pilot, PriorFamily, Traits
+from entempo_engine.latent.unordered import PairSample
+from entempo_engine.numerics.arrays import Floats
 
 
-def gilbert_prior(n_nodes: int) -> Prior:
-    return Prior(Cells(np.zeros(n_nodes, np.int32), np.array(["all"], object)))
+class GilbertPrior(CellPrior):
+    def __init__(self, histories: Histories) -> None:
+        super().__init__(histories, Cells.single(histories.possible))
+
+    def covariates(self, params: Floats, traits: Traits) -> Covariates:
+        return {}
+
+    def covariates_on(self, part: Pilot, pairs: PairSample) -> Covariates:
+        return {}
 
 
 GILBERT = PriorFamily(
-    "gilbert",
-    "One tie probability for all pairs.",
-    lambda pilot: gilbert_prior(pilot.histories.events.n_nodes),
+    "gilbert", "One tie probability for all pairs.", lambda pilot: GilbertPrior(pilot.histories)
 )

@@ -6,9 +6,11 @@ Each state has its own mu and eta, and both share beta.
 import numpy as np
 from scipy.special import gammaln
 
+from entempo_engine.latent.histories import Part
 from entempo_engine.latent.processes.hawkes_kernels import decayed_sums, pair_statistics
 from entempo_engine.latent.processes.process import (
     TIED,
+    UNTIED,
     Maximiser,
     PairProcess,
     by_state,
@@ -25,6 +27,7 @@ class Hawkes(PairProcess):
     name = "hawkes"
     n_params = 5
     n_params_one_state = 3
+    bursts = True
     n_thresholds = 2  # each is tried at several decays
 
     @property
@@ -45,6 +48,18 @@ class Hawkes(PairProcess):
     def with_rates(self, theta: Floats, rates: Floats) -> Floats:
         eta, beta = np.clip(np.exp(theta[1]), 0.1, 0.5), np.exp(theta[2])
         return np.log([[rate * (1 - eta), eta, beta] for rate in rates])
+
+    def part_evidence(self, theta: Floats, part: Part) -> Floats:
+        """A burst that began before a stretch still excites within it."""
+        (mu, eta, beta), pairs = _parameters(theta), self.histories.pairs
+        time = self.histories.time
+        ratio = np.log(self.path(theta, TIED)[0] / self.path(theta, UNTIED)[0])
+        by_event = ratio * part.kept[pairs.order]
+        for stretch in part.stretches:
+            begins, ends = np.exp(-beta * np.maximum(stretch[:, None] - time, 0))
+            by_event -= (eta[TIED] - eta[UNTIED]) * (begins - ends)
+        by_pair = np.append(np.add.reduceat(by_event, pairs.starts[:-1]), 0.0)
+        return by_pair - part.share * (mu[TIED] - mu[UNTIED])
 
     def bounds(self) -> tuple[Floats, Floats]:
         least = np.array([self.histories.least_rate, 1e-6, _SLOWEST_DECAY])
@@ -80,7 +95,7 @@ class Hawkes(PairProcess):
 
     def other_estimates(self, theta: Floats) -> dict[str, float]:
         mu, eta, beta = _parameters(theta)
-        span = self.histories.events.span
+        span = self.histories.span
         return by_state("mu", mu / span) | by_state("eta", eta) | {"beta": beta / span}
 
     def log_pmf(self, theta: Floats, counts: Counts) -> Floats:

@@ -5,11 +5,15 @@ s and a = r s / (1 + s) = P(1 event) / P(none), since ordering those two between
 just what makes the posterior rise with the count.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import digamma, gammaln, zeta
 
-from entempo_engine.latent.processes.process import TIED, UNTIED, Maximiser, PairProcess, by_state
+from entempo_engine.latent.histories import Part
+from entempo_engine.latent.processes.process import TIED, Maximiser, PairProcess, by_state
 from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.numerics.newton import Expansion, maximise
 
 _LEAST_SCALE = 1e-3  # the variance is then 0.1% above a Poisson's
 
@@ -26,6 +30,13 @@ class NegativeBinomial(PairProcess):
 
     def with_rates(self, theta: Floats, rates: Floats) -> Floats:
         return np.log([rates / (1 + rates), rates]).T
+
+    def part_evidence(self, theta: Floats, part: Part) -> Floats:
+        shape, scale = _gamma(theta)
+        scale = scale * part.share
+        shorter = np.log(np.hstack([shape * scale / (1 + scale), scale]))
+        untied, tied = _loglik(shorter, np.arange(part.count.max() + 1.0))
+        return (tied - untied)[part.count]
 
     def bounds(self) -> tuple[Floats, Floats]:
         n_events = len(self.histories.events)
@@ -56,37 +67,42 @@ class NegativeBinomial(PairProcess):
         return weight / (1 / scale + time), integral, after
 
     def _maximise(self, theta: Floats, pairs: Floats) -> Floats:
-        """A Newton step in each state, or a search where that loses or breaks their order."""
-        counts, least = self.histories.distinct_counts[0], self.histories.least_rate
-        mean = np.maximum((pairs * counts).sum(1) / (pairs.sum(1) + 1e-300), 2 * least)[:, None]
-        shape = _newton_shape(_gamma(theta)[0], mean, pairs, counts)
-        scale = np.maximum(mean / shape, _LEAST_SCALE)
-        step = np.log(np.hstack([mean / (1 + scale), scale]))
-        allowed = self.feasible(step)
-        gain = (pairs * (_loglik(allowed, counts) - _loglik(theta, counts))).sum()
-        if gain >= 0 and np.all(step[TIED] >= step[UNTIED]):
-            return allowed
-        return self._search(allowed if gain >= 0 else theta, pairs)
+        """Newton steps in the untied state's parameters and the tied state's excess over them."""
+        problem = _ExpectedLoglik(pairs, self.histories.distinct_counts[0])
+        found = maximise(
+            problem,
+            np.diff(theta, axis=0, prepend=0).ravel(),
+            lower=np.append(self.least, [0.0, 0.0]),
+            upper=np.append(self.greatest, self.greatest - self.least),
+            longest_step=2.0,
+            most_steps=2,
+        )
+        stepped = found.theta.reshape(2, 2).cumsum(0)
+        return stepped if np.all(stepped <= self.greatest) else theta
 
-    def _search(self, theta: Floats, pairs: Floats) -> Floats:
-        """L-BFGS-B over the untied state's parameters and the tied state's excess over them."""
-        from scipy.optimize import minimize
 
-        counts = self.histories.distinct_counts[0]
-        before = _loglik(theta, counts)
+class _ExpectedLoglik(NamedTuple):
+    """sum(pairs x loglik), with `pairs` by [state, count]."""
 
-        def loss(x: Floats) -> tuple[float, Floats]:
-            trial = x.reshape(2, 2).cumsum(0)
-            slope = _gradient(trial, pairs, counts)
-            gain = (pairs * (_loglik(trial, counts) - before)).sum()
-            return -gain, -np.concatenate([slope.sum(0), slope[TIED]])
+    pairs: Floats
+    counts: Floats
 
-        least, greatest = self.least, self.greatest
-        limits = [*zip(least, greatest, strict=True), *((0, room) for room in greatest - least)]
-        start = np.diff(theta, axis=0, prepend=0).ravel()
-        found = minimize(loss, start, jac=True, bounds=limits, options={"maxiter": 15}).x
-        found = self.feasible(found.reshape(2, 2).cumsum(0))
-        return found if (pairs * (_loglik(found, counts) - before)).sum() > 0 else theta
+    def expand(self, theta: Floats) -> Expansion:
+        states, n = theta.reshape(2, 2).cumsum(0), self.counts
+        r, s = _gamma(states)
+        q = s / (1 + s)
+        # First in log r and log s. Then log r = log a - log q, whose slope in log s is q - 1.
+        by_r = r * (digamma(r + n) - digamma(r) - np.log1p(s))
+        by_rr = by_r + r**2 * (zeta(2, r + n) - zeta(2, r))
+        by_s = n - (r + n) * q + (q - 1) * by_r
+        by_as = (q - 1) * by_rr - r * q
+        by_ss = q * (1 - q) * (by_r + r - n) + (q - 1) ** 2 * by_rr
+        terms = np.array([_loglik(states, n), by_r, by_s, by_rr, by_as, by_as, by_ss])
+        sums = np.einsum("tsk,sk->st", terms, self.pairs)
+        both, tied = sums.sum(0), sums[TIED]
+        hessian = np.tile(tied[3:].reshape(2, 2), (2, 2))
+        hessian[:2, :2] = both[3:].reshape(2, 2)
+        return Expansion(both[0], np.append(both[1:3], tied[1:3]), -hessian)
 
 
 def _gamma(theta: Floats) -> tuple[Floats, Floats]:
@@ -100,20 +116,3 @@ def _loglik(theta: Floats, counts: Floats) -> Floats:
     shape, scale = _gamma(theta)
     rising = gammaln(shape + counts) - gammaln(shape)
     return rising - counts * np.log1p(1 / scale) - shape * np.log1p(scale)
-
-
-def _gradient(theta: Floats, pairs: Floats, counts: Floats) -> Floats:
-    """Of sum(pairs x loglik), by [state, parameter]."""
-    shape, scale = _gamma(theta)
-    by_shape = shape * (digamma(shape + counts) - digamma(shape) - np.log1p(scale))
-    by_scale = (counts - shape * scale - by_shape) / (1 + scale)
-    return np.stack([(pairs * by_shape).sum(1), (pairs * by_scale).sum(1)], axis=1)
-
-
-def _newton_shape(shape: Floats, mean: Floats, pairs: Floats, counts: Floats) -> Floats:
-    """One step in log shape at the best mean, of length 1 at most."""
-    slope = digamma(shape + counts) - digamma(shape) - np.log1p(mean / shape)
-    bend = zeta(2, shape + counts) - zeta(2, shape) + mean / (shape * (shape + mean))
-    first = (pairs * slope).sum(1, keepdims=True)
-    second = first + shape * (pairs * bend).sum(1, keepdims=True)
-    return shape * np.exp(first / (np.maximum(-second, np.abs(first)) + 1e-300))

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import gammaln
 
+from entempo_engine.latent.histories import Part
 from entempo_engine.latent.processes.process import Maximiser, PairProcess, log_ordered_ratio
 from entempo_engine.numerics.arrays import Counts, Floats
 
@@ -20,6 +21,10 @@ class Poisson(PairProcess):
 
     def with_rates(self, theta: Floats, rates: Floats) -> Floats:
         return np.log(rates)[:, None]
+
+    def part_evidence(self, theta: Floats, part: Part) -> Floats:
+        untied, tied = part.count * theta - part.share * np.exp(theta)
+        return tied - untied
 
     def bounds(self) -> tuple[Floats, Floats]:
         return np.array([self.histories.least_rate]), np.array([len(self.histories.events)], float)

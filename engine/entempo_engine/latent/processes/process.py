@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from entempo_engine.latent.histories import Histories
+from entempo_engine.latent.histories import Histories, Part
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 
 UNTIED, TIED = 0, 1
@@ -26,6 +26,7 @@ class PairProcess(ABC):
     n_params: ClassVar[int]  # of both states together
     n_params_one_state: ClassVar[int]
     n_thresholds: ClassVar[int] = 8  # counts at which a start divides tied from untied pairs
+    bursts: ClassVar[bool] = False  # whether events late in one stretch excite the next
     tolerance: ClassVar[float] = 1e-4  # a gain in log-likelihood below this ends EM
 
     def __init__(self, histories: Histories) -> None:
@@ -48,6 +49,10 @@ class PairProcess(ABC):
     @abstractmethod
     def with_rates(self, theta: Floats, rates: Floats) -> Floats:
         """A guess for two states with these mean counts, near a single state's `theta`."""
+
+    @abstractmethod
+    def part_evidence(self, theta: Floats, part: Part) -> Floats:
+        """As `evidence`, of the events in a part of the log."""
 
     @abstractmethod
     def bounds(self) -> tuple[Floats, Floats]:
@@ -73,6 +78,11 @@ class PairProcess(ABC):
     def path(self, theta: Floats, state: int) -> tuple[Floats, Floats, Floats]:
         """A state's intensity at each event of `histories.time`, and its integral since the
         pair's previous event (or 0), and by pair its integral after the last event."""
+
+    def evidence(self, theta: Floats) -> Floats:
+        """What its events add to a pair's log-odds of a tie: by pair, and last for a silent one."""
+        loglik, _ = self.evaluate(theta)
+        return (loglik[TIED] - loglik[UNTIED])[np.append(self.kind_of_pair, 0)]
 
     def feasible(self, theta: Floats) -> Floats:
         return np.maximum.accumulate(np.minimum(np.maximum(theta, self.least), self.greatest))

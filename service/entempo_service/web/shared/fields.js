@@ -5,6 +5,7 @@ import { named, select } from "./choices.js";
 import { fill, h } from "./dom.js";
 import { lines, modelName, sameModel } from "./format.js";
 import { isInstant, isLength, isText } from "./parameters.js";
+import { pairList } from "./pair-list.js";
 import { conditions, periods } from "./row-fields.js";
 import { session } from "./session.js";
 import { instant, length, numeric } from "./time-fields.js";
@@ -25,7 +26,7 @@ export function inputFor(field, context) {
     return context.models ? fittedModel(field, context) : anyModel(field, context);
   if (isModel(shape.items)) return fittedModels(field, context);
   if (shape.items?.enum) return subset(shape.items.enum, field, context);
-  if (shape.type === "array") return listed(field, shape.items.type === "array");
+  if (shape.type === "array") return shape.items.type === "array" ? pairList(field) : listed(field);
   if (shape.enum) return oneOf(shape.enum, field);
   if (shape.type === "boolean")
     return field.fallback === null ? oneOf([true, false], field) : flag(field);
@@ -110,18 +111,9 @@ function subset(all, { initial }, context) {
   };
 }
 
-function listed({ initial }, ofPairs) {
-  const placeholder = ofPairs ? "One pair on each line: a,b" : "One on each line";
-  const input = h(
-    "textarea",
-    { rows: 2, placeholder },
-    initial?.map((item) => [item].flat().join("\t")).join("\n"),
-  );
-  const pair = (line) => line.split(line.includes("\t") ? "\t" : ",");
-  return {
-    input,
-    read: () => unlessEmpty(ofPairs ? lines(input.value).map(pair) : lines(input.value)),
-  };
+function listed({ initial }) {
+  const input = h("textarea", { rows: 2, placeholder: "One on each line" }, initial?.join("\n"));
+  return { input, read: () => unlessEmpty(lines(input.value)) };
 }
 
 function blocks({ initial }, { attributes = [] }) {

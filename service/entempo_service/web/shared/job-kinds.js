@@ -35,7 +35,7 @@ export const KINDS = {
   reconstruct: {
     name: "Tie reconstruction",
     action: "Find the ties",
-    common: ["prior", "process", "blocks"],
+    common: ["prior", "process", "blocks", "calibration", "known_ties"],
   },
   predict: {
     name: "Prediction",

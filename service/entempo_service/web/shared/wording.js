@@ -22,6 +22,7 @@ const LABELS = {
   session: "Column of sessions",
   featured: "Featured model",
   nhpp_bins: "Bins of nhpp",
+  pairs: "Pairs to look up",
   known_non_ties: "Known non-ties",
   shared_with: "Named users",
 };

@@ -64,7 +64,7 @@ const VIEWS = {
     invitation: {
       title: "Which pairs are really tied?",
       about:
-        "Some pairs meet by chance. Estimate the probability of a lasting tie for every pair, from its events alone.",
+        "Some pairs meet by chance. Estimate the probability of a lasting tie for every pair, from the events and, if you have one, a survey.",
     },
   },
   predict: {

@@ -34,17 +34,16 @@ export async function tieNetwork(result) {
   const threshold = thresholdControl(result.summary.threshold);
   const chart = await live([threshold], async () => {
     const { value } = threshold;
-    const [{ links, total }, silent] = await Promise.all([
+    const [{ links, total }, unmet] = await Promise.all([
       linksAbove(value),
-      result.rows("silent_pairs", { filter: above(value), columns: "pairs" }),
+      silentAbove(result, value),
     ]);
-    const unmet = sum(column(silent, "pairs"));
     return [
       drawing(nodes, places, links),
       note(
         `Above ${value}: ${count(total, "pair")} that met`,
         links.length < total && ` (${number(links.length)} drawn, and all in the downloads)`,
-        unmet > 0 && `, and ${number(unmet)} that never did (neither drawn nor downloaded)`,
+        unmet && `, and ${unmet} that never did (neither drawn nor downloaded)`,
         ".",
       ),
     ];
@@ -66,6 +65,18 @@ export async function tieNetwork(result) {
   };
   const actions = h("div.actions", button("GraphML", save, { tone: "quiet" }));
   return panel(result, "ties", options, toolbar(threshold, actions), chart);
+}
+
+/** How many pairs that never met pass the threshold, as text. Empty if none does. */
+async function silentAbove(result, threshold) {
+  const filter = above(threshold);
+  if (result.summary.prior !== "neighbourhood") {
+    const total = sum(column(await result.rows("silent_pairs", { filter }), "pairs"));
+    return total ? number(total) : "";
+  }
+  const { total } = await result.page("candidates", { filter, limit: 1 });
+  const all = total === result.tables.candidates.rows;
+  return total ? `${all ? "at least " : ""}${number(total)}` : "";
 }
 
 /** A slider, and beside it a field for the values between and beyond its steps. */

@@ -2,13 +2,14 @@
 
 import { iterationAxis, line, plot } from "../shared/charts.js";
 import { BLUE } from "../shared/colours.js";
-import { card, columns, figures } from "../shared/dom.js";
+import { card, columns, figures, note } from "../shared/dom.js";
 import { column, count, fixed, number, percent } from "../shared/format.js";
 import { noticesOn } from "../shared/notices.js";
 import { panel } from "../shared/result.js";
 import { browser } from "../shared/tables.js";
 import { tieChecks } from "./tie-checks.js";
 import { tieNetwork } from "./tie-network.js";
+import { tieReliability } from "./tie-reliability.js";
 
 export async function ties(result) {
   const { summary, clock } = result;
@@ -28,10 +29,16 @@ export async function ties(result) {
     { key: "probability", show: (p) => fixed(p, 3) },
     { key: "log_odds", show: (odds) => fixed(odds, 1) },
   ];
-  const [trace, picture, list, checks] = await Promise.all([
+  const pairs = async (name, title, about, noticed) =>
+    name in result.tables &&
+    panel(result, name, { title, about, noticed }, await browser(result, name, shown, { limit: 10 }));
+  const [trace, picture, met, unmet, asked, reliability, checks] = await Promise.all([
     result.rows("trace"),
     tieNetwork(result),
-    browser(result, "ties", shown, { limit: 10 }),
+    pairs("ties", "Most probable ties", "Among the pairs that met.", []),
+    result.has("candidates") && pairs("candidates", "Likeliest unseen ties", "Among the pairs that never met."),
+    result.job.params.pairs && pairs("asked", "Pairs that you asked about"),
+    tieReliability(result),
     tieChecks(result),
   ]);
   const facts = {
@@ -42,19 +49,24 @@ export async function ties(result) {
     "Log-likelihood": fixed(summary.loglik, 1),
     AIC: fixed(summary.aic, 1),
     BIC: fixed(summary.bic, 1),
-    "AUC against known ties": "auc" in summary && fixed(summary.auc, 3),
+    [summary.calibration === "survey" ? "AUC, cross-validated" : "AUC against known ties"]:
+      "auc" in summary && fixed(summary.auc, 3),
     "Brier score": "brier" in summary && fixed(summary.brier, 3),
+    "Log loss": "log_loss" in summary && fixed(summary.log_loss, 3),
   };
   return [
     figures({
       "Expected ties": fixed(summary.expected_ties, 0),
-      "Of all pairs": percent(summary.p),
+      "Of all pairs": percent(summary.expected_ties / summary.possible_pairs || summary.p),
       "Pairs that met": number(summary.pairs),
       Nodes: number(summary.nodes),
     }),
+    summary.meaning && note(summary.meaning),
     picture,
+    unmet ? columns(met, unmet) : met,
+    asked,
     columns(
-      panel(result, "ties", { title: "Most probable ties", noticed: [] }, list),
+      reliability,
       panel(
         result,
         "trace",

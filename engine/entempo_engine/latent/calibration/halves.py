@@ -1,0 +1,87 @@
+"""Would more data say the same? Each half of the log predicts what the other shows.
+
+A pair's state is seen only through the other half's evidence, so the regression maximises
+sum log(p e^evidence + 1 - p). Where that evidence is strong, as on most real logs, this is the
+logistic regression of the other half's posterior. Where it is weak, its noise does not blunt p.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, logit
+
+from entempo_engine.latent.calibration.calibrated import Calibrated, Runs
+from entempo_engine.latent.logistic import Covariates, Regression
+from entempo_engine.latent.odds import Posterior
+from entempo_engine.latent.priors.prior import Pilot
+from entempo_engine.latent.unordered import PairSample
+from entempo_engine.numerics.arrays import Floats
+from entempo_engine.progress import Progress
+
+_MOST_MET, _MOST_SILENT = 60_000, 40_000  # pairs in the regression
+# The posterior stands unless the regression gains more log-likelihood than this in all, and for
+# each tie: with many pairs, the slightest flaw in the prior would be significant.
+_LEAST_GAIN, _LEAST_GAIN_PER_TIE = 6.0, 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Halves:
+    """A row for each pair in each half. `regression` has the other half's evidence."""
+
+    regression: Regression
+    calibrated: Calibrated
+    own_evidence: Floats
+    prior_terms: Covariates
+
+    @classmethod
+    def of(cls, posterior: Posterior, pilot: Pilot, progress: Progress) -> "Halves":
+        fit, runs = posterior.fit, Runs(posterior.fit.histories)
+        pairs = _sample(posterior, np.random.default_rng([pilot.seed, 1]))
+        position = fit.histories.find(pairs.lower, pairs.higher)
+        rows, evidence = [], []
+        for first in (0, 1):
+            progress.step("Calibrating on halves", first / 3)
+            half = runs.every(2, first)
+            own = fit.process.part_evidence(fit.theta, half)
+            q = expit(logit(fit.mean_prior) + own)
+            alone = Pilot(
+                half.histories, q[half.count > 0], q[-1], pilot.find_blocks, pilot.seed, progress
+            )
+            around = fit.prior.covariates_on(alone, pairs)
+            rows.append({**runs.record(half, position), **around})
+            evidence.append(own[position])
+        covariates = {name: np.append(rows[0][name], rows[1][name]) for name in rows[0]}
+        # By the chain rule, so that a process with a memory may use it.
+        other = np.tile(fit.pair_evidence[position], 2) - np.hstack(evidence)
+        regression = Regression(covariates, other, np.tile(pairs.weight, 2))
+        terms = {name: covariates[name] for name in around if name != "log_closeness"}
+        calibrated = Calibrated(fit, runs, regression.fit(progress))
+        return cls(regression, calibrated, np.hstack(evidence), terms)
+
+    @cached_property
+    def by_calibration(self) -> Floats:
+        return self.calibrated.formula.log_odds(self.regression.covariates, len(self.own_evidence))
+
+    def by_posterior(self, progress: Progress) -> Floats:
+        """Each half's own, under a prior that is fitted to that half."""
+        terms, own = self.prior_terms, self.own_evidence
+        prior = Regression(terms, own, self.regression.weight).fit(progress)
+        return prior.log_odds(terms, len(own)) + own
+
+    def posterior_stands(self, progress: Progress) -> bool:
+        """Whether events, taken at face value, predict the other half as well as the regression.
+
+        The rival's prior is fitted to the other half too, so that only this question is asked.
+        """
+        rows, terms, own = self.regression, self.prior_terms, self.own_evidence
+        prior = Regression(terms, rows.evidence, rows.weight, own).fit(progress, most_steps=15)
+        gain = rows.loglik(self.by_calibration) - rows.loglik(prior.log_odds(terms, len(own)) + own)
+        ties = (rows.weight * expit(self.by_calibration)).sum()
+        return gain <= max(_LEAST_GAIN, _LEAST_GAIN_PER_TIE * ties)
+
+
+def _sample(posterior: Posterior, rng: np.random.Generator) -> PairSample:
+    histories, silent = posterior.fit.histories, posterior.fit.prior.silent
+    met = histories.met.thinned(_MOST_MET, np.log(histories.pairs.count), rng)
+    return met + silent.sample(_MOST_SILENT, posterior.unmet, rng)
