@@ -3586,12 +3586,14 @@ components:
         prior:
           title: Prior
           enum:
+          - neighbourhood
           - gilbert
           - block
           type: string
-          description: 'gilbert: One tie probability for all pairs. block: One tie probability for each
-            pair of blocks.'
-          default: block
+          description: 'neighbourhood: The closer two nodes are through everyone else, the likelier their
+            tie. gilbert: One tie probability for all pairs. block: One tie probability for each pair
+            of blocks.'
+          default: neighbourhood
         process:
           title: Process
           enum:
@@ -3603,6 +3605,17 @@ components:
             Each pair has a constant rate of its own, drawn from its state''s gamma distribution. hawkes:
             A pair''s events excite that pair, so a long conversation is not many separate meetings.'
           default: poisson
+        calibration:
+          title: Calibration
+          enum:
+          - halves
+          - survey
+          - none
+          type: string
+          description: 'halves: Learn from the log itself how often one half''s ties hold in the other
+            half. survey: Learn from known_ties, and extend that survey to everyone. none: The model''s
+            own posterior, which takes every event as independent evidence.'
+          default: halves
         blocks:
           title: Blocks
           anyOf:
@@ -3640,8 +3653,12 @@ components:
                 anyOf:
                 - type: string
                 - type: integer
+          - maxLength: 8388608
+            type: string
           - type: 'null'
-          description: Pairs known to be tied, to score the result. Never used in fitting.
+          description: Pairs known to be tied. They score the result, and only a calibration on a survey
+            learns from them. A list of [node, node], or the text of a file. A third column may say 1
+            for a tie and 0 for none.
         known_non_ties:
           title: Known Non Ties
           anyOf:
@@ -3654,14 +3671,33 @@ components:
                 anyOf:
                 - type: string
                 - type: integer
+          - maxLength: 8388608
+            type: string
           - type: 'null'
-          description: 'Default: all other pairs of the nodes that known_ties names.'
+          description: 'Default: all other pairs of the nodes that known_ties names. A list of [node,
+            node], or the text of a file.'
+        pairs:
+          title: Pairs
+          anyOf:
+          - type: array
+            items:
+              maxItems: 2
+              minItems: 2
+              type: array
+              items:
+                anyOf:
+                - type: string
+                - type: integer
+          - maxLength: 8388608
+            type: string
+          - type: 'null'
+          description: Any pairs, for the table asked. A list of [node, node], or the text of a file.
         seed:
           title: Seed
           exclusiveMaximum: 9007199254740992.0
           minimum: 0.0
           type: integer
-          description: Seeds Louvain and the goodness-of-fit checks.
+          description: Seeds Louvain, the samples of pairs, and the checks.
           default: 0
       additionalProperties: false
     ReconstructRequest:

@@ -46,7 +46,9 @@ class NeighbourhoodPrior(Prior):
         example[stratum] = np.arange(len(stratum))
         self._strata = {name: values[example] for name, values in terms.items()}
         self.stratum_of_pair = stratum[:n_met]
-        self.silent_in_stratum = np.bincount(stratum[n_met:], silent.size, len(levels)) * 1.0
+        self.silent_in_stratum = np.bincount(stratum[n_met:], silent.size, len(levels)).astype(
+            float
+        )
         self._least, self.n_params = least_coefficients(terms, 0.0), 1 + len(terms)
 
     def flat(self, log_odds: float) -> Floats:
