@@ -10,6 +10,7 @@ from .motifs.analysis import analyse_motifs as analyse_motifs
 from .motifs.delays import motif_rates as motif_rates
 from .prediction.report import predict as predict
 from .reading.attributes import read_attributes as read_attributes
+from .reading.pieces import append_events as append_events
 from .reading.reader import read_events as read_events
 from .reporting.report import Report as Report
 from .saving import load as load

@@ -6,9 +6,11 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
+import entempo_engine as en
 from entempo_engine.numerics.matching import beyond
 from entempo_engine.reading import appending, read_events
 from entempo_engine.reading.log import events_of
+from tests.log_pieces import STYLES, log_and_pieces
 
 
 def columns(rng, size):
@@ -66,3 +68,45 @@ def test_events_whose_times_were_rounded_still_match_their_rows(tmp_path, write)
     grown = events_of(appending.joined([log, new.log]), whole.report)
     assert grown.time == pytest.approx(whole.time, rel=1e-15)
     assert (grown.source == whole.source).all()
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_any_pieces_give_the_events_of_the_whole(tmp_path, style):
+    def saved(content):
+        (tmp_path / "log.txt").write_bytes(content)
+        return tmp_path / "log.txt"
+
+    def held(events):
+        arrays = events.time, events.source, events.target, events.labels, events.periods.stops
+        return [array.tolist() for array in arrays], events.clock.text(0), events.possible.count
+
+    for seed in range(4):
+        log, (first, *later) = log_and_pieces(style, seed)
+        grown = en.read_events(saved(first), **STYLES[style][2])
+        for piece in later:
+            grown = en.append_events(grown, saved(piece))
+        assert held(grown) == held(en.read_events(saved(log), **STYLES[style][2]))
+
+
+@pytest.mark.parametrize(
+    ("piece", "changes", "outcome"),
+    [
+        ("from,to,ts\n", {}, 2),
+        ("from,to,ts\na,a,1700000300\n", {}, 2),
+        ("a,c,1700000300\n", {}, 3),
+        ("to,ts,from\nb,1700000100,a\n", {}, 2),
+        ("Service Unavailable\n", {}, None),
+        ("from,to,ts\na,b,soon\n", {"skip_bad_rows": True}, None),
+        ("from,to,ts\na,b,1700000300000\n", {}, None),
+        ("from,to,ts\na,b,1700000300\n", {"directed": False}, None),
+    ],
+)
+def test_a_quiet_night_adds_nothing_and_a_wrong_file_is_refused(tmp_path, piece, changes, outcome):
+    (tmp_path / "first.csv").write_text("from,to,ts\na,b,1700000100\nb,c,1700000200\n")
+    (tmp_path / "piece.csv").write_text(piece)
+    first = en.read_events(tmp_path / "first.csv")
+    if outcome is None:
+        with pytest.raises(en.InputError):
+            en.append_events(first, tmp_path / "piece.csv", **changes)
+    else:
+        assert len(en.append_events(first, tmp_path / "piece.csv", **changes)) == outcome

@@ -33,8 +33,7 @@ class Addition:
     log: Log
     nodes: set[str]
     new_pairs: int
-    start: Any
-    end: Any
+    bounds: dict[str, Any]  # the `start` and `end` of a report
     span: float
     gaps: tuple[Notice, ...]
 
@@ -109,15 +108,15 @@ def addition(logs: Sequence[Log], piece: Log, report: Mapping[str, Any]) -> Addi
         raise InputError(
             "not_two_mode",
             f"The dataset is two-mode, but with this file {shown(piece.labels[both[0]])!r} would "
-            "be both a source and a target. Upload the whole log as a new dataset.",
+            "be both a source and a target. Upload the whole log as a new dataset, and say with "
+            "bipartite=true or false what it is.",
         )
     outline = events_of(joined([rows(log, _extremes(log)) for log in every]), report)
     return Addition(
         _compact(added),
         set(piece.labels[sends | receives]),
         _new_pairs(added, logs, directed),
-        outline.clock.instant(0.0),
-        outline.clock.instant(outline.span),
+        {"start": outline.clock.instant(0.0), "end": outline.clock.instant(outline.span)},
         outline.span,
         tuple(gap_notices(replace(outline, time=_offsets(every, outline)))),
     )

@@ -53,13 +53,19 @@ class Reading(Events):
     report: dict[str, Any] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
     log: Log = field(kw_only=True)
+    options: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, events: Events, report: dict[str, Any], notices: tuple[Notice, ...], log: Log
+        cls,
+        events: Events,
+        report: dict[str, Any],
+        notices: tuple[Notice, ...],
+        log: Log,
+        options: dict[str, Any],
     ) -> "Reading":
         own = {part.name: getattr(events, part.name) for part in fields(Events)}
-        reading = cls(**own, report=report, notices=notices, log=log)
+        reading = cls(**own, report=report, notices=notices, log=log, options=options)
         vars(reading).update(vars(events))  # the pairs are numbered already
         return reading
 
@@ -132,7 +138,7 @@ def read_events(
             *gap_notices(events),
             *(() if question else direction.result()),
         )
-    return Reading.of(events, report, said, log)
+    return Reading.of(events, report, said, log, vars(chosen))
 
 
 def _sieve(table: Table, chosen: Choices) -> Sieve:
@@ -188,7 +194,7 @@ def _check_any_event(ends: Endpoints, sieve: Sieve) -> None:
             f"{len(ends.source):,} are self-loops, {counts['skipped_rows']:,} are unreadable, and "
             "the others lack an endpoint or are not counted. Check source, target and time."
         )
-    raise InputError("no_events", message)
+    raise InputError("no_events", message, skipped_rows=counts["skipped_rows"])
 
 
 def _describe_roles(table: Table, roles: Roles, has_sessions: bool) -> dict[str, Any]:

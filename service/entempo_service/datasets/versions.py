@@ -46,6 +46,11 @@ class Stored:
         events = _first_events(database, dataset)
         return cls([appending.recovered(events), *later], segments, events)
 
+    def aligned(self, piece: Log) -> Log:
+        if self.rounded is None:
+            return piece
+        return appending.aligned(piece, self.rounded, self.logs[0])
+
     def merged_with(self, added: Log) -> tuple[Log, list[str]]:
         """The next segment, and the versions whose segments it takes in."""
         kept, size = len(self.segments), appending.size(added)

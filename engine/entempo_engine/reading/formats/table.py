@@ -133,7 +133,8 @@ def open_table(
         sample = head[head.lines >= top.first_line]
         sample = sample if sample.marked.all() else sample[~sample.marked]
         if not len(sample):
-            raise InputError("no_events", "The file has a header or comments, but no rows.")
+            message = "The file has a header or comments, but no rows."
+            raise InputError("no_events", message, header=[shown(name) for name in top.names or ()])
         table = Table(source, top, sample, compression, limits, progress)
         try:
             yield table
