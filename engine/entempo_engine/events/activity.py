@@ -35,13 +35,15 @@ class ActivityClock:
     factors: Floats = field(default_factory=partial(np.zeros, 0))
 
     @classmethod
-    def fit(cls, events: Events, end: float) -> "ActivityClock":
+    def fit(cls, events: Events, end: float, every_event: bool = False) -> "ActivityClock":
         """Hour of day times day of week, from the distinct times up to `end`, with mean 1 there.
 
-        Each of the two is kept if alternate cycles predict one another by it.
+        Each of the two is kept if alternate cycles predict one another by it. With `every_event`,
+        simultaneous events all count towards its size, though not towards that test.
         """
-        time = events.time[: events.count_until(end)]
-        time = time[np.diff(time, prepend=-np.inf) > 0]
+        every = events.time[: events.count_until(end)]
+        time = every[np.diff(every, prepend=-np.inf) > 0]
+        counted = every if every_event else time
         tick = np.diff(time).min(initial=np.inf) - events.slack
         unit = events.clock.unix_unit
         for day in GUESSED_DAYS if unit is None else [86_400.0 * UNITS_PER_SECOND[unit]]:
@@ -49,11 +51,11 @@ class ActivityClock:
                 continue
             phase = float(Decimal(events.clock.origin) % Decimal(WEEKDAYS * day))
             flat = cls(events.periods, day / HOURS, phase, np.ones(HOURS))
-            clock = flat._with_rhythm(time, end, 1) if tick <= flat.hour else flat
+            clock = flat._with_rhythm(time, counted, end, 1) if tick <= flat.hour else flat
             if unit is None and tick <= flat.hour and clock._swing() < _LEAST_SWING:
                 continue
             if end >= 2 * WEEKDAYS * day:
-                clock = clock._with_rhythm(time, end, HOURS)
+                clock = clock._with_rhythm(time, counted, end, HOURS)
             if clock is not flat:
                 mean = float(clock.tau(end)) / events.periods.exposure(0.0, end)
                 return replace(clock, factors=clock.factors / mean)
@@ -117,22 +119,25 @@ class ActivityClock:
     def _swing(self) -> float:
         return float(abs(np.fft.rfft(self.factors)[1]) / self.factors.sum())
 
-    def _with_rhythm(self, time: Floats, end: float, hours: int) -> "ActivityClock":
+    def _with_rhythm(
+        self, time: Floats, counted: Floats, end: float, hours: int
+    ) -> "ActivityClock":
         """With a factor for each hour of the day, or each 24 of the week, if that validates."""
         parts = HOURS if hours == 1 else WEEKDAYS
         dawn = int(self.factors.argmin())  # so that no weekday ends in the middle of an evening
         factors = np.resize(np.roll(self.factors, -dawn), 2 * parts * hours)
         twice = replace(self, phase=self.phase - dawn * self.hour, factors=factors)
-        counts, exposure = (
+        counts, sizes, exposure = (
             by_hour.reshape(2, parts, hours).sum(2)
             for by_hour in (
                 np.bincount(twice._slots(time), minlength=len(factors)),
+                np.bincount(twice._slots(counted), minlength=len(factors)),
                 twice._hours_watched(end) * factors,
             )
         )
         if not _validates(counts, exposure):
             return self
-        rhythm = np.repeat(_rhythm(counts.sum(0), exposure.sum(0)), hours)
+        rhythm = np.repeat(_rhythm(sizes.sum(0), exposure.sum(0)), hours)
         return replace(twice, factors=factors[: len(rhythm)] * rhythm)
 
     def _hours_watched(self, end: float) -> Floats:
