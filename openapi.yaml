@@ -3982,6 +3982,30 @@ components:
           - type: 'null'
           description: 'How far to forecast after the split. A number in the data''s time unit (seconds
             for dates), or text such as 90s, 2h or 7d. Default: the test window.'
+        times:
+          title: Times
+          anyOf:
+          - enum:
+            - model
+            - observed
+            - observed_senders
+            type: string
+          - type: 'null'
+          description: 'Draw the times from the model, keep the data''s, or keep each sender''s too. Default:
+            observed for motif excitation in its training window, and otherwise model.'
+        reach_duration:
+          title: Reach Duration
+          anyOf:
+          - exclusiveMinimum: 0.0
+            type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
+          - type: 'null'
+          description: 'How long a path may take, for `reach` in `realism`. A number in the data''s time
+            unit (seconds for dates), or text such as 90s, 2h or 7d. Default: a day, or a tenth of the
+            time without a daily rhythm.'
         replicates:
           title: Replicates
           exclusiveMaximum: 2147483648.0

@@ -11,13 +11,13 @@ from entempo_engine.model import Fit, Model, ModelSpec, Process
 from entempo_engine.time_layers.rate import TimeRate
 
 
-def time_rate(split, baseline, eta=0.0, beta=1.0, after=None, cycle=None):
+def time_rate(split, baseline, eta=0.0, beta=1.0, after=None):
     """`baseline` is a number, a list of bins, or one such list for each sender."""
     baseline = np.atleast_2d(np.array(baseline, float))
     groups = len(baseline)
     after = baseline.mean(axis=1) if after is None else after
     after, eta, beta = (np.full(groups, values, float) for values in (after, eta, beta))
-    return TimeRate(groups > 1, float(split), baseline, after, eta, beta, cycle)
+    return TimeRate(groups > 1, float(split), baseline, after, eta, beta)
 
 
 def window_of(events, n_nodes, split, end, directed=True):
@@ -44,7 +44,7 @@ def model_of(spec, process, kappa=0.0):
 
 def fit_of(window, process, others=()):
     """A fit whose featured model is the process, with its twin, its null and any other models."""
-    spec = ModelSpec("hawkes", "strength", "reply" if process.follow_ups else "none")
+    spec = ModelSpec("hawkes", "strength", "reply" if process.replies else "none")
     constant = time_rate(window.split, window.n_train / window.split)
     models = {
         spec.null: Process(constant, process.marks),

@@ -21,8 +21,6 @@ from entempo_engine.latent import reconstruct
 from entempo_engine.latent.logistic import Regression
 from entempo_engine.latent.proximity import Graph, Solved, Walked
 from entempo_engine.model import Fit
-from entempo_engine.model.sweep import Sweep
-from entempo_engine.model.third_nodes import RECEIVES, ThirdNodes
 from entempo_engine.motifs.analysis import analyse_motifs
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.prediction import predict
@@ -104,9 +102,6 @@ def _beside_fitting() -> None:
     """The kernels that can be reached without a fitted model."""
     rows = _tiny_case()
     events = Events.from_arrays(*rows)
-    third = ThirdNodes.uniform(events.n_nodes)
-    Sweep(events, np.ones(1), SILENT).excitation(np.ones((6, 1)), third)
-    third.factors(RECEIVES, events.source, events.target)
     find_blocks(events, resolution=0.5)
     analyse_motifs(example_events(days=2), replicates=2, progress=SILENT)
     Realism.of(events, 0.0, events.span).measure(Sample.of(events))

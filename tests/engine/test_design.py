@@ -93,11 +93,11 @@ def test_likelihoods_equal_a_sum_over_the_possible_pairs_and_the_periods(design)
     for model in models:
         rate, replies, marks = (
             model.process.rate,
-            model.process.follow_ups,
+            model.process.replies,
             dense(model.process.marks),
         )
         terms = [rate.baseline[0, 0], rate.eta[0], rate.beta[0]]
-        terms += [replies.branching, replies.beta[0]] if replies else []
+        terms += [replies.rho, replies.beta] if replies else []
         mixed = 0.9 * marks + 0.1 * orders * allowed / allowed.sum()
         train = naive.loglik(rows(events), PERIODS, -1, window.split, marks, *terms)
         test = naive.loglik(rows(events), PERIODS, window.split, window.end, mixed, *terms)

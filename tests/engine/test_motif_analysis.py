@@ -11,8 +11,7 @@ from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.marks import Marks
-from entempo_engine.model import ModelSpec, Process
-from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.model import ModelSpec, Process, Replies
 from entempo_engine.motifs import delays as delays_module
 from entempo_engine.motifs.analysis import analyse_motifs, motif_report
 from entempo_engine.motifs.delays import completes_motif, motif_rates
@@ -39,7 +38,7 @@ def known_fit(directed=True, fraction=0.7):
     events = tied_events(11, count=160, nodes=6, directed=directed)
     events = Events.from_arrays(events.source, events.target, events.time // 1, directed=directed)
     window = Window.of(events, fraction=fraction)
-    replies = FollowUps.replies(0.3, 1.0) if directed else None
+    replies = Replies(0.3, 1.0) if directed else None
     rate = time_rate(window.split, 0.4 * window.n_train / window.split, 0.3, 0.5)
     return fit_of(
         window, Process(rate, Marks(PossiblePairs.among(events.n_nodes, directed)), replies)

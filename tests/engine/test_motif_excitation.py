@@ -1,4 +1,4 @@
-"""Motif excitation against its dense formulas, and its fit on small and awkward data."""
+"""Time x choice against its dense formulas, and its fit on small and awkward data."""
 
 from dataclasses import replace
 
@@ -7,143 +7,140 @@ import pytest
 from scipy.optimize import minimize
 
 from entempo_engine.events import Events
-from entempo_engine.events.clock import Clock
 from entempo_engine.events.window import Window
-from entempo_engine.excitations.motif_excitation import evidence
-from entempo_engine.excitations.motif_excitation.cycles import fit_cycles
 from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
-from entempo_engine.excitations.motif_excitation.newton import Problem, maximise
-from entempo_engine.mark_layers import MARK_LAYERS
-from entempo_engine.model import sweep
-from entempo_engine.model.follow_ups import draw_follow_up
-from entempo_engine.model.sweep import Sweep
+from entempo_engine.excitations.motif_excitation.mixture import Mixture
+from entempo_engine.mark_layers import MARK_LAYERS, Marks
+from entempo_engine.model import history
 from entempo_engine.progress import SILENT
 from entempo_engine.saving import from_bytes, to_bytes
 from entempo_engine.time_layers import TIME_LAYERS
-from tests.fitted_layers import integrals
-from tests.motif_cases import EVERY_RULE, dense_marks, every_follow_up, evidence_of, motif_model
+from tests.designs import DESIGNS, study
+from tests.fitted_layers import time_logliks
+from tests.known_processes import rows
+from tests.motif_cases import dense_marks, every_term, motif_model, planted
 from tests.naive import motif_excitation as naive
 from tests.random_events import tied_events
 
 BOTH = pytest.mark.parametrize("directed", [True, False])
 
 
-def mostly_untied(seed, count=150, nodes=7, directed=True):
-    """A few ties, and enough lone events for companions."""
-    return tied_events(seed, count, nodes, instants=3 * count, directed=directed)
+def case(name, count=120):
+    if name in DESIGNS:
+        return study(name, count)
+    events = tied_events(3, count, 2 if name == "two nodes" else 7, 80, name != "undirected")
+    if name == "a team of two":
+        possible = events.possible.within(np.arange(7) // 5)
+        events = replace(events, possible=possible).select(
+            possible.allows(events.source, events.target)
+        )
+    return events, dense_marks(Marks(replace(events.possible, directed=True))) > 0
 
 
-@BOTH
-@pytest.mark.parametrize("growing", [False, True])
-@pytest.mark.parametrize("nodes", [2, 3, 8])
-def test_pulls_equal_the_sum_over_all_earlier_events(nodes, growing, directed, monkeypatch):
-    monkeypatch.setattr(sweep, "_PIECE", 50)
-    events, beta = mostly_untied(nodes, nodes=nodes, directed=directed), np.array([0.01, 0.3, 40.0])
-    found = evidence_of(events)
-    third = found.third_nodes(EVERY_RULE)
-    growth = found.growth if growing else (0.0, 0.0)
-    chosen = np.arange(0, len(events), 2, dtype=np.int32)
-
-    walker = Sweep(events, beta, SILENT)
-    walker.add_pulls(pulls := walker.blank(len(chosen)), chosen, third, growth)
-    expected = naive.pulls(events, beta, third, growth)[chosen].reshape(len(chosen), -1)
-    np.testing.assert_allclose(pulls, expected, rtol=1e-6, atol=1e-12)
-    assert (np.diff(events.time) == 0).any() and (nodes == 2 or len(third.companions.weight))
+def dense_chances(choice, marks, events, allowed, per_sender=False):
+    listed = rows(events.in_observed_time)
+    times = [time for time, _, _ in listed]
+    pulled = naive.chances(choice, dense_marks(marks), allowed, events.directed, listed, times)
+    pairs = zip(pulled, listed, strict=True)
+    return np.array([pi[i, j] / (pi[i] if per_sender else pi).sum() for pi, (_, i, j) in pairs])
 
 
-@BOTH
-def test_each_motif_is_a_distribution_and_is_drawn_from_it(directed):
-    events = mostly_untied(1, directed=directed)
-    follow_ups, rng, draws = every_follow_up(events), np.random.default_rng(0), 1500
-    sampler = follow_ups.sampler()
-    for i, j in [(0, 1), (2, 5), (3, 6)]:
-        for motif, q in enumerate(naive.children(follow_ups.third, directed, i, j)):
-            assert q.sum() == pytest.approx(1, abs=1e-12) and not q.diagonal().any()
-            seen = np.zeros_like(q)
-            for _ in range(draws):
-                seen[draw_follow_up(sampler, rng, motif, i, j)] += 1
-            assert (abs(seen - draws * q) <= 4.5 * np.sqrt(draws * q * (1 - q)) + 1e-9).all()
+@pytest.mark.parametrize("name", ["directed", "undirected", "two nodes", "a team of two", *DESIGNS])
+def test_every_term_equals_the_sum_over_all_pairs_and_all_earlier_events(name, monkeypatch):
+    monkeypatch.setattr(history, "_PIECE", 50)
+    events, allowed = case(name)
+    choice, marks = every_term(events), Marks(events.possible)
+    expected = dense_chances(choice, marks, events, allowed)
+    past, some = history.History(events.in_observed_time), np.arange(0, len(events), 2, np.int32)
+    p = np.full(len(some), 1 / events.possible.count)
+    assert (np.diff(events.time) == 0).any()
+    np.testing.assert_allclose(past.probabilities(choice, marks, p, some, False), expected[some])
 
-
-def test_companions_are_counted_bounded_and_mutual(monkeypatch):
-    targets = [1, 2, 1, 2, 1, 3, 1, 3, 4]
-    events = Events.from_arrays([0] * len(targets), targets, np.arange(len(targets)))
-    expected = np.zeros((5, 5))
-    expected[1, 2], expected[1, 3], expected[3, 4] = 4, 3, 1
-    companions = evidence_of(events).third_nodes(EVERY_RULE).companions
-    assert (naive.dense(companions) == expected + expected.T).all()
-
-    monkeypatch.setattr(evidence, "_MOST_COMPANIONS", 1)
-    companions = evidence_of(events).third_nodes(EVERY_RULE).companions
-    assert list(zip(companions.source, companions.target, strict=True)) == [(1, 2), (2, 1)]
+    pulls, (totals, which) = (
+        past.pulls(choice.beta, choice.popularity, some),
+        past.totals(choice.beta, some),
+    )
+    pulls[:2] = totals[which[:2]] * p
+    own, total = (np.tensordot(choice.weights, part, 2) for part in (pulls, totals[which]))
+    np.testing.assert_allclose(own / total, expected[some], rtol=1e-5)
 
 
 @pytest.mark.parametrize(
-    ("time", "marks", "directed"),
+    ("name", "time", "marks"),
     [
-        ("hawkes", "block", True),
-        ("hawkes", "block", False),
-        ("nhpp", "edge_poisson", False),
-        ("sender_hawkes", "strength", True),
+        ("directed", "hawkes", "block"),
+        ("undirected", "hawkes", "block"),
+        ("two_mode", "hawkes", "block"),
+        ("undirected_teams", "nhpp", "edge_poisson"),
+        ("directed", "sender_hawkes", "strength"),
+        ("two_mode_teams", "sender_poisson", "block"),
     ],
 )
-def test_the_scores_equal_the_dense_likelihood(time, marks, directed):
-    window = Window.of(tied_events(3, count=300, instants=250, directed=directed))
-    model, events, n_train = (
-        motif_model(window, time, marks, kappa=0.2),
-        window.events,
-        window.n_train,
-    )
-    process = model.process
-    p = dense_marks(process.marks)[events.source, events.target]
-    choices = events.n_nodes - 1 if process.rate.per_sender else events.possible.count
-    p[n_train:] = 0.8 * p[n_train:] + 0.2 / choices
-    excited, (train, whole) = naive.follow_up_terms(
-        events, process.follow_ups, [window.split, window.end]
-    )
-    logs, background = (
-        np.log(process.rate.at_events(window.events) * p + excited),
-        integrals(process.rate, window),
-    )
-
-    assert model.details.choices["held_out_events"]
-    assert model.train_loglik == pytest.approx(logs[:n_train].sum() - background[0] - train, 1e-10)
-    test = logs[n_train:].sum() - background[1] - (whole - train)
-    assert model.test_loglik == pytest.approx(test, 1e-10)
+def test_the_scores_equal_the_dense_likelihood(name, time, marks):
+    events, allowed = case(name, 150)
+    window = Window.of(events)
+    model = motif_model(window, time, marks, kappa=0.2)
+    stretches = (-1, window.split), (window.split, window.end)
+    scores = []
+    for n, process in enumerate([model.process, model.after_split]):
+        (start, end), rate = stretches[n], process.rate
+        pi = dense_chances(process.choice, process.marks, events, allowed, rate.per_sender)
+        ladder = time == "hawkes"
+        timing = (
+            naive.time_loglik(rate, events.time, start, end)
+            if ladder
+            else time_logliks(rate, window)[n]
+        )
+        scores.append(timing + np.log(pi[(events.time > start) & (events.time <= end)]).sum())
+        assert dense_marks(process.marks)[allowed].sum() == pytest.approx(1)
+    assert [model.train_loglik, model.test_loglik] == pytest.approx(scores, rel=1e-9)
 
 
-@pytest.mark.parametrize("ceiling", [np.inf, 0.3])
-def test_newton_reaches_the_constrained_maximum(ceiling):
+def test_the_rate_runs_on_the_activity_clock():
     rng = np.random.default_rng(0)
-    design = (rng.random((400, 8)) ** 6).astype(np.float32)
-    design[:, 7], design[:, 5], design[:, 4] = 0.1, design[:, 6], 0.0
-    cost, branching = 400 * rng.uniform(0.1, 0.25, 8), np.array([1.0] * 7 + [0.0])
-    problem = Problem(design, np.ones(8), cost, branching, ceiling)
+    time = 86400 * rng.integers(19_000, 19_010, 400) + 3600 * rng.uniform(9, 17, 400)
+    time = np.append(time, time + rng.exponential(60, 400)).round()
+    source = rng.integers(0, 20, 800)
+    window = Window.of(Events.from_arrays(source, (source + rng.integers(1, 20, 800)) % 20, time))
+    model = motif_model(window)
+    assert model.details.choices["cycle"] == "daily" and 0.3 < model.process.branching < 0.7
+    assert len(model.process.rate.baseline) > 1 == len(model.later.rate.baseline)
+    for n, (start, end) in enumerate([(-1, window.split), (window.split, window.end)]):
+        for rate in model.process.rate, model.later.rate:
+            expected = naive.time_loglik(rate, window.events.time, start, end)
+            assert time_logliks(rate, window)[n] == pytest.approx(expected, rel=1e-9)
 
-    def loss(theta):
-        return cost @ theta - np.log(design @ theta).sum()
 
-    limit = {"type": "ineq", "fun": lambda theta: min(ceiling, 1e3) - branching @ theta}
-    reference = minimize(loss, np.full(8, 0.04), bounds=[(1e-12, None)] * 8, constraints=limit)
-    solution = maximise(problem, SILENT)
-    assert solution.convergence.converged and branching @ solution.theta <= ceiling + 1e-12
-    assert loss(solution.theta) == pytest.approx(reference.fun, abs=1e-3)
-    assert solution.theta[4] == 0 and solution.explained.sum() == pytest.approx(400, abs=0.01)
+def test_the_mixture_reaches_its_maximum():
+    rng = np.random.default_rng(0)
+    totals, total_of = rng.gamma(2, size=(3, 400)), np.arange(8, dtype=np.int32) % 3
+    design = rng.random((8, 400)) ** 6 * totals[total_of]
+    design[7], design[4] = 0.1 * totals[1], 0.0
+
+    def loss(weights):
+        return -np.log(weights @ design / (weights @ totals[total_of])).sum()
+
+    reference = minimize(loss, np.full(8, 0.1), bounds=[(1e-12, None)] * 8)
+    given = design.astype(np.float32), totals.astype(np.float32), total_of
+    mixture = Mixture(*given, np.ones(8, bool), np.arange(8) == 7)
+    found = mixture.solve(SILENT)
+    assert found.converged and found.theta[4] == 0
+    assert loss(found.theta / mixture.scale) == pytest.approx(reference.fun, abs=0.05)
 
 
 def test_test_events_change_no_parameter():
-    window = Window.of(mostly_untied(5, count=600))
+    window = Window.of(tied_events(5, 600, instants=1800))
     events, later = window.events, slice(window.n_train, None)
     source, target = events.source.copy(), events.target.copy()
     source[later], target[later] = target[later][::-1].copy(), source[later][::-1].copy()
     other = replace(window, events=replace(events, source=source, target=target))
     first, second = motif_model(window), motif_model(other)
-    assert to_bytes((first.process, first.details)) == to_bytes((second.process, second.details))
+    assert to_bytes(replace(first, test_loglik=0)) == to_bytes(replace(second, test_loglik=0))
     assert first.test_loglik != second.test_loglik
 
 
 def test_the_unit_of_time_only_shifts_the_scores():
-    window = Window.of(mostly_untied(6, count=600))
+    window = Window.of(tied_events(6, 600, instants=1800))
     events = window.events
     scaled = Window.of(replace(events, time=events.time * 2.0**40))
     first, second = motif_model(window), motif_model(scaled)
@@ -151,12 +148,25 @@ def test_the_unit_of_time_only_shifts_the_scores():
     assert second.test_loglik + shift == pytest.approx(first.test_loglik, abs=0.05)
 
 
-@pytest.mark.parametrize("time", TIME_LAYERS)
-@pytest.mark.parametrize("marks", MARK_LAYERS)
+@pytest.mark.parametrize(
+    ("time", "marks"), [*zip(TIME_LAYERS, MARK_LAYERS, strict=True), ("hawkes", "block_mask")]
+)
 def test_any_layers_give_a_stable_model(time, marks):
-    model = motif_model(Window.of(mostly_untied(7, count=300)), time, marks)
+    model = motif_model(Window.of(tied_events(7, 300, instants=900)), time, marks)
     assert model.stable and model.convergence.converged
     assert np.isfinite([model.train_loglik, model.test_loglik]).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "time", "motifs"),
+    [
+        ("two_mode", "hawkes", ("repetition", "broadcast", "convergence")),
+        ("two nodes", "hawkes", ("repetition", "reciprocity")),
+        ("directed", "sender_poisson", ("repetition", "reciprocity", "broadcast", "chain")),
+    ],
+)
+def test_a_motif_that_cannot_occur_is_left_out(name, time, motifs):
+    assert motif_model(Window.of(case(name)[0]), time).details.motifs == motifs
 
 
 @BOTH
@@ -179,39 +189,23 @@ def test_degenerate_data_gives_finite_results(source, target, time, fraction, di
     )
     model = motif_model(window)
     assert model.stable and np.isfinite([model.train_loglik, model.test_loglik or 0.0]).all()
-    assert np.isfinite([estimate.value for estimate in model.estimates]).all()
-    shares = motif_excitation_tables(model)["event_causes"]["share"].to_numpy()
-    assert shares.sum() == pytest.approx(1)
-    if window.events.n_nodes == 2:
-        assert not model.process.follow_ups.rho[2 if directed else 1 :].any()
+    assert np.isfinite([(e.value, e.std_error or 0.0) for e in model.estimates]).all()
+    causes = motif_excitation_tables(model)["event_causes"]["events"].to_numpy()
+    assert causes.sum() == pytest.approx(window.n_train)
 
 
-def test_the_tables_describe_the_saved_process():
-    model = from_bytes(to_bytes(motif_model(Window.of(mostly_untied(8, count=600)))))
+def test_the_tables_agree_with_one_another_after_saving():
+    window = Window.of(planted([[0.2], [0.3], [0], [0], [0], [0]], [2.0], 0, 500))
+    model = from_bytes(to_bytes(motif_model(window)))
     tables = {name: t.to_pylist() for name, t in motif_excitation_tables(model).items()}
-    follow_ups = model.process.follow_ups
-    assert sum(row["events"] for row in tables["event_causes"]) == pytest.approx(480, abs=3)
-    for row, rho in zip(tables["follow_ups"], follow_ups.rho, strict=True):
+    for row, cause in zip(tables["follow_ups"], tables["event_causes"], strict=False):
         curve = [point for point in tables["follow_up_delays"] if point["motif"] == row["motif"]]
+        rungs = [rung for rung in tables["follow_up_decays"] if rung["motif"] == row["motif"]]
+        rho, beta = (np.array([rung[name] for rung in rungs]) for name in ("rho", "beta"))
         assert row["mean_follow_ups"] == pytest.approx(rho.sum())
+        assert row["share_of_events"] == cause["share"] == pytest.approx(rho.sum(), rel=0.05)
         assert curve[-1]["follow_ups_within"] == pytest.approx(rho.sum(), rel=0.01)
         if rho.any():
-            assert rho @ np.exp(-follow_ups.beta * row["median_delay"]) == pytest.approx(
-                rho.sum() / 2
-            )
+            assert rho @ np.exp(-beta * row["median_delay"]) == pytest.approx(rho.sum() / 2)
         else:
             assert row["median_delay"] is row["std_error"] is None
-
-
-@pytest.mark.parametrize("unit", ["seconds", "milliseconds"])
-def test_office_hours_are_found_on_the_utc_clock(unit):
-    rng, scale = np.random.default_rng(0), 1000 if unit == "milliseconds" else 1
-    seconds = 86400 * rng.integers(19_000, 19_060, 2000) + 3600 * rng.uniform(9, 17, 2000)
-    source = rng.integers(0, 60, 2000)
-    events = Events.from_arrays(source, (source + rng.integers(1, 60, 2000)) % 60, seconds * scale)
-    dated = Window.of(replace(events, clock=Clock(events.clock.origin, unit)))
-
-    open_hours = np.flatnonzero(fit_cycles(dated.training)["daily"].factors > 1)
-    assert open_hours.tolist() == list(range(9, 17))
-    assert motif_model(dated, "poisson").details.choices["cycle"] == "daily"
-    assert motif_model(Window.of(events), "poisson").process.rate.cycle is None

@@ -9,7 +9,7 @@ import pytest
 from entempo_engine.compare import compare_models
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.model import Replies
 from entempo_engine.model.scoring import Scorer
 from entempo_engine.prediction import predict
 from entempo_engine.prediction.habits import Habits
@@ -209,7 +209,7 @@ def test_bad_requests_name_their_cause(options, code):
 
 def test_an_exploding_model_is_refused():
     fit = bursty_fit()
-    process = replace(fit.model().process, follow_ups=FollowUps.replies(3.0, 0.01))
+    process = replace(fit.model().process, replies=Replies(3.0, 0.01))
     exploding = fit_of(fit.window, process)
     with pytest.raises(InputError, match="explodes"):
         predict(exploding, exploding.featured)

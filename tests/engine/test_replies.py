@@ -48,8 +48,8 @@ def test_likelihoods_of_all_25_models_equal_the_quadratic_formula(events):
         assert ("unstable_model" in codes(model)) != model.stable
         assert ("reply_two_stage" in codes(model)) == (model.spec.time != "hawkes")
         if found["rho"]:
-            follow_ups = model.process.follow_ups
-            assert (follow_ups.branching, *follow_ups.beta) == (found["rho"], found["beta_rho"])
+            replies = model.process.replies
+            assert (replies.rho, replies.beta) == (found["rho"], found["beta_rho"])
 
 
 @pytest.mark.parametrize("time", ["hawkes", "sender_hawkes"])
@@ -120,7 +120,7 @@ def test_one_way_or_simultaneous_events_are_no_replies():
     layers = fitted_layers(Window.of(events), marks=["strength"])
     for model in reply_models(layers):
         plain = layers.model(model.spec.time, "strength")
-        assert (values(model)["rho"], model.process.follow_ups) == (0, None)
+        assert (values(model)["rho"], model.process.replies) == (0, None)
         assert "no_replies" in codes(model)
         assert model.train_loglik == pytest.approx(plain.train_loglik)
         assert model.test_loglik == pytest.approx(plain.test_loglik)

@@ -8,20 +8,16 @@ from entempo_engine.errors import InputError
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.mark_layers.marks import Marks
-from entempo_engine.model import Process
-from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.model import Process, Replies
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.simulation import simulate
-from entempo_engine.simulation import simulator as simulator_module
+from entempo_engine.simulation import families, simulate
 from entempo_engine.simulation.simulator import Simulator, generate
 from entempo_engine.surrogates.ensemble import run_replicates
 from entempo_engine.surrogates.moments import COUNT, SHARE, mean_and_sd, moments
 from tests.known_processes import rows, time_rate, window_of
 
 WINDOW = window_of([(0, 0, 1), (40, 1, 2), (100, 2, 0), (130, 0, 1)], 5, 100, 130)
-PROCESS = Process(
-    time_rate(100, 5.0, 0.4, 2.0), Marks(PossiblePairs.among(5)), FollowUps.replies(0.3, 1.0)
-)
+PROCESS = Process(time_rate(100, 5.0, 0.4, 2.0), Marks(PossiblePairs.among(5)), Replies(0.3, 1.0))
 
 
 class Stop(Exception):
@@ -93,7 +89,7 @@ def test_a_forecast_needs_a_usable_length(end, horizon, code):
 
 
 def test_a_long_replicate_is_cancelled_midway(monkeypatch):
-    monkeypatch.setattr(simulator_module, "_PIECE", 100)
+    monkeypatch.setattr(families, "_PIECE", 100)
     checks = []
     sample = Simulator.training(PROCESS, WINDOW).draw(
         0, 0, Progress(check=lambda: checks.append(1))

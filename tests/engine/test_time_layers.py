@@ -13,7 +13,7 @@ from entempo_engine.time_layers import TIME_LAYERS, screening
 from entempo_engine.time_layers.decays import count_rungs, excitation, ladder, own_stream, workspace
 from entempo_engine.time_layers.hawkes import MOST_ETA, optima
 from entempo_engine.time_layers.partition import Partition
-from entempo_engine.time_layers.rate import Cycle, TimeSettings
+from entempo_engine.time_layers.rate import TimeSettings
 from tests.fitted_layers import time_logliks, values
 from tests.naive import hawkes as naive
 from tests.random_events import tied_events
@@ -70,14 +70,6 @@ def test_rates_and_integrals_equal_the_formulas(name, seed):
     np.testing.assert_allclose(rate.at_events(window.events), at_events, rtol=1e-10)
     integrals = [naive.rate_integral(rate, time, source, until) for until in instants]
     np.testing.assert_allclose(rate.integral_until(window.events, instants), integrals, rtol=1e-10)
-
-
-def test_a_cycle_multiplies_the_baseline_on_both_sides_of_the_split():
-    window = Window.of(Events.from_arrays([0] * 5, [1] * 5, [0, 1, 2, 4, 8]), count=4)
-    cycle = Cycle(period=4.0, phase=0.5, factors=np.array([3.0, 1.0]))
-    rate = replace(TIME_LAYERS["poisson"].fit(window.training).rate, cycle=cycle)
-    assert rate.at_events(window.events).tolist() == [3, 3, 1, 3, 3]
-    assert rate.integral_until(window.events, np.array([2.0, 4.0, 8.0])).tolist() == [5, 8, 16]
 
 
 @pytest.mark.parametrize("unit", [1, 0.1, 0.7, 3600])

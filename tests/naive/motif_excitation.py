@@ -1,96 +1,68 @@
-"""Motif excitation with dense matrices: every pair, every earlier event and every third node."""
+"""Time x choice with dense matrices: every pair, every earlier event and every third node.
+
+An event is (time, source, target), and `allowed` is the matrix of possible ordered pairs.
+"""
 
 import numpy as np
 
 
-def dense(listed):
-    matrix = np.zeros((listed.size, listed.size))
-    matrix[listed.source, listed.target] = listed.weight
-    return matrix
-
-
-def third_node(third, receives, kept, left_out, partners=None):
-    """q(k) for every k. `partners` replaces the stored partner weights."""
-    part = 0 if receives else 1
-    partners = dense(third.partners) if partners is None else partners
-    others = ~np.isin(np.arange(len(third.block)), [kept, left_out])
-    if not others.any():
-        return np.zeros(len(others))
-    popular = third.popularity[part] * others / third.popularity[part][others].sum()
-    rules = [
-        (third.block_share, third.in_block[part] * (third.block == third.block[kept])),
-        (third.partner_share, partners[kept] if receives else partners[:, kept]),
-        (third.companion_share, dense(third.companions)[left_out]),
-    ]
-    q = (1 - sum(share for share, _ in rules)) * popular
-    for share, weight in rules:
-        q = q + share * (weight * others + popular) / (weight[others].sum() + 1)
-    return q
-
-
-def children(third, directed, i, j, partners=None):
-    """q[motif, a, b] for the children of i -> j. Undirected pairs are above the diagonal."""
-    n = len(third.block)
-    q = np.zeros((6, n, n))
-    q[0, i, j] = q[1, j, i] = 1
-    q[2, i, :] = third_node(third, True, i, j, partners)
-    q[3, :, j] = third_node(third, False, j, i, partners)
-    q[4, j, :] = third_node(third, True, j, i, partners)
-    q[5, :, i] = third_node(third, False, i, j, partners)
-    if directed:
-        return q
-    shared = (q[2] + q[4]) / 2
-    return np.array([q[0], np.triu(shared + shared.T)])
-
-
-def pulls(events, beta, third, growth=(0, 0)):
-    """[event, motif, decay]. With `growth`, a parent also knows the partners before it."""
-    time, source, target = events.time, events.source, events.target
-    result = np.zeros((len(time), 6 if events.directed else 2, len(beta)))
-    for k in range(len(time)):
-        counts = np.zeros((events.n_nodes, events.n_nodes))
-        np.add.at(counts, (source[time < time[k]], target[time < time[k]]), 1)
-        partners = dense(third.partners) + growth[0] * counts + growth[1] * counts.T
-        q = children(third, events.directed, source[k], target[k], partners)
-        for n in np.flatnonzero(time > time[k]):
-            result[n] += np.outer(q[:, source[n], target[n]], np.exp(-beta * (time[n] - time[k])))
-    return result
-
-
-def follow_up_terms(events, follow_ups, instants):
-    """The follow-ups' intensity at each event, and its integral over all pairs to each instant."""
-    rho, beta = follow_ups.rho, follow_ups.beta
-    at_events = (pulls(events, beta, follow_ups.third) * rho * beta).sum(axis=(1, 2))
-    integrals = np.zeros(len(instants))
-    for time, i, j in zip(events.time, events.source, events.target, strict=True):
-        mass = children(follow_ups.third, events.directed, i, j).sum(axis=(1, 2))
-        for n, instant in enumerate(instants):
-            integrals[n] += mass @ rho @ (1 - np.exp(-beta * max(instant - time, 0)))
-    return at_events, integrals
-
-
-def expected_counts(process, marks, past, start, end, third, steps=4000):
-    """Every pair's mean count in (start, end] at a constant baseline, by stepping the mean field.
-
-    `marks` is dense, and `past` holds (time, source, target).
-    """
-    rate, follow_ups, n = process.rate, process.follow_ups, len(marks)
-    directed = process.marks.directed
-    rho, beta = (follow_ups.rho, follow_ups.beta) if follow_ups else (np.zeros((6, 1)), np.ones(1))
-    q = np.zeros((n, n, 6 if directed else 2, n, n))
-    for i, j in np.argwhere(~np.eye(n, dtype=bool)):
-        q[i, j] = children(third, directed, i, j)
-    group = np.arange(n) if rate.per_sender else np.zeros(n, int)
-    begets = np.einsum("ms,ijmab->absij", (rho * beta)[: q.shape[2]], q).reshape(n * n, -1)
-    owed, hawkes = np.zeros((len(beta), n, n)), np.zeros(len(rate.eta))
-    for time, i, j in past:
-        owed[:, i, j] += np.exp(-beta * (start - time))
-        hawkes[group[i]] += np.exp(-rate.beta[group[i]] * (start - time))
-    counts, step = np.zeros((n, n)), (end - start) / steps
-    for _ in range(steps):
-        fresh = (rate.baseline_after + rate.eta * rate.beta * hawkes)[group][:, None] * marks
-        born = step * (fresh + (begets @ owed.ravel()).reshape(n, n))
-        counts += born
-        owed += born - step * beta[:, None, None] * owed
-        hawkes += np.bincount(group, born.sum(axis=1)) - step * rate.beta * hawkes
+def turns(events, n_nodes, until):
+    """[u, k]: how often u turned to k, strictly before a time."""
+    counts, previous = np.zeros((n_nodes, n_nodes)), [[] for _ in range(n_nodes)]
+    for instant in sorted({t for t, _, _ in events if t < until}):
+        now = [(i, j) for t, i, j in events if t == instant]
+        for u in {node for pair in now for node in pair}:
+            partners = [i + j - u for i, j in now if u in (i, j)]
+            for k in partners:
+                counts[u, k] += set(previous[u]) != {k}
+            previous[u] = partners
     return counts
+
+
+def children(parent, events, allowed, popularity, directed):
+    """q[term, a, b] for the motifs' terms. Undirected pairs are above the diagonal."""
+    (time, i, j), n = parent, len(allowed)
+    turned = turns(events, n, time)
+    own, third = np.zeros((2, n, n)), np.zeros((4, 3, n, n))
+    own[0, i, j], own[1, j, i] = 1, allowed[j, i]
+    for motif, (kept, left_out, sends) in enumerate([(i, j, 0), (j, i, 1), (j, i, 0), (i, j, 1)]):
+        able = allowed[:, kept] if sends else allowed[kept]
+        for rule, weight in enumerate(
+            [1, popularity[sends], turned[kept] + 1 / max(able.sum(), 1)]
+        ):
+            weight = weight * able * (np.arange(n) != left_out)
+            matrix = third[motif, rule].T if sends else third[motif, rule]
+            matrix[kept] = weight / (weight.sum() or 1)
+    if directed:
+        return np.concatenate([own, *third])
+    q = np.concatenate([own[:1], (third[0] + third[2]) / 2])
+    return np.triu(q + q.transpose(0, 2, 1))
+
+
+def chances(choice, marks, allowed, directed, events, times):
+    """For each time, pi[a, b] before it is divided by its sum. `marks` is dense."""
+    uniform = allowed if directed else np.triu(allowed)
+    fresh = np.array([marks, uniform / uniform.sum()])
+    q = [children(event, events, allowed, choice.popularity, directed) for event in events]
+    q, born = np.array([np.concatenate([fresh, own]) for own in q]), np.array(events)[:, 0]
+    for time in times:
+        earlier = born < time
+        fading = np.exp(-np.outer(time - born[earlier], choice.beta))
+        fading[:, 0] /= max(earlier.sum(), 1)
+        pulled = np.tensordot(fading @ choice.weights.T, q[earlier], 2)
+        yield pulled if earlier.any() else np.tensordot(choice.weights[:2, 0], fresh, 1)
+
+
+def time_loglik(rate, time, start, end):
+    """Of a ladder's rate on the events in (start, end]."""
+    tau, (first, last) = rate.clock.tau(time), rate.clock.tau([max(start, 0), end])
+    edges = np.clip([*rate.starts, np.inf], first, last)
+    total = -rate.baseline @ np.diff(edges)
+    for t, now in zip(time[time <= end], tau, strict=False):
+        owed = (np.exp(-rate.beta * max(bound - now, 0)) for bound in (first, last))
+        total -= rate.eta @ np.subtract(*owed)
+        if t > start:
+            bursts = np.exp(-np.outer(now - tau[tau < now], rate.beta)) @ (rate.eta * rate.beta)
+            level = rate.baseline[rate.starts <= now][-1]
+            total += np.log(rate.clock.profile(t) * (level + bursts.sum()))
+    return total

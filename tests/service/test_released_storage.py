@@ -40,8 +40,13 @@ def test_a_stored_fit_takes_new_jobs(released, name):
     for old in record[name]["surprises"]:
         job = admin.run("predict", fit=fit, model=old["model"], top=3)
         scores = [row["log_intensity"] for row in admin.rows(job, "surprises")]
-        assert scores == pytest.approx([row["log_intensity"] for row in old["rows"]])
-        assert admin.rows(admin.run("simulate", fit=fit, model=old["model"]), "events")
+        simulated = admin.run("simulate", fit=fit, model=old["model"])
+        assert admin.rows(simulated, "events") and len(scores) == len(old["rows"])
+        refitted = old["model"]["excitation"] == "motifs"
+        for result in map(admin.result, (job, simulated)):
+            assert ("refitted" in {notice["code"] for notice in result["notices"]}) == refitted
+        if not refitted:
+            assert scores == pytest.approx([row["log_intensity"] for row in old["rows"]])
     assert admin.rows(admin.run("motifs", fit=fit, replicates=2), "rates")
     assert admin.rows(admin.run("replay", fit=fit, top_nodes=5), "raster")
 

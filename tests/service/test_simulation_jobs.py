@@ -38,6 +38,17 @@ def test_simulated_events_upload_again(user, fit):
     assert dataset["span"] == pytest.approx((last - first).total_seconds())
 
 
+def test_a_surrogate_has_the_datas_times_unless_the_model_draws_them(user):
+    fit = user.run("fit", user.upload(example_csv(days=10)), **LAYERS | {"excitations": ["motifs"]})
+    for asked, times in (None, "observed"), ("model", "model"):
+        job = user.run("simulate", fit=fit["id"], times=asked, replicates=3, seed=3)
+        assert job["params"]["times"] == user.result(job)["summary"]["times"] == times
+        realism = {row["statistic"]: row for row in user.rows(job, "realism")}
+        count, pairs = realism["events"], realism["pairs"]
+        assert (count["lower"] == count["observed"] == count["upper"]) == (times == "observed")
+        assert pairs["mean"] == pytest.approx(pairs["observed"], rel=0.25)
+
+
 def test_a_horizon_is_forecast_from_the_split(user, fit):
     job = user.run("simulate", fit=fit["id"], horizon=86400, replicates=3, seed=1)
     split = datetime.fromisoformat(user.result(fit)["summary"]["split_time"])

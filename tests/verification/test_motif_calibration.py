@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from entempo_engine.mark_layers.weights import Product
-from entempo_engine.model import Process
-from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.model import Process, Replies
 from entempo_engine.motifs.analysis import analyse_motifs
 from tests.known_processes import fit_of, time_rate, window_of
 from tests.mark_cases import product_marks
@@ -16,15 +15,15 @@ X, Y = np.arange(1.0, N + 1), np.arange(N + 1.0, 1, -1)
 TRUTH = Process(
     time_rate(SPLIT, 0.6, 0.3, 0.5),
     product_marks(Product.without_blocks(X, Y)),
-    FollowUps.replies(0.25, 2.0),
+    Replies(0.25, 2.0),
 )
 
 
 @pytest.fixture(scope="module")
 def reports():
-    weights, rate, replies = np.outer(X, Y) * (1 - np.eye(N)), TRUTH.rate, TRUTH.follow_ups
+    weights, rate, replies = np.outer(X, Y) * (1 - np.eye(N)), TRUTH.rate, TRUTH.replies
     layers = np.array([0.6]), rate.eta, rate.beta, weights / weights.sum()
-    dense = thinning.Dense(lambda t: layers[0], *layers, replies.rho, replies.beta, X, X)
+    dense = thinning.Dense(lambda t: layers[0], *layers, replies.rho, replies.beta)
     found = []
     for seed, events in enumerate(
         thinning.simulate(dense, np.random.default_rng(1), 0, END, DATASETS)

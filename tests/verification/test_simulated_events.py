@@ -7,12 +7,9 @@ import pytest
 from scipy import stats
 
 from entempo_engine.mark_layers.weights import Product
-from entempo_engine.model import ModelSpec, Process
-from entempo_engine.model.follow_ups import FollowUps
-from entempo_engine.model.third_nodes import ThirdNodes
+from entempo_engine.model import ModelSpec, Process, Replies
 from entempo_engine.simulation import simulate
 from entempo_engine.simulation.simulator import Simulator
-from entempo_engine.time_layers.rate import Cycle
 from tests.known_processes import model_of, rows, time_rate, window_of
 from tests.mark_cases import product_marks
 from tests.naive import thinning
@@ -63,17 +60,15 @@ def test_mean_counts_follow_the_closed_form_stable_or_not(eta):
     assert_mean([len(sample) for sample in forecasts], hawkes_mean(2.0, eta, 0.5, 3.0, excess))
 
 
-def test_the_background_follows_bins_and_cycle():
-    cycle = Cycle(period=4.0, phase=1.0, factors=np.array([0.5, 1.5]))
-    process = Process(time_rate(SPLIT, [30.0, 10.0], after=20.0, cycle=cycle), MARKS)
+def test_the_background_follows_bins():
+    process = Process(time_rate(SPLIT, [30.0, 10.0], after=20.0), MARKS)
     pairs = zip(
         draws(Simulator.training(process, WINDOW), 700),
         draws(Simulator.forecast(process, WINDOW), 700, seed=2),
         strict=True,
     )
     counts = [np.histogram([*a.time, *b.time], np.arange(15))[0] for a, b in pairs]
-    factors = np.tile([0.5, 1.5, 1.5, 0.5], 4)[:14]
-    assert_mean(counts, np.repeat([30, 10, 20], [5, 5, 4]) * factors)
+    assert_mean(counts, np.repeat([30, 10, 20], [5, 5, 4]))
 
 
 @pytest.mark.parametrize(("forecast", "kappa"), [(False, 0.0), (True, 0.3)])
@@ -91,7 +86,7 @@ def test_marks_are_plain_in_training_and_mixed_in_forecasts(forecast, kappa):
 
 def test_rescaled_times_are_uniform():
     mu, eta, beta, rho, beta_rho = 0.5, 0.4, 0.3, 0.35, 4.0
-    process = Process(time_rate(2000, mu, eta, beta), MARKS, FollowUps.replies(rho, beta_rho))
+    process = Process(time_rate(2000, mu, eta, beta), MARKS, Replies(rho, beta_rho))
     time = simulate(process, replace(WINDOW, split=2000.0, end=2000.0)).time
 
     def integral(t):
@@ -104,37 +99,24 @@ def test_rescaled_times_are_uniform():
 
 
 def global_replies():
-    rate, follow_ups = time_rate(SPLIT, 0.8, 0.35, 0.6), FollowUps.replies(0.35, 2.5)
-    return Process(rate, MARKS, follow_ups), lambda t: np.array([0.8]), WEIGHTS / WEIGHTS.sum()
+    rate, replies = time_rate(SPLIT, 0.8, 0.35, 0.6), Replies(0.35, 2.5)
+    return Process(rate, MARKS, replies), lambda t: np.array([0.8]), WEIGHTS / WEIGHTS.sum()
 
 
 def sender_replies():
     mu, after = np.array([0.4, 0.2, 0.1, 0.0]), np.array([0.4, 0.2, 0.1, 0.15])
     rate = time_rate(SPLIT, mu[:, None], [0.1, 0.5, 0.6, 0.0], [3.0, 0.5, 1.5, 1.0], after)
-    process = Process(rate, MARKS.conditional(), FollowUps.replies(0.3, 1.0))
+    process = Process(rate, MARKS.conditional(), Replies(0.3, 1.0))
     return process, lambda t: mu if t <= SPLIT else after, WEIGHTS / WEIGHTS.sum(1, keepdims=True)
 
 
-def cyclic_motifs():
-    rho = np.array([[8, 2], [1, 9], [12, 0], [0, 10], [3, 7], [9, 4]]) / 100
-    follow_ups = FollowUps(rho, np.array([0.4, 3.0]), ThirdNodes.by_weight(Y, X))
-    cycle = Cycle(period=6.0, phase=0.5, factors=np.array([1.6, 0.0, 1.0]))
-    rate = time_rate(SPLIT, [1.2, 0.6], 0.1, 1.0, after=1.0, cycle=cycle)
+def binned_replies():
+    rate = time_rate(SPLIT, [1.2, 0.6], 0.1, 1.0, after=1.0)
 
     def baseline(t):
-        level = 1.2 if t < 5 else 0.6 if t <= 10 else 1.0
-        return np.array([level * [1.6, 0.0, 1.0][int((t + 0.5) % 6 // 2)]])
+        return np.array([1.2 if t < 5 else 0.6 if t <= 10 else 1.0])
 
-    return Process(rate, MARKS, follow_ups), baseline, WEIGHTS / WEIGHTS.sum()
-
-
-def undirected_motifs():
-    rho, third = np.array([[0.05, 0.25], [0.3, 0.1]]), ThirdNodes.by_weight(X, X)
-    marks = product_marks(Product.without_blocks(X, X), directed=False)
-    follow_ups = FollowUps(rho, np.array([0.5, 3.0]), third, directed=False)
-    weights = np.triu(np.outer(X, X), 1)
-    process = Process(time_rate(SPLIT, 0.9), marks, follow_ups)
-    return process, lambda t: np.array([0.9]), weights / weights.sum()
+    return Process(rate, MARKS, Replies(0.5, 0.4)), baseline, WEIGHTS / WEIGHTS.sum()
 
 
 def features(events, start, end):
@@ -161,15 +143,13 @@ def largest_z(first, second):
 
 
 @pytest.mark.parametrize("forecast", [False, True])
-@pytest.mark.parametrize("case", [global_replies, sender_replies, cyclic_motifs, undirected_motifs])
+@pytest.mark.parametrize("case", [global_replies, sender_replies, binned_replies])
 def test_branching_agrees_with_thinning(case, forecast):
     process, baseline, p = case()
-    rate, follow_ups = process.rate, process.follow_ups
+    rate, replies = process.rate, process.replies
     start, end = (SPLIT, END) if forecast else (0.0, SPLIT)
     ceiling = np.max([baseline(t) for t in np.arange(0, END, 0.1)], axis=0)
-    third = (Y, X) if follow_ups.directed else (X, X)
-    excitation = follow_ups.rho, follow_ups.beta, *third, follow_ups.directed
-    dense = thinning.Dense(baseline, ceiling, rate.eta, rate.beta, p, *excitation)
+    dense = thinning.Dense(baseline, ceiling, rate.eta, rate.beta, p, replies.rho, replies.beta)
     history = HISTORY if forecast else ()
     thinned = thinning.simulate(dense, np.random.default_rng(5), start, end, 800, history)
     reference = [features(events, start, end) for events in thinned]
@@ -179,5 +159,5 @@ def test_branching_agrees_with_thinning(case, forecast):
         return [features(rows(s), start, end) for s in draws(make(process, WINDOW), count)]
 
     assert largest_z(branched(process, 1200), reference) < 4
-    weaker = replace(process, follow_ups=replace(follow_ups, rho=0.6 * follow_ups.rho))
+    weaker = replace(process, replies=replace(replies, rho=0.6 * replies.rho))
     assert largest_z(branched(weaker, 300), reference) > 4

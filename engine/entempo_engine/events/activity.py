@@ -16,6 +16,7 @@ HOURS, WEEKDAYS = 24, 7
 GUESSED_DAYS = (86_400.0, 1_440.0, 24.0)
 
 _IMAGINED_EVENTS = 3.0  # in each hour or weekday, at the rate that it would have without a rhythm
+_IMAGINED_ONCE_VALID = 0.5  # fewer, or nights that are almost empty would fill up
 _LEAST_CARRIED_OVER = 1 / 3  # of a rhythm's gain on its own cycles, to the cycles between them
 _LEAST_GAIN = 3.0  # nats, on each half
 _LEAST_SWING = 0.1  # of a guessed day's first harmonic, which mere rounding of times lacks
@@ -49,7 +50,10 @@ class ActivityClock:
         for day in GUESSED_DAYS if unit is None else [86_400.0 * UNITS_PER_SECOND[unit]]:
             if end < 2 * day or tick > day:
                 continue
-            phase = float(Decimal(events.clock.origin) % Decimal(WEEKDAYS * day))
+            origin = Decimal(
+                0 if unit is None else events.clock.origin
+            )  # only dates have a midnight
+            phase = float(origin % Decimal(WEEKDAYS * day))
             flat = cls(events.periods, day / HOURS, phase, np.ones(HOURS))
             clock = flat._with_rhythm(time, counted, end, 1) if tick <= flat.hour else flat
             if unit is None and tick <= flat.hour and clock._swing() < _LEAST_SWING:
@@ -137,7 +141,7 @@ class ActivityClock:
         )
         if not _validates(counts, exposure):
             return self
-        rhythm = np.repeat(_rhythm(sizes.sum(0), exposure.sum(0)), hours)
+        rhythm = np.repeat(_rhythm(sizes.sum(0), exposure.sum(0), _IMAGINED_ONCE_VALID), hours)
         return replace(twice, factors=factors[: len(rhythm)] * rhythm)
 
     def _hours_watched(self, end: float) -> Floats:
@@ -152,9 +156,9 @@ class ActivityClock:
         return np.maximum(watched, 0.0)
 
 
-def _rhythm(counts: Counts, exposure: Floats) -> Floats:
+def _rhythm(counts: Counts, exposure: Floats, imagined: float = _IMAGINED_EVENTS) -> Floats:
     expected = exposure * counts.sum() / exposure.sum()
-    return (counts + _IMAGINED_EVENTS) / (expected + _IMAGINED_EVENTS)
+    return (counts + imagined) / (expected + imagined)
 
 
 def _validates(counts: Counts, exposure: Floats) -> bool:

@@ -85,6 +85,18 @@ class PossiblePairs:
         nodes = np.argsort(self.group, kind="stable").astype(np.int32)
         return nodes, np.append(0, np.cumsum(self.sizes))
 
+    def sum_over_partners(self, values: Floats) -> Floats:
+        """For each node, the sum over the nodes that it can meet in either direction."""
+        totals = np.bincount(self.group, values, self.n_groups)
+        if not self.bipartite:
+            return totals[self.group] - values
+        sending, opposite = np.flatnonzero(self.reach != NOBODY), np.zeros(self.n_groups)
+        opposite[sending], opposite[self.reach[sending]] = (
+            totals[self.reach[sending]],
+            totals[sending],
+        )
+        return opposite[self.group]
+
     def allows(self, source: Ids, target: Ids) -> Flags:
         if self.unrestricted:
             return source != target

@@ -94,6 +94,13 @@ class Marks:
         product = replace(product, x=product.x * product_scale)
         return Rows(self.possible, floor, product, listed, listed_scale)
 
+    @cached_property
+    def sender_shares(self) -> Floats:
+        """The sum of each sender's row."""
+        rows = self.rows
+        listed = rows.listed_scale * rows.listed.row_sums
+        return rows.floor * self.possible.receivers + rows.product.row_sums + listed
+
     def _scale(self, share: float, row_sums: Floats) -> tuple[Floats, Floats]:
         """Each sender's factor on a component, and the share that it leaves to uniform marks."""
         total = row_sums if self.per_sender else np.full(self.n_nodes, row_sums.sum())

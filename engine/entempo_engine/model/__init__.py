@@ -9,7 +9,8 @@ from entempo_engine.blocks import Blocks
 from entempo_engine.errors import InputError
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.marks import Marks
-from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.model.choice import Choice
+from entempo_engine.model.ladder import LadderRate
 from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.reporting.text import facts, text_table
 from entempo_engine.time_layers.rate import TimeRate
@@ -52,29 +53,60 @@ class ModelSpec:
 ModelName = ModelSpec | Mapping[str, str] | str
 
 
+@dataclass(frozen=True)
+class Replies:
+    """An event i -> j has Poisson(rho) replies j -> i, each after an Exp(beta) delay."""
+
+    rho: float
+    beta: float
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Process:
-    """lambda_ij(t) = rate(t) marks_ij + follow-ups of earlier events: all that simulation needs.
+    """lambda_ij(t) = rate(t) marks_ij + replies to earlier events: all that simulation needs.
 
     The marks are conditional exactly when the rate is per sender, and are not yet kappa-mixed.
     """
 
     rate: TimeRate
     marks: Marks
-    follow_ups: FollowUps | None = None
+    replies: Replies | None = None
 
     @property
     def branching(self) -> float:
         """The largest mean number of children per event. The process is stable below 1."""
-        return self.rate.branching + (self.follow_ups.branching if self.follow_ups else 0.0)
+        return self.rate.branching + (self.replies.rho if self.replies else 0.0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChoiceProcess:
+    """lambda_ij(t) = rate(t) pi_ij(t), where the choice pi depends on the earlier events.
+
+    The marks are joint. Under a per-sender rate, pi is taken given the sender.
+    """
+
+    rate: TimeRate | LadderRate
+    marks: Marks
+    choice: Choice
+
+    @property
+    def branching(self) -> float:
+        """The rate's alone: no choice of pairs changes the number of events."""
+        return self.rate.branching
+
+
+AnyProcess = Process | ChoiceProcess
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """`kappa` mixes the marks after the split. `details` are the excitation's own findings."""
+    """After the split, `later` takes the place of the process, and `kappa` mixes its marks.
+
+    `details` are the excitation's own findings.
+    """
 
     spec: ModelSpec
-    process: Process
+    process: AnyProcess
     kappa: float
     n_params: int
     train_loglik: float
@@ -84,6 +116,7 @@ class Model:
     convergence: Convergence | None = None
     stable: bool = True
     details: Any = None
+    later: ChoiceProcess | None = None
 
     def __repr__(self) -> str:
         scores = {"n_params": self.n_params, "train_loglik": self.train_loglik}
@@ -92,9 +125,15 @@ class Model:
         return f"{title}\n\n{text_table(rows, rows[0])}" if rows else title
 
     @property
-    def after_split(self) -> Process:
+    def refit_notices(self) -> list[Notice]:
+        """For any result that uses the model, if it is not the one that its fit stored."""
+        return [notice for notice in self.notices if notice.code == "refitted"]
+
+    @property
+    def after_split(self) -> AnyProcess:
         """The process that forecasts and test scores use."""
-        return replace(self.process, marks=self.process.marks.mixed(self.kappa))
+        process = self.later or self.process
+        return replace(process, marks=process.marks.mixed(self.kappa))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

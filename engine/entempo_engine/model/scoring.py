@@ -8,13 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from entempo_engine.events import Events
-from entempo_engine.events.motif_names import RECIPROCITY
 from entempo_engine.mark_layers.marks import Marks
-from entempo_engine.model import Process
+from entempo_engine.model import AnyProcess, ChoiceProcess, Replies
 from entempo_engine.model.answers import Answers
-from entempo_engine.model.follow_ups import FollowUps
-from entempo_engine.model.sweep import Sweep
-from entempo_engine.model.third_nodes import ThirdNodes
+from entempo_engine.model.history import History
+from entempo_engine.model.ladder import LadderRate
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.numerics.sorting import mark_used
 from entempo_engine.progress import SILENT, Progress
@@ -22,7 +20,7 @@ from entempo_engine.time_layers.decays import excitation, exposure, workspace
 from entempo_engine.time_layers.rate import TimeRate
 
 
-def score(process: Process, events: Events, start: float, end: float) -> float:
+def score(process: AnyProcess, events: Events, start: float, end: float) -> float:
     """The log-likelihood of the events in (start, end]. A start of 0 takes in the first ones.
 
     Times count from the first event.
@@ -45,17 +43,20 @@ class Scorer:
     ) -> None:
         self.part = slice(events.count_until(start) if start else 0, events.count_until(end))
         self._events, self._progress = events.in_observed_time, progress
+        self._stretch = events, start, end
         self._bounds = events.periods.observed([start, end])
-        self._parts: dict[TimeRate | Marks, float] = {}
+        self._parts: dict[TimeRate | LadderRate | Marks, float] = {}
         self._latest: tuple[Marks, Floats] | None = None
 
-    def loglik(self, process: Process) -> float:
-        if not (follow_ups := process.follow_ups):
+    def loglik(self, process: AnyProcess) -> float:
+        if isinstance(process, ChoiceProcess):
+            return self.time_part(process.rate) + _log_sum(self._chances(process))
+        if not (replies := process.replies):
             return self.time_part(process.rate) + self.mark_part(process.marks)
-        children = [self._exposure(beta) for beta in follow_ups.beta] @ follow_ups.rho.sum(axis=0)
-        return _log_sum(self.intensities(process)) - self.integral(process.rate) - float(children)
+        children = self._exposure(replies.beta) * replies.rho
+        return _log_sum(self.intensities(process)) - self.integral(process.rate) - children
 
-    def time_part(self, rate: TimeRate) -> float:
+    def time_part(self, rate: TimeRate | LadderRate) -> float:
         if rate not in self._parts:
             self._parts[rate] = _log_sum(self.rates(rate)) - self.integral(rate)
         return self._parts[rate]
@@ -65,17 +66,23 @@ class Scorer:
             self._parts[marks] = _log_sum(self.probabilities(marks))
         return self._parts[marks]
 
-    def intensities(self, process: Process) -> Floats:
+    def intensities(self, process: AnyProcess) -> Floats:
         """lambda of each event's own pair, given the strictly earlier events."""
+        if isinstance(process, ChoiceProcess):
+            return self.rates(process.rate) * self._chances(process)
         values = self.rates(process.rate) * self.probabilities(process.marks)
-        if process.follow_ups:
-            self._add_follow_ups(process.follow_ups, values)
+        if process.replies:
+            self._add_replies(process.replies, values)
         return values
 
-    def rates(self, rate: TimeRate) -> Floats:
+    def rates(self, rate: TimeRate | LadderRate) -> Floats:
+        if isinstance(rate, LadderRate):
+            return rate.at_events(self._stretch[0], self.part)
         return rate.at_events(self._events, self.part, after=self._bounds[0])
 
-    def integral(self, rate: TimeRate) -> float:
+    def integral(self, rate: TimeRate | LadderRate) -> float:
+        if isinstance(rate, LadderRate):
+            return rate.integral(*self._stretch)
         return float(np.diff(rate.integral_until(self._events, self._bounds))[0])
 
     def probabilities(self, marks: Marks) -> Floats:
@@ -88,6 +95,13 @@ class Scorer:
             self._latest = marks, of_pair[of_event]
         return self._latest[1]
 
+    def _chances(self, process: ChoiceProcess) -> Floats:
+        history = History(self._events.first(self.part.stop), self._progress)
+        rows = np.arange(self.part.start, self.part.stop, dtype=np.int32)
+        marks, per_sender = process.marks, process.rate.per_sender
+        p = self.probabilities(marks)
+        return history.probabilities(process.choice, marks, p, rows, per_sender) if len(p) else p
+
     @cached_property
     def _own_pairs(self) -> np.ndarray:
         pairs = self._events.pairs
@@ -98,17 +112,11 @@ class Scorer:
     def _answers(self) -> Answers:
         return Answers.among(self._events, self.part, 1.0)
 
-    def _add_follow_ups(self, follow_ups: FollowUps, values: Floats) -> None:
-        if follow_ups.third is not None or np.delete(follow_ups.rho, RECIPROCITY, axis=0).any():
-            third = follow_ups.third or ThirdNodes.uniform(self._events.n_nodes)
-            sweep = Sweep(self._events, follow_ups.beta, self._progress)
-            values += sweep.excitation(follow_ups.rho, third)[self.part]
-            return
+    def _add_replies(self, replies: Replies, values: Floats) -> None:
         answers = self._answers
         work = workspace(len(answers.events))
-        for rho, beta in zip(follow_ups.rho[RECIPROCITY], follow_ups.beta, strict=True):
-            excitation(answers.stream, beta, np.empty(0), False, work)
-            values[answers.events - self.part.start] += rho * work[0, : len(answers.events)]
+        excitation(answers.stream, replies.beta, np.empty(0), False, work)
+        values[answers.events - self.part.start] += replies.rho * work[0, : len(answers.events)]
 
     def _exposure(self, beta: float) -> float:
         """The children that fall in the stretch, if each event has one after an Exp(beta) delay."""

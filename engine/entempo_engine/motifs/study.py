@@ -16,7 +16,7 @@ from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice
 from entempo_engine.shuffles.methods import DEFAULT_METHOD, Shuffle, check_method, check_window
 from entempo_engine.simulation import simulator_of
-from entempo_engine.simulation.simulator import EXPLOSIVE
+from entempo_engine.simulation.limit import EXPLOSIVE
 from entempo_engine.subset import Subset
 from entempo_engine.surrogates import Surrogate
 from entempo_engine.surrogates.runs import Run, Statistic, Totals, measure_runs

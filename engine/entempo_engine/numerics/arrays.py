@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Ids = NDArray[np.int32]  # nodes, pairs, blocks and event positions
 Counts = NDArray[np.int64]
 Flags = NDArray[np.bool_]

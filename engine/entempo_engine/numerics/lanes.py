@@ -6,15 +6,23 @@ A loop this short spends most of its time checking its length and whether its ar
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
+
+from entempo_engine.numerics.arrays import Floats
 
 LANES = 16
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _TINY = _VECTOR([1e-200] * LANES)
 _INDICES = ir.VectorType(ir.IntType(32), LANES)
+
+
+def padded(rows: Floats) -> Floats:
+    """With zeros after each row, up to LANES."""
+    return np.ascontiguousarray(np.pad(rows, ((0, 0), (0, LANES - rows.shape[1]))))
 
 
 def _address(context: Any, builder: Any, kind: Any, row: Any) -> Any:
@@ -57,5 +65,11 @@ def _add_product(typing_context: Any, row: Any, a: Any, b: Any) -> Any:
     return types.void(row, a, b), _in_place(lambda code, row, a, b: code.fadd(row, code.fmul(a, b)))
 
 
+def _set_product(typing_context: Any, row: Any, a: Any, b: Any) -> Any:
+    """row = a * b."""
+    return types.void(row, a, b), _in_place(lambda code, row, a, b: code.fmul(a, b))
+
+
 fade: Callable[[Any, Any], None] = cast(Any, intrinsic(_fade))
 add_product: Callable[[Any, Any, Any], None] = cast(Any, intrinsic(_add_product))
+set_product: Callable[[Any, Any, Any], None] = cast(Any, intrinsic(_set_product))

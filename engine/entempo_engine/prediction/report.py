@@ -118,7 +118,7 @@ def predict(
         **forecast.backtest.summary(),
         "replicates": forecast.replicates,
     }
-    notices = [*forecast.notices, *forecast.backtest.notices()]
+    notices = [*chosen.refit_notices, *forecast.notices, *forecast.backtest.notices()]
     if not window.n_test:
         message = "The fit trained on all events, so there are no test events to be surprised by."
         notices.append(Notice("no_test_window", message, "surprises", minor=True))

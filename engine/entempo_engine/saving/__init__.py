@@ -10,6 +10,7 @@ from entempo_engine.events import Events
 from entempo_engine.model import Fit
 from entempo_engine.saving.archive import pack, unpack
 from entempo_engine.saving.records import FORMAT, from_records, to_records
+from entempo_engine.saving.refitting import refitted
 from entempo_engine.saving.upgrades import UPGRADES
 
 
@@ -53,4 +54,5 @@ def from_bytes(data: bytes) -> Any:
         raise InputError("newer_format", "This was saved by a newer Entempo. Upgrade to open it.")
     for older in range(version, FORMAT):
         UPGRADES[older](records)
-    return from_records(value, {})
+    loaded = from_records(value, {})
+    return refitted(loaded) if isinstance(loaded, Fit) else loaded

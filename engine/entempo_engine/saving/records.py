@@ -9,6 +9,7 @@ from typing import Any
 from entempo_engine.blocks import Blocks
 from entempo_engine.compare import Comparison
 from entempo_engine.events import Events
+from entempo_engine.events.activity import ActivityClock
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.periods import Periods
 from entempo_engine.events.possible_pairs import PossiblePairs
@@ -16,12 +17,12 @@ from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation.findings import Findings
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import Listed, Product
-from entempo_engine.model import Fit, Model, ModelSpec, Process
-from entempo_engine.model.follow_ups import FollowUps
-from entempo_engine.model.third_nodes import ThirdNodes
+from entempo_engine.model import ChoiceProcess, Fit, Model, ModelSpec, Process, Replies
+from entempo_engine.model.choice import Choice
+from entempo_engine.model.ladder import LadderRate
 from entempo_engine.reporting.report import Convergence, Estimate, Notice, Report
 from entempo_engine.saving.archive import Record
-from entempo_engine.time_layers.rate import Cycle, TimeRate
+from entempo_engine.time_layers.rate import TimeRate
 
 FORMAT = 2
 
@@ -38,20 +39,19 @@ _LAYOUT: dict[str, tuple[type, str]] = {
     "model": (
         Model,
         "spec process kappa n_params train_loglik test_loglik estimates notices convergence "
-        "stable details",
+        "stable details later",
     ),
-    "process": (Process, "rate marks follow_ups"),
-    "time_rate": (TimeRate, "per_sender split baseline baseline_after eta beta cycle"),
-    "cycle": (Cycle, "period phase factors"),
+    "process": (Process, "rate marks replies"),
+    "time_rate": (TimeRate, "per_sender split baseline baseline_after eta beta"),
     "marks": (Marks, "possible per_sender uniform_share product_share listed_share product listed"),
     "product_weights": (Product, "x y block z"),
     "listed_weights": (Listed, "source target weight size"),
-    "follow_ups": (FollowUps, "rho beta third directed"),
-    "third_nodes": (
-        ThirdNodes,
-        "popularity block in_block partners companions block_share partner_share companion_share",
-    ),
-    "motif_findings": (Findings, "std_errors explained choices"),
+    "replies": (Replies, "rho beta"),
+    "choice_process": (ChoiceProcess, "rate marks choice"),
+    "choice": (Choice, "weights beta popularity"),
+    "ladder_rate": (LadderRate, "clock starts baseline eta beta"),
+    "activity_clock": (ActivityClock, "periods hour phase factors"),
+    "motif_findings": (Findings, "motifs rho beta std_errors explained choices"),
     "report": (Report, "summary tables notices kind"),
     "notice": (Notice, "code message table minor"),
     "estimate": (Estimate, "name value std_error"),

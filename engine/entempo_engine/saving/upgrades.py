@@ -5,11 +5,15 @@ from functools import cache
 
 import numpy as np
 
+from entempo_engine.events.motif_names import RECIPROCITY
 from entempo_engine.saving.archive import Record
 
 
 def _from_format_1(records: list[Record]) -> None:
-    """Format 1 took every pair to be possible, and all time to be observed."""
+    """Format 1 took every pair to be possible, and all time to be observed.
+
+    Its motif excitation was another model. That is left without findings, for `refitted` to see.
+    """
 
     @cache
     def anyone(n_nodes: int, directed: bool) -> Record:
@@ -27,6 +31,13 @@ def _from_format_1(records: list[Record]) -> None:
             fields["zone"] = None
         elif record.type == "notice":
             fields["minor"] = False
+        elif record.type == "process" and (follow_ups := fields.pop("follow_ups")):
+            rho, beta = follow_ups.fields["rho"][RECIPROCITY, 0], follow_ups.fields["beta"][0]
+            fields["replies"] = Record("replies", {"rho": float(rho), "beta": float(beta)})
+        elif record.type == "process":
+            fields["replies"] = None
+        elif record.type == "model":
+            fields["details"] = fields["later"] = None
 
 
 UPGRADES: dict[int, Callable[[list[Record]], None]] = {1: _from_format_1}

@@ -6,13 +6,15 @@ from entempo_engine.errors import InputError
 from entempo_engine.events.lengths import Length
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
-from entempo_engine.model import Fit, Model, ModelName, Process
+from entempo_engine.model import AnyProcess, Fit, Model, ModelName, ModelSpec
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Report
 from entempo_engine.reporting.status import shows_progress
 from entempo_engine.simulation.report import simulation_report
 from entempo_engine.simulation.simulator import Simulator
+from entempo_engine.simulation.times import Times
 from entempo_engine.surrogates.draws import draw_replicates
+from entempo_engine.surrogates.realism import Realism
 
 Stretch = Literal["train", "forecast"]
 
@@ -24,25 +26,31 @@ def simulate(
     *,
     model: ModelName | None = None,
     horizon: Length | None = None,
+    times: Times | None = None,
+    reach_duration: Length | None = None,
     replicates: int = 1,
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> Report: ...
 @overload
 def simulate(
-    source: Model | Process,
+    source: Model | AnyProcess,
     window: Window,
     *,
     forecast: bool = False,
     horizon: Length | None = None,
+    times: Times | None = None,
     seed: int = 0,
     replicate: int = 0,
 ) -> Sample: ...
 @shows_progress
 def simulate(
-    source: Fit | Model | Process, *args: Any, progress: Progress = SILENT, **choices: Any
+    source: Fit | Model | AnyProcess, *args: Any, progress: Progress = SILENT, **choices: Any
 ) -> Report | Sample:
     """Draw events over the training window, or a forecast of the test window or of a horizon.
+
+    `times` is "model", "observed" (the data's times, so only pairs are drawn) or
+    "observed_senders". The default is "observed" for motif excitation in its training window.
 
     From a fit it gives what the `simulate` job does. From one model or hand-built process, and a
     window, it gives one replicate's bare events.
@@ -62,27 +70,33 @@ def _report(
     *,
     model: ModelName | None = None,
     horizon: Length | None = None,
+    times: Times | None = None,
+    reach_duration: Length | None = None,
     replicates: int = 1,
     seed: int = 0,
     progress: Progress,
 ) -> Report:
     chosen = fit.model(model)
-    simulator = simulator_of(chosen, fit.window, is_forecast(window, horizon), horizon)
-    draws = draw_replicates(simulator, seed, range(replicates), replicates, 1, progress)
-    return simulation_report(chosen, fit.window, simulator.start, simulator.end, draws)
+    simulator = simulator_of(chosen, fit.window, is_forecast(window, horizon), horizon, times)
+    realism = Realism.of(fit.window.events, simulator.start, simulator.end, reach_duration)
+    draws = draw_replicates(simulator, seed, range(replicates), replicates, 1, progress, realism)
+    stretch = simulator.start, simulator.end
+    times = times or default_times(chosen.spec, simulator.start > 0)
+    return simulation_report(chosen, fit.window, stretch, times, draws, realism)
 
 
 def _one_replicate(
-    model: Model | Process,
+    model: Model | AnyProcess,
     window: Window,
     *,
     forecast: bool = False,
     horizon: Length | None = None,
+    times: Times | None = None,
     seed: int = 0,
     replicate: int = 0,
     progress: Progress,
 ) -> Sample:
-    simulator = simulator_of(model, window, forecast or horizon is not None, horizon)
+    simulator = simulator_of(model, window, forecast or horizon is not None, horizon, times)
     return simulator.draw(seed, replicate, progress)
 
 
@@ -95,10 +109,18 @@ def is_forecast(window: Stretch | None, horizon: Length | None) -> bool:
     return window == "forecast" or horizon is not None
 
 
+def default_times(spec: ModelSpec, forecast: bool) -> Times:
+    return "observed" if spec.excitation == "motifs" and not forecast else "model"
+
+
 def simulator_of(
-    model: Model | Process, window: Window, forecast: bool, horizon: Length | None
+    model: Model | AnyProcess,
+    window: Window,
+    forecast: bool,
+    horizon: Length | None,
+    times: Times | None = None,
 ) -> Simulator:
     if not forecast:
-        return Simulator.training(model, window)
+        return Simulator.training(model, window, times)
     length = None if horizon is None else window.events.clock.length(horizon)
-    return Simulator.forecast(model, window, length)
+    return Simulator.forecast(model, window, length, times)

@@ -7,14 +7,9 @@ from entempo_engine.time_layers.rate import TimeRate
 
 
 class Background:
-    """Within one level of the baseline, events are uniform in exposure: the cycle's integral."""
-
     def __init__(self, rate: TimeRate, start: float, end: float) -> None:
-        self._edges, columns, factors = rate.baseline_pieces(start, end)
-        self._exposure = np.concatenate([[0.0], np.cumsum(factors * np.diff(self._edges))])
-        used, firsts = np.unique(columns, return_index=True)
-        self._bounds = np.append(self._exposure[firsts], self._exposure[-1])
-        self._means = rate.levels[:, used].T * np.diff(self._bounds)[:, None]
+        self._edges, columns = rate.baseline_pieces(start, end)
+        self._means = rate.levels[:, columns].T * np.diff(self._edges)[:, None]
 
     @property
     def mean(self) -> float:
@@ -29,10 +24,9 @@ class Background:
         n_levels, n_groups = counts.shape
         rng.random(out=time)
         levels = np.split(time, np.cumsum(counts.sum(axis=1))[:-1])
-        for part, low, high in zip(levels, self._bounds[:-1], self._bounds[1:], strict=True):
+        for part, low, high in zip(levels, self._edges[:-1], self._edges[1:], strict=True):
             part *= low - high  # from the top, so that no event falls on the start itself
             part += high
         if n_groups == 1:
             time.sort()  # not needed, but it keeps later memory reads close together
-        time[:] = np.interp(time, self._exposure, self._edges)
         group[:] = np.repeat(np.tile(np.arange(n_groups, dtype=np.int32), n_levels), counts.ravel())

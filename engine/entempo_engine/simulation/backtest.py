@@ -10,7 +10,8 @@ from entempo_engine.model import Fit, Model, ModelSpec
 from entempo_engine.model.layers import Layers
 from entempo_engine.numerics.arrays import Flags
 from entempo_engine.progress import Progress
-from entempo_engine.simulation.simulator import EXPLOSIVE, Simulator
+from entempo_engine.simulation.limit import EXPLOSIVE
+from entempo_engine.simulation.simulator import Simulator
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_engine.time_layers.rate import TimeSettings
 from entempo_engine.volume.backtest import Backtest

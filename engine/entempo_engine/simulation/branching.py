@@ -6,18 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from entempo_engine.mark_layers.draws import MarkSampler, draw_marks
-from entempo_engine.model.follow_ups import FollowUpSampler, draw_follow_up
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.jit import kernel
 
-FRESH = -1  # the cause of an event whose pair comes from the mark layer
+FRESH, REPLY = -1, 1  # an event's pair comes from the mark layer, or is its parent's reversed
 _BATCH = 1024  # events whose pairs are drawn together
 
 
 class Brood(NamedTuple):
     """Events in order of birth. Until its pair is drawn, a child holds its parent's.
 
-    `cause` is FRESH, or the motif by which the event follows its parent.
+    `cause` is FRESH or REPLY.
     """
 
     time: Floats
@@ -41,19 +40,17 @@ def _with_room(column: NDArray[Any], size: int) -> NDArray[Any]:
 
 
 class Offspring(NamedTuple):
-    """An event has Poisson(eta) fresh children and Poisson(rho) of each kind of follow-up.
+    """An event has Poisson(eta) fresh children and Poisson(rho) replies.
 
-    `eta` and `beta` are by sender or global. The other arrays are by kind, and `reach` holds the
-    running sums of rho from 0. `width` is the largest mean number of children.
+    `eta` and `beta` are by sender or global. `width` is the largest mean number of children.
     """
 
     per_sender: bool
     width: float
     eta: Floats
     beta: Floats
-    reach: Floats
-    motif: Ids
-    decay: Floats
+    rho: float
+    beta_rho: float
 
 
 @kernel
@@ -61,7 +58,6 @@ def grow(
     brood: Brood,
     offspring: Offspring,
     marks: MarkSampler,
-    follow_ups: FollowUpSampler,
     rng: np.random.Generator,
     start: float,
     end: float,
@@ -76,14 +72,14 @@ def grow(
     distance from the next parent's start to the next point).
     """
     time, source, target, cause = brood
-    per_sender, width, eta, beta, reach, motif, decay = offspring
+    per_sender, width, eta, beta, rho, beta_rho = offspring
     per_width = 1 / width
     parent, drawn, count, point = state
     scratch = np.empty((3, _BATCH), np.int32)
     while parent < min(count, stop):
         batch = min(count, stop, parent + _BATCH)
         if drawn < batch:
-            _draw_pairs(brood, drawn, batch, marks, follow_ups, rng, not per_sender, scratch)
+            _draw_pairs(brood, drawn, batch, marks, rng, not per_sender, scratch)
             drawn = batch
         while point < (batch - parent) * width:
             passed = min(int(point * per_width), batch - parent - 1)
@@ -91,16 +87,10 @@ def grow(
             if count == len(time):
                 return parent, drawn, count, point
             group = source[parent] if per_sender else 0
-            if point >= reach[-1]:
-                cause[count], rate = FRESH, beta[group]
-            else:
-                kind = 0
-                while point >= reach[kind + 1]:
-                    kind += 1
-                cause[count], rate = motif[kind], decay[kind]
+            cause[count], rate = (FRESH, beta[group]) if point >= rho else (REPLY, beta_rho)
             born = time[parent] + rng.standard_exponential() / rate
             time[count], source[count], target[count] = born, source[parent], target[parent]
-            count += (point < reach[-1] + eta[group]) & (start < born) & (born <= end)
+            count += (point < rho + eta[group]) & (start < born) & (born <= end)
             point += rng.standard_exponential()
         parent, point = batch, point - (batch - parent) * width
     return parent, drawn, count, point
@@ -112,7 +102,6 @@ def _draw_pairs(
     first: int,
     stop: int,
     marks: MarkSampler,
-    follow_ups: FollowUpSampler,
     rng: np.random.Generator,
     joint: bool,
     scratch: Ids,
@@ -125,8 +114,7 @@ def _draw_pairs(
             fresh[n_fresh], senders[n_fresh] = k, source[k]
             n_fresh += 1
         else:
-            follows: Any = np.int64(cause[k]), np.int64(source[k]), np.int64(target[k])
-            source[k], target[k] = draw_follow_up(follow_ups, rng, *follows)
+            source[k], target[k] = target[k], source[k]
     draw_marks(marks, rng, senders[:n_fresh], receivers[:n_fresh], joint)
     for row in range(n_fresh):
         source[fresh[row]], target[fresh[row]] = senders[row], receivers[row]

@@ -11,12 +11,12 @@ _FAR_FROM_OBSERVED = 0.2
 
 def stability_notices(model: Model, table: str | None = None) -> list[Notice]:
     if model.stable:
-        return []
+        return model.refit_notices
     message = (
         f"{model.spec} is unstable: events can have one or more children on average, so activity "
         "need not settle. It was simulated anyway; expect counts to vary widely and grow with time."
     )
-    return [Notice("unstable_model", message, table)]
+    return [*model.refit_notices, Notice("unstable_model", message, table)]
 
 
 def count_notices(counts: Floats | Counts, observed: int, window: str, table: str) -> list[Notice]:

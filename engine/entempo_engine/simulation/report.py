@@ -7,23 +7,32 @@ from entempo_engine.events.window import Window
 from entempo_engine.model import Model
 from entempo_engine.reporting.report import Report
 from entempo_engine.simulation.notices import count_notices, stability_notices
+from entempo_engine.simulation.times import Times
 from entempo_engine.surrogates.draws import Draws
+from entempo_engine.surrogates.realism import Realism
 
 
 def simulation_report(
-    model: Model, window: Window, start: float, end: float, draws: Draws
+    model: Model,
+    window: Window,
+    stretch: tuple[float, float],
+    times: Times,
+    draws: Draws,
+    realism: Realism,
 ) -> Report:
-    """`start` is 0 for the training window, and the split for a forecast."""
-    sizes, clock = draws.sizes, window.events.clock
+    """The stretch starts at 0 for the training window, and at the split for a forecast."""
+    (start, end), sizes, clock = stretch, draws.sizes, window.events.clock
     notices = stability_notices(model)
     if start == 0:
         observed = window.n_train
         notices += count_notices(sizes, observed, "training", "events")
     else:
+        notices += window.cut_notices() if end == window.simulated_end else ()
         observed = window.events.count_until(end) - window.n_train
     summary = {
         "model": asdict(model.spec),
         "window": "forecast" if start else "train",
+        "times": times,
         "start": clock.instant(start),
         "end": clock.instant(end),
         "replicates": len(sizes),
@@ -32,5 +41,7 @@ def simulation_report(
         "observed_events": observed if end <= window.end + window.events.slack else None,
         "directed": window.events.directed,
         "clock": clock.describe(),
+        **realism.summary(),
     }
-    return Report(summary, draws.tables(Sample.training(window)), tuple(notices), kind="simulate")
+    tables = draws.tables(Sample.training(window)) | {"realism": realism.table(draws.measured)}
+    return Report(summary, tables, tuple(notices), kind="simulate")

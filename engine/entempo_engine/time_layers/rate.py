@@ -11,32 +11,11 @@ from entempo_engine.time_layers.history import children_until, decayed_counts
 
 
 @dataclass(frozen=True, eq=False)
-class Cycle:
-    """A periodic factor, constant in equal slots. Time t is (t + phase) % period into a cycle."""
-
-    period: float
-    phase: float
-    factors: Floats
-
-    @property
-    def width(self) -> float:
-        return self.period / len(self.factors)
-
-    def slot(self, times: Floats) -> Counts:
-        return np.floor((times + self.phase) / self.width).astype(np.int64) % len(self.factors)
-
-    def edges(self, start: float, end: float) -> Floats:
-        """Where slots meet, between two instants."""
-        first, last = (np.floor((t + self.phase) / self.width) for t in (start, end))
-        return np.arange(first + 1, last + 1) * self.width - self.phase
-
-
-@dataclass(frozen=True, eq=False)
 class TimeRate:
     """G_g(t) = baseline_g(t) + eta_g beta_g sum over g's events t_k < t of exp(-beta_g (t - t_k)).
 
     There is one group g, or one for each node as sender. `baseline[g]` holds the rates in equal
-    bins of [0, split], `baseline_after[g]` the rate from then on, and `cycle` multiplies both.
+    bins of [0, split], and `baseline_after[g]` the rate from then on.
     Time is observed time, which stands still in pauses.
     Where eta is 0, beta is positive but has no meaning.
     """
@@ -47,7 +26,6 @@ class TimeRate:
     baseline_after: Floats
     eta: Floats
     beta: Floats
-    cycle: Cycle | None = None
 
     @property
     def n_groups(self) -> int:
@@ -70,16 +48,11 @@ class TimeRate:
     def groups(self, events: Events) -> Ids:
         return events.source if self.per_sender else np.zeros(len(events), np.int32)
 
-    def baseline_pieces(self, start: float, end: float) -> tuple[Floats, Counts, Floats]:
-        """Edges, column, factor: on piece p, g's baseline is levels[g, column[p]] * factor[p]."""
+    def baseline_pieces(self, start: float, end: float) -> tuple[Floats, Counts]:
+        """Edges and columns: on piece p, g's baseline is levels[g, column[p]]."""
         cuts = bin_edges(self.split, self.baseline.shape[1])
-        if self.cycle is not None:
-            cuts = np.union1d(cuts, self.cycle.edges(start, end))
         edges = np.concatenate([[start], cuts[(cuts > start) & (cuts < end)], [end]])
-        middles = (edges[:-1] + edges[1:]) / 2
-        cycle = self.cycle
-        factors = cycle.factors[cycle.slot(middles)] if cycle else np.ones(len(middles))
-        return edges, self._columns(middles), factors
+        return edges, self._columns((edges[:-1] + edges[1:]) / 2)
 
     def at_events(
         self, events: Events, part: slice = slice(None), after: float = -np.inf
@@ -93,16 +66,14 @@ class TimeRate:
         rate = self.levels[
             group, self._columns(np.maximum(time[part], np.nextafter(after, np.inf)))
         ]
-        if self.cycle is not None:
-            rate *= self.cycle.factors[self.cycle.slot(time[part])]
         if self.branching > 0:
             rate += decayed_counts(time, groups, self.beta)[part] * (self.eta * self.beta)[group]
         return rate
 
     def integral_until(self, events: Events, instants: Floats) -> Floats:
         """The integral of all groups' rates from 0 to each of a few ascending instants."""
-        edges, columns, factors = self.baseline_pieces(0.0, float(instants[-1]))
-        masses = self.levels.sum(axis=0)[columns] * factors * np.diff(edges)
+        edges, columns = self.baseline_pieces(0.0, float(instants[-1]))
+        masses = self.levels.sum(axis=0)[columns] * np.diff(edges)
         total = np.interp(instants, edges, np.concatenate([[0.0], np.cumsum(masses)]))
         if self.branching > 0:
             total += children_until(events.time, self.groups(events), self.eta, self.beta, instants)

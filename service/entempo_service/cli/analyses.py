@@ -175,11 +175,12 @@ def simulate(
     model: Model = None,
     window: Annotated[str | None, typer.Option(help="train or forecast.")] = None,
     horizon: Horizon = None,
+    times: Annotated[str | None, typer.Option(help="model, observed or observed_senders.")] = None,
     replicates: Replicates = None,
     seed: Seed = None,
 ) -> None:
     """Draw events from a fitted model."""
-    choices = given(window=window, horizon=horizon, replicates=replicates, seed=seed)
+    choices = given(window=window, horizon=horizon, times=times, replicates=replicates, seed=seed)
     submission.run(remote, "simulate", given(fit=fit, model=_model(model)) | choices)
 
 

@@ -6,10 +6,12 @@ from typing import Any, Literal
 from pydantic import Field
 
 from entempo_engine.model import Fit, Model
-from entempo_engine.simulation import is_forecast, simulator_of
+from entempo_engine.simulation import default_times, is_forecast, simulator_of
 from entempo_engine.simulation.report import simulation_report
 from entempo_engine.simulation.simulator import forecast_end
+from entempo_engine.simulation.times import Times
 from entempo_engine.surrogates.draws import Draws, draw_replicates, join
+from entempo_engine.surrogates.realism import Realism
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,
@@ -23,6 +25,7 @@ from entempo_service.kinds.common import LENGTH_HELP, Count, Length
 from entempo_service.kinds.replicated import (
     ReplicatedParams,
     fit_summary,
+    simulated_test_events,
     threads_for,
     with_model_and_seed,
 )
@@ -38,12 +41,22 @@ class SimulateParams(ReplicatedParams):
         None,
         description=f"How far to forecast after the split. {LENGTH_HELP} Default: the test window.",
     )
+    times: Times | None = Field(
+        None,
+        description="Draw the times from the model, keep the data's, or keep each sender's too. "
+        "Default: observed for motif excitation in its training window, and otherwise model.",
+    )
+    reach_duration: Length | None = Field(
+        None,
+        description=f"How long a path may take, for `reach` in `realism`. {LENGTH_HELP} "
+        "Default: a day, or a tenth of the time without a daily rhythm.",
+    )
     replicates: Count = Field(1, description="How many independent simulations to draw.")
 
 
 # CPU seconds and bytes, measured by benchmarks/bench_jobs.py.
 _SECONDS_FOR_REPLICATE = 3e-4
-_SECONDS_FOR_EVENT = 2.5e-7
+_SECONDS_FOR_EVENT = 7e-7
 _SECONDS_FOR_PAST_EVENT = 5e-8
 _BYTES_FOR_REPLICATE = 700
 _BYTES_FOR_EVENT = 70
@@ -58,8 +71,10 @@ class SimulateKind(EnsembleKind[SimulateParams]):
 
     def prepare(self, params: SimulateParams, facts: Facts) -> SimulateParams:
         window = "forecast" if is_forecast(params.window, params.horizon) else "train"
-        params = with_model_and_seed(params, facts).model_copy(update={"window": window})
-        fit = fit_summary(facts)
+        params, fit = with_model_and_seed(params, facts), fit_summary(facts)
+        assert params.spec is not None
+        times = params.times or default_times(params.spec, window == "forecast")
+        params = params.model_copy(update={"window": window, "times": times})
         _stretch(params, fit["train_span"], fit["span"])
         return params
 
@@ -67,6 +82,8 @@ class SimulateKind(EnsembleKind[SimulateParams]):
         fit = fit_summary(facts)
         start, end = _stretch(params, fit["train_span"], fit["span"])
         events = fit["train_events"] * ((end - start) / fit["train_span"])
+        if start and params.horizon is None:
+            events = simulated_test_events(fit)
         seconds = _SECONDS_FOR_REPLICATE + _SECONDS_FOR_EVENT * events
         if start and params.model and params.model.excitation == "motifs":
             seconds += _SECONDS_FOR_PAST_EVENT * fit["train_events"]  # slow decays forget nothing
@@ -96,16 +113,29 @@ def _model(params: SimulateParams, fit: Fit) -> Model:
     return fit.model(params.spec)
 
 
+def _realism(params: SimulateParams, fit: Fit) -> Realism:
+    start, end = _stretch(params, fit.window.split, fit.window.simulated_end)
+    return Realism.of(fit.window.events, start, end, params.reach_duration)
+
+
 def _draw(params: SimulateParams, fit: Fit, inputs: Inputs, replicates: range) -> Draws:
     assert params.seed is not None
     forecast = params.window == "forecast"
-    simulator = simulator_of(_model(params, fit), fit.window, forecast, params.horizon)
-    threads = threads_for(simulator.expected, inputs.threads)
-    return draw_replicates(
-        simulator, params.seed, replicates, params.replicates, threads, inputs.progress
+    simulator = simulator_of(
+        _model(params, fit), fit.window, forecast, params.horizon, params.times
     )
+    threads = threads_for(simulator.expected, inputs.threads)
+    given = replicates, params.replicates, threads, inputs.progress, _realism(params, fit)
+    return draw_replicates(simulator, params.seed, *given)
 
 
 def _outcome(params: SimulateParams, fit: Fit, draws: Draws) -> Outcome:
-    start, end = _stretch(params, fit.window.split, fit.window.end)
-    return Outcome(simulation_report(_model(params, fit), fit.window, start, end, draws), params)
+    assert params.times is not None
+    stretch, realism = (
+        _stretch(params, fit.window.split, fit.window.simulated_end),
+        _realism(params, fit),
+    )
+    report = simulation_report(
+        _model(params, fit), fit.window, stretch, params.times, draws, realism
+    )
+    return Outcome(report, params)

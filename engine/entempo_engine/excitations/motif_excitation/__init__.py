@@ -1,1 +1,1 @@
-"""Motif excitation: every event begets follow-ups of each motif, on a ladder of decays."""
+"""Motif excitation, as time x choice: a time layer says when, and the earlier events say who."""

@@ -1,65 +1,150 @@
-"""The background: a time layer's rate times marks, for the events that follow no other."""
+"""Marks that describe the background: the events that follow no other by a motif.
+
+Marks that are fitted to all events describe the follow-ups too. Slow chains, say, make receivers
+look like senders, and then nothing is left for the chains to explain. So the marks' multipliers
+are fitted again with the weights, by EM, and the weights' information allows for that.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from entempo_engine.blocks import Blocks
-from entempo_engine.events import Events
-from entempo_engine.events.window import Window
-from entempo_engine.excitations.motif_excitation import design
-from entempo_engine.excitations.motif_excitation.design import Term
-from entempo_engine.mark_layers import MarkLayer, Marks
-from entempo_engine.numerics.arrays import Floats
-from entempo_engine.progress import Progress
-from entempo_engine.time_layers.rate import Cycle, TimeRate
+from entempo_engine.excitations.motif_excitation.mixture import TOLERANCE, Mixture, Point, combine
+from entempo_engine.mark_layers.marks import Marks
+from entempo_engine.mark_layers.weights import Product, product_totals, sums_by
+from entempo_engine.numerics.arrays import Floats, Ids, Singles
+from entempo_engine.numerics.jit import kernel
+from entempo_engine.numerics.vector_math import sum_of_logs
+
+_IMAGINED = 0.5  # background events for each node, so that none is left without a chance
+
+
+class Background:
+    """Product marks on some events. `multipliers` holds x, y and z, end to end."""
+
+    def __init__(self, marks: Marks, source: Ids, target: Ids) -> None:
+        assert marks.product is not None
+        self._marks, self._product, n = marks, marks.product, marks.n_nodes
+        z, block = self._product.z, self._product.block
+        numbered = replace(z, weight=np.arange(2.0 * n, 2 * n + len(z.weight)))
+        cell = numbered.at(block[source], block[target]).astype(np.int32)
+        self.slots = np.array([source, n + target, cell])
+        # Where each multiplier goes when all pairs are reversed.
+        self._mirror = np.r_[n : 2 * n, :n, 2 * n + np.argsort(z.target, kind="stable")]
+        strength = np.bincount(source, minlength=n) + np.bincount(target, minlength=n)
+        self.imagined = _IMAGINED / 2 * (1 / strength[source] + 1 / strength[target])
+        self.multipliers = np.concatenate([self._product.x, self._product.y, z.weight])
+        self._normalise()
+
+    @property
+    def marks(self) -> Marks:
+        x, y, z = self._split(self.multipliers.copy())
+        product = Product(x, y, self._product.block, replace(self._product.z, weight=z))
+        return replace(self._marks, product=product)
+
+    @property
+    def p(self) -> Floats:
+        return self.multipliers[self.slots].prod(axis=0)
+
+    def climb(self, level: Floats, rest: Floats, most_steps: int) -> None:
+        """Up the sum of log(level p + rest): one round of proportional fitting in each EM step."""
+        n, directed = self._marks.n_nodes, self._marks.directed
+        own, before = np.empty(len(level)), -np.inf
+        for _ in range(most_steps):
+            counts = _count(self.multipliers, self.slots, level, rest, self.imagined, own)
+            if abs((value := sum_of_logs(own, 1.0, 0.0)) - before) < TOLERANCE / 2:
+                break
+            before, counts = value, counts if directed else counts + counts[self._mirror]
+            for part in slice(n), slice(n, 2 * n), slice(2 * n, None):
+                if part.stop is None and not directed:
+                    self.multipliers = np.sqrt(self.multipliers * self.multipliers[self._mirror])
+                totals = self._totals()[part]
+                wanted = counts[part] * (totals.sum() / counts[part].sum())
+                self.multipliers[part] *= wanted / np.where(totals > 0, totals, 1.0)
+            self._normalise()
+
+    def _normalise(self) -> None:
+        cells = slice(2 * self._marks.n_nodes, None)
+        self.multipliers[cells] *= (2 - self._marks.directed) / self._totals()[cells].sum()
+
+    def _totals(self) -> Floats:
+        (x, y, z), cells = self._split(self.multipliers), self._product.z
+        return product_totals(x, y, z, self._product.block, cells.source, cells.target, cells.size)
+
+    def _split(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+        n = self._marks.n_nodes
+        return values[:n], values[n : 2 * n], values[2 * n :]
+
+
+def set_marks(mixture: Mixture, columns: slice, p: Floats) -> None:
+    mixture.design[columns] = mixture.totals[mixture.total_of[columns]] * p.astype(np.float32)
+
+
+class Profile(Mixture):
+    """The same mixture, with the best marks for each theta in these columns."""
+
+    def __init__(self, mixture: Mixture, columns: slice, background: Background) -> None:
+        vars(self).update(vars(mixture))
+        self.columns, self.background = columns, background
+
+    def expand(self, theta: Floats) -> Point:
+        others = theta.copy()
+        others[self.columns] = 0.0
+        level = combine(self.totals[self.total_of[self.columns]], theta[self.columns].copy())
+        self.background.climb(level, combine(self.design, others), most_steps=30)
+        p = self.background.p
+        set_marks(self, self.columns, p)
+        at = super().expand(theta)
+        return _Profiled(self, theta, at.own, at.total, self.background, p, level * p / at.own)
 
 
 @dataclass(frozen=True, eq=False)
-class Background:
-    """`rate` and `marks` are the layers as fitted to all training events, without excitation."""
+class _Profiled(Point):
+    """`chance` is each row's of being due to the background."""
 
-    rate: TimeRate
-    marks: Marks
-    mark_layer: MarkLayer
-    beta: Floats
-
-    def steady(self, cycle: Cycle | None = None) -> TimeRate:
-        return replace(design.steady_part(self.rate), cycle=cycle)
+    background: Background
+    p: Floats
+    chance: Floats
 
     @cached_property
-    def bursts(self) -> list[TimeRate]:
-        """Candidates for self-excitation, each scaled to a largest eta of 1.
+    def value(self) -> float:
+        return super().value + float((self.background.imagined * np.log(self.p)).sum())
 
-        The first is the layer's own, which is nothing if it has none. A global layer may also take
-        any decay of the ladder, since the motifs take over the bursts that its own was fitted to.
-        """
-        rate = self.rate
-        own = replace(rate.scaled(0.0), eta=rate.eta / (rate.branching or 1.0))
-        if rate.per_sender or not rate.branching:
-            return [own]
-        return [own, *(replace(own, beta=np.array([decay])) for decay in self.beta)]
-
-    def terms(self, training: Window, marks: Marks, cycle: Cycle | None, burst: int) -> list[Term]:
-        """The columns STEADY and BURST, at every training event."""
-        pairs = training.events.pairs
-        p = marks.probability(pairs.source, pairs.target)[pairs.of_event]
-        parts = self.steady(cycle), self.bursts[burst]
-        return [design.term(part, training).times(p) for part in parts]
-
-    def refitted_marks(self, events: Events, blocks: Blocks, progress: Progress) -> Marks:
-        marks = self.mark_layer.fit(events, blocks, progress).marks
-        return marks.conditional() if self.rate.per_sender else marks
+    def _own_scores(self, columns: np.ndarray) -> Singles:
+        """Less what the multipliers could explain as well. Their common scale is not free."""
+        scores, background, chance = super()._own_scores(columns), self.background, self.chance
+        weight = chance**2 + background.imagined
+        common = np.einsum("cn,n->c", scores, chance) / weight.sum()
+        for slot in background.slots:
+            _project_out(scores, chance, slot, sums_by(slot, weight, len(background.multipliers)))
+        scores += np.outer(common, chance).astype(np.float32)
+        return scores
 
 
-def unprompted(events: Events, chance: Floats) -> Events:
-    """A sample in which each pair has as many events, to within one, as its chances add up to.
+@kernel
+def _count(
+    multipliers: Floats, slots: Ids, level: Floats, rest: Floats, imagined: Floats, own: Floats
+) -> Floats:
+    """Each multiplier's background events, expected and imagined. Fills in level p + rest."""
+    counts = np.zeros(len(multipliers))
+    for n in range(len(level)):
+        i, j, cell = slots[0, n], slots[1, n], slots[2, n]
+        fresh = level[n] * multipliers[i] * multipliers[j] * multipliers[cell]
+        own[n] = fresh + rest[n]
+        count = fresh / own[n] + imagined[n]
+        counts[i] += count
+        counts[j] += count
+        counts[cell] += count
+    return counts
 
-    Marks fitted to all events also describe the follow-ups: replies, say, make senders look like
-    receivers. Slow follow-ups would then be invented to make up for the misfit.
-    """
-    order, keep = events.pairs.order, np.empty(len(events), bool)
-    keep[order] = np.diff(np.rint(np.cumsum(chance[order])), prepend=0.0) > 0
-    time, source, target = events.time[keep], events.source[keep], events.target[keep]
-    return replace(events, time=time, source=source, target=target)
+
+@kernel
+def _project_out(scores: Singles, chance: Floats, slot: Ids, weight: Floats) -> None:
+    """Leave each row's residuals from a regression on `chance`, with a slope for each slot."""
+    for row in scores:
+        slope = np.zeros(len(weight))
+        for n in range(len(row)):
+            slope[slot[n]] += row[n] * chance[n] / weight[slot[n]]
+        for n in range(len(row)):
+            row[n] -= slope[slot[n]] * chance[n]

@@ -1,4 +1,4 @@
-"""What a fit of motif excitation found beyond its process, and the tables that show it."""
+"""What a fit of motif excitation says of its events' causes, and the tables that show it."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,16 @@ import numpy as np
 import pyarrow as pa
 
 from entempo_engine.events.motif_names import motif_names
+from entempo_engine.excitations.motif_excitation.mixture import Point, combine, dots
+from entempo_engine.excitations.motif_excitation.weights import LASTING, ChoiceFitter
+from entempo_engine.mark_layers.weights import sums_by
 from entempo_engine.model import Model
+from entempo_engine.model.choice import NONE, RULES, terms
+from entempo_engine.model.ladder import exposures
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.reporting.report import table
+
+BACKGROUND_CAUSES = ("baseline", "self_excitation", "lasting_ties")
 
 _CURVE_POINTS = 80
 _BISECTIONS = 60
@@ -16,28 +23,69 @@ _BISECTIONS = 60
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`explained` counts training events by cause: each motif, the baseline, its Hawkes term.
+    """`rho[motif, decay]` is the mean number of such follow-ups that one training event has.
 
-    `std_errors` are those of each motif's mean follow-ups. `choices` maps a name to what was
-    chosen, a number or a word.
+    `std_errors` are those of each motif's sum, and then of the sum of all. `explained` counts
+    training events by cause: each motif, and then BACKGROUND_CAUSES. `choices` maps a name to a
+    number or a word.
     """
 
+    motifs: tuple[str, ...]
+    rho: Floats
+    beta: Floats
     std_errors: tuple[float | None, ...]
     explained: Floats
     choices: dict[str, float | str]
 
+    @classmethod
+    def of(cls, fitter: ChoiceFitter, at: Point, choices: dict[str, float | str]) -> "Findings":
+        """A count of follow-ups is divided by the parents that had time to have them."""
+        events, beta = fitter.events, fitter.beta[LASTING:]
+        (motif, rule), shape = terms(events.directed), (-1, len(fitter.beta))
+        per_row = len(events) / at.mixture.n_rows
+        counts = (per_row * at.theta * at.expected).reshape(shape)
+        per_parent = np.append([0.0] * LASTING, 1 / exposures(events.time, beta, fitter.span))
+        members = [motif == m for m in fitter.motifs]
+        fading = np.array([counts[own, LASTING:].sum(axis=0) for own in members])
+        fresh, lasting = counts[motif == NONE].sum(axis=0), counts[motif != NONE, :LASTING].sum()
+        background = fresh[:LASTING].sum(), fresh[LASTING:].sum(), lasting
+        by_rule = np.bincount(rule[rule != NONE], counts[rule != NONE].sum(axis=1))
+        shares = zip(RULES, (by_rule / (by_rule.sum() or 1.0)).tolist(), strict=True)
+        sums = [per_row * np.outer(own, per_parent).ravel() for own in (*members, motif != NONE)]
+        return cls(
+            tuple(motif_names(events.directed)[m] for m in fitter.motifs),
+            fading * per_parent[LASTING:],
+            beta,
+            tuple(_std_error(at, worth) for worth in sums),
+            np.append(fading.sum(axis=1), background),
+            choices | {f"third_node_{name}": share for name, share in shares},
+        )
+
+
+def _std_error(at: Point, worth: Floats) -> float | None:
+    """Of sum_n a_n, where a_n is the mean `worth` of the column that causes row n.
+
+    The delta method gives the part that is due to the weights. The times are random as well,
+    and the variance of that martingale is sum_n a_n^2.
+    """
+    if not (worth * at.theta).any():
+        return None
+    totals, total_of = at.mixture.totals, at.mixture.total_of
+    a = combine(totals, sums_by(total_of, worth * at.theta, len(totals))) / at.total
+    slope = worth * at.expected - dots(totals, a / at.total)[total_of]
+    return float(np.sqrt(np.einsum("i,ij,j", slope, at.covariance, slope) + (a * a).sum()))
+
 
 def motif_excitation_tables(model: Model) -> dict[str, pa.Table]:
-    follow_ups, findings = model.process.follow_ups, model.details
-    assert follow_ups is not None
-    rho, beta, names = follow_ups.rho, follow_ups.beta, motif_names(follow_ups.directed)
+    findings = model.details
+    rho, beta, names = findings.rho, findings.beta, findings.motifs
     shares = findings.explained / findings.explained.sum()
     values = findings.choices.values()
     return {
         "follow_ups": table(
             motif=names,
             mean_follow_ups=rho.sum(axis=1),
-            std_error=pa.array(findings.std_errors, pa.float64()),
+            std_error=pa.array(findings.std_errors[:-1], pa.float64()),
             median_delay=_delay_quantile(rho, beta, 0.5),
             lower_quartile_delay=_delay_quantile(rho, beta, 0.25),
             upper_quartile_delay=_delay_quantile(rho, beta, 0.75),
@@ -48,8 +96,8 @@ def motif_excitation_tables(model: Model) -> dict[str, pa.Table]:
             motif=np.repeat(names, len(beta)), beta=np.tile(beta, len(names)), rho=rho.ravel()
         ),
         "event_causes": table(
-            cause=[*names, "baseline", "self_excitation"],
-            background=[False] * len(names) + [True, True],
+            cause=[*names, *BACKGROUND_CAUSES],
+            background=[False] * len(names) + [True] * len(BACKGROUND_CAUSES),
             events=findings.explained,
             share=shares,
         ),

@@ -5,139 +5,104 @@ from dataclasses import replace
 
 import numpy as np
 
-from entempo_engine.events.motif_names import motif_names
-from entempo_engine.excitations.motif_excitation.design import BURST, STEADY
-from entempo_engine.excitations.motif_excitation.estimation import Estimation, estimate
-from entempo_engine.excitations.motif_excitation.evidence import RULES
+from entempo_engine.events import Events
+from entempo_engine.events.activity import HOURS
 from entempo_engine.excitations.motif_excitation.findings import Findings
-from entempo_engine.excitations.motif_excitation.validation import FEWEST_HELD_OUT
-from entempo_engine.model import Model, ModelSpec
-from entempo_engine.model.follow_ups import own_pair_motifs
+from entempo_engine.excitations.motif_excitation.mixture import TOLERANCE
+from entempo_engine.excitations.motif_excitation.timing import fit_rates
+from entempo_engine.excitations.motif_excitation.weights import ChoiceFitter
+from entempo_engine.mark_layers import MARK_LAYERS, Marks
+from entempo_engine.model import ChoiceProcess, Model, ModelSpec
+from entempo_engine.model.choice import STRENGTH, terms
 from entempo_engine.model.kappa import DEFAULT_KAPPA
+from entempo_engine.model.ladder import LadderRate
 from entempo_engine.model.layers import Layers
 from entempo_engine.progress import Progress
-from entempo_engine.reporting.report import Estimate, Notice
+from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.time_layers.hawkes import unsettled_notice
+from entempo_engine.time_layers.rate import TimeRate
 
-_NOTABLE_FACTOR = 1.2
+_FEW_EVENTS = 200
+_CYCLES = {0: "none", HOURS: "daily", 7 * HOURS: "weekly"}
 
 
 def fit_motif_excitation(
     layers: Layers, specs: Sequence[ModelSpec], progress: Progress
 ) -> Iterator[Model]:
     for number, spec in enumerate(specs):
-        part = progress.part(number / len(specs), (number + 1) / len(specs))
-        found, plain = estimate(layers, spec, part), layers.model(spec.time, spec.marks)
-        part.step("Scoring motif excitation", 0.85)
-        # A kappa that was validated for the plain marks would come on top of this model's own.
-        mixed_twice = isinstance(layers.kappa, dict) and found.choices.held_out
-        kappa = DEFAULT_KAPPA if mixed_twice else plain.kappa
-        mixed = replace(found.process, marks=found.process.marks.mixed(kappa))
-        train, test = (
-            layers.train.loglik(found.process),
-            layers.test.loglik(mixed) if layers.test else None,
-        )
-        findings = _findings(found)
-        yield Model(
-            spec,
-            found.process,
-            kappa,
-            n_params=plain.n_params + _added_params(found),
-            train_loglik=train,
-            test_loglik=test,
-            estimates=(*_background_estimates(spec, found), *_rho_estimates(found, findings)),
-            notices=tuple(_notices(spec, found)),
-            convergence=found.solution.convergence,
-            stable=found.process.branching < 1,
-            details=findings,
-        )
+        model = _fit(layers, spec, progress.part(number / len(specs), (number + 1) / len(specs)))
+        progress.step("Scoring motif excitation", (number + 0.8) / len(specs))
+        test = layers.test.loglik(model.after_split) if layers.test else None
+        yield replace(model, train_loglik=layers.train.loglik(model.process), test_loglik=test)
 
 
-def _added_params(found: Estimation) -> int:
-    """Every rho that could be positive, the third nodes' weights, the cycle and the choices."""
-    rho, cycle = found.follow_ups.rho, found.process.rate.cycle
-    own_pair = own_pair_motifs(found.follow_ups.directed)
-    n_rho = rho.size if found.process.marks.n_nodes > 2 else rho[:own_pair].size
-    uniform_share_and_level = 2 if found.choices.held_out else 0
-    n_cycle = len(cycle.factors) - 1 if cycle else 0
-    return n_rho + found.third_node_params + n_cycle + uniform_share_and_level
+def _fit(layers: Layers, spec: ModelSpec, progress: Progress) -> Model:
+    def marks_of(events: Events) -> Marks:
+        blocks = layers.blocks_of(events) if "block" in spec.marks else layers.blocks
+        return MARK_LAYERS[spec.marks].fit(events, blocks, progress).marks
 
+    progress.step("Fitting motif excitation")
+    training, timing, marking = layers.window.training, layers.time[spec.time], layers.marks
+    rate: TimeRate | LadderRate = timing.rate
+    later_rate, n_params = rate, timing.n_params + marking[spec.marks].n_params
+    if spec.time == "hawkes":
+        rate, later_rate = fit_rates(training, progress)
+        n_params += len(rate.baseline) + len(rate.eta) + rate.clock.n_params - timing.n_params
+    fitter = ChoiceFitter(layers.window.observed_training, rate.per_sender, progress)
+    within = fitter.describe(marking[spec.marks].marks)
+    progress.step("Fitting motif excitation for later events", 0.5)
+    later, held_out = fitter.predict(within.parts, marks_of)
 
-def _findings(found: Estimation) -> Findings:
-    solution, choices, shape = found.solution, found.choices, found.follow_ups.rho.shape
-    motif_of_column = np.append(np.repeat(np.arange(shape[0]), shape[1]), [-1, -1])
-    by_motif = solution.explained[:STEADY].reshape(shape).sum(axis=1)
-    shares = zip(RULES, choices.shares.tolist(), strict=True)
-    return Findings(
-        tuple(solution.std_error(1.0 * (motif_of_column == m)) for m in range(shape[0])),
-        np.append(by_motif, solution.explained[STEADY:]),
-        {
-            "held_out_events": float(choices.held_out),
-            **{f"third_node_{rule}": share for rule, share in shares},
-            "uniform_share": choices.uniform_share,
-            "cycle": choices.cycle or "none",
-            "branching_ceiling": choices.ceiling,
-            "training_baseline_factor": found.count_factor,
-            "later_baseline_factor": choices.level,
-        },
+    found, choice = within.found, within.choice
+    cycle = _CYCLES[len(rate.clock.factors) if isinstance(rate, LadderRate) else 0]
+    findings = Findings.of(fitter, found.at, {"held_out_events": float(held_out), "cycle": cycle})
+    n_params += int(found.at.mixture.allowed.sum()) - 1
+    if choice.weights[terms(training.events.directed).rule == STRENGTH].any():
+        n_params += int((choice.popularity[: 1 + training.events.directed] > 1).sum())
+    settings = {"decays": len(choice.beta), "rows": found.at.mixture.n_rows, "tolerance": TOLERANCE}
+    steps = len(found.trace) - 1
+    return Model(
+        spec,
+        ChoiceProcess(rate, within.marks, choice),
+        # A kappa that was validated for the plain marks would come on top of this model's own mix.
+        DEFAULT_KAPPA if isinstance(layers.kappa, dict) else layers.kappa,
+        n_params,
+        train_loglik=np.nan,
+        test_loglik=None,
+        estimates=(*_rate_estimates(rate, later_rate, training.split), *_rho_estimates(findings)),
+        notices=tuple(_notices(training.n_train, found.converged)),
+        convergence=Convergence(settings, steps, found.converged, "loglik", found.trace),
+        stable=rate.branching < 1,
+        details=findings,
+        later=ChoiceProcess(later_rate, within.marks, later),
     )
 
 
-def _background_estimates(spec: ModelSpec, found: Estimation) -> Iterator[Estimate]:
-    """The baselines are not at the maximum of the likelihood, so they have no standard errors."""
-    rate, solution = found.process.rate, found.solution
-    if rate.baseline.size == 1:
-        yield Estimate("mu", float(rate.baseline[0, 0]))
-        yield Estimate("mu_after", float(rate.baseline_after[0]))
-    else:
-        yield Estimate("c", float(solution.theta[STEADY] * found.count_factor))
-        yield Estimate("c_after", float(solution.theta[STEADY] * found.choices.level))
-    if rate.branching or spec.time == "hawkes":
-        error = solution.std_error(np.eye(len(solution.theta))[BURST])
-        yield Estimate("largest_eta" if rate.per_sender else "eta", rate.branching, error)
-    if rate.branching and not rate.per_sender:
-        yield Estimate("beta", float(rate.beta[0]))
+def _rate_estimates(
+    rate: TimeRate | LadderRate, later: TimeRate | LadderRate, split: float
+) -> Iterator[Estimate]:
+    """Any other time layer is the one that the `parameters` table already has."""
+    if isinstance(rate, LadderRate) and isinstance(later, LadderRate):
+        widths = np.diff(rate.edges(0.0, float(rate.clock.tau(split))))
+        yield Estimate("mu", float(np.average(rate.baseline, weights=widths)))
+        yield Estimate("eta", rate.branching)
+        yield Estimate("mu_after", float(later.baseline[0]))
+        yield Estimate("eta_after", later.branching)
 
 
-def _rho_estimates(found: Estimation, findings: Findings) -> Iterator[Estimate]:
-    follow_ups = found.follow_ups
-    all_rho = np.append(np.ones(follow_ups.rho.size), [0.0, 0.0])
-    yield Estimate("rho", follow_ups.branching, found.solution.std_error(all_rho))
-    names, totals = motif_names(follow_ups.directed), follow_ups.rho.sum(axis=1).tolist()
-    for name, total, error in zip(names, totals, findings.std_errors, strict=True):
-        yield Estimate(f"rho_{name}", total, error)
+def _rho_estimates(findings: Findings) -> Iterator[Estimate]:
+    *errors, whole = findings.std_errors
+    yield Estimate("rho", float(findings.rho.sum()), whole)
+    for name, rho, error in zip(findings.motifs, findings.rho, errors, strict=True):
+        yield Estimate(f"rho_{name}", float(rho.sum()), error)
 
 
-def _notices(spec: ModelSpec, found: Estimation) -> Iterator[Notice]:
-    choices, rate = found.choices, found.process.rate
-    if not choices.held_out:
+def _notices(n_train: int, converged: bool) -> Iterator[Notice]:
+    if n_train < _FEW_EVENTS:
         message = (
-            f"Fewer than {FEWEST_HELD_OUT} training events can be held out, so {spec} is not "
-            "validated: third nodes go by strength, and its many parameters are poorly measured."
+            f"With only {n_train} training events, follow-ups are poorly measured, and slow ones "
+            "go unseen."
         )
         yield Notice("motifs_not_validated", message, "follow_ups")
-    if found.process.branching > choices.ceiling - 1e-4:
-        message = (
-            f"In {spec}, an event's mean number of children is held at {choices.ceiling:g}, which "
-            "keeps the model stable and mostly shrinks the slowest follow-ups. Standard errors "
-            "ignore this bound."
-        )
-        yield Notice("branching_at_ceiling", message, "follow_ups")
-    if not 1 / _NOTABLE_FACTOR < found.count_factor < _NOTABLE_FACTOR:
-        message = (
-            f"In {spec}, the training baseline is {found.count_factor:.3g} times its likeliest "
-            "value, so that simulations, which start with no history, match the observed count. "
-            "The test score does not use it."
-        )
-        yield Notice("baseline_matches_count", message, "parameters")
-    if rate.baseline.size > 1:
-        message = (
-            f"{spec} is fitted in two stages: the time layer first, and then its scale with the "
-            "follow-ups. Standard errors take the first stage as known."
-        )
-        yield Notice("motifs_two_stage", message, "parameters")
-    if spec.time == "hawkes" and not rate.branching:
-        message = f"Self-excitation adds nothing to {spec}, so its background has eta = 0."
-        yield Notice("poisson_fallback", message, "models")
-    if not found.solution.convergence.converged:
+    if not converged:
         yield unsettled_notice("models")

@@ -9,8 +9,7 @@ import numpy as np
 from entempo_engine.errors import InputError
 from entempo_engine.excitations.reply.history import ReplyHistory
 from entempo_engine.excitations.reply.joint import fit_jointly
-from entempo_engine.model import Model, ModelSpec
-from entempo_engine.model.follow_ups import FollowUps
+from entempo_engine.model import Model, ModelSpec, Process, Replies
 from entempo_engine.model.layers import Layers
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import Progress
@@ -100,9 +99,9 @@ class _Fitter:
             fit = self._joint(spec, p)
         else:
             fit = replace(self._two_stage(spec.time, spec.marks, p), notices=(_TWO_STAGES,))
-        rate = fit.own_rate or plain.process.rate.scaled(fit.c)
-        follow_ups = FollowUps.replies(fit.rho, fit.beta_rho) if fit.rho else None
-        process = replace(plain.process, rate=rate, follow_ups=follow_ups)
+        rate = fit.own_rate or self.layers.time[spec.time].rate.scaled(fit.c)
+        replies = Replies(fit.rho, fit.beta_rho) if fit.rho else None
+        process = Process(rate, plain.process.marks, replies)
         return replace(
             plain,
             spec=spec,

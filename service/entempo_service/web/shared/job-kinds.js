@@ -45,7 +45,7 @@ export const KINDS = {
   simulate: {
     name: "Simulation",
     action: "Simulate",
-    common: ["model", "window", "horizon", "replicates"],
+    common: ["model", "window", "horizon", "times", "replicates"],
   },
 };
 

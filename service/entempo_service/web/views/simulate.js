@@ -2,49 +2,35 @@
 
 import { plot, rule } from "../shared/charts.js";
 import { BLUE } from "../shared/colours.js";
-import { button, figures, live } from "../shared/dom.js";
-import { menu, toolbar } from "../shared/choices.js";
-import { column, count, fixed, modelName, number } from "../shared/format.js";
+import { figures } from "../shared/dom.js";
+import { drawnEvents, LISTED_REPLICATES } from "../shared/drawn-events.js";
+import { column, fixed, modelName, number } from "../shared/format.js";
+import { realism } from "../shared/realism.js";
 import { panel } from "../shared/result.js";
-import { browser, timeColumn } from "../shared/tables.js";
 
-const PLOTTED_REPLICATES = 10_000;
+const KEPT = {
+  observed: " The times are the data's own.",
+  observed_senders: " The times and their senders are the data's own.",
+};
 
 export async function simulate(result) {
   const { summary, clock } = result;
-  const shown = [{ key: "source" }, { key: "target" }, timeColumn(clock), { key: "replicate" }];
   const window = summary.window === "train" ? "the training window" : "a forecast";
-  const about = `${modelName(summary.model)}, over ${window}: ${clock.range(summary.start, summary.end)}.`;
-  const rows = await result.rows("replicates", { limit: PLOTTED_REPLICATES });
-  const options = rows.map(({ replicate }) => [String(replicate), number(replicate)]);
-  const replicate = menu("Replicate", "replicate", [["", "All"], ...options]);
-  const filter = () => (replicate.value ? `replicate:eq:${replicate.value}` : []);
-  const events = await live([replicate], async () => {
-    const size = (rows.find((row) => String(row.replicate) === replicate.value) ?? summary).events;
-    const save = () => result.save("events", filter());
-    return [
-      toolbar(button(`Download ${count(size, "event")}`, save, { tone: "primary" })),
-      await browser(result, "events", shown, { limit: 10, filter: filter() }),
-    ];
-  });
+  const about = `${modelName(summary.model)}, over ${window}: ${clock.range(summary.start, summary.end)}.${KEPT[summary.times] ?? ""}`;
   return [
     figures({
       Replicates: number(summary.replicates),
       "Mean events": fixed(summary.mean_events, 0),
       "Events in the data": summary.observed_events !== null && number(summary.observed_events),
     }),
-    panel(
-      result,
-      "events",
-      { title: "Simulated events", about, noticed: [null, "events"], filter },
-      summary.replicates > 1 && toolbar(replicate),
-      events,
-    ),
-    summary.replicates > 1 && sizes(result, rows),
+    await realism(result),
+    await drawnEvents(result, { title: "Simulated events", about, noticed: [null, "events"] }),
+    summary.replicates > 1 && !KEPT[summary.times] && (await sizes(result)),
   ];
 }
 
-function sizes(result, rows) {
+async function sizes(result) {
+  const rows = await result.rows("replicates", { limit: LISTED_REPLICATES });
   const { observed_events: observed, replicates } = result.summary;
   const bars = {
     type: "histogram",
