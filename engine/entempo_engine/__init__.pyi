@@ -1,5 +1,7 @@
 from .compare import Comparison as Comparison
 from .compare import compare_models as compare_models
+from .effects.fitting import fit_effects as fit_effects
+from .effects.recommendation import recommend as recommend
 from .errors import InputError as InputError
 from .events import Events as Events
 from .example import example_events as example_events
@@ -10,6 +12,7 @@ from .motifs.analysis import analyse_motifs as analyse_motifs
 from .motifs.delays import motif_rates as motif_rates
 from .prediction.report import predict as predict
 from .reading.attributes import read_attributes as read_attributes
+from .reading.pair_attributes import read_pair_attributes as read_pair_attributes
 from .reading.pieces import append_events as append_events
 from .reading.reader import read_events as read_events
 from .reporting.report import Report as Report

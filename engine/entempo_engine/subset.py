@@ -94,7 +94,7 @@ def _until(events: Events, end: Instant) -> Flags:
     return events.time <= events.clock.end_offset(end, events.slack) + events.slack
 
 
-def _bounds(events: Events, periods: Sequence[Sequence[Instant]]) -> tuple[Floats, Floats]:
+def period_bounds(events: Events, periods: Sequence[Sequence[Instant]]) -> tuple[Floats, Floats]:
     """Starts and ends in engine time. One within rounding of an event is put exactly on it."""
     if not len(periods) or any(isinstance(period, str) or len(period) != 2 for period in periods):
         raise InputError("bad_periods", "Write periods as [[start, end], [start, end], ...].")
@@ -111,13 +111,13 @@ def _bounds(events: Events, periods: Sequence[Sequence[Instant]]) -> tuple[Float
 
 
 def _in_periods(events: Events, periods: Sequence[Sequence[Instant]]) -> Flags:
-    starts, ends = _bounds(events, periods)
+    starts, ends = period_bounds(events, periods)
     inside = (events.time >= starts.min()) & (events.time <= ends.max())
     return inside & Periods.of(starts, ends).hold(events.time)
 
 
 def _with_periods(events: Events, periods: Sequence[Sequence[Instant]]) -> Events:
-    return events.watched(Periods.of(*_bounds(events, periods)))
+    return events.watched(Periods.of(*period_bounds(events, periods)))
 
 
 def _without_silences(events: Events, longest: Length) -> Events:

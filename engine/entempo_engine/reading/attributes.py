@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _NO_OPTIONS, _USUAL_LIMITS = AttributeOptions(), ReadLimits()
 _MAX_CELLS = 5_000_000
+_OF_PAIRS = "pair", "columns with source and target"
 
 
 @dataclass(frozen=True)
@@ -52,16 +53,16 @@ def read_attributes(
     {'ann': '2A', 'bo': '2B'}
     """
     options = replace(options, **choices)
-    with open_table(data, options, partial(_find_top, options=options), limits, progress) as table:
+    with open_table(data, options, partial(find_top, options=options), limits, progress) as table:
         if table.width < 2:
             message = "Node attributes need a column of node ids and at least one more."
             raise InputError("not_attributes", message)
         node = _node_column(table) if options.node is None else table.index("node", options.node)
-        rows, without_node = _rows_by_node(table, node, progress)
+        rows, without_node = rows_by_key(table, (node,), progress)
         columns = {
             name: values
-            for k, name in enumerate(_distinct_names(table))
-            if k != node and (values := {label: row[k] for label, row in rows.items() if row[k]})
+            for k, name in enumerate(distinct_names(table))
+            if k != node and (values := {label: row[k] for (label,), row in rows.items() if row[k]})
         }
         if len(longest := max(rows, key=len, default="")) > MAX_LABEL_LENGTH:
             raise too_large(f"The id {shown(longest)!r}", MAX_LABEL_LENGTH, "characters")
@@ -90,7 +91,7 @@ def read_attributes(
     return Attributes(columns, report, tuple(notices))
 
 
-def _find_top(head: Rows, source: Source, options: AttributeOptions) -> Top:
+def find_top(head: Rows, source: Source, options: AttributeOptions) -> Top:
     lines = top_lines(head)
     plain = [line for line in lines if not line.comment] or lines
     width = commonest_width([line.cells for line in plain], least=2)
@@ -132,7 +133,7 @@ def _node_column(table: Table) -> int:
     return max(range(min(table.width, 20)), key=merit)
 
 
-def _distinct_names(table: Table) -> list[str]:
+def distinct_names(table: Table) -> list[str]:
     names = [shown(name) or "column" for name in table.names]
     counts = Counter(names)
     return [
@@ -141,8 +142,12 @@ def _distinct_names(table: Table) -> list[str]:
     ]
 
 
-def _rows_by_node(table: Table, node: int, progress: Progress) -> tuple[dict[str, list[str]], int]:
-    by_node: dict[str, list[str]] = {}
+def rows_by_key(
+    table: Table, ids: tuple[int, ...], progress: Progress
+) -> tuple[dict[tuple[str, ...], list[str]], int]:
+    """The rows by their node or pair, and how many lack an id."""
+    by_key: dict[tuple[str, ...], list[str]] = {}
+    each, options = ("node", "column with node") if len(ids) == 1 else _OF_PAIRS
     without_node = cells = 0
     for rows in table.blocks():
         progress.check()
@@ -155,15 +160,16 @@ def _rows_by_node(table: Table, node: int, progress: Progress) -> tuple[dict[str
             raise InputError("bad_row", message, line=line)
         for line, row in zip(rows.lines.tolist(), rows.lists(), strict=True):
             row = [*map(node_label, row), *[""] * table.width][: table.width]
-            if not row[node]:
+            if not all(key := tuple(row[k] for k in ids)):
                 without_node += 1
-            elif by_node.setdefault(row[node], row) != row:
+            elif by_key.setdefault(key, row) != row:
+                value = ", ".join(map(shown, key))
                 raise InputError(
-                    "repeated_node",
-                    f"{table.source.place(line)} gives {shown(row[node])!r} other values than an "
-                    "earlier row. Keep one row for each node, or name the ids' column with node.",
+                    f"repeated_{each}",
+                    f"{table.source.place(line)} gives {value!r} other values than an earlier "
+                    f"row. Keep one row for each {each}, or name the ids' {options}.",
                     line=line,
-                    value=shown(row[node]),
+                    value=value,
                 )
-    whole = whole_ids(by_node)
-    return {whole.get(label, label): row for label, row in by_node.items()}, without_node
+    whole = whole_ids({label for key in by_key for label in key})
+    return {tuple(whole.get(n, n) for n in key): row for key, row in by_key.items()}, without_node

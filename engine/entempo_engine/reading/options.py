@@ -111,6 +111,13 @@ class AttributeOptions(TableOptions):
     node: str | None = _option(None, "The node ids' column: a header name or a number from 1.")
 
 
+@dataclass(frozen=True, kw_only=True)
+class PairAttributeOptions(TableOptions):
+    source: str | None = _option(None, "The sources' column: a header name or a number from 1.")
+    target: str | None = _option(None, "The targets' column: a header name or a number from 1.")
+    symmetric: bool = _option(False, "Whether a row also holds from its target to its source.")
+
+
 @dataclass(frozen=True)
 class ReadLimits:
     max_bytes: int = 2 * 2**30  # after decompression

@@ -32,6 +32,10 @@ HEADLINES = {
     "shuffle": Headline("realism"),
     "simulate": Headline("events"),
     "reconstruct": Headline("ties", "source,target,events,probability,log_odds", "-log_odds"),
+    "effects": Headline(
+        "coefficients", "effect,estimate,std_error,z,p_value,lower,upper,rate_ratio"
+    ),
+    "recommend": Headline("partners"),
     "predict": Headline("pairs"),
 }
 

@@ -1,0 +1,1 @@
+"""Relational event models: why this pair interacted, and who is next."""

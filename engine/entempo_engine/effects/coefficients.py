@@ -1,0 +1,92 @@
+"""The table that one would publish, and the notices on terms that it leaves empty."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+from scipy.special import ndtr, ndtri
+
+from entempo_engine.effects.design import Design
+from entempo_engine.effects.estimation import Estimates
+from entempo_engine.effects.terms import INTERCEPT
+from entempo_engine.reporting.report import Notice, table
+
+Z_95 = float(ndtri(0.975))
+_NAMED = 8
+_LIMITS = {1.0: "+infinity", -1.0: "-infinity"}
+
+
+def coefficient_table(names: list[str], found: Estimates) -> pa.Table:
+    shown = found.finite & found.converged
+    estimate = np.where(shown, found.theta, np.nan)
+    error = np.sqrt(np.where(shown, found.variance, np.nan))
+    lower, upper = estimate - Z_95 * error, estimate + Z_95 * error
+    problems = [
+        _problem(found, term) or (None if found.converged else "not_converged")
+        for term in range(len(names))
+    ]
+    with np.errstate(over="ignore"):
+        return table(
+            effect=names,
+            estimate=estimate,
+            std_error=error,
+            z=estimate / error,
+            p_value=2 * ndtr(-np.abs(estimate / error)),
+            lower=lower,
+            upper=upper,
+            rate_ratio=np.exp(estimate),
+            rate_ratio_lower=np.exp(lower),
+            rate_ratio_upper=np.exp(upper),
+            problem=pa.array(problems, pa.string()),
+        )
+
+
+def _problem(found: Estimates, term: int) -> str | None:
+    if term in found.redundant:
+        return "collinear" if found.redundant[term] else "constant"
+    return "separating" if found.runaway[term] else None
+
+
+def term_notices(design: Design, found: Estimates) -> Iterator[Notice]:
+    names = design.terms.names
+    if not found.converged:
+        message = "The fit did not converge, so it gives no estimates. Try fewer effects, and "
+        yield Notice("not_converged", f"{message}counts as logarithms.")
+    if runaway := np.flatnonzero(found.runaway).tolist():
+        ways = (f"{names[p]} ({_LIMITS.get(found.runaway[p], 'any value')})" for p in runaway)
+        among = "non-events" if design.controls is None else "the sampled non-events"
+        advice = "" if design.controls is None else " More `controls` may give an estimate."
+        yield Notice(
+            "separating_effects",
+            f"No finite estimate exists for {_listed(ways)}: the likelihood rises for ever that "
+            f"way, as some events are told perfectly from {among}. The other estimates are "
+            f"those at the limit.{advice}",
+            "coefficients",
+        )
+    if constant := [names[p] for p, others in found.redundant.items() if not others]:
+        rivals = "a sender's possible receivers" if design.per_sender else "the possible pairs"
+        where = "is 0 throughout" if design.timed else f"never differs between {rivals}"
+        advice = "" if design.timed else " It can still enter an interaction."
+        message = f"Constant, and so left out: {_listed(constant)}. Such a term {where}."
+        yield Notice("constant_effects", message + advice, "coefficients")
+    if collinear := [
+        f"{names[p]} ({_given_by([names[q] for q in others])})"
+        for p, others in found.redundant.items()
+        if others
+    ]:
+        yield Notice(
+            "collinear_effects",
+            f"Collinear, and so left out: {_listed(collinear)}. The terms named in brackets "
+            "carry their effect too.",
+            "coefficients",
+        )
+
+
+def _given_by(others: list[str]) -> str:
+    return "constant, like the intercept" if others == [INTERCEPT] else f"from {_listed(others)}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    every = list(names)
+    more = f" and {len(every) - _NAMED} more" if len(every) > _NAMED else ""
+    return ", ".join(every[:_NAMED]) + more

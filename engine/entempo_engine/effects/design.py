@@ -1,0 +1,197 @@
+"""The rows that a model is fitted to: every possible pair where that is cheap, or a sample."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from entempo_engine.effects.calendar import DAY, HOUR, Calendar
+from entempo_engine.effects.candidates import BATCH_ROWS, Candidates, batches
+from entempo_engine.effects.likelihood import Block, ChoiceSets, Contrasts, Exposures, Spells
+from entempo_engine.effects.moments import Moments
+from entempo_engine.effects.names import OF_CALENDAR
+from entempo_engine.effects.sampling import Sampler
+from entempo_engine.effects.spells import Updates
+from entempo_engine.effects.study import Part
+from entempo_engine.effects.terms import Sweep, Terms
+from entempo_engine.errors import InputError
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.progress import Progress
+
+Controls = int | Literal["all"] | None
+
+# A row takes a cell of four bytes for each term, and about four more.
+SPARE_CELLS = 4
+CHEAP_CELLS = 150_000_000
+MOST_CELLS = 1_500_000_000
+_SAMPLED_ROWS = 3_000_000
+_FEWEST_CONTROLS, _MOST_CONTROLS = 5, 100
+
+
+def usual_controls(n_events: int) -> int:
+    """The same for any effects, so that models of the same events share their non-events."""
+    return min(max(_SAMPLED_ROWS // n_events, _FEWEST_CONTROLS), _MOST_CONTROLS)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """`controls` is the number of non-events drawn for each event, or None for all pairs."""
+
+    terms: Terms
+    timed: bool
+    per_sender: bool
+    seed: int
+    controls: int | None = None
+
+    def settled(
+        self, controls: Controls, parts: list[Part | None], half_life: float | None, fits: int = 1
+    ) -> "Design":
+        """Exact if that is asked for, or if it is cheap for so many fits."""
+        width, given = len(self.terms) + SPARE_CELLS, [part for part in parts if part]
+        if isinstance(controls, int):
+            rows = max(map(len, given)) * (controls + 1.0)
+        else:
+            limit = MOST_CELLS if controls == "all" else CHEAP_CELLS / math.sqrt(fits)
+            rows = max(self._exact_rows(part, half_life, limit / width) for part in given)
+            if rows * width <= limit:
+                return self
+            if controls is None:
+                return self.settled(usual_controls(sum(map(len, given))), parts, half_life)
+        if controls == "all" or rows * width > MOST_CELLS:
+            raise InputError(
+                "too_large",
+                f"This fit would hold at least {rows:,.0f} rows of {len(self.terms)} terms, in "
+                f"{4 * rows * width / 2**30:,.0f} GiB. Give fewer `controls`, or a smaller subset.",
+            )
+        return replace(self, controls=controls)
+
+    def blocks(self, part: Part, half_life: float | None, progress: Progress) -> list[Block]:
+        sweep = self.terms.sweep(half_life)
+        if self.controls is not None:
+            history, rng = self.terms.history, np.random.default_rng([self.seed, part.first])
+            sampler = Sampler(history, self.per_sender, rng)
+            if self.timed:
+                made = _contrasts(part, sweep, sampler, self.controls, rng)
+            else:
+                positions = np.arange(part.first, part.stop, dtype=np.int32)
+                cases = Candidates.observed(part.study, positions)
+                made = sampled_sets(cases, sweep, sampler, self.controls)
+        elif self.per_sender:
+            made = _receiver_sets(part, sweep, self.terms.sweep(half_life))
+        else:
+            made = self._all_pairs(part, half_life, sweep)
+        blocks = []
+        for block, done in made:
+            progress.step("computing the statistics", done)
+            blocks.append(block)
+        return blocks
+
+    def uniform_loglik(self, part: Part) -> float:
+        """With no effect at all."""
+        events, count = part.study.events, len(part)
+        if self.timed:
+            return count * (math.log(count / (part.exposure * events.possible.count)) - 1)
+        chances = events.possible.uniform(self.per_sender)
+        return float(np.log(chances[events.source[part.first : part.stop]]).sum())
+
+    def _exact_rows(self, part: Part, half_life: float | None, limit: float) -> float:
+        """Or, where it is plain that they pass the limit, a smaller number that does."""
+        possible, calendar = part.study.events.possible, self._calendar(part)
+        if self.per_sender:
+            return float(possible.receivers[_acts(part)[0].source].sum())
+        turns = (part.end - part.start) / calendar.step if calendar and self.timed else 0
+        if (least := max(possible.count, turns)) > limit:
+            return least
+        return float(self._updates(part, half_life).sizes.sum(dtype=float))
+
+    def _calendar(self, part: Part) -> Calendar | None:
+        names = {factor.name for factor in self.terms.factors} & OF_CALENDAR.keys()
+        return (
+            Calendar(part.study.events.clock, HOUR if "hour" in names else DAY) if names else None
+        )
+
+    def _updates(self, part: Part, half_life: float | None) -> Updates:
+        if self.timed:
+            moments = Moments.of_waits(part, self._calendar(part), half_life)
+        else:
+            moments = Moments.of_events(part, self._calendar(part))
+        return Updates(part.study, moments, self.terms.factors, bool(half_life))
+
+    def _all_pairs(
+        self, part: Part, half_life: float | None, sweep: Sweep
+    ) -> Iterator[tuple[Block, float]]:
+        updates, of_events = self._updates(part, half_life), self.terms.sweep(half_life)
+        first_case = np.concatenate([[part.first], updates.moments.seen[1:], [part.stop]])
+        for some, rows, starts, stops in updates.blocks():
+            cases = Candidates.observed(part.study, slice(*first_case[[some.start, some.stop]]))
+            x, observed = sweep(rows), _total(of_events(cases))
+            weight, done = updates.moments.weight[some], some.stop / len(first_case)
+            if self.timed:
+                elapsed = np.append(0.0, np.cumsum(weight))
+                exposure = elapsed[stops] - np.repeat(elapsed[:-1], np.diff(starts))
+                yield Exposures(x, observed, exposure), done
+            elif updates.afresh:
+                yield ChoiceSets(x, observed, starts, weight), done
+            else:
+                yield Spells(x, observed, starts, weight, stops), done
+
+
+def sampled_sets(
+    cases: Candidates, sweep: Sweep, sampler: Sampler, controls: int
+) -> Iterator[tuple[Block, float]]:
+    """Nested case-control. The offsets make each set's sum an estimate of Z."""
+    for some in batches(np.full(len(cases), controls + 1)):
+        rows, starts, chance = sampler.around(cases[some], controls)
+        x, offset = sweep(rows), -np.log(chance * (controls + 1)).astype(np.float32)
+        block = ChoiceSets(x, _total(x[:, starts[:-1]]), starts, np.ones(len(starts) - 1), offset)
+        yield block, some.stop / len(cases)
+
+
+def _contrasts(
+    part: Part, sweep: Sweep, sampler: Sampler, controls: int, rng: np.random.Generator
+) -> Iterator[tuple[Block, float]]:
+    """The events, among non-events at the times of a Poisson process over the watched time."""
+    study, rate = part.study, controls * len(part) / part.exposure
+    times, step = study.events.time, max(BATCH_ROWS // (controls + 1), 1)
+    for first in range(part.first, part.stop, step):
+        stop = min(first + step, part.stop)
+        start = part.start if first == part.first else times[first - 1]
+        low, high = study.watched([start, part.end if stop == part.stop else times[stop - 1]])
+        drawn = study.when(np.sort(rng.uniform(low, high, rng.poisson(rate * (high - low)))))
+        seen = np.searchsorted(times, drawn).clip(first, stop).astype(np.int32)
+        cases = Candidates.observed(study, slice(first, stop))
+        nobody = np.zeros(len(drawn), np.int32)
+        order = np.argsort(np.append(cases.seen, seen), kind="stable")
+        rows = Candidates(
+            np.append(cases.time, drawn),
+            np.append(cases.seen, seen),
+            np.append(cases.source, nobody),
+            np.append(cases.target, nobody),
+        )[order]
+        chance = sampler.redraw(rows, order >= len(cases))
+        x, is_event = sweep(rows[chance > 0]), order[chance > 0] < len(cases)
+        log_rate = np.log(rate * chance[chance > 0]).astype(np.float32)
+        yield Contrasts(x, _total(x[:, is_event]), log_rate), (stop - part.first) / len(part)
+
+
+def _receiver_sets(part: Part, sweep: Sweep, of_events: Sweep) -> Iterator[tuple[Block, float]]:
+    possible, (acts, firsts) = part.study.events.possible, _acts(part)
+    for some in batches(possible.receivers[acts.source]):
+        rows, starts = acts[some].with_every_receiver(possible)
+        cases = Candidates.observed(part.study, slice(firsts[some.start], firsts[some.stop]))
+        chosen = np.diff(firsts[some.start : some.stop + 1]).astype(float)
+        block = ChoiceSets(sweep(rows), _total(of_events(cases)), starts, chosen)
+        yield block, some.stop / len(acts)
+
+
+def _acts(part: Part) -> tuple[Candidates, Counts | Ids]:
+    """The first event of each sender at each instant, and their positions, closed by the stop."""
+    cases = Candidates.observed(part.study, slice(part.first, part.stop))
+    opens = np.flatnonzero(np.diff(cases.seen, prepend=-1) | np.diff(cases.source, prepend=-1))
+    return cases[opens], np.append(opens + part.first, part.stop)
+
+
+def _total(x: np.ndarray) -> Floats:
+    return x.sum(axis=1, dtype=float)

@@ -1,0 +1,217 @@
+"""Fits a relational event model, and reports it."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from entempo_engine.effects.coefficients import Z_95, coefficient_table, term_notices
+from entempo_engine.effects.design import Controls, Design
+from entempo_engine.effects.estimation import Estimates, estimate
+from entempo_engine.effects.export import USUAL_ROWS, statistics_table
+from entempo_engine.effects.given import node_columns, pair_columns
+from entempo_engine.effects.half_life import FITS, HalfLife, best_half_life, ladder
+from entempo_engine.effects.history import History
+from entempo_engine.effects.likelihood import Likelihood
+from entempo_engine.effects.names import Vocabulary, check_model
+from entempo_engine.effects.ranks import rank_events
+from entempo_engine.effects.study import Part, Study
+from entempo_engine.effects.terms import Columns, Terms
+from entempo_engine.errors import InputError
+from entempo_engine.events import Events
+from entempo_engine.events.gaps import gap_notices
+from entempo_engine.events.lengths import Length
+from entempo_engine.events.window import Split
+from entempo_engine.progress import SILENT, Progress
+from entempo_engine.reporting.report import Notice, Report
+from entempo_engine.reporting.status import shows_progress
+from entempo_engine.subset import Subset
+
+ESTIMATE = "estimate"
+
+
+@shows_progress
+def fit_effects(
+    events: Events,
+    effects: Sequence[str] | None = None,
+    *,
+    attributes: Any = None,
+    pair_attributes: Any = None,
+    subset: Subset | Mapping[str, Any] | None = None,
+    timing: str = "order",
+    choice: str = "pair",
+    half_life: Length | None = None,
+    controls: Controls = None,
+    silent_nodes: bool = False,
+    split: Split | Mapping[str, Any] | float | None = None,
+    statistics_rows: int = USUAL_ROWS,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Report:
+    """Estimate what makes a pair more likely to be the next to interact.
+
+    `attributes` and `pair_attributes` are files, DataFrames, or dicts of {node: value} and of
+    {(source, target): value} by name. `half_life` is a length of time or "estimate". `controls` is
+    the number of non-events to draw for each event, or "all"; by default the fit is exact where
+    that is cheap.
+
+    >>> import entempo_engine as en
+    >>> events = en.example_events(days=7)
+    >>> group = {node: node.split("-")[0] for node in events.labels}
+    >>> fit = en.fit_effects(events, ["ab_ba", "same:group"], attributes={"group": group})
+    >>> list(fit.to_pandas().query("lower > 0").effect)
+    ['ab_ba', 'same:group']
+    """
+    of_nodes, of_pairs = node_columns(attributes), pair_columns(pair_attributes)
+    dated = events.clock.unix_unit is not None
+    known = Vocabulary(events.directed, events.possible.bipartite, dated, of_nodes, of_pairs)
+    products = known.parse(known.usual(choice) if effects is None else effects)
+    check_model(products, timing, choice, half_life is not None, events.directed)
+    _check_numbers(controls, statistics_rows)
+    given = None if half_life in (None, ESTIMATE) else _half_life(events, half_life)
+    progress.step("indexing the events")
+    subset, timed = Subset.of(subset), timing == "exact"
+    study = Study.of(events, subset, _roster(of_nodes) if silent_nodes else ())
+    training, test = study.divided(split)
+    if timed and not training.exposure > 0:
+        message = "The events were watched for no time at all, so they have no rate."
+        raise InputError("no_time_span", f"{message} Use timing: order.")
+    terms = Terms.of(History.of(study), [()] * timed + products, of_nodes, of_pairs)
+    design = Design(terms, timed, choice == "receiver", seed)
+
+    def fit(half_life: float | None, progress: Progress) -> Estimates:
+        start = np.zeros(len(terms))
+        if timed:
+            start[0] = design.uniform_loglik(training) / len(training) + 1
+        blocks = design.blocks(training, half_life, progress.part(0, 0.5))
+        return estimate(blocks, start, progress.part(0.5, 1))
+
+    if half_life == ESTIMATE:
+        design = design.settled(controls, [training, test], math.exp(ladder(training)[0]), FITS)
+        best = best_half_life(fit, training, progress.part(0, 0.9))
+        found, given = best.estimates, best.value
+    else:
+        design, best = design.settled(controls, [training, test], given), None
+        found = fit(given, progress.part(0, 0.85))
+    summary = {
+        **_about_fit(design, training, found, best is not None),
+        "timing": timing,
+        "choice": choice,
+        "half_life": given,
+        **_interval(best),
+        **_about_study(study, training, test),
+        "effects": ["*".join(map(str, product)) for product in products],
+        "reference_levels": {
+            str(factor): covariate.reference
+            for factor, covariate in terms.covariates.items()
+            if covariate.reference is not None
+        },
+    }
+    if found.converged:
+        summary |= rank_events(design, test or training, found.theta, given, progress.part(0.9, 1))
+    if test and found.converged:
+        blocks = design.blocks(test, given, progress.part(1, 1))
+        loglik = Likelihood(blocks, progress).expand(found.theta).value
+        summary["test_loglik_per_event"] = loglik / len(test) if math.isfinite(loglik) else None
+    tables = {"coefficients": coefficient_table(terms.names, found)}
+    if statistics_rows:
+        non_events = controls if isinstance(controls, int) else None
+        tables["statistics"] = statistics_table(
+            design, study.part(), given, statistics_rows, non_events
+        )
+    notices = [
+        *(gap_notices(study.events) if timed else ()),
+        *subset.notices(events),
+        *term_notices(design, found),
+        *(notice for covariate in terms.covariates.values() for notice in covariate.notices),
+        *_notices(design, training, best, tables),
+    ]
+    return Report(summary, tables, tuple(notices), kind="effects")
+
+
+def _check_numbers(controls: Controls, statistics_rows: int) -> None:
+    if controls not in (None, "all") and not (type(controls) is int and controls > 0):
+        raise InputError("bad_model", 'controls is a whole number from 1, or "all".')
+    if statistics_rows < 0:
+        raise InputError("bad_model", "statistics_rows cannot be negative.")
+
+
+def _half_life(events: Events, given: Any) -> float:
+    if not 0 < (length := events.clock.length(given)) < math.inf:
+        raise InputError("bad_length", 'half_life is a positive length of time, or "estimate".')
+    return length
+
+
+def _roster(attributes: Columns) -> set[str]:
+    if not attributes:
+        message = "silent_nodes adds the nodes that have attributes, and there are no attributes."
+        raise InputError("bad_silent_nodes", f"{message} Give a file that lists everyone.")
+    return {node for values in attributes.values() for node, _ in values.items()}
+
+
+def _about_fit(design: Design, training: Part, found: Estimates, extra: bool) -> dict[str, Any]:
+    n_params = found.n_params + extra
+    return {
+        "events": len(training.study.events),
+        "nodes": training.study.events.n_nodes,
+        "method": "exact" if design.controls is None else "sampled",
+        "controls": design.controls,
+        "loglik": found.loglik,
+        "null_loglik": design.uniform_loglik(training),
+        "n_params": n_params,
+        "aic": 2 * n_params - 2 * found.loglik,
+        "bic": n_params * math.log(len(training)) - 2 * found.loglik,
+        "converged": found.converged,
+    }
+
+
+def _interval(best: HalfLife | None) -> dict[str, float | None]:
+    if best is None or best.log_error is None:
+        return {}
+    factor = math.exp(Z_95 * best.log_error)
+    return {"half_life_lower": best.value / factor, "half_life_upper": best.value * factor}
+
+
+def _about_study(study: Study, training: Part, test: Part | None) -> dict[str, Any]:
+    events = study.events
+    return {
+        "directed": events.directed,
+        "bipartite": events.possible.bipartite,
+        "possible_pairs": events.possible.count,
+        "silent_nodes": int((events.strength == 0).sum()),
+        "periods": int(study.periods.number(study.end - study.start)) + 1,
+        "observed_span": study.part().exposure,
+        **({"train_events": len(training), "test_events": len(test)} if test else {}),
+        "clock": events.clock.describe(),
+    }
+
+
+def _notices(
+    design: Design, training: Part, best: HalfLife | None, tables: Mapping[str, Any]
+) -> Iterator[Notice]:
+    if best is not None and best.log_error is None:
+        yield Notice(
+            "half_life_not_found",
+            "The events do not settle a half-life: the likelihood is flat, or still rises where "
+            "the search ends. The best one tried is used. Compare the AIC of a fit without one.",
+            "coefficients",
+        )
+    if design.controls is not None:
+        yield Notice(
+            "sampled",
+            f"Each event was compared with about {design.controls:,} sampled non-events, not with "
+            "all. The standard errors allow for that. Compare the log-likelihood, AIC and BIC "
+            "only with those of fits that have the same `controls` and seed.",
+            "coefficients",
+            minor=True,
+        )
+    if "statistics" in tables:
+        listed, count = (
+            tables["statistics"]["observed"].to_numpy().sum(),
+            len(training.study.events),
+        )
+        if listed < count:
+            message = f"The statistics are those of {listed:,} of the {count:,} events, drawn at "
+            message += "random. Raise statistics_rows for more."
+            yield Notice("statistics_sampled", message, "statistics", minor=True)

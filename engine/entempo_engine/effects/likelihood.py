@@ -1,0 +1,264 @@
+"""The log-likelihood and its derivatives, as a sum over blocks of rows.
+
+Every block adds theta . observed, the statistics of its events, and takes off a term that is
+convex in its rows' scores theta . x. Statistics are stored in single precision, a row of `x` for
+each term, and all arithmetic is in double.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.jit import kernel
+from entempo_engine.numerics.vector_math import decay
+from entempo_engine.progress import SILENT, Progress
+
+Singles = NDArray[np.float32]
+
+_TILE = 256  # rows, so that all terms' values stay in the first cache
+
+
+class Weights(NamedTuple):
+    """A block's convex term and its derivative by each row's score. Its Hessian by theta is the
+    sum over rows of curvature x x', less the sum over sets of chosen x mean mean'."""
+
+    total: float
+    slope: Floats
+    curvature: Floats
+    means: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    x: Singles
+    observed: Floats
+
+    def weigh(self, score: Floats) -> Weights:
+        raise NotImplementedError
+
+    def unweighted(self) -> "Block":
+        """With sampled rows counting alike, which shows best what the rows can tell apart."""
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class ChoiceSets(Block):
+    """Order: sum over sets of chosen x log sum exp(score + offset). Set s starts at starts[s]."""
+
+    starts: Counts
+    chosen: Floats
+    offset: Singles | float = 0.0
+
+    def weigh(self, score: Floats) -> Weights:
+        score += self.offset
+        means = np.empty((len(self.chosen), len(self.x)))
+        total = weigh_sets(self.x, self.starts, self.chosen, score, means)
+        return Weights(total, score, score, means)
+
+    def unweighted(self) -> Block:
+        return replace(self, offset=0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Spells(Block):
+    """Order, where a row joins the risk set at moment m if it is in starts[m]:starts[m + 1], and
+    leaves it at stops[row]. This is Cox's partial likelihood in its counting-process form."""
+
+    starts: Counts
+    chosen: Floats
+    stops: Ids
+
+    def weigh(self, score: Floats) -> Weights:
+        score -= (top := score.max())
+        sums = np.zeros((len(self.starts), len(self.x) + 1))
+        total = weigh_spells(self.x, self.starts, self.stops, self.chosen, score, sums)
+        return Weights(total + top * self.chosen.sum(), score, score, sums[:-1, :-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Exposures(Block):
+    """Exact timing: the integral of the rate, as the sum of exposure x exp(score)."""
+
+    exposure: Floats
+
+    def weigh(self, score: Floats) -> Weights:
+        expected = self.exposure * np.exp(score)
+        return Weights(expected.sum(), expected, expected)
+
+
+@dataclass(frozen=True, eq=False)
+class Contrasts(Block):
+    """Exact timing, from events and from non-events drawn at a known rate: sum log(1 + rate /
+    that rate) over both. This is the logistic likelihood of Baddeley and others (2014)."""
+
+    log_rate: Singles | float
+
+    def weigh(self, score: Floats) -> Weights:
+        score -= self.log_rate
+        event = expit(score)
+        return Weights(np.logaddexp(0.0, score).sum(), event, event * (1 - event))
+
+    def unweighted(self) -> Block:
+        return replace(self, log_rate=0.0)
+
+
+class Expansion(NamedTuple):
+    """`squares` is the information's diagonal before any mean is taken off."""
+
+    value: float
+    gradient: Floats
+    information: Floats
+    squares: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    blocks: Sequence[Block]
+    progress: Progress = SILENT
+
+    def expand(self, theta: Floats) -> Expansion:
+        n = len(theta)
+        value, gradient, products, between = 0.0, np.zeros(n), np.zeros((n, n)), np.zeros((n, n))
+        tile = np.zeros((n + 4, _TILE))
+        for block in self.blocks:
+            self.progress.check()
+            with np.errstate(over="ignore", invalid="ignore"):
+                weights = block.weigh(scores(block.x, theta))
+            value += float(theta @ block.observed) - weights.total
+            if not math.isfinite(value):
+                return Expansion(-np.inf, gradient, products, gradient)
+            gradient += block.observed
+            add_moments(block.x, weights.slope, weights.curvature, tile, gradient, products)
+            if isinstance(block, ChoiceSets | Spells) and weights.means is not None:
+                add_products(np.ascontiguousarray(weights.means), block.chosen, between)
+        lower = np.tril(products - between)
+        return Expansion(value, gradient, lower + np.tril(lower, -1).T, products.diagonal())
+
+
+def scores(x: Singles, theta: Floats) -> Floats:
+    found = np.zeros(x.shape[1])
+    add_scores(x, theta, found)
+    return found
+
+
+@kernel(lean=True, reorder=True)
+def add_scores(x: Singles, theta: Floats, score: Floats) -> None:
+    for start in range(0, len(score), 8 * _TILE):
+        into = score[start : start + 8 * _TILE]
+        for p in range(len(theta)):
+            column, weight = x[p, start : start + 8 * _TILE], theta[p]
+            for r in range(len(into)):
+                into[r] += weight * column[r]
+
+
+@kernel(lean=True, reorder=True)
+def weigh_sets(x: Singles, starts: Counts, chosen: Floats, score: Floats, means: Floats) -> float:
+    """Turns each score into its row's expected events."""
+    total = 0.0
+    for s in range(len(chosen)):
+        top = -np.inf
+        for r in range(starts[s], starts[s + 1]):
+            top = max(top, score[r])
+        for r in range(starts[s], starts[s + 1]):
+            score[r] -= top
+        total += chosen[s] * top
+    _exponentiate(score)
+    for s in range(len(chosen)):
+        start, stop, z = np.uint64(starts[s]), np.uint64(starts[s + 1]), 0.0
+        for r in range(start, stop):
+            z += score[r]
+        for p in range(len(x)):
+            mean = 0.0
+            for r in range(start, stop):
+                mean += score[r] * x[p, r]
+            means[s, p] = mean / z
+        for r in range(start, stop):
+            score[r] *= chosen[s] / z
+        total += chosen[s] * math.log(z)
+    return total
+
+
+@kernel(lean=True, reorder=True)
+def weigh_spells(
+    x: Singles, starts: Counts, stops: Ids, chosen: Floats, score: Floats, sums: Floats
+) -> float:
+    """Turns each score into its row's expected events, and `sums` into each moment's means.
+
+    Z and its derivatives at a moment are the last one's, plus the rows that join and less those
+    that leave. The last column of `sums` ends as the hazard summed over the earlier moments.
+    """
+    _exponentiate(score)
+    n, total, hazard = len(x), 0.0, 0.0
+    for r in range(len(score)):
+        leaving, weight = np.uint64(stops[r]), score[r]
+        for p in range(n):
+            sums[leaving, p] -= weight * x[p, r]
+        sums[leaving, n] -= weight
+    for m in range(len(chosen)):
+        start, stop = np.uint64(starts[m]), np.uint64(starts[m + 1])
+        for p in range(n + 1):
+            joining = 0.0
+            for r in range(start, stop):
+                joining += score[r] * x[p, r] if p < n else score[r]
+            sums[m, p] += joining
+            sums[m + 1, p] += sums[m, p]
+        z = sums[m, n]
+        for p in range(n):
+            sums[m, p] /= z
+        sums[m, n] = hazard
+        hazard += chosen[m] / z
+        total += chosen[m] * math.log(z)
+    sums[len(chosen), n] = hazard
+    for m in range(len(chosen)):
+        for r in range(np.uint64(starts[m]), np.uint64(starts[m + 1])):
+            score[r] *= sums[np.uint64(stops[r]), n] - sums[m, n]
+    return total
+
+
+@kernel(lean=True, reorder=True)
+def _exponentiate(score: Floats) -> None:
+    for r in range(len(score)):
+        score[r] = decay(-score[r])
+
+
+@kernel(lean=True, reorder=True)
+def add_moments(
+    x: Singles, slope: Floats, curvature: Floats, tile: Floats, gradient: Floats, products: Floats
+) -> None:
+    """gradient -= sum slope x, and the lower triangle of products += sum curvature x x'."""
+    weighted = tile[len(tile) - 1]
+    for start in range(0, len(slope), _TILE):
+        first, second = slope[start : start + _TILE], curvature[start : start + _TILE]
+        for p in range(len(x)):
+            column, own, expected = x[p, start : start + _TILE], tile[p], 0.0
+            for r in range(len(first)):
+                own[r] = column[r]
+            for r in range(len(first)):
+                weighted[r] = second[r] * own[r]
+                expected += first[r] * own[r]
+            gradient[p] -= expected
+            for q in range(0, p + 1, 4):  # four at once share the loads of `weighted`
+                a = b = c = d = 0.0
+                for r in range(len(first)):
+                    a += weighted[r] * tile[q, r]
+                    b += weighted[r] * tile[q + 1, r]
+                    c += weighted[r] * tile[q + 2, r]
+                    d += weighted[r] * tile[q + 3, r]
+                for step, product in enumerate((a, b, c, d)):
+                    if q + step <= p:
+                        products[p, q + step] += product
+
+
+@kernel(lean=True, reorder=True)
+def add_products(means: Floats, chosen: Floats, products: Floats) -> None:
+    for s in range(len(chosen)):
+        for p in range(means.shape[1]):
+            weight = chosen[s] * means[s, p]
+            for q in range(p + 1):
+                products[p, q] += weight * means[s, q]

@@ -1,0 +1,189 @@
+"""The effects that a model can have, and how a list of them is written."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from entempo_engine.errors import InputError
+
+DIRECTED, UNDIRECTED, TWO_MODE = "directed", "undirected", "two-mode"
+_ANY, _ONE_MODE = (DIRECTED, UNDIRECTED, TWO_MODE), (DIRECTED, UNDIRECTED)
+_WITH_SENDER = (DIRECTED, TWO_MODE)
+
+# The candidates whose statistic an event a -> b can change.
+AB, BA, FROM_A, FROM_B, TO_A, TO_B, EVERY = (1 << bit for bit in range(7))
+_AROUND = FROM_A | FROM_B | TO_A | TO_B
+
+LOG, COUNT, SHARE, CATEGORY = "log", "count", "share", "category"
+MOST_EFFECTS = 50
+
+
+class Effect(NamedTuple):
+    """`forms` are the ways in which a count can enter, and `share_changes` is for that form."""
+
+    data: tuple[str, ...]
+    changes: int = 0
+    forms: tuple[str, ...] = ()
+    share_changes: int = EVERY
+
+
+_COUNTED, _TRIAD = (LOG, COUNT, SHARE), (LOG, COUNT)
+SHIFTS = {
+    "ab_ba": Effect((DIRECTED,), BA),
+    "ab_by": Effect((DIRECTED,), FROM_B),
+    "ab_ay": Effect(_ANY, FROM_A),
+    "ab_xa": Effect((DIRECTED,), TO_A),
+    "ab_xb": Effect(_WITH_SENDER, TO_B),
+    "ab_xy": Effect(_ANY, _AROUND),
+    "ab_ab": Effect(_ANY, AB),
+}
+OF_HISTORY = {
+    "inertia": Effect(_ANY, AB, _COUNTED, FROM_A),
+    "reciprocity": Effect((DIRECTED,), BA, _COUNTED, FROM_B),
+    "sender_out": Effect(_WITH_SENDER, FROM_A, _COUNTED),
+    "sender_in": Effect((DIRECTED,), FROM_B, _COUNTED),
+    "receiver_out": Effect((DIRECTED,), TO_A, _COUNTED),
+    "receiver_in": Effect(_WITH_SENDER, TO_B, _COUNTED),
+    "degree": Effect((UNDIRECTED,), _AROUND, _COUNTED),
+    "transitivity": Effect(_ONE_MODE, FROM_A | TO_B, _TRIAD),
+    "cycle": Effect((DIRECTED,), FROM_B | TO_A, _TRIAD),
+    "shared_sender": Effect((DIRECTED,), FROM_B | TO_B, _TRIAD),
+    "shared_receiver": Effect((DIRECTED,), FROM_A | TO_A, _TRIAD),
+    "recent_send": Effect(_WITH_SENDER, FROM_A),
+    "recent_receive": Effect((DIRECTED,), FROM_B),
+    "recent": Effect((UNDIRECTED,), _AROUND),
+    **SHIFTS,
+}
+OF_NODES = {
+    "sender": Effect(_WITH_SENDER, forms=(CATEGORY,)),
+    "receiver": Effect(_WITH_SENDER, forms=(CATEGORY,)),
+    "sum": Effect(_ANY, forms=(CATEGORY,)),
+    "same": Effect(_ANY),
+    "difference": Effect(_ANY),
+}
+OF_ATTRIBUTES = {**OF_NODES, "pair": Effect(_ANY, forms=(CATEGORY,))}
+OF_CALENDAR = {name: Effect(_ANY) for name in ("hour", "weekday", "weekend")}
+EFFECTS = OF_HISTORY | OF_ATTRIBUTES | OF_CALENDAR
+
+_USUAL = {
+    DIRECTED: "inertia reciprocity sender_out receiver_in transitivity recent_send recent_receive "
+    "ab_ba",
+    UNDIRECTED: "inertia degree transitivity recent",
+    TWO_MODE: "inertia sender_out receiver_in recent_send",
+}
+
+
+class Factor(NamedTuple):
+    """One effect, alone or as a part of an interaction."""
+
+    name: str
+    form: str = ""
+    attribute: str = ""
+
+    def __str__(self) -> str:
+        parts = (self.name, self.attribute, "" if self.form == LOG else self.form)
+        return ":".join(filter(None, parts))
+
+    @property
+    def counts_events(self) -> bool:
+        return COUNT in EFFECTS[self.name].forms
+
+    @property
+    def changes(self) -> int:
+        effect = EFFECTS[self.name]
+        return effect.share_changes if self.form == SHARE else effect.changes
+
+
+Product = tuple[Factor, ...]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What one dataset allows in a list of effects."""
+
+    directed: bool
+    bipartite: bool
+    has_calendar: bool
+    attributes: Collection[str] = ()
+    pair_attributes: Collection[str] = ()
+
+    @property
+    def data(self) -> str:
+        return TWO_MODE if self.bipartite else DIRECTED if self.directed else UNDIRECTED
+
+    def usual(self, choice: str) -> list[str]:
+        """A sender's own activity says nothing about whom it chooses."""
+        return [e for e in _USUAL[self.data].split() if choice == "pair" or e != "sender_out"]
+
+    def parse(self, effects: Sequence[str]) -> list[Product]:
+        """Each effect once, as the factors whose product it is."""
+        if isinstance(effects, str) or len(effects) > MOST_EFFECTS:
+            message = f"Give a list of at most {MOST_EFFECTS} effects, such as ['inertia']."
+            raise InputError("bad_effect", message)
+        products: dict[Product, Product] = {}
+        for text in effects:
+            whole = text.partition(":")[2].strip() in (*self.attributes, *self.pair_attributes)
+            if text.strip() != "intercept":
+                product = tuple(map(self._factor, [text] if whole else text.split("*")))
+                products.setdefault(tuple(sorted(product)), product)
+        return list(products.values())
+
+    def _factor(self, text: str) -> Factor:
+        name, _, rest = (part.strip() for part in text.partition(":"))
+        allowed = [known for known, effect in EFFECTS.items() if self.data in effect.data]
+        if name not in allowed:
+            listed = ", ".join(f"{e}:ATTRIBUTE" if e in OF_ATTRIBUTES else e for e in allowed)
+            if name in EFFECTS:
+                cause = f"{name} has no meaning in {self.data} data."
+            else:
+                close = get_close_matches(name.lower()[:40], allowed, 1)
+                cause = f"There is no effect {name[:40]!r}."
+                cause += f" Did you mean {close[0]}?" if close else ""
+            raise InputError("bad_effect", f"{cause} Choose among: {listed}.")
+        if name in OF_ATTRIBUTES:
+            return self._with_attribute(name, rest)
+        if name in OF_CALENDAR and not self.has_calendar:
+            raise InputError(
+                "bad_effect",
+                f"{name} needs dates, but these events are timed by plain numbers. If they count "
+                "from 1970, read the file again with its time_unit.",
+            )
+        forms = EFFECTS[name].forms
+        if rest and rest not in forms:
+            ways = " or ".join([name, *(f"{name}:{form}" for form in forms[1:])])
+            raise InputError("bad_effect", f"There is no {text.strip()[:60]!r}. Write {ways}.")
+        return Factor(name, rest or (LOG if forms else ""))
+
+    def _with_attribute(self, name: str, rest: str) -> Factor:
+        known = self.pair_attributes if name == "pair" else self.attributes
+        if rest in known:
+            return Factor(name, "", rest)
+        attribute, _, form = rest.rpartition(":")
+        if attribute in known and form in EFFECTS[name].forms:
+            return Factor(name, form, attribute)
+        sort = "pair" if name == "pair" else "node"
+        listed = ", ".join(known) or f"none; give a file of {sort} attributes first"
+        raise InputError(
+            "unknown_attribute",
+            f"The effect {name}:{rest[:60]} needs a {sort} attribute {rest[:60]!r}, which the "
+            f"data lacks. Its {sort} attributes: {listed}.",
+        )
+
+
+def check_model(
+    products: Sequence[Product], timing: str, choice: str, decays: bool, directed: bool
+) -> None:
+    if timing not in ("order", "exact") or choice not in ("pair", "receiver"):
+        message = "timing is order or exact, and choice is pair or receiver."
+    elif choice == "receiver" and timing == "exact":
+        message = "A choice of receiver takes each event's time as given. Use timing: order."
+    elif choice == "receiver" and not directed:
+        message = "Undirected events have no sender to choose a receiver. Use choice: pair."
+    elif not products and timing == "order":
+        message = "List at least one effect, or leave `effects` out for the usual ones."
+    elif decays and not any(factor.counts_events for product in products for factor in product):
+        message = "half_life fades counts such as inertia, and none of these effects is a count."
+    else:
+        return
+    raise InputError("bad_model", message)

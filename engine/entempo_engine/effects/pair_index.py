@@ -1,0 +1,66 @@
+"""A slot for every pair that has an event, found in constant time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from entempo_engine.numerics.arrays import Counts, Ids
+from entempo_engine.numerics.grouping import Pairs
+from entempo_engine.numerics.jit import kernel
+
+_EMPTY = -1
+_FEW_NODES = 256
+
+
+class PairIndex(NamedTuple):
+    """Node i's hash table of partners is partners[starts[i]:starts[i + 1]], at most half full.
+
+    A pair without events gets an empty slot, where nothing is ever counted. A table with a slot
+    for every node is not hashed.
+    """
+
+    starts: Counts
+    partners: Ids
+    of_event: Ids
+
+    @classmethod
+    def of(cls, source: Ids, target: Ids, n_nodes: int) -> "PairIndex":
+        degree = np.bincount(Pairs.of(source, target, n_nodes).source, minlength=n_nodes)
+        sizes = np.minimum(2 ** np.frexp(2 * degree)[1].astype(np.int64), n_nodes)
+        if n_nodes <= _FEW_NODES:
+            sizes[:] = n_nodes
+        starts = np.append(0, np.cumsum(sizes))
+        index = cls(starts, np.full(starts[-1], _EMPTY, np.int32), np.empty(len(source), np.int32))
+        find_slots(starts, index.partners, source, target, True, index.of_event)
+        return index
+
+    @property
+    def n_slots(self) -> int:
+        return len(self.partners)
+
+    def slots(self, source: Ids, target: Ids) -> Ids:
+        found = np.empty(len(source), np.int32)
+        find_slots(self.starts, self.partners, source, target, False, found)
+        return found
+
+
+@kernel(lean=True)
+def slot_of(starts: Counts, partners: Ids, node: int, partner: int) -> int:
+    start = starts[node]
+    size = starts[node + 1] - start
+    if size == len(starts) - 1:
+        return start + partner
+    place = (partner * 0x9E3779B1 >> 15) & (size - 1)
+    while partners[start + place] != partner and partners[start + place] != _EMPTY:
+        place = (place + 1) & (size - 1)
+    return start + place
+
+
+@kernel(lean=True)
+def find_slots(
+    starts: Counts, partners: Ids, source: Ids, target: Ids, insert: bool, found: Ids
+) -> None:
+    for r in range(len(source)):
+        found[r] = slot_of(starts, partners, source[r], target[r])
+        if insert:
+            partners[found[r]] = target[r]

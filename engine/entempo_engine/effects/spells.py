@@ -1,0 +1,177 @@
+"""Every possible pair at every moment, with a new row only when its statistics can change."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import or_
+from typing import NamedTuple
+
+import numpy as np
+
+from entempo_engine.effects.candidates import (
+    BATCH_ROWS,
+    Candidates,
+    batches,
+    every_pair,
+    offsets,
+    partner_groups,
+)
+from entempo_engine.effects.moments import Moments
+from entempo_engine.effects.names import (
+    AB,
+    BA,
+    EVERY,
+    FROM_A,
+    FROM_B,
+    SHIFTS,
+    TO_A,
+    TO_B,
+    Factor,
+)
+from entempo_engine.effects.study import Study
+from entempo_engine.numerics.arrays import Counts, Flags, Ids
+from entempo_engine.numerics.jit import kernel
+
+# Each block starts by listing all pairs, which also clears the rounding that updates gather.
+_UPDATES_PER_LISTING = 12
+
+
+class _Risk(NamedTuple):
+    """Pair i -> j has the cell first_cell[i] + place[j]."""
+
+    sources: Ids
+    targets: Ids
+    members: Ids
+    first_member: Counts
+    n_members: Counts
+    first_cell: Counts
+    place: Counts
+    directed: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Updates:
+    """Which candidates get a new row at each moment, for a model with these factors."""
+
+    study: Study
+    moments: Moments
+    factors: set[Factor]
+    fades: bool
+
+    @cached_property
+    def afresh(self) -> bool:
+        """Whether every event, or time itself, changes the statistics of all pairs."""
+        return self.fades or bool(self._changes[0] & EVERY)
+
+    @cached_property
+    def sizes(self) -> Counts:
+        """At most so many rows at each moment."""
+        events, seen = self.study.events, self.moments.seen
+        count, n_members = events.possible.count, partner_groups(events.possible)[1]
+        at_a, at_b = n_members[events.source], n_members[events.target]
+        rows = {AB: 1, BA: 1, FROM_A: at_a, TO_A: at_a, FROM_B: at_b, TO_B: at_b}
+        none = np.zeros(len(events), np.int64)
+        new, old = (
+            offsets(sum((size for bit, size in rows.items() if changes & bit), none))
+            for changes in self._changes
+        )
+        before = np.append(seen[:1], seen[:-1])
+        previous = np.where(before < seen, self.study.earlier[np.maximum(before - 1, 0)], before)
+        updated = new[seen] - new[before] + old[before] - old[previous]
+        return np.where(self._listed, count, np.minimum(updated, count))
+
+    def blocks(self) -> Iterator[tuple[slice, Candidates, Counts, Ids]]:
+        """Some moments, their rows, where each moment's start, and the moment that ends each."""
+        events, risk = self.study.events, self._risk
+        listing = events.possible.count
+        for some in batches(self.sizes, max(BATCH_ROWS, _UPDATES_PER_LISTING * listing)):
+            seen, listed = self.moments.seen[some], self._listed[some].copy()
+            listed[0] = True
+            rows = np.empty((3, self.sizes[some].sum() + listing), np.int32)
+            starts, latest = np.empty(len(seen) + 1, np.int64), np.full(risk.first_cell[-1], -1)
+            history = events.source, events.target, self.study.earlier
+            list_spells(risk, *history, *self._changes, seen, listed, latest, rows, starts)
+            source, target, stops = rows[:, : starts[-1]]
+            time, seen = (np.repeat(of, np.diff(starts)) for of in (self.moments.time[some], seen))
+            yield some, Candidates(time, seen, source, target), starts, stops.copy()
+
+    @cached_property
+    def _changes(self) -> tuple[int, int]:
+        """By an event, and once more when it stops being the previous one."""
+        shifts = [factor for factor in self.factors if factor.name in SHIFTS]
+        new, old = (reduce(or_, (f.changes for f in some), 0) for some in (self.factors, shifts))
+        if self.study.events.directed:
+            return new, old
+        new, old = (
+            changes & EVERY | (FROM_A | FROM_B if changes & ~AB else changes)
+            for changes in (new, old)
+        )
+        return new, old
+
+    @cached_property
+    def _listed(self) -> Flags:
+        seen = self.moments.seen
+        first_history = (np.append(0, seen[:-1]) == 0) & (seen > 0)  # switches ab_xy on for all
+        listed = self.moments.new_on_calendar | first_history | self.afresh
+        listed[:1] = True
+        return listed
+
+    @property
+    def _risk(self) -> _Risk:
+        possible = self.study.events.possible
+        members, starts = possible.members
+        first_member, n_members = partner_groups(possible)
+        place = np.empty(len(members), np.int64)
+        place[members] = np.arange(len(members)) - starts[possible.group[members]]
+        cells = offsets(n_members * (possible.receivers > 0))
+        groups = members, first_member, n_members
+        return _Risk(*every_pair(possible), *groups, cells, place, possible.directed)
+
+
+@kernel(lean=True)
+def list_spells(
+    risk: _Risk,
+    source: Ids,
+    target: Ids,
+    earlier: Ids,
+    new_changes: int,
+    old_changes: int,
+    seen: Ids,
+    listed: Flags,
+    latest: Counts,
+    rows: Ids,
+    starts: Counts,
+) -> None:
+    """Fills `rows` with sources, targets and stops. `latest` is each cell's newest row."""
+    starts[0] = 0
+    for m in range(len(seen)):
+        starts[m + 1] = starts[m]
+        if listed[m]:
+            for pair in range(len(risk.sources)):
+                _renew(risk, risk.sources[pair], risk.targets[pair], m, latest, rows, starts)
+        elif seen[m] > seen[m - 1]:
+            for event in range(earlier[seen[m - 1] - 1], seen[m]):
+                changes = old_changes if event < seen[m - 1] else new_changes
+                for a, b, pair, sent, received in (
+                    (source[event], target[event], AB, FROM_A, TO_A),
+                    (target[event], source[event], BA, FROM_B, TO_B),
+                ):
+                    if changes & pair:
+                        _renew(risk, a, b, m, latest, rows, starts)
+                    others = risk.members[risk.first_member[a] :][: risk.n_members[a]]
+                    for other in others[: len(others) if changes & sent else 0]:
+                        _renew(risk, a, other, m, latest, rows, starts)
+                    for other in others[: len(others) if changes & received else 0]:
+                        _renew(risk, other, a, m, latest, rows, starts)
+
+
+@kernel(lean=True)
+def _renew(risk: _Risk, i: int, j: int, m: int, latest: Counts, rows: Ids, starts: Counts) -> None:
+    if not risk.directed and i > j:
+        i, j = j, i
+    cell, row = risk.first_cell[i] + risk.place[j], starts[m + 1]
+    if i != j and cell < risk.first_cell[i + 1] and latest[cell] < starts[m]:
+        if latest[cell] >= 0:
+            rows[2, latest[cell]] = m
+        rows[0, row], rows[1, row], rows[2, row] = i, j, len(starts) - 1
+        latest[cell], starts[m + 1] = row, row + 1
