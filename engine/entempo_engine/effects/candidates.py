@@ -38,9 +38,8 @@ class Candidates:
         return Candidates(self.time[rows], self.seen[rows], self.source[rows], self.target[rows])
 
     def repeat(self, times: Counts | int) -> "Candidates":
-        columns = self.time, self.seen, self.source, self.target
-        time, seen, source, target = (np.repeat(column, times) for column in columns)
-        return Candidates(time, seen, source, target)
+        pair = self.source.repeat(times), self.target.repeat(times)
+        return Candidates(self.time.repeat(times), self.seen.repeat(times), *pair)
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         """What several statistics share is computed for the first that asks."""

@@ -91,9 +91,9 @@ def of_pairs(factor: Factor, given: Mapping[Any, Any], events: Events) -> Covari
         for prefix in _side_prefixes(events)
     )
     listed = [
-        (sender[i], receiver[j], text)
+        (sender[i], receiver[j], written)
         for (i, j), value in given.items()
-        if None not in (sender[i], receiver[j]) and (text := clean_label(value)) not in _BLANKS
+        if None not in (sender[i], receiver[j]) and (written := clean_label(value)) not in _BLANKS
     ]
     if not listed:
         message = f"{factor} lists no pair of these nodes. Check the ids in the pair attributes."

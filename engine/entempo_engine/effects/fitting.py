@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,8 @@ def fit_effects(
     given = None if half_life in (None, ESTIMATE) else _half_life(events, half_life)
     progress.step("indexing the events")
     subset, timed = Subset.of(subset), timing == "exact"
+    if isinstance(subset.within, str) and subset.within in of_nodes:
+        subset = replace(subset, within=of_nodes[subset.within])
     study = Study.of(events, subset, _roster(of_nodes) if silent_nodes else ())
     training, test = study.divided(split)
     if timed and not training.exposure > 0:

@@ -34,7 +34,7 @@ def ladder(part: Part) -> np.ndarray:
     if not (waits > 0).any():
         message = "A half-life cannot be estimated from events at one instant. Leave it out."
         raise InputError("no_time_span", message)
-    return np.linspace(*np.log([np.median(waits[waits > 0]), _LONGEST * waits.sum()]), RUNGS)
+    return np.log(np.geomspace(np.median(waits[waits > 0]), _LONGEST * waits.sum(), RUNGS))
 
 
 def best_half_life(

@@ -8,8 +8,8 @@ from entempo_engine.effects.candidates import Candidates, batches, ranges
 from entempo_engine.effects.design import sampled_sets
 from entempo_engine.effects.history import History
 from entempo_engine.effects.likelihood import Expansion, Likelihood
-from entempo_engine.effects.sampling import Sampler
 from entempo_engine.effects.memory import Memory
+from entempo_engine.effects.sampling import Sampler
 from entempo_engine.effects.signals import Signals
 from entempo_engine.effects.statistics import Statistics
 from entempo_engine.numerics.arrays import Counts, Floats
@@ -43,7 +43,8 @@ class _Penalised:
     def expand(self, theta: Floats) -> Expansion:
         at, pull = self.likelihood.expand(theta), self.precision * theta
         information = at.information + self.precision * np.eye(len(theta))
-        return Expansion(at.value - pull @ theta / 2, at.gradient - pull, information, at.squares)
+        value = at.value - float(pull @ theta) / 2
+        return Expansion(value, at.gradient - pull, information, at.squares)
 
 
 def fit_weights(memory: Memory, rng: np.random.Generator, progress: Progress) -> Floats:

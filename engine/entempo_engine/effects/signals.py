@@ -79,7 +79,7 @@ class Signals:
         sender = _Sender(_log1p(sent), novelty, self._last_receiver.read(seen, rows.source))
         new = (~met).astype(np.float32)
         of_all = [*self._of_receiver(rows, new, sender), *self._of_others(rows, new, sender)]
-        of_known = list(self._of_pair(rows[known], _Sender(*(each[known] for each in sender))))
+        of_known = list(self._of_pair(rows[known], _Sender._make(each[known] for each in sender)))
         return np.array(of_all, np.float32), known, np.array(of_known, np.float32)
 
     def _of_receiver(self, rows: Candidates, new: Singles, sender: _Sender) -> Columns:
@@ -118,7 +118,7 @@ class Signals:
         followed = self._followings.read(seen, self._memory.followings.slots(rows.source, other))
         sent = self._sent.read(seen, other)[0]
         roving = _novelty(self._opened[1].read(seen, other)[0], sent)
-        yield from (another, fresh, _log1p(followed[0]) * another, _log1p(followed[0]) * fresh)
+        yield from [another, fresh, _log1p(followed[0]) * another, _log1p(followed[0]) * fresh]
         for trait in (_log1p(sent) * fresh, roving * fresh):
             yield from (trait, trait * new, trait * new * sender.novelty * sender.experience)
 

@@ -69,10 +69,11 @@ class Updates:
         events, seen = self.study.events, self.moments.seen
         count, n_members = events.possible.count, partner_groups(events.possible)[1]
         at_a, at_b = n_members[events.source], n_members[events.target]
-        rows = {AB: 1, BA: 1, FROM_A: at_a, TO_A: at_a, FROM_B: at_b, TO_B: at_b}
+        rows: dict[int, Counts | int] = {AB: 1, BA: 1}
+        rows |= {FROM_A: at_a, TO_A: at_a, FROM_B: at_b, TO_B: at_b}
         none = np.zeros(len(events), np.int64)
         new, old = (
-            offsets(sum((size for bit, size in rows.items() if changes & bit), none))
+            offsets(none + sum(size for bit, size in rows.items() if changes & bit))
             for changes in self._changes
         )
         before = np.append(seen[:1], seen[:-1])
@@ -92,8 +93,9 @@ class Updates:
             history = events.source, events.target, self.study.earlier
             list_spells(risk, *history, *self._changes, seen, listed, latest, rows, starts)
             source, target, stops = rows[:, : starts[-1]]
-            time, seen = (np.repeat(of, np.diff(starts)) for of in (self.moments.time[some], seen))
-            yield some, Candidates(time, seen, source, target), starts, stops.copy()
+            sizes = np.diff(starts)
+            when = self.moments.time[some].repeat(sizes), seen.repeat(sizes)
+            yield some, Candidates(*when, source, target), starts, stops.copy()
 
     @cached_property
     def _changes(self) -> tuple[int, int]:
@@ -124,8 +126,8 @@ class Updates:
         place = np.empty(len(members), np.int64)
         place[members] = np.arange(len(members)) - starts[possible.group[members]]
         cells = offsets(n_members * (possible.receivers > 0))
-        groups = members, first_member, n_members
-        return _Risk(*every_pair(possible), *groups, cells, place, possible.directed)
+        (sources, targets), groups = every_pair(possible), (members, first_member, n_members)
+        return _Risk(sources, targets, *groups, cells, place, possible.directed)
 
 
 @kernel(lean=True)

@@ -18,7 +18,7 @@ class _Side(NamedTuple):
     slot: Ids
     starts: Counts
     partners: Ids
-    count: Floats
+    weight: Floats
     last: Floats
     met: Ids
     degree: Ids
@@ -40,8 +40,9 @@ class Triads:
         self._time, self._rate, self._cursor = left.time, rate, np.zeros(1, np.int64)
 
     def read(self, seen: Ids, now: Floats, source: Ids, target: Ids) -> Floats:
-        found, state = np.empty(len(seen)), (self._time, self._rate, self._cursor)
-        read_triads(*self._sides, *state, seen, now, source, target, found)
+        found, (left, right) = np.empty(len(seen)), self._sides
+        state = self._time, self._rate, self._cursor
+        read_triads(left, right, *state, seen, now, source, target, found)
         return found
 
 
@@ -70,7 +71,7 @@ def read_triads(
         if unhashed and not rate and 24 * min(left.degree[i], right.degree[j]) > n_nodes:
             total = 0.0
             for c in range(n_nodes):
-                x, y = left.count[np.uint64(a + c)], right.count[np.uint64(b + c)]
+                x, y = left.weight[np.uint64(a + c)], right.weight[np.uint64(b + c)]
                 total += x if x < y else y
             found[r] = total
         elif left.degree[i] <= right.degree[j]:
@@ -83,13 +84,13 @@ def read_triads(
 @kernel(lean=True)
 def _add(side: _Side, entry: int, time: float, rate: float) -> None:
     node, slot = side.source[entry], side.slot[entry]
-    if not side.count[slot]:
+    if not side.weight[slot]:
         side.met[side.starts[node] + side.degree[node]] = side.partners[slot]
         side.degree[node] += 1
     if rate:
-        side.count[slot] *= math.exp(rate * (side.last[slot] - time))
+        side.weight[slot] *= math.exp(rate * (side.last[slot] - time))
         side.last[slot] = time
-    side.count[slot] += 1.0
+    side.weight[slot] += 1.0
 
 
 @kernel(lean=True)
@@ -99,9 +100,9 @@ def _through_partners(few: _Side, i: int, many: _Side, j: int, now: float, rate:
     for place in range(few.starts[i], few.starts[i] + few.degree[i]):
         third = few.met[place]
         far = slot_of(many.starts, many.partners, j, third)
-        if many.partners[far] == third and many.count[far]:
+        if many.partners[far] == third and many.weight[far]:
             near = slot_of(few.starts, few.partners, i, third)
-            x, y = few.count[near], many.count[far]
+            x, y = few.weight[near], many.weight[far]
             if rate:
                 x *= math.exp(rate * (few.last[near] - now))
                 y *= math.exp(rate * (many.last[far] - now))

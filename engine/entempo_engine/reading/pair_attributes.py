@@ -55,7 +55,7 @@ def read_pair_attributes(
             and (values := {(i, j): row[k] for (i, j), row in rows.items() if row[k]})
         }
         if table.width == 2 and rows:
-            columns = {LISTED: dict.fromkeys(rows, "1")}
+            columns = {LISTED: {(key[0], key[1]): "1" for key in rows}}
         if not columns:
             raise InputError("not_attributes", "No pair has a value in any other column.")
         if options.symmetric:
