@@ -126,7 +126,8 @@ class Signals:
         """How often and how lately i and j met, in each direction and in either."""
         age, idle = (self._age(self._between, which, rows) for which in ("ij", "i*"))
         rank, busy = self._between.recency("ij", rows), self._freshness(idle)
-        yield from (np.ones(len(rows)), sender.novelty, sender.experience, *busy)
+        yield np.ones(len(rows))
+        yield from (sender.novelty, sender.experience, *busy)
         lag = np.log((age + self._scales[0] / 10) / (idle + self._scales[0] / 10))
         for signal in (lag, np.log(rank), rank == 1):
             yield from (signal, signal * busy[1], signal * sender.novelty)

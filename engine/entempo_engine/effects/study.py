@@ -37,18 +37,17 @@ class Study:
         if roster:
             events = _with_silent_nodes(events, everything, subset, roster)
         clock = events.clock
-        bounds = np.column_stack(
-            period_bounds(events, subset.periods) if subset.periods else [[], []]
-        )
+        bounds = period_bounds(events, subset.periods) if subset.periods else None
         starts = [] if subset.start is None else [clock.offset(subset.start)]
         ends = [] if subset.end is None else [clock.end_offset(subset.end, events.slack)]
-        if len(bounds):
-            starts, ends = [*starts, bounds[:, 0].min()], [*ends, bounds[:, 1].max()]
+        pauses = [(events.periods, 0.0)]
+        if bounds is not None:
+            starts, ends = [*starts, bounds[0].min()], [*ends, bounds[1].max()]
+            pauses.append((Periods.of(*bounds), 0.0))
         start = min(max(starts, default=0.0), 0.0)
         end = max(min(ends, default=events.span), events.span)
         if len(events) >= (subset.max_events or np.inf):
             end = events.span  # later events were cut off, so later time was not silent
-        pauses = [(events.periods, 0.0), (Periods.of(*bounds.T), 0.0)]
         if subset.max_silence is not None and (start < 0 or end > events.span):
             timed = Subset(start=subset.start, end=subset.end, max_silence=subset.max_silence)
             wider = timed.apply(everything)
