@@ -15,7 +15,7 @@ from entempo_engine.effects.given import node_columns, pair_columns
 from entempo_engine.effects.half_life import FITS, HalfLife, best_half_life, ladder
 from entempo_engine.effects.history import History
 from entempo_engine.effects.likelihood import Likelihood
-from entempo_engine.effects.names import Vocabulary, check_model
+from entempo_engine.effects.names import NO_ROSTER, Vocabulary, check_model
 from entempo_engine.effects.ranks import rank_events
 from entempo_engine.effects.study import Part, Study
 from entempo_engine.effects.terms import Columns, Terms
@@ -148,8 +148,7 @@ def _half_life(events: Events, given: Any) -> float:
 
 def _roster(attributes: Columns) -> set[str]:
     if not attributes:
-        message = "silent_nodes adds the nodes that have attributes, and there are no attributes."
-        raise InputError("bad_silent_nodes", f"{message} Give a file that lists everyone.")
+        raise InputError("bad_silent_nodes", NO_ROSTER)
     return {node for values in attributes.values() for node, _ in values.items()}
 
 

@@ -66,12 +66,20 @@ OF_ATTRIBUTES = {**OF_NODES, "pair": Effect(_ANY, forms=(CATEGORY,))}
 OF_CALENDAR = {name: Effect(_ANY) for name in ("hour", "weekday", "weekend")}
 EFFECTS = OF_HISTORY | OF_ATTRIBUTES | OF_CALENDAR
 
-_USUAL = {
+NO_ROSTER = (
+    "silent_nodes adds the nodes that have attributes but no event, and there are no attributes. "
+    "Give a file of them that lists everyone."
+)
+USUAL = {
     DIRECTED: "inertia reciprocity sender_out receiver_in transitivity recent_send recent_receive "
     "ab_ba",
     UNDIRECTED: "inertia degree transitivity recent",
     TWO_MODE: "inertia sender_out receiver_in recent_send",
 }
+
+
+def allowed(data: str) -> list[str]:
+    return [name for name, effect in EFFECTS.items() if data in effect.data]
 
 
 class Factor(NamedTuple):
@@ -114,7 +122,7 @@ class Vocabulary:
 
     def usual(self, choice: str) -> list[str]:
         """A sender's own activity says nothing about whom it chooses."""
-        return [e for e in _USUAL[self.data].split() if choice == "pair" or e != "sender_out"]
+        return [e for e in USUAL[self.data].split() if choice == "pair" or e != "sender_out"]
 
     def parse(self, effects: Sequence[str]) -> list[Product]:
         """Each effect once, as the factors whose product it is."""
@@ -131,13 +139,12 @@ class Vocabulary:
 
     def _factor(self, text: str) -> Factor:
         name, _, rest = (part.strip() for part in text.partition(":"))
-        allowed = [known for known, effect in EFFECTS.items() if self.data in effect.data]
-        if name not in allowed:
-            listed = ", ".join(f"{e}:ATTRIBUTE" if e in OF_ATTRIBUTES else e for e in allowed)
+        if name not in (known := allowed(self.data)):
+            listed = ", ".join(f"{e}:ATTRIBUTE" if e in OF_ATTRIBUTES else e for e in known)
             if name in EFFECTS:
                 cause = f"{name} has no meaning in {self.data} data."
             else:
-                close = get_close_matches(name.lower()[:40], allowed, 1)
+                close = get_close_matches(name.lower()[:40], known, 1)
                 cause = f"There is no effect {name[:40]!r}."
                 cause += f" Did you mean {close[0]}?" if close else ""
             raise InputError("bad_effect", f"{cause} Choose among: {listed}.")
