@@ -13,7 +13,7 @@ from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
 
 T = TypeVar("T")
 
-BATCH_ROWS = 2**16  # whose columns stay in the processor's cache
+BATCH_ROWS = 2**16
 
 
 @dataclass(frozen=True, eq=False)

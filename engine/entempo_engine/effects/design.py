@@ -27,12 +27,13 @@ SPARE_CELLS = 4
 CHEAP_CELLS = 150_000_000
 MOST_CELLS = 1_500_000_000
 _SAMPLED_ROWS = 3_000_000
-_FEWEST_CONTROLS, _MOST_CONTROLS = 5, 100
+_USUAL_CONTROLS, _FEW_CONTROLS, _LARGEST_SAMPLE = 100, 5, 30_000_000
 
 
 def usual_controls(n_events: int) -> int:
     """The same for any effects, so that models of the same events share their non-events."""
-    return min(max(_SAMPLED_ROWS // n_events, _FEWEST_CONTROLS), _MOST_CONTROLS)
+    few = min(max(_LARGEST_SAMPLE // n_events, 2), _FEW_CONTROLS)
+    return min(max(_SAMPLED_ROWS // n_events, few), _USUAL_CONTROLS)
 
 
 @dataclass(frozen=True, eq=False)

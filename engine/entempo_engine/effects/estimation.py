@@ -10,7 +10,8 @@ from entempo_engine.numerics.arrays import Flags, Floats
 from entempo_engine.numerics.newton import Maximum, maximise, newton_step
 from entempo_engine.progress import Progress
 
-_ROUGH_SHARE = 8  # every so many blocks make a first, rough fit
+_MANY_ROWS = 500_000
+_ROUGH_SHARE = 12  # every so many blocks make a first, rough fit
 _LONGEST_STEP = 8.0  # in a term's part of the score
 _FLAT = 1e-10  # of a term's mean square
 _MOST_STEPS = 200
@@ -40,12 +41,14 @@ class Estimates:
 
 def estimate(blocks: Sequence[Block], start: Floats, progress: Progress) -> Estimates:
     """Newton's method. Many rows take few steps, from the maximum for a part of them."""
-    some = blocks[_ROUGH_SHARE // 2 :: _ROUGH_SHARE] if len(blocks) >= 2 * _ROUGH_SHARE else blocks
+    many = len(blocks) > 3 and sum(block.x.shape[1] for block in blocks) > _MANY_ROWS
+    stride = min(_ROUGH_SHARE, len(blocks) // 2)
+    some = blocks[stride // 2 :: stride] if many else blocks
     redundant = _redundant_terms(some, len(start), progress)
+    spread = _spread(blocks if redundant else some)
     if redundant and some is not blocks:
         redundant = _redundant_terms(blocks, len(start), progress)
     free = ~np.isin(np.arange(len(start)), list(redundant))
-    spread = _spread(blocks)
     bound = np.where(free, np.inf, 0.0)
     with np.errstate(divide="ignore"):
         longest = _LONGEST_STEP / spread
@@ -68,13 +71,15 @@ def estimate(blocks: Sequence[Block], start: Floats, progress: Progress) -> Esti
     progress.step("fitting the effects")
     rough = None if some is blocks else climb(some, start, 0.05)
     progress.step("fitting the effects", 0.3)
-    top = climb(blocks, rough.theta if rough and rough.converged else start, 1e-6)
+    top = climb(blocks, rough.theta if rough and rough.converged else start, 1e-3)
     if rough and not top.converged:
-        top = climb(blocks, start, 1e-6)
+        top = climb(blocks, start, 1e-3)
     # Climbing on, a term near its maximum stays put, and one on its way to infinity does not.
-    reach, step, near = np.where(spread > 0, spread, 1.0), next_step(top)[0], top.theta
-    if top.converged and (np.abs(step) * reach > 1e-4).any():
-        top = climb(blocks, near + step.clip(-longest, longest), 1e-9)
+    reach, precision = np.where(spread > 0, spread, 1.0), 1e-5 if rough is None else 2e-3
+    for tolerance in (1e-6, 1e-9):
+        step, near = next_step(top)[0], top.theta
+        if top.converged and (np.abs(step) * reach > precision).any():
+            top = climb(blocks, near + step.clip(-longest, longest), tolerance)
     step, rise = next_step(top)
     runaway = np.sign(top.theta - near) * (np.abs(top.theta - near) * reach > 0.3) * top.converged
     if runaway.any() or not top.converged:

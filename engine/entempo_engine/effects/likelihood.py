@@ -21,7 +21,7 @@ from entempo_engine.progress import SILENT, Progress
 
 Singles = NDArray[np.float32]
 
-_TILE = 256  # rows, so that all terms' values stay in the first cache
+_TILE = 320  # rows, so that all terms' values stay in the first cache
 
 
 class Weights(NamedTuple):

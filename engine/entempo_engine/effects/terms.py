@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from entempo_engine.effects import covariates
-from entempo_engine.effects.candidates import BATCH_ROWS, Candidates
+from entempo_engine.effects.candidates import Candidates
 from entempo_engine.effects.covariates import MOST_TERMS, Covariate
 from entempo_engine.effects.history import History
 from entempo_engine.effects.names import OF_CALENDAR, OF_HISTORY, OF_NODES, Factor, Product
@@ -17,6 +17,7 @@ from entempo_engine.effects.statistics import Statistics
 from entempo_engine.errors import InputError
 
 INTERCEPT = "intercept"
+_ROWS_AT_ONCE = 16_000  # whose columns stay in the cache, and are not fetched from the system
 
 Columns = Mapping[str, Mapping[Any, Any]]
 # Gives a row of values for each term. It must be asked about candidates in their order in time.
@@ -84,8 +85,8 @@ class Terms:
 
         def values(candidates: Candidates) -> np.ndarray:
             x: np.ndarray = np.empty((len(self), len(candidates)), dtype)
-            for start in range(0, len(candidates), BATCH_ROWS // 2):
-                batch = slice(start, start + BATCH_ROWS // 2)
+            for start in range(0, len(candidates), _ROWS_AT_ONCE):
+                batch = slice(start, start + _ROWS_AT_ONCE)
                 rows = candidates[batch]
                 for column, term in zip(x[:, batch], self.parts, strict=True):
                     column[:] = part(*term[0], rows) if term else 1.0

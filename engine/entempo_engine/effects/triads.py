@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from entempo_engine.effects.history import History
 from entempo_engine.effects.pair_index import slot_of
@@ -12,7 +13,11 @@ from entempo_engine.numerics.jit import kernel
 
 
 class _Side(NamedTuple):
-    """Node i has met `degree[i]` partners so far, which `met` lists from `starts[i]` on."""
+    """Node i has met `degree[i]` partners so far, which `met` lists from `starts[i]` on.
+
+    `sketch` has a byte for each slot, and there a hashed bit for each of those partners. Most
+    third nodes are ruled out by that bit, which stays in the cache where the table would not.
+    """
 
     source: Ids
     slot: Ids
@@ -22,71 +27,87 @@ class _Side(NamedTuple):
     last: Floats
     met: Ids
     degree: Ids
+    sketch: NDArray[np.uint8]
 
     @classmethod
     def of(cls, history: History, fades: bool) -> "_Side":
         starts, partners, slot = history.pairs
         size = len(partners)
-        lists = np.empty(size, np.int32), np.zeros(history.n_nodes, np.int32)
         counts = np.zeros(size), np.zeros(size * fades)
-        return cls(history.source, slot, starts, partners, *counts, *lists)
+        lists = np.empty(size, np.int32), np.zeros(history.n_nodes, np.int32)
+        return cls(
+            history.source, slot, starts, partners, *counts, *lists, np.zeros(size, np.uint8)
+        )
 
 
 class Triads:
-    """`left` counts what the sender sent, and `right` what the receiver sent."""
+    """`left` counts what the sender sent, and `right` what the receiver sent.
+
+    Among nodes so few that every pair has a slot, the sums are kept up to date as well.
+    """
 
     def __init__(self, left: History, right: History, rate: float) -> None:
         self._sides = _Side.of(left, rate > 0), _Side.of(right, rate > 0)
         self._time, self._rate, self._cursor = left.time, rate, np.zeros(1, np.int64)
+        n_nodes = left.n_nodes
+        kept = not rate and left.pairs.n_slots == right.pairs.n_slots == n_nodes**2
+        self._sums, self._thirds = np.zeros(n_nodes**2 * kept), np.empty(n_nodes + 1, np.int32)
 
     def read(self, seen: Ids, now: Floats, source: Ids, target: Ids) -> Floats:
         found, (left, right) = np.empty(len(seen)), self._sides
-        state = self._time, self._rate, self._cursor
+        state = self._time, self._rate, self._cursor, self._sums, self._thirds
         read_triads(left, right, *state, seen, now, source, target, found)
         return found
 
 
-@kernel(lean=True, reorder=True)
+@kernel(lean=True)
 def read_triads(
     left: _Side,
     right: _Side,
     time: Floats,
     rate: float,
     cursor: Counts,
+    sums: Floats,
+    thirds: Ids,
     seen: Ids,
     now: Floats,
     source: Ids,
     target: Ids,
     found: Floats,
 ) -> None:
-    added, n_nodes = cursor[0], len(left.degree)
+    added, n = cursor[0], len(left.degree)
     for r in range(len(seen)):
         while added < seen[r]:
-            _add(left, added, time[added], rate)
-            _add(right, added, time[added], rate)
+            for own, other, row, column in ((left, right, n, 1), (right, left, 1, n)):
+                node, slot = own.source[added], own.slot[added]
+                for mate in range(n if len(sums) else 0):  # one more raises the smaller count
+                    rises = other.weight[mate * n + own.partners[slot]] > own.weight[slot]
+                    sums[node * row + mate * column] += rises
+                _add(own, node, slot, time[added], rate)
             added += 1
         i, j = source[r], target[r]
-        a, b = left.starts[i], right.starts[j]
-        unhashed = left.starts[i + 1] - a == n_nodes == right.starts[j + 1] - b
-        if unhashed and not rate and 24 * min(left.degree[i], right.degree[j]) > n_nodes:
-            total = 0.0
-            for c in range(n_nodes):
-                x, y = left.weight[np.uint64(a + c)], right.weight[np.uint64(b + c)]
-                total += x if x < y else y
-            found[r] = total
+        if len(sums):
+            found[r] = sums[np.uint64(i * n + j)]
         elif left.degree[i] <= right.degree[j]:
-            found[r] = _through_partners(left, i, right, j, now[r], rate)
+            found[r] = _through_partners(left, i, right, j, now[r], rate, thirds)
         else:
-            found[r] = _through_partners(right, j, left, i, now[r], rate)
+            found[r] = _through_partners(right, j, left, i, now[r], rate, thirds)
     cursor[0] = added
 
 
 @kernel(lean=True)
-def _add(side: _Side, entry: int, time: float, rate: float) -> None:
-    node, slot = side.source[entry], side.slot[entry]
+def _bit(start: int, stop: int, partner: int) -> int:
+    """In the sketch of the node with those slots."""
+    return 8 * start + (((partner * 0x9E3779B1) & 0xFFFFFFFF) * 8 * (stop - start) >> 32)
+
+
+@kernel(lean=True)
+def _add(side: _Side, node: int, slot: int, time: float, rate: float) -> None:
     if not side.weight[slot]:
         side.met[side.starts[node] + side.degree[node]] = side.partners[slot]
         side.degree[node] += 1
+        bit = _bit(side.starts[node], side.starts[node + 1], side.partners[slot])
+        side.sketch[bit >> 3] |= 1 << (bit & 7)
     if rate:
         side.weight[slot] *= math.exp(rate * (side.last[slot] - time))
         side.last[slot] = time
@@ -94,17 +115,21 @@ def _add(side: _Side, entry: int, time: float, rate: float) -> None:
 
 
 @kernel(lean=True)
-def _through_partners(few: _Side, i: int, many: _Side, j: int, now: float, rate: float) -> float:
+def _through_partners(
+    few: _Side, i: int, many: _Side, j: int, now: float, rate: float, thirds: Ids
+) -> float:
     """Looks up the partners of the node that has fewer, so that a hub costs no more than they."""
-    total = 0.0
+    start, stop, likely, total = many.starts[j], many.starts[j + 1], 0, 0.0
     for place in range(few.starts[i], few.starts[i] + few.degree[i]):
-        third = few.met[place]
-        far = slot_of(many.starts, many.partners, j, third)
-        if many.partners[far] == third and many.weight[far]:
-            near = slot_of(few.starts, few.partners, i, third)
-            x, y = few.weight[near], many.weight[far]
-            if rate:
-                x *= math.exp(rate * (few.last[near] - now))
-                y *= math.exp(rate * (many.last[far] - now))
-            total += min(x, y)
+        third = thirds[np.uint64(likely)] = few.met[np.uint64(place)]
+        bit = _bit(start, stop, third)
+        likely += many.sketch[np.uint64(bit >> 3)] >> (bit & 7) & 1
+    for place in range(likely):
+        near = slot_of(few.starts, few.partners, i, thirds[place])
+        far = slot_of(many.starts, many.partners, j, thirds[place])
+        x, y = few.weight[near], many.weight[far]
+        if rate:
+            x *= math.exp(rate * (few.last[near] - now))
+            y *= math.exp(rate * (many.last[far] - now))
+        total += min(x, y)
     return total

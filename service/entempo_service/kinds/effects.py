@@ -11,13 +11,25 @@ from entempo_engine.effects.export import USUAL_ROWS
 from entempo_engine.effects.fitting import ESTIMATE, fit_effects
 from entempo_engine.effects.names import Product, Vocabulary
 from entempo_engine.errors import InputError
-from entempo_service.kinds.base import LEAST_BYTES, LEAST_SECONDS, Cost, Facts, Inputs, Kind, Outcome, Params
+from entempo_service.kinds.base import (
+    LEAST_BYTES,
+    LEAST_SECONDS,
+    Cost,
+    Facts,
+    Inputs,
+    Kind,
+    Outcome,
+    Params,
+)
 from entempo_service.kinds.common import LENGTH_HELP, Count, Length, Seed, SubsetParams
 from entempo_service.kinds.fit import SplitParams
 
 # For forms: by sort of data, the effects that it allows and those that are fitted unless told.
 _OFFER: dict[str, Any] = {
-    "x-effects": {data: {"all": names.allowed(data), "usual": names.USUAL[data].split()} for data in names.USUAL},
+    "x-effects": {
+        data: {"all": names.allowed(data), "usual": names.USUAL[data].split()}
+        for data in names.USUAL
+    },
     "x-of-attributes": list(names.OF_ATTRIBUTES),
 }
 _Effects = Annotated[
@@ -56,7 +68,10 @@ class EffectsParams(Params):
     )
     split: SplitParams | None = Field(None, description="Default: fit all events, and test none.")
     statistics_rows: int = Field(
-        USUAL_ROWS, ge=0, lt=2**31, description="The most rows in the table of statistics; 0 leaves it out."
+        USUAL_ROWS,
+        ge=0,
+        lt=2**31,
+        description="The most rows in the table of statistics; 0 leaves it out.",
     )
     seed: Seed = Field(0, description="For the sampled non-events.")
 
@@ -89,13 +104,18 @@ class EffectsKind(Kind[EffectsParams]):
         products = _products(params, _vocabulary(facts))
         factors = {factor for product in products for factor in product}
         terms = sum(math.prod(_LEVELS.get(f.name, 1) for f in product) for product in products)
-        width, fits = terms + design.SPARE_CELLS, half_life.FITS if params.half_life == ESTIMATE else 1
+        width, fits = (
+            terms + design.SPARE_CELLS,
+            half_life.FITS if params.half_life == ESTIMATE else 1,
+        )
         rows = events * _exact_rows_for_event(params, facts, factors, nodes) + nodes**2 / 2
         per_row = _SECONDS_FOR_CELL * width + _SECONDS_FOR_PRODUCT * terms**2
         cheap = params.controls is None and rows * width <= design.CHEAP_CELLS / math.sqrt(fits)
         if params.controls != "all" and not cheap:
             rows = events * (1 + (params.controls or design.usual_controls(events)))
-            triads = sum(f.counts_events and names.SHARE not in names.EFFECTS[f.name].forms for f in factors)
+            triads = sum(
+                f.counts_events and names.SHARE not in names.EFFECTS[f.name].forms for f in factors
+            )
             per_row += _SECONDS_FOR_DRAW + _SECONDS_FOR_TRIAD * triads
         listed = min(params.statistics_rows, 11 * events)
         seconds = fits * rows * per_row + _SECONDS_FOR_EVENT * (events + listed) + _SECONDS_TO_RANK
@@ -130,7 +150,9 @@ def _split(params: EffectsParams) -> dict[str, Any] | None:
 
 def _vocabulary(facts: Facts) -> Vocabulary:
     dated = facts.clock.unix_unit is not None
-    return Vocabulary(facts.directed, facts.bipartite, dated, facts.attributes, facts.pair_attributes)
+    return Vocabulary(
+        facts.directed, facts.bipartite, dated, facts.attributes, facts.pair_attributes
+    )
 
 
 def _products(params: EffectsParams, known: Vocabulary) -> list[Product]:

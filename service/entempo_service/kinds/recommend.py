@@ -11,7 +11,16 @@ from entempo_engine.effects.recommendation import (
     recommend,
 )
 from entempo_engine.effects.recommender import CONTROLS, TRAINING_CHOICES
-from entempo_service.kinds.base import LEAST_BYTES, LEAST_SECONDS, Cost, Facts, Inputs, Kind, Outcome, Params
+from entempo_service.kinds.base import (
+    LEAST_BYTES,
+    LEAST_SECONDS,
+    Cost,
+    Facts,
+    Inputs,
+    Kind,
+    Outcome,
+    Params,
+)
 from entempo_service.kinds.common import Count, Label, Seed, SubsetParams
 from entempo_service.kinds.fit import SplitParams
 
@@ -23,7 +32,9 @@ class RecommendParams(Params):
     )
     top: Count = Field(USUAL_TOP, le=10_000, description="How many partners to list for each node.")
     split: SplitParams = SplitParams(fraction=USUAL_FRACTION)
-    seed: Seed = Field(0, description="For the receivers that each training event is compared with.")
+    seed: Seed = Field(
+        0, description="For the receivers that each training event is compared with."
+    )
 
 
 # CPU seconds and bytes, measured by benchmarks/bench_effects.py.
