@@ -14,6 +14,8 @@ import numpy as np
 
 from entempo_engine.blocks import find_blocks
 from entempo_engine.compare import compare_models
+from entempo_engine.effects.fitting import fit_effects
+from entempo_engine.effects.recommendation import recommend
 from entempo_engine.events import Events
 from entempo_engine.events.sample import Sample
 from entempo_engine.example import example_events
@@ -105,6 +107,8 @@ def _beside_fitting() -> None:
     find_blocks(events, resolution=0.5)
     analyse_motifs(example_events(days=2), replicates=2, progress=SILENT)
     Realism.of(events, 0.0, events.span).measure(Sample.of(events))
+    fit_effects(events, progress=SILENT)
+    recommend(events, progress=SILENT)
     with TemporaryDirectory() as folder:
         file = Path(folder) / "events.txt"
         file.write_text("".join(f"{i} {j} {time}\n" for i, j, time in zip(*rows, strict=True)))

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
-import msgspec
 import sqlalchemy as sa
 
 from entempo_engine.errors import InputError
@@ -15,7 +14,7 @@ from entempo_service import datasets, jobs
 from entempo_service.accounts import quotas
 from entempo_service.accounts.access import DATASETS, JOBS, Row
 from entempo_service.database import Database, schema, storage
-from entempo_service.datasets import versions
+from entempo_service.datasets import attached, versions
 from entempo_service.errors import Refusal, not_found
 from entempo_service.jobs import runs
 from entempo_service.jobs.idempotency import Attempt
@@ -56,9 +55,7 @@ class _Unmeasured(Exception):
 
     def measure(self, database: Database) -> Sizes:
         subset = self.subset.with_groups(
-            lambda name: msgspec.json.decode(
-                datasets.stored_attribute(database, self.dataset_id, name)
-            )
+            lambda name: attached.decode(attached.stored(database, self.dataset_id, name))
         )
         with versions.in_turn(self.events):
             events = subset.apply(versions.load(database, self.dataset_id))
@@ -170,11 +167,13 @@ def _dataset_inputs(
         raise InputError("dataset_missing", f"A {order.kind} job needs a dataset's id.")
     dataset = DATASETS.readable(connection, user_id, order.dataset)
     datasets.require_ready(dataset)
+    names = attached.names(connection, dataset.id)
     return {"dataset_id": dataset.id, "dataset_version": dataset.version}, Facts(
         **{name: getattr(dataset, name) for name in _SIZES},
         bipartite=dataset.reading.get("bipartite", False),
         clock=Clock(unix_unit=dataset.reading["time_unit"]),
-        attributes=datasets.attribute_names(connection, dataset.id),
+        attributes=names.of_nodes,
+        pair_attributes=names.of_pairs,
     )
 
 

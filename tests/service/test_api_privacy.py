@@ -40,8 +40,13 @@ class Belongings:
         path = re.sub(
             r"(\w+)/<id>", lambda m: f"{m[1]}/{ABSENT if absent else ids_of[m[1]]['id']}", rule
         )
-        names = {"attributes": SECRET, "tables": "ties", "files": next(iter(result["files"]))}
-        return re.sub(r"(\w+)/<(path:)?name>", lambda m: f"{m[1]}/{names[m[1]]}", path)
+        names = {
+            "attributes": SECRET,
+            "pair-attributes": SECRET,
+            "tables": "ties",
+            "files": next(iter(result["files"])),
+        }
+        return re.sub(r"([\w-]+)/<(path:)?name>", lambda m: f"{m[1]}/{names[m[1]]}", path)
 
     def stored(self, server):
         """All that the database holds for the owner."""
@@ -78,6 +83,8 @@ def private(server):
     dataset = owner.upload(f"source target time text\n{''.join(rows)}".encode(), name=SECRET)
     classes = f"node,{SECRET}\nn0,a\nn1,b\n"
     owner.json("POST", f"/v1/datasets/{dataset['id']}/attributes?wait=60", content=classes)
+    seats = f"source,target,{SECRET}\nn0,n1,1\n"
+    owner.json("POST", f"/v1/datasets/{dataset['id']}/pair-attributes?wait=60", content=seats)
     token = owner.json("POST", "/v1/tokens", json={"name": SECRET, "scope": "read"})
     fit, ties = owner.run("fit", dataset, **FIT), owner.run("reconstruct", dataset)
     yield Belongings(owner, dataset, fit, ties, token)

@@ -12,9 +12,9 @@ import sqlalchemy as sa
 
 from entempo_engine import saving
 from entempo_engine.events import Events
-from entempo_service import datasets, following, jobs
+from entempo_service import following, jobs
 from entempo_service.database import results, schema, storage
-from entempo_service.datasets import versions
+from entempo_service.datasets import attached, versions
 from entempo_service.jobs import queueing, runs
 from entempo_service.kinds import KINDS
 from entempo_service.kinds.base import EnsembleKind, Inputs, Outcome
@@ -46,6 +46,8 @@ class Analysis:
             attempt.progress.part(0.0, _COMPUTING),
             attempt.settings.job_threads,
             self._load_earlier_blocks,
+            self._attribute_names,
+            lambda name: self._load_attribute(attached.PAIR_NAME + name),
         )
         self._attribute_hashes: dict[str, str] = {}
 
@@ -108,11 +110,18 @@ class Analysis:
 
         return self.attempt.patiently(load) if self.job.rerun_of else {}
 
-    def _load_attribute(self, name: str) -> dict[str, str]:
+    def _attribute_names(self) -> attached.Names:
+        def load() -> attached.Names:
+            with self.attempt.database.read() as connection:
+                return attached.names(connection, self.job.dataset_id)
+
+        return self.attempt.patiently(load)
+
+    def _load_attribute(self, name: str) -> dict[Any, str]:
         wanted = self.attempt.database, self.job.dataset_id, name
-        values = self.attempt.patiently(partial(datasets.stored_attribute, *wanted))
+        values = self.attempt.patiently(partial(attached.stored, *wanted))
         self._attribute_hashes[name] = hashlib.sha256(values).hexdigest()
-        return msgspec.json.decode(values)
+        return attached.decode(values)
 
     def _load_fit(self) -> Any:
         return self._load_saved(self._fit_result())

@@ -1,21 +1,23 @@
-"""Turning stored uploads into a dataset's events or its node attributes."""
+"""Turning stored uploads into a dataset's events or its attributes."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 
 from entempo_engine import reading
 from entempo_engine.errors import InputError
 from entempo_engine.events.spelling import as_node
+from entempo_engine.reading.options import PairAttributeOptions
+from entempo_engine.reading.pair_attributes import PairAttributes, read_pair_attributes
 from entempo_service import jobs
 from entempo_service.database import storage
 from entempo_service.database.schema import attributes, datasets
-from entempo_service.datasets import versions
+from entempo_service.datasets import attached, versions
 from entempo_worker.attempt import Attempt, plain
 
 FOLDER, SUFFIX = "reading", ".entempo-upload"
@@ -49,14 +51,21 @@ def read_events(attempt: Attempt) -> None:
 
 def read_attributes(attempt: Attempt) -> None:
     """Each named column of the file replaces any attribute of its name."""
-    job = attempt.job
+    job, options = attempt.job, dict(attempt.job.params)
+    of_pairs, within = options.pop("of_pairs", False), (attempt.progress, limits(attempt))
+    found: reading.Attributes | PairAttributes
     with as_file(attempt, job.upload_id) as path:
-        options = reading.AttributeOptions(**job.params)
-        found = reading.read_attributes(path, options, attempt.progress, limits(attempt))
+        if of_pairs:
+            found = read_pair_attributes(path, PairAttributeOptions(**options), *within)
+        else:
+            found = reading.read_attributes(path, reading.AttributeOptions(**options), *within)
+    stem, part = (attached.PAIR_NAME, attached.PAIR_PART) if of_pairs else ("", "")
     nodes = set(attempt.patiently(partial(versions.load, attempt.database, job.dataset_id)).labels)
-    names = _attribute_names(found, {row.name for row in _attached(attempt)})
+    taken = {row.name for row in _attached(attempt) if attached.is_of_pairs(row) == of_pairs}
+    names = _attribute_names(found, {name.removeprefix(stem) for name in taken})
     rows = [
-        {"dataset_id": job.dataset_id, "name": name, "part": str(number)} | _coverage(values, nodes)
+        {"dataset_id": job.dataset_id, "name": stem + name, "part": f"{part}{number}"}
+        | _coverage(values, nodes)
         for number, (name, values) in enumerate(zip(names, found.columns.values(), strict=True))
     ]
     if not any(row["nodes"] for row in rows):
@@ -70,12 +79,12 @@ def read_attributes(attempt: Attempt) -> None:
 
     def fill(blob: storage.BlobWriter) -> None:
         for number, values in enumerate(found.columns.values()):
-            blob.add(str(number), [msgspec.json.encode(values)])
+            blob.add(f"{part}{number}", [attached.encode(values, of_pairs)])
 
     def finish(connection: sa.Connection, blob_id: str) -> None:
         jobs.succeed(connection, job.lease, summary=plain(summary))
         replaced = attributes.delete().filter_by(dataset_id=job.dataset_id)
-        connection.execute(replaced.where(attributes.c.name.in_(names)))
+        connection.execute(replaced.where(attributes.c.name.in_([stem + name for name in names])))
         connection.execute(attributes.insert().values(values_id=blob_id), rows)
 
     attempt.store(fill, finish)
@@ -84,7 +93,7 @@ def read_attributes(attempt: Attempt) -> None:
 def attribute_coverage(attempt: Attempt, nodes: set[str]) -> dict[str, dict[str, int]]:
     """For each of the dataset's attributes, its counts among these nodes."""
     return {
-        row.id: _coverage(msgspec.json.decode(attempt.load(row.values_id, row.part)), nodes)
+        row.id: _coverage(attached.decode(attempt.load(row.values_id, row.part)), nodes)
         for row in _attached(attempt)
     }
 
@@ -98,13 +107,17 @@ def _attached(attempt: Attempt) -> list[sa.Row]:
     return list(attempt.rows(attributes.select().filter_by(dataset_id=attempt.job.dataset_id)))
 
 
-def _coverage(values: Mapping[str, str], nodes: set[str]) -> dict[str, int]:
+def _coverage(values: Mapping[Any, str], nodes: set[str]) -> dict[str, int]:
+    if isinstance(next(iter(values), None), tuple):
+        ids = nodes | {node.partition(":")[2] for node in nodes}  # two sides numbered apart
+        paired = [v for pair, v in values.items() if all(as_node(end, ids) in ids for end in pair)]
+        return {"nodes": len(paired), "distinct_values": len(set(paired))}
     named = {as_node(name, nodes): value for name, value in values.items()}
     known = [named[node] for node in nodes & named.keys()]
     return {"nodes": len(known), "distinct_values": len(set(known))}
 
 
-def _attribute_names(found: reading.Attributes, taken: set[str]) -> list[str]:
+def _attribute_names(found: reading.Attributes | PairAttributes, taken: set[str]) -> list[str]:
     """A column without a header is named by its place, which must not replace another file's."""
     used = taken | found.columns.keys()
     free = (name for number in count(2) if (name := f"column_{number}") not in used)

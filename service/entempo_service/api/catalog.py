@@ -13,7 +13,11 @@ from entempo_engine.time_layers import TIME_LAYERS
 from entempo_service.accounts import quotas
 from entempo_service.api.context import caller, service
 from entempo_service.api.dataset_events import AppendParameters
-from entempo_service.api.datasets import AttributeParameters, ReadParameters
+from entempo_service.api.datasets import (
+    AttributeParameters,
+    PairAttributeParameters,
+    ReadParameters,
+)
 from entempo_service.api.inputs import MAX_JSON_BYTES, MAX_WAIT_SECONDS
 from entempo_service.api.paging import MAX_LIST_ROWS
 from entempo_service.api.routing import Json, Shape, blueprint
@@ -63,6 +67,7 @@ class Catalog(Shape):
     read_options: Options
     append_options: Options
     attribute_options: Options
+    pair_attribute_options: Options
     limits: dict[str, int | float] = Field(description="With your own quotas.")
 
 
@@ -104,6 +109,7 @@ def _offer() -> Json:
         "read_options": _options(ReadParameters),
         "append_options": _options(AppendParameters),
         "attribute_options": _options(AttributeParameters),
+        "pair_attribute_options": _options(PairAttributeParameters),
     }
 
 

@@ -1,4 +1,4 @@
-"""/v1/datasets: uploads, how they were read, and their node attributes."""
+"""/v1/datasets: uploads, how they were read, and their attributes."""
 
 from typing import Any, Literal
 
@@ -6,6 +6,7 @@ from flask import Response, g, jsonify, url_for
 from pydantic import Field
 
 from entempo_engine.reading import AttributeOptions, ReadOptions
+from entempo_engine.reading.options import PairAttributeOptions
 from entempo_service import datasets, jobs
 from entempo_service.accounts import sharing
 from entempo_service.accounts.access import DATASETS
@@ -29,12 +30,14 @@ from entempo_service.api.routing import (
 )
 from entempo_service.api.waiting import hold
 from entempo_service.database import schema, storage
+from entempo_service.datasets import attached
 
 routes = blueprint("datasets")
 
 Status = Literal["reading", "ready", "failed"]
 ReadParameters: Any = uploads.options_model(ReadOptions)
 AttributeParameters: Any = uploads.options_model(AttributeOptions)
+PairAttributeParameters: Any = uploads.options_model(PairAttributeOptions)
 
 
 class Attribute(Shape):
@@ -43,9 +46,16 @@ class Attribute(Shape):
     distinct_values: int
 
 
-class AttributeReading(Shape):
-    """The latest file of attributes."""
+class PairAttribute(Shape):
+    name: str
+    pairs: int = Field(description="How many listed pairs join two of the dataset's nodes.")
+    distinct_values: int
 
+
+class AttributeReading(Shape):
+    """The latest file of attributes, of nodes or of pairs."""
+
+    of_pairs: bool
     status: str
     created_at: Moment
     summary: Json | None = Field(description="Its `attributes`, `reading` and `notices`.")
@@ -87,6 +97,7 @@ class Dataset(Owned):
     bytes: int
     sha256: str
     attributes: list[Attribute]
+    pair_attributes: list[PairAttribute]
     attribute_reading: AttributeReading | None
 
 
@@ -111,6 +122,10 @@ class RereadQuery(ReadQuery):
 
 
 class AttributeQuery(AttributeParameters, Wait):
+    pass
+
+
+class PairAttributeQuery(PairAttributeParameters, Wait):
     pass
 
 
@@ -198,8 +213,24 @@ def download_upload(path: ById) -> Response:
 )
 def attach_attributes(path: ById, query: AttributeQuery) -> Response:
     """Attach a file of node attributes. Each column can then be named as a job's `blocks`."""
-    left = await_reading(path.id, query.wait)
-    upload, options = uploads.receive(), given_options(query, exclude_none=True)
+    return _attach(path, query, given_options(query, exclude_none=True))
+
+
+@routes.post(
+    "/datasets/<id>/pair-attributes",
+    request_body=uploads.FILE_BODY,
+    responses={201: Dataset, 202: Dataset},
+)
+def attach_pair_attributes(path: ById, query: PairAttributeQuery) -> Response:
+    """Attach a file of source, target and attribute columns, for effects such as pair:NAME.
+
+    A pair that the file does not list has 0.
+    """
+    return _attach(path, query, given_options(query, exclude_none=True) | {"of_pairs": True})
+
+
+def _attach(path: ById, query: Wait, options: Json) -> Response:
+    left, upload = await_reading(path.id, query.wait), uploads.receive()
     work_id = datasets.attach_attributes(
         service.database, service.settings, caller.id, path.id, upload, options
     )
@@ -215,9 +246,18 @@ def attach_attributes(path: ById, query: AttributeQuery) -> Response:
 @routes.delete("/datasets/<id>/attributes/<path:name>", responses={204: None})
 def detach_attribute(path: ByIdAndName) -> tuple[str, int]:
     """Remove a node attribute from your dataset."""
+    return _detach(path.id, path.name)
+
+
+@routes.delete("/datasets/<id>/pair-attributes/<path:name>", responses={204: None})
+def detach_pair_attribute(path: ByIdAndName) -> tuple[str, int]:
+    """Remove a pair attribute from your dataset."""
+    return _detach(path.id, attached.PAIR_NAME + path.name)
+
+
+def _detach(dataset_id: str, name: str) -> tuple[str, int]:
     with service.database.write() as connection:
-        dataset = DATASETS.owned(connection, caller.id, path.id)
-        datasets.detach_attribute(connection, dataset, path.name)
+        attached.detach(connection, DATASETS.owned(connection, caller.id, dataset_id).id, name)
     return "", 204
 
 

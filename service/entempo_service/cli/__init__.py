@@ -2,7 +2,7 @@
 
 import typer
 
-from entempo_service.cli import admin, analyses, example, records, server
+from entempo_service.cli import admin, analyses, effects, example, records, server
 
 app = typer.Typer(
     help="Entempo: who interacts with whom, and when.",
@@ -19,6 +19,8 @@ for command in (
     analyses.shuffle,
     analyses.predict,
     analyses.reconstruct,
+    effects.effects,
+    effects.recommend,
     records.datasets,
     records.events,
     example.example,

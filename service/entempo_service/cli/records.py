@@ -38,12 +38,15 @@ def upload(
     reading: Json,
     name: Annotated[str | None, typer.Option(help="Default: the file's name.")] = None,
     attributes: Annotated[Path | None, typer.Option(help="A file of node attributes.")] = None,
+    pair_attributes: Annotated[Path | None, typer.Option(help="One of pair attributes.")] = None,
 ) -> None:
     """Upload an event list, and show how it was read."""
     with remote.client() as client:
         dataset = client.upload(file, name, **reading)
         if attributes:
             dataset = client.attach(dataset, attributes)
+        if pair_attributes:
+            dataset = client.attach_pairs(dataset, pair_attributes)
     if remote.as_json:
         return show_json(dataset)
     show_dataset(dataset)

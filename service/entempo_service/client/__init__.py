@@ -83,9 +83,15 @@ class Client(Connection):
 
     def attach(self, dataset: "Json | str", data: "Data", **options: Any) -> Json:
         """Attach node attributes from a file or a DataFrame, and return the dataset."""
-        path = path_of("datasets", dataset)
+        return self._attach(path_of("datasets", dataset), "attributes", data, options)
+
+    def attach_pairs(self, dataset: "Json | str", data: "Data", **options: Any) -> Json:
+        """Attach pair attributes: columns of source, target and values. Returns the dataset."""
+        return self._attach(path_of("datasets", dataset), "pair-attributes", data, options)
+
+    def _attach(self, path: str, route: str, data: "Data", options: Json) -> Json:
         with _opened(data) as file:
-            self.request("POST", f"{path}/attributes", params=given(**options), file=file)
+            self.request("POST", f"{path}/{route}", params=given(**options), file=file)
         found = self.poll(path, lambda d: d["attribute_reading"]["status"] in UNFINISHED)
         if error := found["attribute_reading"]["error"]:
             raise EntempoError(error["code"], error["message"], error["details"])

@@ -13,6 +13,7 @@ from entempo_service.accounts import quotas, sharing
 from entempo_service.accounts.access import DATASETS, Row
 from entempo_service.database import Database, schema, storage
 from entempo_service.database.schema import attributes, datasets, new_id
+from entempo_service.datasets import attached
 from entempo_service.datasets.files import Upload, receive
 from entempo_service.errors import Refusal, not_found
 from entempo_service.jobs.idempotency import Attempt, made_with
@@ -92,7 +93,7 @@ def attach_attributes(
     upload: Upload,
     options: dict[str, Any],
 ) -> str:
-    """Store a file of node attributes, and give the id of the work that reads it."""
+    """Store a file of attributes, and give the id of the work that reads it."""
     with database.read() as connection:
         require_ready(DATASETS.owned(connection, user_id, dataset_id))
     with storage.BlobWriter(database) as blob:
@@ -104,27 +105,6 @@ def attach_attributes(
             upload_id = blob.publish(connection)
             file = {"dataset_id": dataset_id, "upload_id": upload_id}
             return jobs.submit_file(connection, jobs.Role.ATTRIBUTES, options, user_id, **file)
-
-
-def detach_attribute(connection: sa.Connection, dataset: Row, name: str) -> None:
-    deletion = attributes.delete().filter_by(dataset_id=dataset.id, name=name)
-    if not connection.execute(deletion).rowcount:
-        raise not_found("attribute")
-
-
-def attribute_names(connection: sa.Connection, dataset_id: str) -> tuple[str, ...]:
-    names = sa.select(attributes.c.name).filter_by(dataset_id=dataset_id)
-    return tuple(sorted(connection.scalars(names)))
-
-
-def stored_attribute(database: Database, dataset_id: str, name: str) -> bytes:
-    """Each node's value, as JSON."""
-    with database.read() as connection:
-        query = attributes.select().filter_by(dataset_id=dataset_id, name=name)
-        if (found := connection.execute(query).first()) is None:
-            message = f"The attribute {name!r} was removed. Attach it, and submit again."
-            raise InputError("unknown_attribute", message)
-    return storage.read(database, found.values_id, found.part)
 
 
 def is_being_read(connection: sa.Connection, dataset_id: str) -> bool:
@@ -145,10 +125,11 @@ def require_ready(dataset: Row) -> None:
 def present(connection: sa.Connection, user_id: str, rows: Sequence[Row]) -> list[dict[str, Any]]:
     """Datasets with their attributes, and the state of the latest reading of each sort."""
     ids = [row.id for row in rows]
-    attached = defaultdict(list)
+    listed = defaultdict(list)
     of_these = attributes.select().where(attributes.c.dataset_id.in_(ids))
     for attribute in connection.execute(of_these.order_by(attributes.c.name)):
-        attached[attribute.dataset_id].append(attribute._asdict())
+        field, entry = attached.shown(attribute)
+        listed[attribute.dataset_id, field].append(entry)
     work = schema.jobs.c
     sort = (work.dataset_id, work.role)
     newest = sa.select(*sort, sa.func.max(work.created_at)).group_by(*sort).correlate(None)
@@ -163,8 +144,10 @@ def present(connection: sa.Connection, user_id: str, rows: Sequence[Row]) -> lis
     for dataset in shown:
         events = latest.get((dataset["id"], jobs.Role.EVENTS), {})
         dataset["progress"], dataset["step"] = events.get("progress", 1.0), events.get("step")
-        dataset["attributes"] = attached[dataset["id"]]
-        dataset["attribute_reading"] = latest.get((dataset["id"], jobs.Role.ATTRIBUTES))
+        for field in ("attributes", "pair_attributes"):
+            dataset[field] = listed[dataset["id"], field]
+        file = latest.get((dataset["id"], jobs.Role.ATTRIBUTES))
+        dataset["attribute_reading"] = file and file | {"of_pairs": "of_pairs" in file["params"]}
         append = latest.get((dataset["id"], jobs.Role.APPEND))
         dataset["appended"] = append and appended(append)
         dataset["updated_at"] = grown_at.get(dataset["id"], dataset["created_at"])

@@ -3,9 +3,11 @@
 from typing import Any
 
 from entempo_service.kinds.base import Kind
+from entempo_service.kinds.effects import EffectsKind
 from entempo_service.kinds.fit import FitKind
 from entempo_service.kinds.motifs import MotifsKind
 from entempo_service.kinds.predict import PredictKind
+from entempo_service.kinds.recommend import RecommendKind
 from entempo_service.kinds.reconstruct import ReconstructKind
 from entempo_service.kinds.replay import ReplayKind
 from entempo_service.kinds.shuffle import ShuffleKind
@@ -18,6 +20,8 @@ _KINDS: list[Kind[Any]] = [
     MotifsKind(),
     PredictKind(),
     ReconstructKind(),
+    EffectsKind(),
+    RecommendKind(),
     ReplayKind(),
 ]
 

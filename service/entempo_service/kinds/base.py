@@ -1,7 +1,7 @@
 """What a job kind is: its parameters, its cost, and how it turns inputs into tables."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -38,6 +38,7 @@ class Facts:
     clock: Clock = field(default_factory=Clock)
     attributes: tuple[str, ...] = ()
     fit_summary: Mapping[str, Any] | None = None
+    pair_attributes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class Cost:
 class Inputs:
     """What a worker hands to a job. Loaders read storage, so call each once.
 
-    In a rerun, `load_earlier_blocks` gives each node's block in the run before.
+    In a rerun, `load_earlier_blocks` gives each node's block in the run before. `attribute_names`
+    gives those of nodes, and those of pairs.
     """
 
     load_events: Callable[[], Events]
@@ -62,6 +64,8 @@ class Inputs:
     progress: Progress
     threads: int
     load_earlier_blocks: Callable[[], Mapping[str, str]] = dict
+    attribute_names: Callable[[], tuple[Sequence[str], Sequence[str]]] = lambda: ((), ())
+    load_pair_attribute: Callable[[str], Mapping[tuple[str, str], str]] = lambda name: {}
 
 
 @dataclass(frozen=True)

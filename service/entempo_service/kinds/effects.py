@@ -43,15 +43,15 @@ class EffectsParams(Params):
     effects: _Effects | None = Field(
         None,
         description="Such as inertia, reciprocity:share, ab_ba, same:ATTRIBUTE, pair:ATTRIBUTE or "
-        "hour. Write an interaction as inertia*same:ATTRIBUTE. Default: the usual effects of history.",
+        "hour. Write an interaction as inertia*same:ATTRIBUTE. Default: the usual ones.",
     )
     timing: Literal["order", "exact"] = Field(
         "order",
-        description="order: Explain which pair comes next. exact: Explain also when, as a rate for each pair.",
+        description="order: Explain which pair comes next. exact: Explain also when, as rates.",
     )
     choice: Literal["pair", "receiver"] = Field(
         "pair",
-        description="pair: Each event is one of all possible pairs. receiver: Each sender chooses a receiver.",
+        description="pair: Any possible pair could be next. receiver: The sender is given.",
     )
     half_life: Literal["estimate"] | Length | None = Field(
         None,

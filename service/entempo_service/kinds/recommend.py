@@ -43,7 +43,7 @@ _BYTES_FOR = {"event": 350, "training row": 400, "listed row": 80}
 
 
 class RecommendKind(Kind[RecommendParams]):
-    """List each node's likeliest next partners, and test that against "the latest partner first"."""
+    """List each node's likeliest next partners, and test that against its latest partners."""
 
     name = "recommend"
     params = RecommendParams

@@ -3,6 +3,7 @@
 
 import { named, select } from "./choices.js";
 import { fill, h } from "./dom.js";
+import { effectList } from "./effect-field.js";
 import { lines, modelName, sameModel } from "./format.js";
 import { isInstant, isLength, isText } from "./parameters.js";
 import { pairList } from "./pair-list.js";
@@ -10,7 +11,7 @@ import { conditions, periods } from "./row-fields.js";
 import { session } from "./session.js";
 import { instant, length, numeric } from "./time-fields.js";
 
-const BY_NAME = { blocks, within, periods, where: conditions };
+const BY_NAME = { effects: effectList, blocks, within, periods, where: conditions };
 const COLUMN_OPTIONS = ["direction", "count", "session"];
 const DEFAULT = ["", "Default"];
 

@@ -20,6 +20,7 @@ const LABELS = {
   overnight: "Past midnight is the next day",
   count: "Column of counts",
   session: "Column of sessions",
+  half_life: "Half-life",
   featured: "Featured model",
   nhpp_bins: "Bins of nhpp",
   pairs: "Pairs to look up",

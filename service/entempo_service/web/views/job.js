@@ -15,12 +15,14 @@ import { audience, sharing } from "../shared/sharing.js";
 import { animation } from "./animation.js";
 import { details } from "./details.js";
 import { diagnostics } from "./diagnostics.js";
+import { effects } from "./effects.js";
 import { fitting } from "./fitting.js";
 import { models } from "./models.js";
 import { motifs } from "./motifs.js";
 import { overview } from "./overview.js";
 import { predict } from "./predict.js";
 import { raster } from "./raster.js";
+import { recommend } from "./recommend.js";
 import { shuffle } from "./shuffle.js";
 import { simulate } from "./simulate.js";
 import { ties } from "./ties.js";
@@ -65,6 +67,24 @@ const VIEWS = {
       title: "Which pairs are really tied?",
       about:
         "Some pairs meet by chance. Estimate the probability of a lasting tie for every pair, from the events and, if you have one, a survey.",
+    },
+  },
+  effects: {
+    kind: "effects",
+    show: effects,
+    invitation: {
+      title: "Why did this pair interact?",
+      about:
+        "Weigh repetition, replies, shared partners and your own attributes against each other, in a relational event model.",
+    },
+  },
+  recommend: {
+    kind: "recommend",
+    show: recommend,
+    invitation: {
+      title: "Whom will each node turn to next?",
+      about:
+        "Rank every node's likeliest next partners, those it never met too, and test the ranking on the latest events.",
     },
   },
   predict: {

@@ -1,0 +1,37 @@
+"""The Effects and Recommend tabs, against the API."""
+
+import pytest
+
+from tests.e2e.study import MARKUP, as_file, column, where
+
+
+def test_effects_of_attributes_are_chosen_from_a_menu_and_drawn(study):
+    tab, nodes = study.tab, column(study.api.rows(study.fit, "nodes"), "node")
+    pairs = [["source", "target", "<b>near"], *([a, b, 1] for a in nodes[:20] for b in nodes[:20])]
+    tab.open(f"datasets/{study.fit['dataset']}")
+    tab.page.get_by_label("File of pairs").set_input_files(as_file("near.csv", pairs))
+    tab.press("Add the pairs").await_result()
+    assert tab.cells("Pair attributes")[0][:2] == ["<b>near", "400"]
+    form = tab.unfold("Effects")
+    for effect in ("ab_ba", "same:group", "pair:<b>near", "weekend"):
+        form.get_by_label("Add an effect").select_option(effect)
+    tab.press("Estimate the effects").await_result()
+    rows = study.api.rows(tab.resource, "coefficients")
+    assert [row[0] for row in tab.cells("Effects")] == column(rows, "effect")
+    assert tab.cells("Effects")[3][1] == "constant"
+    drawn = {
+        y: x for trace in tab.traces("Effects") for x, y in zip(trace["x"], trace["y"], strict=True)
+    }
+    assert [drawn[k] for k in sorted(drawn)] == pytest.approx(column(rows[:3], "estimate"))
+
+
+def test_partners_are_shown_for_a_node_and_for_new_pairs(study):
+    rows = where(study.api.rows(study.view("recommend"), "partners"), node=MARKUP)
+    card = study.tab.card("Likeliest next partners")
+    card.get_by_label("Node", exact=True).fill(MARKUP)
+    card.get_by_label("Node", exact=True).press("Enter")
+    shown = study.tab.settle().cells("Likeliest next partners")
+    assert [row[2] for row in shown] == column(rows, "partner")
+    card.get_by_label("Node", exact=True).fill("")
+    card.get_by_role("radiogroup").get_by_text("Never met").click()
+    assert {row[4] for row in study.tab.settle().cells("Likeliest next partners")} == {"yes"}
