@@ -46,10 +46,10 @@ def test_pair_attributes_last_as_node_attributes_do(server):
     path = f"/v1/datasets/{dataset['id']}"
     listed = [{"name": name, "pairs": 3, "distinct_values": 2} for name in ("beside", "team")]
     assert dataset["pair_attributes"] == listed and len(dataset["attributes"]) == 1
-    user.append(dataset, b"source target time\nn0 late 99999\n")
-    assert [each["pairs"] for each in user.json("GET", path)["pair_attributes"]] == [4, 4]
     again = user.json("POST", f"{path}/reread?wait=60&directed=false")
     assert [each["name"] for each in again["pair_attributes"]] == ["beside", "team"]
+    user.append(dataset, b"source target time\nn0 late 99999\n")
+    assert [each["pairs"] for each in user.json("GET", path)["pair_attributes"]] == [4, 4]
     assert user.delete(f"{path}/pair-attributes/team").status_code == 204
     left = user.json("GET", path)
     assert [each["name"] for each in left["pair_attributes"] + left["attributes"]] == [

@@ -13,7 +13,7 @@ from entempo_engine import reading
 from entempo_engine.errors import InputError
 from entempo_engine.events.spelling import as_node
 from entempo_engine.reading.options import PairAttributeOptions
-from entempo_engine.reading.pair_attributes import PairAttributes, read_pair_attributes
+from entempo_engine.reading.pair_attributes import read_pair_attributes
 from entempo_service import jobs
 from entempo_service.database import storage
 from entempo_service.database.schema import attributes, datasets
@@ -53,7 +53,7 @@ def read_attributes(attempt: Attempt) -> None:
     """Each named column of the file replaces any attribute of its name."""
     job, options = attempt.job, dict(attempt.job.params)
     of_pairs, within = options.pop("of_pairs", False), (attempt.progress, limits(attempt))
-    found: reading.Attributes | PairAttributes
+    found: Any
     with as_file(attempt, job.upload_id) as path:
         if of_pairs:
             found = read_pair_attributes(path, PairAttributeOptions(**options), *within)
@@ -117,7 +117,7 @@ def _coverage(values: Mapping[Any, str], nodes: set[str]) -> dict[str, int]:
     return {"nodes": len(known), "distinct_values": len(set(known))}
 
 
-def _attribute_names(found: reading.Attributes | PairAttributes, taken: set[str]) -> list[str]:
+def _attribute_names(found: reading.Attributes, taken: set[str]) -> list[str]:
     """A column without a header is named by its place, which must not replace another file's."""
     used = taken | found.columns.keys()
     free = (name for number in count(2) if (name := f"column_{number}") not in used)

@@ -9,7 +9,7 @@ from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading.attributes import distinct_names, find_top, rows_by_key
 from entempo_engine.reading.formats.table import Table, open_table
 from entempo_engine.reading.formats.top import Top
-from entempo_engine.reading.names import endpoint_pairs
+from entempo_engine.reading.names import endpoint_columns, endpoint_pairs
 from entempo_engine.reading.options import AttributeOptions, PairAttributeOptions, ReadLimits
 from entempo_engine.reading.rows import Rows, Source
 from entempo_engine.reporting.report import Notice
@@ -82,7 +82,7 @@ def _find_top(head: Rows, source: Source, options: PairAttributeOptions) -> Top:
     if top.names is None and options.header is None and rows:
         below = {cell for row in rows[1:] for cell in row}
         data = any(cell in below or cell.isdecimal() for cell in rows[0] if cell)
-        if not data and (options.source in rows[0] or endpoint_pairs(rows[0])):
+        if not data and (options.source in rows[0] or all(endpoint_columns(rows[0]))):
             return find_top(head, source, AttributeOptions(header=True))
     return top
 

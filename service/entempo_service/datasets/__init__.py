@@ -15,7 +15,7 @@ from entempo_service.database import Database, schema, storage
 from entempo_service.database.schema import attributes, datasets, new_id
 from entempo_service.datasets import attached
 from entempo_service.datasets.files import Upload, receive
-from entempo_service.errors import Refusal, not_found
+from entempo_service.errors import Refusal
 from entempo_service.jobs.idempotency import Attempt, made_with
 from entempo_service.settings import Settings
 

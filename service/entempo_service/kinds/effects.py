@@ -127,6 +127,8 @@ class EffectsKind(Kind[EffectsParams]):
         dated = events.clock.unix_unit is not None
         known = Vocabulary(events.directed, events.possible.bipartite, dated, of_nodes, of_pairs)
         used = {(f.name == "pair", f.attribute) for p in _products(params, known) for f in p}
+        choices = params.model_dump(exclude={"subset"}, exclude_none=True)
+        choices["split"] = choices.get("split") or None
         report = fit_effects(
             events,
             attributes={
@@ -139,13 +141,9 @@ class EffectsKind(Kind[EffectsParams]):
             },
             subset=params.subset.to_engine(inputs),
             progress=inputs.progress,
-            **params.model_dump(exclude={"subset"}, exclude_none=True) | {"split": _split(params)},
+            **choices,
         )
         return Outcome(report, params.model_copy(update={"effects": report.summary["effects"]}))
-
-
-def _split(params: EffectsParams) -> dict[str, Any] | None:
-    return (params.split and params.split.model_dump(exclude_none=True)) or None
 
 
 def _vocabulary(facts: Facts) -> Vocabulary:

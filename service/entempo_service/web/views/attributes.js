@@ -37,7 +37,7 @@ const SORTS = [
 
 export const attributes = (dataset) =>
   h(
-    "div.rows",
+    "div",
     SORTS.map((sort) => attributeCard(dataset, sort)),
   );
 
