@@ -782,12 +782,164 @@ paths:
           $ref: '#/components/responses/DiskFull'
       security:
       - token: []
+  /v1/datasets/{id}/pair-attributes:
+    post:
+      tags:
+      - datasets
+      summary: Attach a file of source, target and attribute columns, for effects such as pair:NAME.
+      description: <br/>A pair that the file does not list has 0.
+      operationId: attach_pair_attributes
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the reply until the work ends.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 0
+      - name: encoding
+        in: query
+        description: Encoding of a text file, such as cp1252 or utf-16.
+        required: false
+        schema:
+          type: string
+          default: utf-8
+      - name: delimiter
+        in: query
+        description: 'What separates columns: one character, or comma, semicolon, tab or space.'
+        required: false
+        schema:
+          type: string
+      - name: header
+        in: query
+        description: Whether the first row of the table names its columns.
+        required: false
+        schema:
+          type: boolean
+      - name: skip_lines
+        in: query
+        description: How many lines of titles stand above the table.
+        required: false
+        schema:
+          exclusiveMaximum: 2147483648.0
+          minimum: 0.0
+          type: integer
+      - name: comments
+        in: query
+        description: 'Whether lines that start with # or % are comments.'
+        required: false
+        schema:
+          type: boolean
+      - name: member
+        in: query
+        description: Which file of a zip or tar archive to read.
+        required: false
+        schema:
+          type: string
+      - name: sheet
+        in: query
+        description: Which sheet of a workbook, or list of a JSON file, to read.
+        required: false
+        schema:
+          type: string
+      - name: source
+        in: query
+        description: 'The sources'' column: a header name or a number from 1.'
+        required: false
+        schema:
+          type: string
+      - name: target
+        in: query
+        description: 'The targets'' column: a header name or a number from 1.'
+        required: false
+        schema:
+          type: string
+      - name: symmetric
+        in: query
+        description: Whether a row also holds from its target to its source.
+        required: false
+        schema:
+          type: boolean
+          default: false
+      requestBody:
+        description: The file as the body, whatever its Content-Type, or as the form field `file`.
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              required:
+              - file
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+        required: true
+      responses:
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
   /v1/datasets/{id}/attributes/{name}:
     delete:
       tags:
       - datasets
       summary: Remove a node attribute from your dataset.
       operationId: detach_attribute
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: No Content
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
+  /v1/datasets/{id}/pair-attributes/{name}:
+    delete:
+      tags:
+      - datasets
+      summary: Remove a pair attribute from your dataset.
+      operationId: detach_pair_attribute
       parameters:
       - name: id
         in: path
@@ -1246,6 +1398,8 @@ paths:
           - motifs
           - predict
           - reconstruct
+          - effects
+          - recommend
           - replay
           type: string
       - name: status
@@ -2367,6 +2521,7 @@ components:
       - bytes
       - sha256
       - attributes
+      - pair_attributes
       - attribute_reading
       type: object
       properties:
@@ -2493,6 +2648,11 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Attribute'
+        pair_attributes:
+          title: Pair Attributes
+          type: array
+          items:
+            $ref: '#/components/schemas/PairAttribute'
         attribute_reading:
           anyOf:
           - $ref: '#/components/schemas/AttributeReading'
@@ -2570,12 +2730,16 @@ components:
     AttributeReading:
       title: AttributeReading
       required:
+      - of_pairs
       - status
       - created_at
       - summary
       - error
       type: object
       properties:
+        of_pairs:
+          title: Of Pairs
+          type: boolean
         status:
           title: Status
           type: string
@@ -2594,7 +2758,7 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Failure'
           - type: 'null'
-      description: The latest file of attributes.
+      description: The latest file of attributes, of nodes or of pairs.
     Failure:
       title: Failure
       required:
@@ -2632,6 +2796,24 @@ components:
           - type: string
           - type: 'null'
           description: The table whose numbers it qualifies.
+    PairAttribute:
+      title: PairAttribute
+      required:
+      - name
+      - pairs
+      - distinct_values
+      type: object
+      properties:
+        name:
+          title: Name
+          type: string
+        pairs:
+          title: Pairs
+          type: integer
+          description: How many listed pairs join two of the dataset's nodes.
+        distinct_values:
+          title: Distinct Values
+          type: integer
     DatasetPage:
       title: DatasetPage
       required:
@@ -2680,6 +2862,7 @@ components:
       - bytes
       - sha256
       - attributes
+      - pair_attributes
       - attribute_reading
       - unshared
       type: object
@@ -2807,6 +2990,11 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Attribute'
+        pair_attributes:
+          title: Pair Attributes
+          type: array
+          items:
+            $ref: '#/components/schemas/PairAttribute'
         attribute_reading:
           anyOf:
           - $ref: '#/components/schemas/AttributeReading'
@@ -3139,17 +3327,148 @@ components:
       - $ref: '#/components/schemas/MotifsRequest'
       - $ref: '#/components/schemas/PredictRequest'
       - $ref: '#/components/schemas/ReconstructRequest'
+      - $ref: '#/components/schemas/EffectsRequest'
+      - $ref: '#/components/schemas/RecommendRequest'
       - $ref: '#/components/schemas/ReplayRequest'
       discriminator:
         propertyName: kind
         mapping:
+          effects: '#/components/schemas/EffectsRequest'
           fit: '#/components/schemas/FitRequest'
           motifs: '#/components/schemas/MotifsRequest'
           predict: '#/components/schemas/PredictRequest'
+          recommend: '#/components/schemas/RecommendRequest'
           reconstruct: '#/components/schemas/ReconstructRequest'
           replay: '#/components/schemas/ReplayRequest'
           shuffle: '#/components/schemas/ShuffleRequest'
           simulate: '#/components/schemas/SimulateRequest'
+    EffectsParams:
+      title: EffectsParams
+      type: object
+      properties:
+        subset:
+          $ref: '#/components/schemas/SubsetParams'
+          default:
+            start: null
+            end: null
+            periods: null
+            max_silence: null
+            nodes: null
+            within: null
+            drop_duplicates: false
+            merge_gap: null
+            min_events: null
+            top_nodes: null
+            max_events: null
+        effects:
+          title: Effects
+          anyOf:
+          - maxItems: 50
+            type: array
+            items:
+              maxLength: 300
+              type: string
+          - type: 'null'
+          description: 'Such as inertia, reciprocity:share, ab_ba, same:ATTRIBUTE, pair:ATTRIBUTE or hour.
+            Write an interaction as inertia*same:ATTRIBUTE. Default: the usual ones.'
+        timing:
+          title: Timing
+          enum:
+          - order
+          - exact
+          type: string
+          description: 'order: Explain which pair comes next. exact: Explain also when, as rates.'
+          default: order
+        choice:
+          title: Choice
+          enum:
+          - pair
+          - receiver
+          type: string
+          description: 'pair: Any possible pair could be next. receiver: The sender is given.'
+          default: pair
+        half_life:
+          title: Half Life
+          anyOf:
+          - type: string
+            const: estimate
+          - exclusiveMinimum: 0.0
+            type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
+          - type: 'null'
+          description: How fast past events fade from the counts, or "estimate". By default they never
+            do. A number in the data's time unit (seconds for dates), or text such as 90s, 2h or 7d.
+        controls:
+          title: Controls
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: string
+            const: all
+          - type: 'null'
+          description: 'So many non-events are drawn for each event, or "all" are used. Default: all where
+            that is cheap.'
+        silent_nodes:
+          title: Silent Nodes
+          type: boolean
+          description: Nodes that have attributes but no event could have interacted too.
+          default: false
+        split:
+          anyOf:
+          - $ref: '#/components/schemas/SplitParams'
+          - type: 'null'
+          description: 'Default: fit all events, and test none.'
+        statistics_rows:
+          title: Statistics Rows
+          exclusiveMaximum: 2147483648.0
+          minimum: 0.0
+          type: integer
+          description: The most rows in the table of statistics; 0 leaves it out.
+          default: 250000
+        seed:
+          title: Seed
+          exclusiveMaximum: 9007199254740992.0
+          minimum: 0.0
+          type: integer
+          description: For the sampled non-events.
+          default: 0
+      additionalProperties: false
+    EffectsRequest:
+      title: EffectsRequest
+      required:
+      - kind
+      - dataset
+      type: object
+      properties:
+        kind:
+          title: Kind
+          type: string
+          const: effects
+        dataset:
+          title: Dataset
+          type: string
+          description: A dataset's id.
+        params:
+          $ref: '#/components/schemas/EffectsParams'
+        name:
+          title: Name
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          default: false
+      additionalProperties: false
+      description: Estimate what makes a pair likelier to interact next, each effect allowing for the
+        others.
     FitParams:
       title: FitParams
       type: object
@@ -3565,6 +3884,88 @@ components:
           default: false
       additionalProperties: false
       description: How many events will come, when and between whom, with an interval and a backtest.
+    RecommendParams:
+      title: RecommendParams
+      type: object
+      properties:
+        subset:
+          $ref: '#/components/schemas/SubsetParams'
+          default:
+            start: null
+            end: null
+            periods: null
+            max_silence: null
+            nodes: null
+            within: null
+            drop_duplicates: false
+            merge_gap: null
+            min_events: null
+            top_nodes: null
+            max_events: null
+        nodes:
+          title: Nodes
+          anyOf:
+          - minItems: 1
+            type: array
+            items:
+              anyOf:
+              - type: string
+              - type: integer
+          - type: 'null'
+          description: 'Whose partners to list. Default: everyone''s.'
+        top:
+          title: Top
+          maximum: 10000
+          exclusiveMaximum: 2147483648.0
+          minimum: 1.0
+          type: integer
+          description: How many partners to list for each node.
+          default: 10
+        split:
+          $ref: '#/components/schemas/SplitParams'
+          default:
+            fraction: 0.85
+            events: null
+            time: null
+        seed:
+          title: Seed
+          exclusiveMaximum: 9007199254740992.0
+          minimum: 0.0
+          type: integer
+          description: For the receivers that each training event is compared with.
+          default: 0
+      additionalProperties: false
+    RecommendRequest:
+      title: RecommendRequest
+      required:
+      - kind
+      - dataset
+      type: object
+      properties:
+        kind:
+          title: Kind
+          type: string
+          const: recommend
+        dataset:
+          title: Dataset
+          type: string
+          description: A dataset's id.
+        params:
+          $ref: '#/components/schemas/RecommendParams'
+        name:
+          title: Name
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          default: false
+      additionalProperties: false
+      description: List each node's likeliest next partners, and test that against its latest partners.
     ReconstructParams:
       title: ReconstructParams
       type: object
@@ -4533,6 +4934,7 @@ components:
       - read_options
       - append_options
       - attribute_options
+      - pair_attribute_options
       - limits
       type: object
       properties:
@@ -4548,6 +4950,8 @@ components:
         append_options:
           $ref: '#/components/schemas/Options'
         attribute_options:
+          $ref: '#/components/schemas/Options'
+        pair_attribute_options:
           $ref: '#/components/schemas/Options'
         limits:
           title: Limits

@@ -64,7 +64,7 @@ def read_attributes(
             for k, name in enumerate(distinct_names(table))
             if k != node and (values := {label: row[k] for (label,), row in rows.items() if row[k]})
         }
-        if len(longest := max(rows, key=len, default="")) > MAX_LABEL_LENGTH:
+        if len(longest := max((key[0] for key in rows), key=len, default="")) > MAX_LABEL_LENGTH:
             raise too_large(f"The id {shown(longest)!r}", MAX_LABEL_LENGTH, "characters")
         long = [
             name for name, of in columns.items() if max(map(len, of.values())) > MAX_LABEL_LENGTH

@@ -54,7 +54,7 @@ class Submission(Output):
         for setting in self.param or []:
             _assign(params, setting)
         with remote.client() as client:
-            dataset = _dataset(client, data, reading) if data else None
+            dataset = dataset_id(client, data, reading) if data else None
             beside: Json = {"name": self.name, "follow": self.follow}
             job = client.submit(kind, dataset, **beside | params)
             if not self.wait:
@@ -199,7 +199,7 @@ def predict(
     submission.run(remote, "predict", params)
 
 
-def _dataset(client: Client, data: str, reading: Json) -> str:
+def dataset_id(client: Client, data: str, reading: Json) -> str:
     if looks_like_file(data):
         dataset = client.upload(data, **reading)
     elif reading:

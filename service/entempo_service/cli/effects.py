@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from entempo_service.cli.analyses import Data, Seed, Submission, _dataset, with_submission
+from entempo_service.cli.analyses import Data, Seed, Submission, dataset_id, with_submission
 from entempo_service.cli.remote import Remote, with_reading, with_remote
 from entempo_service.client import Json, given
 
@@ -41,7 +41,7 @@ def effects(
 ) -> None:
     """Estimate what makes a pair likelier to interact next: a relational event model."""
     with remote.client() as client:
-        dataset = _dataset(client, data, reading)
+        dataset = dataset_id(client, data, reading)
         if attributes:
             client.attach(dataset, attributes)
         if pair_attributes:

@@ -16,7 +16,9 @@ const drafts = new Map();
 export const datasetContext = (dataset, clock) => ({
   clock,
   directed: dataset.directed,
+  bipartite: dataset.bipartite,
   attributes: dataset.attributes.map(({ name }) => name),
+  pairAttributes: dataset.pair_attributes.map(({ name }) => name),
 });
 
 /** The same of a fit's result, and its dataset if the user can read that. */

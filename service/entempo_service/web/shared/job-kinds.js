@@ -37,6 +37,16 @@ export const KINDS = {
     action: "Find the ties",
     common: ["prior", "process", "blocks", "calibration", "known_ties"],
   },
+  effects: {
+    name: "Effects",
+    action: "Estimate the effects",
+    common: ["effects", "timing", "choice", "half_life", "silent_nodes"],
+  },
+  recommend: {
+    name: "Next partners",
+    action: "Recommend",
+    common: ["nodes", "top"],
+  },
   predict: {
     name: "Prediction",
     action: "Predict",
