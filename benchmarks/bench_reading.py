@@ -1,5 +1,6 @@
 """Five million rows become sorted, indexed events, against Arrow's bare parse of the same file."""
 
+import json
 import os
 from collections.abc import Iterator
 from functools import partial
@@ -13,7 +14,7 @@ from pyarrow import csv
 from benchmarks.harness import GIB, Row, heavy_tailed_events, in_worker, measure
 from entempo_engine.reading import read_events
 
-ROWS = 5_000_000
+ROWS, JSON_ROWS = 5_000_000, 2_000_000
 
 
 def _read_and_index(path: Path) -> int:
@@ -44,3 +45,19 @@ def run() -> Iterator[Row]:
             detail = f"{ours} against {arrow}"
             yield Row(work, ours.wall / arrow.wall, "times read_csv's wall time", 5, detail=detail)
             yield Row(f"{work}: memory", in_worker(_read_and_index, path).peak / GIB, "GiB", 1.5)
+        yield from _json_against_csv(table[:JSON_ROWS], path)
+
+
+def _json_against_csv(table: pa.Table, path: Path) -> Iterator[Row]:
+    table = table.set_column(2, "time", table["time"].cast(pa.int64()))
+    csv.write_csv(table, path)
+    with (rows := path.with_suffix(".json")).open("w") as file:
+        batches = (json.dumps(batch.to_pylist())[1:-1] for batch in table.to_batches(50_000))
+        file.write('{"rows": [' + ", ".join(batches) + "]}")
+    work = f"read {JSON_ROWS:,} rows of a JSON object"
+    text, ours = (measure(partial(_read_and_index, file)) for file in (path, rows))
+    yield Row(
+        work, ours.wall / text.wall, "times CSV's wall time", 3, detail=f"{ours} against {text}"
+    )
+    peaks = [in_worker(_read_and_index, file).peak for file in (rows, path)]
+    yield Row(f"{work}: memory", peaks[0] / peaks[1], "times CSV's peak", 1.5)

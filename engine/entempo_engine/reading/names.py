@@ -55,8 +55,8 @@ _PARTNERS = [
     ("subject", "object"),
     ("first", "second"),
 ]
-_OWNER = _set("user owner subscriber participant self me account device phone focal subject")
-_OTHER = _set("contact other peer counterpart counterparty correspondent remote friend")
+_OWNER = _set("ego user owner subscriber participant self me account device phone focal subject")
+_OTHER = _set("alter contact other peer counterpart counterparty correspondent remote friend")
 _PEOPLE = _set(
     "user editor author contributor developer customer buyer student learner person member "
     "reviewer visitor viewer reader poster participant patient owner pollinator"
@@ -71,11 +71,11 @@ DIRECTION = _set("direction dir richtung sens sentido direccion io inout")
 _COUNT = _set("count counts cnt n num number nr no nb freq frequency total anzahl nombre cantidad")
 _COUNTED = _set(
     "events interactions contacts messages msgs calls emails mails texts sms encounters "
-    "occurrences transactions visits"
+    "occurrences transactions visits times"
 )
 _SESSION = _set(
     "session sessions sess observation obs recording trial watch match game half period round "
-    "video clip lesson meeting sitzung seance sesion"
+    "video clip bout lesson meeting sitzung seance sesion"
 )
 _CATEGORY = _set("type kind layer channel replicate behavior behaviour category split")
 _DATE = _set("date dates datetime datum fecha")
@@ -136,10 +136,11 @@ def time_rank(name: str) -> int | None:
 
 
 def time_ranks(names: list[str]) -> list[int | None]:
-    """Beside an s and another time, t is the target."""
+    """Beside another time, `times` is a count, and a t that follows an s is the target."""
     ranks, plain = list(map(time_rank, names)), [name.casefold() for name in names]
-    if {"s", "t"} <= set(plain) and len(ranks) - ranks.count(None) > 1:
-        ranks[plain.index("t")] = None
+    for name in ("times", "t") if "s" in plain else ("times",):
+        if name in plain and len(ranks) - ranks.count(None) > 1:
+            ranks[plain.index(name)] = None
     return ranks
 
 
@@ -229,7 +230,7 @@ def endpoint_pairs(names: list[str]) -> dict[tuple[int, int], int]:
             about_nodes = stem <= _ID | {"actor", "author", "player", "animal", "agent", "tag"}
             if about_nodes:
                 pairs.setdefault((s, t), AS_NODES if stem else AS_LETTERS)
-            elif "2" in second and not stem & (_TRAIT | _NOT_TIME - {"id"}):
+            elif "2" in second and not stem & (_TRAIT | _NOT_TIME - {"id", "n"}):
                 pairs.setdefault((s, t), AS_ANYTHING)
         elif owner and first | second <= _OWNER | _OTHER | _ID | {"party"}:
             pairs.setdefault((s, t), AS_OWNER)

@@ -151,6 +151,14 @@ def column_notices(table: Table, roles: Roles, times: TimeReader) -> Iterator[No
                 f"Recipients under {table.names[k]} are left out; target={both} includes them."
             )
             yield Notice("unused_recipients", message)
+        if said in (("weight",), ("weights",)) and Column(table, roles.time).days_only:
+            weights = Column(table, (k,))
+            if weights.shape == "number" and not weights.fractional and weights.numbers.max() > 1:
+                name = table.option_for((k,))
+                message = (
+                    f"Each row is one event. If {name} counts a day's events, set count={name}."
+                )
+                yield Notice("unused_weights", message)
         if said == ("replicate",):
             values = (v for rows in table.blocks() for v in rows.column(k).unique().to_pylist())
             first = next(values)

@@ -145,6 +145,7 @@ def _sieve(table: Table, chosen: Choices) -> Sieve:
     """Settles what each column means. Only the rows that are wanted show the ids and the times."""
     conditions = conditions_of(table, chosen)
     wanted = table.sample[meet_all(table.sample, conditions)]
+    wanted = wanted[:-1] if wanted.end_in_totals() else wanted
     columns = Columns(replace(table, sample=wanted) if len(wanted) else table)
     roles, meanings = find_meanings(columns, choose_roles(columns, chosen), chosen)
     serial = columns[roles.time[0]].serial

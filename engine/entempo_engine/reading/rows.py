@@ -16,6 +16,7 @@ _ERROR_CELL = (
     r"^#(N/[ADB]|NV|(REF|VALUE|DIV/0|NULL|NUM|SPILL|CALC|WERT|BEZUG|ZAHL|VALEUR|NOMBRE)!"
     r"|¡?(REF|VALOR|DIV/0)!|(NAME|NOM|¿NOMBRE)\?|ERROR!)$"
 )
+_TOTAL = r"(?i)^(grand )?(totals?|sum|summe|gesamt):?$"
 _BLOCK_SIZE = 2**21
 _ROW_COST = 200  # so that a block of short rows is quickly made too
 _SHOWN_CHARACTERS = 80
@@ -77,6 +78,12 @@ class Rows:
         errors = matching(self.cells, _ERROR_CELL)
         cells = pc.if_else(errors, "", self.cells)
         return replace(self, cells=cells, marked=self.marked & ~errors[self.starts])
+
+    def end_in_totals(self) -> bool:
+        """Whether the last row begins as a spreadsheet's sums do, and no other does."""
+        if not len(self) or not matching(self[-1:].column(0), _TOTAL)[0]:
+            return False
+        return not matching(self[:-1].column(0), _TOTAL).any()
 
     def filled_beyond(self, width: int) -> Flags:
         offsets, _ = text_buffers(self.cells)

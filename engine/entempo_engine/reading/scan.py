@@ -11,7 +11,7 @@ from entempo_engine.numerics.arrays import Counts, Ids
 from entempo_engine.progress import Progress
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.options import too_large
-from entempo_engine.reading.rows import Rows, matching
+from entempo_engine.reading.rows import Rows
 from entempo_engine.reading.sieve import Sieve
 from entempo_engine.reading.times.instants import Instants
 
@@ -19,7 +19,6 @@ _FIRST_LINES = 1_000
 _COUNT_FIRST = 0.15  # past this share of the limit, count all rows before keeping more
 _USUAL_ROWS = 2_000_000  # at which the progress bar is half way, as the total is unknown
 _CODED_AT_ONCE = 2**23  # bytes
-_TOTAL = r"(?i)^(grand )?(totals?|sum|summe|gesamt):?$"
 
 
 @dataclass
@@ -55,7 +54,7 @@ def scan(sieve: Sieve, progress: Progress) -> Scan:
                 _check_count(table, progress)
         cells, source, target = ends.finish()
     sieve.times.check_zones()
-    rows = slice(-1 if _ends_in_totals(cells, source, target) else None)
+    rows = slice(-1 if sieve.ends_in_totals and _is_no_node(cells, source, target) else None)
     sieve.counts["totals_rows"] += rows.stop is not None
     joined = {role: np.concatenate([part[role] for part in values])[rows] for role in values[0]}
     return Scan(
@@ -112,8 +111,7 @@ class _Coder:
         return coded.dictionary, source, target
 
 
-def _ends_in_totals(cells: pa.Array, source: Ids, target: Ids) -> bool:
-    """A spreadsheet's last row of sums is no event."""
-    if len(source) < 2 or not matching(cells[source[-1] : source[-1] + 1], _TOTAL)[0]:
-        return False
-    return not ((source[:-1] == source[-1]).any() or (target == source[-1]).any())
+def _is_no_node(cells: pa.Array, source: Ids, target: Ids) -> bool:
+    """Of the last row's source."""
+    elsewhere = (source[:-1] == source[-1]).any() or (target == source[-1]).any()
+    return len(source) > 1 and not (elsewhere and cells[source[-1]].as_py())

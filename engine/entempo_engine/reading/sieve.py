@@ -50,6 +50,7 @@ class Sieve:
     options: ReadOptions
     counts: Counter[str] = field(default_factory=Counter)
     first_skipped: str | None = None
+    ends_in_totals: bool = False
     _ids_are_marked: bool = False
 
     def __post_init__(self) -> None:
@@ -79,6 +80,7 @@ class Sieve:
             self._account_for_untimed(rows[~timed & wanted])
             rows, times, wanted = rows[timed], times[timed], wanted[timed]
         source, target = self._ends(rows)
+        self.ends_in_totals = rows.end_in_totals() if len(rows) else self.ends_in_totals
         if not self.meanings:
             return Batch(rows.lines, source, target, times, {})
         values = {

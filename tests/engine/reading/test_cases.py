@@ -24,6 +24,21 @@ def resaved(name, delimiter):
     return saved.getvalue()
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("daily-counts.csv", ",3\n", ",3E+00\n"),
+        ("serial-dates.csv", "45356.25\n", "45356.25\nTotal,,136067\n"),
+        ("session-clocks.csv", "40\n", "40\nTotal,,,164\n"),
+        ("type-undirected.csv", "Undirected,10", "undirected.,10"),
+    ],
+)
+def test_a_spreadsheets_habits_change_nothing(name, old, new):
+    text = resaved(name, None)
+    clean, changed = read(text), read(text.replace(old, new))
+    assert (listed(changed), len(changed.periods)) == (listed(clean), len(clean.periods))
+
+
 @pytest.mark.parametrize("delimiter", [None, ";", "\t", "|"])
 @pytest.mark.parametrize("name", CASES)
 def test_each_case_gives_its_events(name, delimiter):

@@ -82,7 +82,7 @@ def test_a_short_recording_is_asked_about():
     [
         timed("45355.25 45356.5", "Datetime"),
         timed("45355,25 45356,5", "Datum"),
-        timed("45355.25 45355.250694444 45355.251388889 45355.252083333 45356.5", "Timestamp"),
+        timed("45355.25 45355.2506944444 45356.5", "time"),
         table("from,to,date,time", "a b 45355 0.25", "a b 45356 0.5"),
         table("from,to,date,time", "a b 45355 6:00", "a b 45356 12:00"),
     ],

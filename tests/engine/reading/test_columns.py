@@ -45,6 +45,8 @@ def file_of(header, row):
         ("v,w,t", "{s},{d},{t}"),
         ("t;r;s", "{t};{d};{s}"),
         ("s,t,time", "{s},{d},{t}"),
+        ("n1,n2,t", "{s},{d},{t}"),
+        ("correspondent_id,ts,ego", "{d},{t},{s}"),
         ("n,w,t", "{s},{d},{t}"),
         ("received_by,sent_by,sent_at", "{d},{s},{t}"),
         ("groomee,groomer,time", "{d},{s},{t}"),

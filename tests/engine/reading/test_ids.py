@@ -119,10 +119,16 @@ def test_each_of_several_actors_gets_an_event(cell):
     assert "several_senders" in notice_codes(reading)
 
 
-@pytest.mark.parametrize("cell", ["a+b", "a & b", "a, z", "8, 9"])
+@pytest.mark.parametrize("cell", ["a+b", "a & b", "a, z"])
 def test_actors_that_may_be_one_name_are_asked_about(cell):
     content = sent((cell, "c"), ("a", "b"))
     assert [len(read(content, **way)) for way in offered(refusal(content))] == [3, 2]
+
+
+def test_actors_are_known_by_being_numbers_or_from_rows_that_are_left_out():
+    assert brief(read(sent(("8,9", "3")))) == "8>3 0, 9>3 0"
+    content = table("from,to,time,act", "a;b c 0 fight", "a b 1 groom")
+    assert brief(read(content, where="act:eq:fight")) == "a>c 0, b>c 0"
 
 
 def as_xlsx(frame):

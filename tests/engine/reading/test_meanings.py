@@ -78,6 +78,7 @@ def test_other_directions_are_no_concern(values):
 
 def test_a_file_may_say_that_it_is_undirected():
     assert not read(calls("Source,Target,edge_type,Time", "undirected", "undirected")).directed
+    assert not read(calls("Source,Target,directed,Time", "False", "False")).directed
     assert read(calls("Source,Target,Type,Time", "Directed", "Directed")).directed
     assert not read("% sym positive\n1 2 100\n2 3 200\n3 1 300\n").directed
     mixed = calls("Source,Target,Type,Time", "Directed", "Undirected")
@@ -85,7 +86,7 @@ def test_a_file_may_say_that_it_is_undirected():
 
 
 @pytest.mark.parametrize(
-    "name", ["n", "Freq", "n_messages", "Number of calls", "emails", "msg_count", "Anzahl"]
+    "name", ["n", "Freq", "n_messages", "Number of calls", "emails", "msg_count", "Anzahl", "times"]
 )
 def test_a_row_may_stand_for_several_events(name):
     content = table(f"day,from,to,{name}", "1 a b 2", "1 b a 0", "2 a b;c 2.0", "3 c b 1")
@@ -99,6 +100,7 @@ def test_a_row_may_stand_for_several_events(name):
 def test_other_numbers_are_no_counts_unless_stated(name):
     content = table(f"date,from,to,{name}", "2024-01-01 a b 2", "2024-01-02 b a 3")
     assert (len(read(content)), len(read(content, count=name))) == (2, 5)
+    assert ("unused_weights" in notice_codes(read(content))) == (name == "weight")
 
 
 def test_counts_beside_exact_times_are_asked_about():

@@ -96,9 +96,14 @@ class Column:
         """Whether they are such dates: the header says so, or long decimals are whole seconds."""
         if not self.like_serial or names.names_date(self.name):
             return self.like_serial
-        seconds = self.numbers * DAY
-        long = matching(self.cells, r"[.,]\d{5,}[1-9]$").sum()
-        return bool(long >= 3 and (np.abs(seconds - np.rint(seconds)) < 0.05).all())
+        decimals = pc.extract_regex(self._coded.dictionary, r"[.,](?P<digits>\d*[1-9])0*$")
+        places = pc.utf8_length(decimals.field("digits")).to_numpy()
+        seconds, rounding = (
+            self.numbers * DAY,
+            max(DAY * 0.1 ** min(places[places > 5], default=5), 1e-3),
+        )
+        whole = (np.abs(seconds - np.rint(seconds)) <= rounding).all()
+        return bool(whole and (places[places > 5] - 5).sum() >= 4)
 
     @property
     def time_of_day(self) -> bool:

@@ -19,6 +19,7 @@ from entempo_engine.reading.columns.evidence import Column, Columns, Pair
 from entempo_engine.reading.columns.roles import Roles
 from entempo_engine.reading.options import ReadOptions, choice, too_large, undecided
 from entempo_engine.reading.rows import each_distinct, flags, matching, shown
+from entempo_engine.reading.times.instants import Instants
 
 UNREADABLE = -1
 AS_WRITTEN, REVERSED, BOTH_WAYS = range(3)
@@ -66,11 +67,14 @@ _WAYS = {
     }.items()
     for word in text.split()
 }
-_FLAG_NAMES = {"incoming": REVERSED, "inbound": REVERSED, "outgoing": 0, "outbound": 0, "me": 0}
+_FLAG_NAMES = {
+    "incoming": REVERSED,
+    "inbound": REVERSED,
+} | dict.fromkeys(("outgoing", "outbound", "me"), AS_WRITTEN)
 _FLAGS = dict.fromkeys(("1", "true", "yes", "t", "y"), 0) | dict.fromkeys(
     ("0", "false", "no", "f", "n"), 1
 )
-_GEPHI = {"directed", "undirected", "mutual", ""}
+_GEPHI = r"(?i)^\W*(un)?directed\W*$"
 _FEW_WAYS = 12
 
 
@@ -84,7 +88,7 @@ class Direction(Meaning):
         column, said = self.column, set(names.words(self.column.name))
         if not 0 < column.distinct <= _FEW_WAYS or self.options.directed is False:
             return False
-        if {value.casefold() for value in column.values.to_pylist()} <= _GEPHI:
+        if self._flags_direction or matching(column.cells, _GEPHI).mean() > 0.3:
             return self.options.directed is None
         ways = self.read(column.cells)
         named = bool(said & (names.DIRECTION | _FLAG_NAMES.keys())) or {"in", "out"} <= said
@@ -119,11 +123,17 @@ class Direction(Meaning):
     def read(self, cells: pa.StringArray) -> Counts:
         return each_distinct(cells, self._way, pa.int8()).to_numpy()
 
+    @property
+    def _flags_direction(self) -> bool:
+        return set(names.words(self.column.name)) - {"is"} == {"directed"}
+
     def _way(self, cell: str) -> int:
         text = re.sub(r"(?<=\d)\.0$", "", cell.casefold())
         if self.options.incoming is not None:
             incoming = self.options.incoming.casefold().split(",")
             return REVERSED if text in map(str.strip, incoming) else AS_WRITTEN
+        if self._flags_direction and text in _FLAGS:
+            return BOTH_WAYS if _FLAGS[text] else AS_WRITTEN
         said = [_FLAG_NAMES[word] for word in names.words(self.column.name) if word in _FLAG_NAMES]
         if len(said) == 1 and text in _FLAGS:
             return said[0] ^ _FLAGS[text]
@@ -144,9 +154,9 @@ class Count(Meaning):
         if not names.names_count(column.name):
             return False
         counts = self.read(column.cells)
-        if (counts != UNREADABLE).mean() < 0.8 or (column.counts_rows and len(column) > 3):
+        if (counts != UNREADABLE).mean() < 0.5 or (column.counts_rows and len(column) > 3):
             return False
-        coarse = time.days_only or not time.unique or (time.in_slots and not time.absolute)
+        coarse = time.days_only or not time.unique or names.time_rank(time.name) == 2
         clear = counts.max() <= 1 or (coarse and np.median(counts) <= 50)
         return bool(clear) or "may say how many events each row stands for"
 
@@ -154,9 +164,10 @@ class Count(Meaning):
         return [choice("so many events in each row")]
 
     def read(self, cells: pa.StringArray) -> Counts:
-        # 1.000 is no count, since it may be a thousand.
-        digits = pc.extract_regex(cells, r"^(?P<n>\d{1,9})(?:[.,](?:00?|0{4,}))?$")
-        return pc.struct_field(digits, "n").cast(pa.int64()).fill_null(UNREADABLE).to_numpy()
+        numbers = Instants.of_numbers(pc.replace_substring_regex(cells, r",00?$", ""))
+        whole = numbers.readable & (numbers.fraction == 0) & (numbers.whole >= 0)
+        unclear = matching(cells, r"^[1-9]\d{0,2}\.000$")  # which may be thousands
+        return np.where(whole & ~unclear, np.minimum(numbers.whole, 2**31 - 1), UNREADABLE)
 
 
 @dataclass
@@ -182,7 +193,7 @@ class Session(Meaning):
         ):
             return False
         changes, falls = np.diff(column.codes) != 0, np.diff(time.numbers) < 0
-        in_runs = changes.sum() + 1 == column.distinct <= len(column) / 3
+        in_runs = changes.sum() + 1 == column.distinct <= len(column) / 2
         restarts = 2 * falls.sum() > changes.sum() and not (falls & ~changes).any()
         of_a_node = any(
             end.distinct > 1 and column.determines(end)

@@ -160,14 +160,17 @@ def _pairs(
     free = [column for column in columns.judged() if not taken & set(column.indices)]
     if len(free) > 2 or any(len(column.name) > 1 for column in free):  # a lone w may be a node
         free = [column for column in free if not names.denies_node(column.name)]
-    if named:
+    sources, targets = names.endpoint_columns(columns.names)
+    if named and not (
+        min(named.values()) == names.AS_ANYTHING
+        and any(columns[k].distinct > 1 for k in sources + targets)
+    ):
         pairs = _best_named(columns, named)
         if source is not None or target is not None or not _outdone(pairs[0], named, free):
             return pairs, "header"
         free = [c for c in free if not (_are_flags(pairs[0]) and c.indices[0] in pairs[0].indices)]
         return possible_pairs(free, None, True), "content"
     if source is None and target is None:
-        sources, targets = names.endpoint_columns(columns.names)
         source = sources[0] if len(sources) == 1 and not targets else None
         target = targets[0] if len(targets) == 1 and not sources else None
     known = source if source is not None else target
@@ -200,9 +203,9 @@ def _best_named(columns: Columns, named: dict[tuple[int, int], int]) -> list[Pai
         # "source" may name where the data came from, and "from" the start of a period.
         keys = {
             pair: (
-                not (pair.source.may_hold_ids and pair.target.may_hold_ids),
+                any(end.distinct and not end.may_hold_ids for end in (pair.source, pair.target)),
                 rank == names.AS_ANYTHING,
-                not pair.shared and 1 in (pair.source.distinct, pair.target.distinct),
+                not pair.shared and min(pair.source.distinct, pair.target.distinct) <= 1,
                 rank >= names.BY_ROLE,
                 not pair.shared and rank not in (names.AS_OWNER, names.AS_KINDS),
                 rank,

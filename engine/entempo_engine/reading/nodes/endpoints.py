@@ -52,7 +52,11 @@ def find_endpoints(scan: Scan, roles: Roles, choices: Choices) -> Endpoints:
     id_format = choices.id_format or ids.likely_format(cells, hinted)
     spell = ids.SPELLINGS[id_format]
     senders, receivers = ({k: spell(c) for k, c in side.items()} for side in (senders, receivers))
-    lists, separators = node_lists(set(senders.values()), set(receivers.values()), spell, choices)
+    sampled = (
+        table.sample.column(k).unique() for k in (roles.source, *roles.target) if choices.where
+    )
+    seen = {spell(cell) for column in sampled for cell in column.to_pylist()}
+    lists, separators = node_lists({*senders.values()}, {*receivers.values()}, seen, spell, choices)
     for cell, parts in lists.items():
         lists[cell] = [x for x in map(ids.node_label, parts) if x and x not in missing]
     lists[""] = []

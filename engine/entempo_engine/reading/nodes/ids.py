@@ -44,7 +44,7 @@ def placeholders(cells: list[str]) -> set[str]:
     padded = re.search(r"(?m)^0\d+$", text) and any(
         x.lstrip("0") in others for x in others if x[0] == "0"
     )
-    if padded or re.search(r"(?m)^[A-Z]{2}$", text):
+    if padded or 3 * len(re.findall(r"(?m)^[A-Z]{2}$", text)) > len(others):
         return set()
     if re.fullmatch(r"[-\d.\n]+", text):
         return _NOBODY | _NO_NUMBER

@@ -12,6 +12,7 @@ _NAMED = {"comma": ",", "semicolon": ";", "pipe": "|", "newline": "\n", "space":
 _USUAL = (";", "|", "\n", ",")
 _ALSO_IN_NAMES = (" and ", "&", "/", "+", " ")
 _ANY_SEPARATOR = re.compile(rf"[;|\n,&/+ \[{{{LIST_MARK}]")
+_THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+")
 _ITEM = r"""'[^']*'|"[^"]*"|-?\d+"""
 _LIST = re.compile(rf"(?:frozenset\()?[\[{{]\s*(?:(?:{_ITEM})(?:,\s*|\s*(?=[\]}}])))*[\]}}]\)?")
 
@@ -19,9 +20,16 @@ Lists = dict[str, list[str]]
 
 
 def node_lists(
-    sources: set[str], targets: set[str], spell: Callable[[str], str], choices: Choices
+    sources: set[str],
+    targets: set[str],
+    seen: set[str],
+    spell: Callable[[str], str],
+    choices: Choices,
 ) -> tuple[Lists, list[str]]:
-    """The nodes of each cell that is not one node, and the separators in use."""
+    """The nodes of each cell that is not one node, and the separators in use.
+
+    `seen` are further cells of these columns, in rows that give no event.
+    """
     cells, stated = sources | targets, choices.recipient_separator
     lists = {cell: [cell] for cell in cells if stated or _ANY_SEPARATOR.search(cell)}
     lists = _split(lists, LIST_MARK, set(), spell)
@@ -32,7 +40,7 @@ def node_lists(
         for cell, parts in lists.items()
     }
     settled = [_NAMED.get(stated, stated)] if stated else choices.separators
-    used, plain, earlier = [], {*choices.nodes, *(cells - lists.keys())}, set(choices.nodes)
+    used, plain, earlier = [], {*choices.nodes, *seen, *(cells - lists.keys())}, set(choices.nodes)
     for mark in settled if stated else (*_USUAL, *_ALSO_IN_NAMES):
         parts = {part for parts in lists.values() for part in parts}
         split = {part: _pieces(part, mark, spell) for part in parts - earlier if mark in part}
@@ -40,6 +48,10 @@ def node_lists(
         if not split:
             continue
         nodes = plain | parts
+        if mark in _USUAL and not any(map(_THOUSANDS.fullmatch, split)):
+            nodes |= {
+                x for pieces in split.values() if all(map(str.isdigit, pieces)) for x in pieces
+            }
         senders = split.keys() & {part for cell in sources for part in lists.get(cell, ())}
         several = _are_lists({cell: split[cell] for cell in senders}, mark, nodes, mark in settled)
         names = set() if several else senders
@@ -100,9 +112,8 @@ def _are_lists(senders: Lists, mark: str, nodes: set[str], settled: bool) -> boo
     every = [piece for pieces in senders.values() for piece in pieces]
     share = _known(every, nodes) / max(len(every), 1)
     if mark in _USUAL:
-        numbers = bool(every) and all(map(str.isdigit, every))
         complete = any(_known(pieces, nodes) == len(pieces) for pieces in senders.values())
-        sure, possible = share > 0.5, share >= 0.25 or numbers or complete
+        sure, possible = share > 0.5, share >= 0.25 or complete
     else:
         sure, possible = False, share == 1 or (settled and share >= 0.25)
     if possible and not (sure or settled):

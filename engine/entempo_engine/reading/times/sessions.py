@@ -39,10 +39,11 @@ class Sessions:
         """Whether a column that is only named like sessions holds them. Raises if it may."""
         count, rows = len(self._first), len(self.codes)
         watched, pauses = (self._last - self._first).sum(), _pauses(self._first, self._last)
-        if count == 1 or not watched or rows < 2 * count:
+        if count == 1 or not watched:
             return count == 1
         if (pauses >= 0).all() or (self.shared and (pauses < 0).mean() <= _FEW_OVERLAP):
-            return rows >= _AMPLE_ROWS * count or np.median(pauses) > 4 * watched / (rows - count)
+            paused = rows >= 2 * count and np.median(pauses) > 4 * watched / (rows - count)
+            return rows >= _AMPLE_ROWS * count or bool(paused)
         if self.shared:
             return False  # at the same time, as the sessions of a web site's visitors are
         middle = np.median((self._first + self._last) / 2)
