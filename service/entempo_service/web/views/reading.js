@@ -1,6 +1,6 @@
 // How a file was read, and the ways to read it otherwise.
 
-import { send } from "../shared/api.js";
+import { download, get, send } from "../shared/api.js";
 import { named, select, toolbar } from "../shared/choices.js";
 import { button, card, disclosure, figures, h, note, problem } from "../shared/dom.js";
 import { capital, joined, number, words } from "../shared/format.js";
@@ -8,10 +8,13 @@ import { form, labelled, settings } from "../shared/forms.js";
 import { go } from "../shared/route.js";
 import { canChange, session } from "../shared/session.js";
 import { isShared } from "../shared/sharing.js";
-import { table, timeColumn } from "../shared/tables.js";
+import { browser, table, timeColumn } from "../shared/tables.js";
 
 const ROLES = ["source", "target", "time"];
+const FIRST_EVENTS = 5;
 const COUNTS = {
+  rows_filtered: "Rows that fail a condition, left out",
+  rows_reversed: "Incoming rows, turned round",
   self_loops: "Self-loops, left out",
   rows_without_endpoint: "Rows that lack a node, left out",
   skipped_rows: "Unreadable rows, left out",
@@ -21,9 +24,23 @@ const COUNTS = {
 
 const columnName = ({ name, number: place }) => name ?? `column ${place}`;
 
-export function reading(dataset, clock) {
+/** The events as the server holds them, a few at a time. */
+function events(dataset, clock) {
+  const path = `datasets/${dataset.id}/events`;
+  const source = { page: (_, query) => get(path, query) };
+  const columns = [{ key: "source" }, { key: "target" }, timeColumn(clock)];
+  const save = () => download(path, "events.csv", { format: "csv" });
+  return browser(source, "events", columns, { limit: FIRST_EVENTS }).then((shown) => [
+    shown,
+    h("div.toolbar", button("Download the events", save, { tone: "quiet" })),
+  ]);
+}
+
+export async function reading(dataset, clock) {
   const report = dataset.reading;
-  const roles = ROLES.map((role) => `the ${role} is ${columnName(report.columns[role])}`);
+  const roles = [...ROLES, "direction", "count", "session"]
+    .filter((role) => report.columns[role])
+    .map((role) => `the ${role} is ${columnName(report.columns[role])}`);
   const counts = Object.entries(COUNTS).map(([key, name]) => [
     name,
     report[key] > 0 && number(report[key]),
@@ -37,6 +54,7 @@ export function reading(dataset, clock) {
     Format: [report.format, report.delimiter && `${report.delimiter}-separated`, report.compression]
       .filter(Boolean)
       .join(", "),
+    Sessions: report.sessions?.length > 1 && number(report.sessions.length),
     Rows: number(report.rows),
     ...Object.fromEntries(counts),
   };
@@ -45,7 +63,7 @@ export function reading(dataset, clock) {
       title: `How the ${dataset.version > 1 ? "first " : ""}file was read`,
       about: `${capital(joined(roles))}. These are the first events.`,
     },
-    table([{ key: "source" }, { key: "target" }, timeColumn(clock)], report.first_rows),
+    await events(dataset, clock),
     figures(facts, "facts"),
     canChange(dataset) &&
       dataset.version === 1 &&
@@ -82,7 +100,7 @@ async function readAgain(dataset, options) {
 function corrections(dataset, report) {
   const pickers = report.sample_rows && columnPickers(report, dataset.options);
   const fields = settings(session.catalog.read_options, {
-    common: ["directed", "time_format", "encoding"],
+    common: ["directed", "bipartite", "time_format", "time_zone", "encoding", "where"],
     hidden: pickers ? ROLES : [],
     more: "More reading options",
     initial: dataset.options,
