@@ -86,3 +86,27 @@ def test_times_keep_all_their_digits(tab, user):
     }.items():
         dataset = user.upload(as_file("t.csv", [["a", "b", time] for time in times])["buffer"])
         assert tab.open(f"datasets/{dataset['id']}").cells("How the file was read")[0][2] == shown
+
+
+def test_the_form_says_what_rows_mean_and_the_events_follow(tab, user):
+    header = ["From", "To", "Time", "Way", "Copies", "Tape", "Kind"]
+    rows = [["a", "b", k, "out" if k % 2 else "in", 2, k // 4, "xy"[k == 2]] for k in range(8)]
+    first = user.upload(as_file("rows.csv", [header, *rows])["buffer"], direction="none")
+    form = tab.open(f"datasets/{first['id']}").unfold("Correct the reading")
+    tab.press("Add a condition", form)
+    form.get_by_label("Column", exact=True).select_option("Kind")
+    form.get_by_label("Value", exact=True).fill("x")
+    tab.unfold("More reading options")
+    for role, name in {"direction": "Way", "counts": "Copies", "sessions": "Tape"}.items():
+        form.get_by_label(f"Column of {role}").select_option(name)
+    tab.press("Read again").await_result()
+    card = "How the file was read"
+    assert ["".join(row) for row in tab.cells(card)[:5]] == ["ba0", "ba0", "ab1", "ab1", "ab3"]
+    assert tab.press("Next", tab.card(card)).cells(card)[1] == ["b", "a", "4"]
+    assert tab.figure("Events") == "14"
+    assert tab.card(card).locator("dt:text-is('Sessions') + dd").inner_text() == "2"
+    saved = tab.download(tab.card(card).get_by_role("button", name="Download the events"))
+    assert len(saved.splitlines()) == 15
+    form = tab.unfold("Correct the reading")
+    tab.press("Remove", form).press("Read again").await_result()
+    assert tab.figure("Events") == "16"

@@ -17,6 +17,8 @@ from entempo_engine.reading.options import Choices, too_large
 from entempo_engine.reading.rows import shown
 from entempo_engine.reading.scan import Scan
 
+_COUNTED = ("rows_without_endpoint", "rows_with_several_senders", "rows_with_several_recipients")
+
 
 @dataclass(frozen=True)
 class Endpoints:
@@ -87,11 +89,12 @@ def _restored(cells: dict[int, str], others: dict[int, str], single: bool) -> di
 
 @dataclass(frozen=True)
 class _Side:
-    """Cell c lists sizes[c] of the `nodes`, from firsts[c] on."""
+    """Cell c lists sizes[c] of the `nodes`, from firsts[c] on. If `plain`, each lists one."""
 
     sizes: Ids
     firsts: Counts
     nodes: Ids
+    plain: bool
 
     @classmethod
     def of(
@@ -101,26 +104,22 @@ class _Side:
         sizes = np.zeros(count, np.int32)
         sizes[list(cells)] = list(map(len, listed))
         nodes = [numbers.setdefault(node, len(numbers)) for nodes in listed for node in nodes]
-        return cls(sizes, np.cumsum(sizes) - sizes, np.array([*nodes, 0], np.int32))
+        plain = bool((sizes[list(cells)] == 1).all())
+        return cls(sizes, np.cumsum(sizes) - sizes, np.array([*nodes, 0], np.int32), plain)
 
 
 def _expanded(
     scan: Scan, senders: _Side, receivers: _Side
 ) -> tuple[Ids, Ids, Counts | None, dict[str, int]]:
-    n_senders, n_receivers = (
-        _taken(senders.sizes, scan.source),
-        _taken(receivers.sizes, scan.target),
-    )
     repeats = scan.values.get("count")
-    lacking = (n_senders == 0) | (n_receivers == 0)
-    counts = {
-        "rows_without_endpoint": int((lacking if repeats is None else lacking[repeats > 0]).sum()),
-        "rows_with_several_senders": int(((n_senders > 1) & ~lacking).sum()),
-        "rows_with_several_recipients": int(((n_receivers > 1) & ~lacking).sum()),
-    }
-    if repeats is None and not any(counts.values()):
+    if senders.plain and receivers.plain and (repeats is None or (repeats == 1).all()):
         source = _taken(senders.nodes[senders.firsts], scan.source)
-        return source, _taken(receivers.nodes[receivers.firsts], scan.target), None, counts
+        target = _taken(receivers.nodes[receivers.firsts], scan.target)
+        return source, target, None, dict.fromkeys(_COUNTED, 0)
+    n_senders, n_receivers = senders.sizes[scan.source], receivers.sizes[scan.target]
+    full, wanted = (n_senders > 0) & (n_receivers > 0), repeats is None or repeats > 0
+    kinds = ~full & wanted, full & (n_senders > 1), full & (n_receivers > 1)
+    counts = {name: int(rows.sum()) for name, rows in zip(_COUNTED, kinds, strict=True)}
     pairs = n_senders.astype(np.int64) * n_receivers
     per_row = pairs * (1.0 if repeats is None else repeats.astype(float))
     if per_row.sum() > (most := scan.table.limits.max_events):

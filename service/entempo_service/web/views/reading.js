@@ -2,7 +2,17 @@
 
 import { download, get, send } from "../shared/api.js";
 import { named, select, toolbar } from "../shared/choices.js";
-import { button, card, disclosure, figures, h, note, problem } from "../shared/dom.js";
+import {
+  button,
+  card,
+  disclosure,
+  figures,
+  fill,
+  h,
+  note,
+  problem,
+  whileBusy,
+} from "../shared/dom.js";
 import { capital, joined, number, words } from "../shared/format.js";
 import { form, labelled, settings } from "../shared/forms.js";
 import { go } from "../shared/route.js";
@@ -30,13 +40,14 @@ function events(dataset, clock) {
   const source = { page: (_, query) => get(path, query) };
   const columns = [{ key: "source" }, { key: "target" }, timeColumn(clock)];
   const save = () => download(path, "events.csv", { format: "csv" });
-  return browser(source, "events", columns, { limit: FIRST_EVENTS }).then((shown) => [
-    shown,
-    h("div.toolbar", button("Download the events", save, { tone: "quiet" })),
-  ]);
+  const shown = h("div");
+  whileBusy(shown, async () =>
+    fill(shown, await browser(source, "events", columns, { limit: FIRST_EVENTS })),
+  );
+  return [shown, h("div.toolbar", button("Download the events", save, { tone: "quiet" }))];
 }
 
-export async function reading(dataset, clock) {
+export function reading(dataset, clock) {
   const report = dataset.reading;
   const roles = [...ROLES, "direction", "count", "session"]
     .filter((role) => report.columns[role])
@@ -63,7 +74,7 @@ export async function reading(dataset, clock) {
       title: `How the ${dataset.version > 1 ? "first " : ""}file was read`,
       about: `${capital(joined(roles))}. These are the first events.`,
     },
-    await events(dataset, clock),
+    events(dataset, clock),
     figures(facts, "facts"),
     canChange(dataset) &&
       dataset.version === 1 &&
