@@ -48,6 +48,25 @@ _APPENDING = sa.exists().where(
     _OTHER.role == jobs.Role.APPEND,
     _OTHER.status.in_(jobs.UNFINISHED),
 )
+_ON_FIT = _JOB.fit_id.is_not(None)
+_DELAY = sa.bindparam("delay", type_=sa.Double)
+_NEW = (versions.c.dataset_id == _JOB.dataset_id) & (versions.c.number > _JOB.followed_version)
+_SETTLED = (
+    _ON_FIT
+    | sa.exists().where(_NEW, versions.c.created_at < NOW - _DELAY * _LONGEST_DELAYS)
+    | ~(_APPENDING | sa.exists().where(_NEW, versions.c.created_at > NOW - _DELAY))
+)
+# Built once: building these would cost more than running them.
+_DUE = (
+    sa.select(_JOB.id, _JOB.owner_id, _SOURCE_VERSION.label("version"))
+    .where(_ACTIVE, _BEHIND, ~_RUNNING, _SETTLED)
+    .order_by(_JOB.followed_version, _JOB.created_at)
+)
+_STATE = sa.select(
+    _ACTIVE.label("active"),
+    (_RUNNING | (_ACTIVE & (_BEHIND | (~_ON_FIT & _APPENDING)))).label("updating"),
+    NOW.label("now"),
+).where(_JOB.id == sa.bindparam("id"))
 
 
 def start(connection: sa.Connection, job: Row) -> None:
@@ -65,14 +84,7 @@ def start(connection: sa.Connection, job: Row) -> None:
 
 def due(connection: sa.Connection, settings: Settings) -> list[Row]:
     """The jobs to run again now. Where its owner's queue is full, a job waits for room."""
-    delay = settings.rerun_delay_seconds
-    new = (versions.c.dataset_id == _JOB.dataset_id) & (versions.c.number > _JOB.followed_version)
-    recent = sa.exists().where(new, versions.c.created_at > NOW - delay)
-    overdue = sa.exists().where(new, versions.c.created_at < NOW - _LONGEST_DELAYS * delay)
-    settled = _JOB.fit_id.is_not(None) | overdue | ~(recent | _APPENDING)
-    behind = sa.select(_JOB.id, _JOB.owner_id, _SOURCE_VERSION.label("version"))
-    behind = behind.where(_ACTIVE, _BEHIND, ~_RUNNING, settled)
-    found = connection.execute(behind.order_by(_JOB.followed_version, _JOB.created_at)).all()
+    found = connection.execute(_DUE, {"delay": settings.rerun_delay_seconds}).all()
     owners = {job.owner_id for job in found}
     room = {owner: quotas.queue_room(connection, settings, owner) for owner in owners}
     chosen: list[Any] = []
@@ -117,17 +129,14 @@ def _bind(
 
 def is_updating(connection: sa.Connection, job: Row) -> bool:
     """Whether a newer run is under way, or about to be. Nothing shows of a withdrawn source."""
-    on_fit = _JOB.fit_id.is_not(None)
-    state = sa.select(_RUNNING | (_ACTIVE & (_BEHIND | (~on_fit & _APPENDING))), _ACTIVE & on_fit)
-    updating, awaits_fit = connection.execute(state.where(_JOB.id == job.id)).one()
-    return bool(updating or (awaits_fit and connection.scalar(state.where(_JOB.id == job.fit_id))))
+    return _state(connection, job)[1]
 
 
 def describe(connection: sa.Connection, job: Row, run: Row | None = None) -> dict[str, Any]:
     """How current a run of this job is: by default, the newest that succeeded."""
     found = runs.of(connection, job.id)
     run = run or runs.newest_success(found)
-    active = bool(connection.scalar(sa.select(_ACTIVE).where(_JOB.id == job.id)))
+    active, updating, now = _state(connection, job)
     failure = _failure(found, _BAD_ENDS if active else ["failed"])
     if run and active and job.fit_id:
         failure = failure or _fit_failure(connection, job.fit_id, run)
@@ -135,12 +144,19 @@ def describe(connection: sa.Connection, job: Row, run: Row | None = None) -> dic
         "job": run and run.id,
         "dataset_version": run and run.dataset_version,
         "finished_at": run and run.finished_at,
-        "age_seconds": run
-        and round(connection.execute(sa.select(NOW)).scalar_one() - run.finished_at),
+        "age_seconds": run and round(now - run.finished_at),
         "following": active,
-        "updating": is_updating(connection, job),
+        "updating": updating,
         "newer_run_failed": failure,
     }
+
+
+def _state(connection: sa.Connection, job: Row) -> tuple[bool, bool, float]:
+    """Whether it follows, whether it or its fit is updating, and the time."""
+    active, updating, now = connection.execute(_STATE, {"id": job.id}).one()
+    if active and job.fit_id and not updating:
+        updating = connection.execute(_STATE, {"id": job.fit_id}).one().updating
+    return bool(active), bool(updating), now
 
 
 def _failure(newest_first: Sequence[Row], statuses: Sequence[str]) -> dict[str, Any] | None:

@@ -8,6 +8,7 @@ import pytest
 import schemathesis
 import yaml
 from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
@@ -26,6 +27,7 @@ CHECKS = [
     checks.negative_data_rejection,
 ]
 EXAMPLES = 12
+HUGE = [2**63, 2**64, -(2**64), 10**400]
 
 
 def test_openapi_yaml_follows_the_code():
@@ -94,6 +96,14 @@ def aim(case, things):
             case.query["wait"] = 0
 
 
+def enlarged(value, huge):
+    if isinstance(value, dict):
+        return {name: enlarged(member, huge) for name, member in value.items()}
+    if isinstance(value, list):
+        return [enlarged(member, huge) for member in value]
+    return huge if type(value) is int else value
+
+
 @pytest.mark.parametrize(("method", "path"), OPERATIONS)
 def test_replies_follow_the_document(server, api, tester, method, path):
     modes = schemathesis.GenerationMode
@@ -109,9 +119,14 @@ def test_replies_follow_the_document(server, api, tester, method, path):
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(valid | invalid)
-    def check(case):
+    @given(valid | invalid, st.sampled_from(HUGE))
+    def check(case, huge):
         aim(case, tester.things)
         case.call_and_validate(base_url=server.url, headers=authorization, checks=CHECKS)
+        # The generator keeps to 64 bits, and JSON does not.
+        before = case.body, case.query
+        case.body, case.query = enlarged(case.body, huge), enlarged(case.query, huge)
+        if (case.body, case.query) != before:
+            assert case.call(base_url=server.url, headers=authorization).status_code < 500
 
     check()

@@ -86,6 +86,27 @@ def test_too_large_a_job_is_told_what_would_fit(idle, user):
     assert simulate(problem["max_replicates"]).status_code == 202
 
 
+@pytest.mark.parametrize(
+    "subset",
+    [
+        {"end": 60_000},
+        {"periods": [[0, 30_000], [90_000, 110_000]]},
+        {"nodes": ["n1", "n2", "n3"]},
+        {"top_nodes": 3},
+        {"max_events": 50},
+    ],
+    ids=lambda subset: next(iter(subset)),
+)
+def test_the_estimate_is_that_of_the_subset(idle, user, subset):
+    def shuffle(subset):
+        params = {"replicates": 50, "subset": subset}
+        order = {"kind": "shuffle", "dataset": idle.dataset["id"], "params": params}
+        return user.post("/v1/jobs", json=order)
+
+    assert refused(shuffle({"start": 0}), 422, "too_large")["max_replicates"] == 5000 // 400
+    assert shuffle(subset).status_code == 202
+
+
 def test_too_large_an_upload_is_refused(user):
     content = b"a b 1\n" * 20_000
     for body in (content, iter([content]), content * 500):

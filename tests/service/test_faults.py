@@ -10,6 +10,7 @@ import httpx
 from entempo_service.database import schema
 from entempo_service.jobs import broker
 from tests.lab_services import wait_until
+from tests.service.growing_faults import GrowingLog
 from tests.service.job_rows import job_row, rows
 from tests.service.running_jobs import (
     ENDLESS,
@@ -163,12 +164,19 @@ def kill_a_job_at_every_attempt(trial):
 
 
 def test_every_accepted_job_ends_once_with_the_undisturbed_result(new_server, stack, request):
-    server = new_server(lease_seconds=4, requests_per_minute=10**6, **NEVER_SHARED)
+    server = new_server(
+        lease_seconds=4, rerun_delay_seconds=0.2, requests_per_minute=10**6, **NEVER_SHARED
+    )
     trial = Trial(server)
+    growing = GrowingLog(server)
+    growing.kill_an_append()
+    trial.workers.append(growing.kill_the_worker_of_a_rerun())
     kill_a_pool_process(trial)
     freeze_a_worker_past_its_lease(trial)
     kill_a_worker(trial)
-    kill_the_api(trial)
+    with growing.half_sent():
+        kill_the_api(trial)
+    growing.check_against_one_upload()
     empty_the_broker(trial)
     if stack == "lab":
         restart_redis(trial, request.getfixturevalue("lab"))
@@ -181,7 +189,7 @@ def test_every_accepted_job_ends_once_with_the_undisturbed_result(new_server, st
         assert history[-1] == "succeeded", history
         assert set(history[:-1]) == {"queued", "running"}, history
         assert stored_result(server, job) == trial.undisturbed[order]
-    submitted = rows(server.database, schema.jobs, role="job")
+    submitted = rows(server.database, schema.jobs, role="job", owner_id=trial.user.user["id"])
     assert len(submitted) == len(trial.accepted) + 2  # with the fit, and the job that failed
     assert server.log(logger="multiprocessing"), "a killed process should be in the log"
     assert server.log(level="error", logger="entempo_worker.runner") == []

@@ -6,6 +6,7 @@ import pytest
 
 from entempo_service import following
 from entempo_service.database import NOW, schema
+from entempo_service.kinds import KINDS
 from tests.lab_services import wait_until
 from tests.service.job_rows import add_dataset, add_job, add_user, change
 from tests.service.replies import FIT, ids, listed, refused
@@ -165,7 +166,7 @@ def test_a_rerun_is_due_once_appends_pause_or_have_gone_on_for_long(database, se
     assert due_after(30) == []
 
 
-@pytest.mark.parametrize("kind", ["fit"])
+@pytest.mark.parametrize("kind", ["fit", "reconstruct"])
 def test_a_block_keeps_its_number_when_another_outgrows_it(embedded_server, kind):
     def clique(team, size, start):
         pairs = [(i, j) for i in range(size) for j in range(size) if i != j] * 4
@@ -183,3 +184,15 @@ def test_a_block_keeps_its_number_when_another_outgrows_it(embedded_server, kind
     user.append(dataset, header + clique("b", 8, 300) + clique("c", 9, 301))
     assert blocks(job) == {("a", "1"), ("b", "2"), ("c", "3")}
     assert blocks(user.run(kind, dataset, **params)) == {("c", "1"), ("b", "2"), ("a", "3")}
+
+
+def test_every_kind_follows(embedded_server):
+    user = embedded_server.new_user()
+    dataset = user.upload(part(0, 200))
+    fit = user.run("fit", dataset, follow=True, **FIT)
+    jobs = [fit]
+    for name, kind in KINDS.items():
+        on_fit = {"fit": fit["id"]} if "fit" in kind.params.model_fields else {}
+        jobs += [user.run(name, dataset, follow=True, **on_fit)] if name != "fit" else []
+    user.append(dataset, part(200, 300))
+    assert [version_of(user.latest(job)) for job in jobs] == [2] * len(KINDS)

@@ -1,4 +1,4 @@
-"""Seeded sequences of sharing, deriving and unsharing, against a model of who may know what."""
+"""Seeded sequences of sharing, deriving and appending, against a model of who may know what."""
 
 import random
 from collections import Counter
@@ -9,6 +9,7 @@ from tests.live_server import Caller, event_file
 from tests.service.replies import FIT, ids, listed
 
 USERS, STEPS = 3, 50
+LINES = event_file(200).splitlines(keepends=True)
 
 
 @dataclass(eq=False)
@@ -22,6 +23,9 @@ class Thing:
     lab: bool = False
     named: set = field(default_factory=set)
     deleted: bool = False
+    follows: bool = False
+    version: int = 1
+    reruns: list = field(default_factory=list)
 
     @property
     def path(self):
@@ -58,8 +62,9 @@ class Lab:
     def step(self):
         if not self.living("dataset"):
             owner = self.rng.choice(self.users)
-            self.things.append(Thing("dataset", owner.upload(event_file(40))["id"], owner))
-        self.rng.choices([self.share, self.derive, self.delete], [5, 4, 1])[0]()
+            self.things.append(Thing("dataset", owner.upload(b"".join(LINES[:40]))["id"], owner))
+        self.rng.choices([self.share, self.derive, self.append, self.delete], [10, 8, 3, 2])[0]()
+        self.catch_up()
 
     def share(self):
         kind = self.rng.choice(["dataset", "fit", "simulate"])
@@ -87,7 +92,8 @@ class Lab:
             order = {"kind": "fit", "dataset": source.id, "params": FIT}
         else:
             order = {"kind": "simulate", "params": {"fit": source.id}}
-        response = user.post("/v1/jobs?wait=60", json=order)
+        follows = (source.kind == "dataset" or source.follows) and self.rng.random() < 0.8
+        response = user.post("/v1/jobs?wait=60", json=order | {"follow": follows})
         if not source.is_usable_by(user):
             assert response.status_code == (403 if source.is_readable_by(user) else 404)
             self.met[response.status_code] += 1
@@ -95,14 +101,36 @@ class Lab:
         job = user.ended(response.json())
         assert job["status"] == "succeeded"
         self.things.append(Thing(order["kind"], job["id"], user, source))
+        self.things[-1].follows, self.things[-1].version = follows, job["dataset_version"]
+
+    def append(self):
+        dataset = self.rng.choice(self.living("dataset"))
+        more = b"".join(LINES[: 41 + dataset.version])
+        for user in set(self.users) - {dataset.owner}:
+            status = 403 if dataset.is_readable_by(user) else 404
+            assert user.post(f"{dataset.path}/events", content=more).status_code == status
+        dataset.version = dataset.owner.append({"id": dataset.id}, more)["version"]
+
+    def catch_up(self):
+        """A job gets new data exactly while its owner could submit it anew. Fits come first."""
+        for job in self.living("fit") + self.living("simulate"):
+            behind = job.follows and job.version < job.source.version
+            if behind and job.source.is_usable_by(job.owner):
+                job.version = job.source.version
+                job.reruns.append(job.owner.latest({"id": job.id})["latest"]["job"])
+                self.met["rerun"] += 1
+            elif behind:
+                self.met["rerun withheld"] += 1
 
     def delete(self):
         thing = self.rng.choice(self.living())
         assert thing.owner.delete(thing.path).status_code == 204
         thing.deleted = True
+        for job in self.things:
+            job.follows &= thing not in (job.source, job.source and job.source.source)
 
     def check(self):
-        ours = {thing.id for thing in self.things}
+        ours, chosen = {thing.id for thing in self.things}, []
         for user in self.users:
             rows = listed(user, "/v1/datasets") + listed(user, "/v1/jobs")
             assert set(ids(rows)) & ours == {x.id for x in self.things if x.is_readable_by(user)}
@@ -113,8 +141,23 @@ class Lab:
                 if thing.is_open_to(user) and not thing.is_readable_by(user):
                     self.met[f"{thing.kind} kept from a reader"] += 1
             thing = self.rng.choice(self.things)
-            path = thing.path + ("" if thing.kind == "dataset" else "/result")
-            assert user.get(path).status_code == (200 if thing.is_readable_by(user) else 404)
+            chosen.append((user, thing))
+        self.check_routes(*chosen[len(self.things) % USERS])
+
+    def check_routes(self, user, thing):
+        readable = thing.is_readable_by(user)
+        if thing.kind == "dataset":
+            paths = [thing.path, f"{thing.path}/events"]
+        else:
+            table = "models" if thing.kind == "fit" else "events"
+            paths = [f"{thing.path}/{end}" for end in ("result", f"latest/tables/{table}")]
+            paths += [f"/v1/jobs/{run}/result" for run in thing.reruns[-1:]]
+            reruns = ids(listed(user, "/v1/jobs", rerun_of=thing.id))
+            assert reruns == (thing.reruns[:-3:-1] if readable else [])
+        assert {user.get(path).status_code for path in paths} == {200 if readable else 404}
+        if readable and thing.kind != "dataset":
+            latest = user.latest({"id": thing.id})["latest"]
+            assert (latest["dataset_version"], latest["updating"]) == (thing.version, False)
 
 
 def test_everyone_knows_exactly_what_the_model_allows(server, stack):
@@ -127,4 +170,5 @@ def test_everyone_knows_exactly_what_the_model_allows(server, stack):
         for thing in lab.living():
             thing.owner.delete(thing.path)
         met += lab.met
-    assert set(met) == {403, 404, "fit kept from a reader", "simulate kept from a reader"}
+    kept = {"fit kept from a reader", "simulate kept from a reader"}
+    assert set(met) == {403, 404, "rerun", "rerun withheld", *kept}

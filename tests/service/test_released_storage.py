@@ -1,6 +1,7 @@
 """What each release stored opens, whole, in this one."""
 
 import json
+import re
 from contextlib import closing
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def test_there_is_a_release_to_open():
 @pytest.fixture(scope="module", params=BACKUPS, ids=lambda path: path.stem)
 def released(request, install):
     """The admin of a restored lab, and the record of what it held."""
-    with closing(install("embedded")) as server:
+    with closing(install("embedded", rerun_delay_seconds=0.2)) as server:
         server.command("migrate")
         server.command("restore", request.param)
         server.serve()
@@ -60,3 +61,25 @@ def test_a_stored_dataset_gives_the_same_fit(released, name):
     assert blocks[0] == blocks[1]
     score = admin.rows(again, "models")[0]["train_loglik"]
     assert score == pytest.approx(then["models"][0]["train_loglik"])
+
+
+@pytest.mark.parametrize("name", DATASETS)
+def test_a_stored_dataset_is_version_1_and_grows_with_its_fit(released, name):
+    """Last, since it changes the dataset."""
+    admin, record = released
+    dataset, fit = record[name]["dataset"], record[name]["fit"]
+    path = f"/v1/datasets/{dataset['id']}"
+    assert admin.json("GET", path)["version"] == 1
+    assert admin.result(fit)["provenance"]["dataset_version"] == 1
+    file = admin.get(f"{path}/file").content
+    assert admin.append(dataset, file)["appended"]["already_present"] == dataset["events"]
+    header, *rows = file.splitlines()
+    new = b"\n".join(
+        [header, *rows[-5:], *(re.sub(rb"\b20\d\d-", b"2031-", row) for row in rows[:7])]
+    )
+    admin.json("PATCH", f"/v1/jobs/{fit['id']}", json={"follow": True})
+    grown = admin.append(dataset, new)
+    assert (grown["version"], grown["nodes"]) == (2, dataset["nodes"])
+    assert (grown["events"], grown["pairs"]) == (dataset["events"] + 7, dataset["pairs"])
+    assert admin.latest(fit)["latest"]["dataset_version"] == 2
+    assert digests(admin, fit) == record[name]["results"][fit["id"]]

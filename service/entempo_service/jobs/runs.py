@@ -12,13 +12,16 @@ from entempo_service.database.schema import jobs
 from entempo_service.jobs import UNFINISHED, Job, cancel, delete, leased, submit
 
 KEPT_RERUNS = 2  # the latest, and the one that a download may still be reading
+_RUNS = (
+    jobs.select()
+    .where((jobs.c.id == sa.bindparam("id")) | (jobs.c.rerun_of == sa.bindparam("id")))
+    .order_by(jobs.c.rerun_of.is_(None), jobs.c.dataset_version.desc(), jobs.c.created_at.desc())
+)
 
 
 def of(connection: sa.Connection, job_id: str) -> Sequence[Job]:
     """Newest first."""
-    runs = jobs.select().where((jobs.c.id == job_id) | (jobs.c.rerun_of == job_id))
-    order = jobs.c.rerun_of.is_(None), jobs.c.dataset_version.desc(), jobs.c.created_at.desc()
-    return connection.execute(runs.order_by(*order)).all()
+    return connection.execute(_RUNS, {"id": job_id}).all()
 
 
 def newest_success(runs: Sequence[Job]) -> Job | None:
