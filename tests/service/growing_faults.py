@@ -17,14 +17,17 @@ NIGHT = 30_000
 
 @contextmanager
 def _caught(server, **which):
-    """The process at such work, which cannot end meanwhile. Work is too short for slow polling."""
+    """The process at such work, which cannot end meanwhile, or None if the work was too quick."""
     running = schema.jobs.select().filter_by(status="running", **which)
     ended = schema.jobs.select().filter_by(status="succeeded", **which)
     while True:
         with server.database.read() as connection:
-            assert not connection.execute(ended).first(), "it ended before it was caught"
-            if not connection.execute(running).first():
-                continue
+            missed, begun = (connection.execute(query).first() for query in (ended, running))
+        if missed:
+            yield None
+            return
+        if not begun:
+            continue
         with server.database.write() as connection:
             if work := connection.execute(running).first():
                 yield psutil.Process(server.log(job_id=work.id, message="Job running")[-1]["pid"])
@@ -36,7 +39,7 @@ class GrowingLog:
 
     def __init__(self, server):
         self.server, self.user, self.nights = server, server.new_user(), 1
-        self.lines = event_file(5 * NIGHT, nodes=40).splitlines(keepends=True)
+        self.lines = event_file(10 * NIGHT, nodes=40).splitlines(keepends=True)
         self.dataset = self.user.upload(b"".join(self.lines[:NIGHT]))
         self.path = f"/v1/datasets/{self.dataset['id']}"
         self.fit = self.user.run("fit", self.dataset, follow=True, **ONE_MODEL)
@@ -63,20 +66,26 @@ class GrowingLog:
         return self.user.json("POST", f"{self.path}/events", content=self.next_export())["appended"]
 
     def kill_an_append(self):
-        append = self.append()
-        with _caught(self.server, id=append["id"]) as process:
-            process.kill()
-        self.check(append)
+        process = None
+        while not process:
+            append = self.append()
+            with _caught(self.server, id=append["id"]) as process:
+                if process:
+                    process.kill()
+            self.check(append)
         assert len(self.server.log(job_id=append["id"], message="Job running")) == 2
 
     def kill_the_worker_of_a_rerun(self):
         """Gives the worker that takes its place."""
-        append = self.append()
-        with _caught(self.server, rerun_of=self.fit["id"], dataset_version=self.nights) as process:
-            os.killpg(process.ppid(), signal.SIGKILL)
-        [successor] = start_workers(self.server, 1)
-        assert self.check(append)["attempts"] == 2
-        return successor
+        process = None
+        while not process:
+            append = self.append()
+            rerun = {"rerun_of": self.fit["id"], "dataset_version": self.nights}
+            with _caught(self.server, **rerun) as process:
+                if process:
+                    os.killpg(process.ppid(), signal.SIGKILL)
+            assert self.check(append)["attempts"] == (2 if process else 1)
+        return start_workers(self.server, 1)[0]
 
     @contextmanager
     def half_sent(self):

@@ -1,4 +1,4 @@
-"""Runs the examples of docs/api.md and docs/outside-dashboards.md."""
+"""Runs the examples of docs/api.md, docs/outside-dashboards.md and docs/growing-logs.md."""
 
 import json
 import os
@@ -6,13 +6,17 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+import yaml
 
+from entempo_engine.example import example_csv
 from tests.e2e.test_docs import CHECKOUT, examples
 from tests.live_server import event_file
+from tests.service.running_jobs import ONE_MODEL
 
-PAGE = "docs/outside-dashboards.md"
+PAGE, GROWING = "docs/outside-dashboards.md", "docs/growing-logs.md"
 LABELS = ["007", "7", "NA"]
 
 
@@ -73,10 +77,39 @@ def test_the_r_recipe(run, read_token, user, fit, tmp_path):
     assert (labels, float(loglik)) == (LABELS, pytest.approx(best_loglik(user, fit)))
 
 
-def test_the_grafana_queries_have_their_columns(embedded_server, read_token, fit):
-    grafana = embedded_server.caller(read_token)
-    panels = re.findall(r"\| `(/v1/\S+)` \| (.*) \|", (CHECKOUT / PAGE).read_text())
-    assert len(panels) == 3
-    for address, columns in panels:
-        rows = grafana.get(address.replace("$job", fit["id"])).json()["rows"]
-        assert set(re.findall(r"`(\w+)`", columns)) <= rows[0].keys()
+def test_the_grafana_queries_have_their_columns(embedded_server, read_token, user):
+    def query(target):
+        reply = grafana.json("GET", target["url"].replace("${job}", fit["id"]))
+        found = reply[target["root_selector"]]
+        rows = found if isinstance(found, list) else [found]
+        return {c["text"]: rows[0][c["selector"].split(".")[0]] for c in target["columns"]}
+
+    grafana, dataset = embedded_server.caller(read_token), user.upload(time_unit="seconds")
+    order = {"kind": "fit", "dataset": dataset["id"], "name": "Mail", "follow": True}
+    fit = user.json("POST", "/v1/jobs", json=order | {"params": ONE_MODEL})
+    user.append(dataset, event_file(450, seed=1))
+    user.latest(fit)
+    dashboard = json.loads((CHECKOUT / "docs/grafana-dashboard.json").read_text())
+    [variable] = [entry["query"]["infinityQuery"] for entry in dashboard["templating"]["list"]]
+    assert query(variable) == {"__value": fit["id"], "__text": "Mail"}
+    targets = [target for panel in dashboard["panels"] for target in panel["targets"]]
+    shown = {name: value for target in targets for name, value in query(target).items()}
+    assert [name for name, value in shown.items() if value is None] == ["A newer run failed"]
+    assert shown["Version"] == 2 and shown["Time"].startswith("1970-01-01T")
+    [source] = yaml.safe_load(examples(PAGE, "yaml"))["datasources"]
+    assert all(p["datasource"].items() <= source.items() for p in dashboard["panels"])
+    documented = re.findall(r"\| `(/v1/\S+)` \|", (CHECKOUT / PAGE).read_text())
+    used = {target["url"].replace("${job}", "$job") for target in [variable, *targets]}
+    assert len(documented) == 3 and set(documented) <= used
+
+
+def test_the_nightly_recipe(run, user, tmp_path):
+    once, nightly = re.findall(r"```sh\n(.*?)```", (CHECKOUT / GROWING).read_text(), re.DOTALL)
+    header, *rows = example_csv(days=3).splitlines(keepends=True)
+    (tmp_path / "export.csv").write_bytes(header + b"".join(rows[:-100]))
+    (tmp_path / "next.csv").write_bytes(header + b"".join(rows[-150:]))
+    script = f"PATH={Path(sys.executable).parent}:$PATH\n{once}mv next.csv export.csv\n{nightly}"
+    *_, output = run("bash", "-euo", "pipefail", "-c", f"{script}echo $FORECAST").partition("Added")
+    assert output.startswith(" 100 events; 50 were already there") and "probability" in output
+    latest = user.json("GET", f"/v1/jobs/{output.split()[-1]}")["latest"]
+    assert (latest["dataset_version"], latest["updating"]) == (2, False)
