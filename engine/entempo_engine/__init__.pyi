@@ -21,3 +21,4 @@ from .saving import save as save
 from .shuffles import shuffle as shuffle
 from .simulation import simulate as simulate
 from .subset import Subset as Subset
+from .unusual.report import find_unusual as find_unusual

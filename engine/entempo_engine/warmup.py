@@ -31,6 +31,7 @@ from entempo_engine.reading.appending import addition, recovered
 from entempo_engine.reading.reader import read_events
 from entempo_engine.replay import replay
 from entempo_engine.surrogates.realism import Realism
+from entempo_engine.unusual import find_unusual
 
 _LOADED_ON_DEMAND = ("scipy.linalg", "scipy.optimize")
 
@@ -85,6 +86,7 @@ def _everything() -> None:
     _beside_fitting()
     analyse_motifs(fit, replicates=2, seed=0)
     predict(fit)
+    find_unusual(fit.window.events)
     replay(fit)
 
 

@@ -171,6 +171,7 @@ def _dataset_inputs(
     return {"dataset_id": dataset.id, "dataset_version": dataset.version}, Facts(
         **{name: getattr(dataset, name) for name in _SIZES},
         bipartite=dataset.reading.get("bipartite", False),
+        span=dataset.span,
         clock=Clock(unix_unit=dataset.reading["time_unit"]),
         attributes=names.of_nodes,
         pair_attributes=names.of_pairs,
@@ -205,6 +206,7 @@ def _fit_facts(fit: Row) -> Facts:
     return Facts(
         **{name: fit.summary[name] for name in _SIZES},
         bipartite=fit.summary.get("bipartite", False),
+        span=fit.summary["span"],
         clock=Clock(unix_unit=fit.summary["clock"]["unix_unit"]),
         fit_summary=fit.summary,
     )

@@ -1,4 +1,4 @@
-"""The `predict` job on a live server."""
+"""The `predict` and `unusual` jobs on a live server."""
 
 from datetime import datetime, timedelta
 
@@ -44,3 +44,25 @@ def test_an_instant_given_as_the_horizon_is_refused_at_once(user, fit):
     params = {"fit": fit["id"], "horizon": 1_700_000_000}
     reply = user.post("/v1/jobs", json={"kind": "predict", "params": params})
     assert (reply.status_code, reply.json()["code"]) == (422, "bad_horizon")
+
+
+def test_a_featured_model_of_the_paper_forecasts_only_when_it_is_named(user, fit):
+    plain = user.run("fit", {"id": fit["dataset"]}, time_layers=["poisson"], excitations=["none"])
+    job = user.run("predict", fit=plain["id"], level=0.5)
+    again = user.run("predict", **user.result(job)["provenance"]["params"])
+    named = user.run("predict", fit=plain["id"], model=user.result(plain)["summary"]["featured"])
+    methods = [user.result(each)["summary"]["method"] for each in (job, again, named)]
+    assert methods == ["learned", "learned", "simulated"]
+    assert user.rows(job, "backtest") == user.rows(again, "backtest") != []
+
+
+def test_unusual_needs_no_fit_and_can_be_submitted_again(user, fit):
+    dataset = {"id": fit["dataset"]}
+    job = user.run("unusual", dataset)
+    params, periods = user.result(job)["provenance"]["params"], user.rows(job, "periods")
+    assert params["period"] == 3600
+    assert sum(row["observed"] for row in periods) == user.result(fit)["summary"]["events"]
+    assert user.rows(user.run("unusual", dataset, **params), "periods") == periods
+    order = {"kind": "unusual", "dataset": fit["dataset"], "params": {"period": "1s"}}
+    reply = user.post("/v1/jobs", json=order)
+    assert (reply.status_code, reply.json()["code"]) == (422, "bad_period")

@@ -37,6 +37,7 @@ HEADLINES = {
     ),
     "recommend": Headline("partners"),
     "predict": Headline("pairs"),
+    "unusual": Headline("periods", sort="p_value"),
 }
 
 

@@ -6,12 +6,14 @@ discounted likelihood of what then happened weighs the candidates and the spread
 the forecast is the candidates' weighted mean in logs.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from entempo_engine.events import Events
 from entempo_engine.events.activity import ActivityClock
+from entempo_engine.events.periods import Periods
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.volume import spread
@@ -33,11 +35,11 @@ class Volume:
         self.series = Series(past)
         self.origins = origins = Origins.before(past, start, end)
         self.start, self.end = start, end
-        candidates = []
+        made = []
         for stretch in zip(origins.starts, origins.ends, strict=True):
             progress.check()
-            candidates.append(_candidates(self.series, *stretch, origins.length))
-        self._candidates = np.array(candidates)  # [origin, rhythm, half-life]
+            made.append(candidates(self.series, *stretch, origins.length))
+        self._candidates = np.array(made)  # [origin, rhythm, half-life]
         observed = origins.counts(past.time)[:, None, None]
         self._likelihood = spread.log_likelihood(observed, self._candidates)
 
@@ -95,20 +97,25 @@ class Volume:
         return posterior / posterior.sum()
 
 
-def _candidates(series: Series, start: float, end: float, length: float) -> Floats:
-    """[rhythm, half-life]: the expected count of (start, end], from the events until its start."""
+def candidates(
+    series: Series, start: float, end: float, length: float, watched: Periods | None = None
+) -> Floats:
+    """[rhythm, half-life]: the expected count of (start, end], from the events until its start.
+
+    Half-lives are multiples of `length`. Give `watched` if the series lacks part of the stretch.
+    """
     periods, expected = series.periods, np.zeros((len(RHYTHMS), len(HALF_LIVES)))
     if not length:
         return expected
-    watched = periods.observed(start) - length * _AGES[1:]
-    edges = series.on_grid(
-        np.concatenate([[end, start], periods.elapsed(watched[watched > 0]), [0]])
-    )
+    marks = periods.observed(start) - length * _AGES[1:]
+    edges = series.on_grid(np.concatenate([[end, start], periods.elapsed(marks[marks > 0]), [0]]))
     until = series.until(edges[1:])
     counts = -np.diff(until)
     for rhythm, clock in enumerate(series.clocks(start)):
         tau = clock.tau(edges)
         ahead, exposure = tau[0] - tau[1], -np.diff(tau[1:])
+        if watched is not None and watched is not periods:
+            ahead = np.ptp(replace(clock, periods=watched).tau(edges[:2]))
         # Nothing says how long the events at time 0 took to come, so they count only if alone.
         long_run = (counts.sum() or until[-1]) / (exposure.sum() or length)
         ages = (tau[1] - tau[2:] - exposure / 2) / length

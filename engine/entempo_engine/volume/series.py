@@ -25,6 +25,12 @@ class Series:
     def __init__(self, events: Events) -> None:
         self.events, self.time, self.periods = events, events.time, events.periods
 
+    def of(self, events: Events) -> "Series":
+        """Some of these events, which have the same day and tick."""
+        series = Series(events)
+        series.day, series.tick = self.day, self.tick
+        return series
+
     def until(self, instants: ArrayLike) -> Counts:
         """The number of events up to each instant."""
         return np.searchsorted(self.time, np.asarray(instants) + self.events.slack, "right")

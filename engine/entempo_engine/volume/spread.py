@@ -40,6 +40,11 @@ def log_likelihood(observed: Counts, expected: Floats) -> Floats:
     return np.logaddexp(usual, np.log(_UPSET / (1 + count)))
 
 
+def scatter(expected: Floats) -> Floats:
+    """The variance over the mean, with the grid as a further axis."""
+    return 1 + _BURST + _DRIFT**2 * expected[..., None]
+
+
 def _shapes(mean: Floats | float) -> Floats:
     return 1 / (_DRIFT**2 + _BURST / mean)
 

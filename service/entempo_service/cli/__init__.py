@@ -18,6 +18,7 @@ for command in (
     analyses.simulate,
     analyses.shuffle,
     analyses.predict,
+    analyses.unusual,
     analyses.reconstruct,
     effects.effects,
     effects.recommend,

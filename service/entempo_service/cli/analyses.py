@@ -192,11 +192,29 @@ def predict(
     remote: Remote,
     model: Model = None,
     horizon: Horizon = None,
-    node: Annotated[list[str] | None, typer.Option(help="Only pairs with this node.")] = None,
+    node: Annotated[list[str] | None, typer.Option(help="Only events with this node.")] = None,
+    after: Annotated[str | None, typer.Option(help="Where to start: end or split.")] = None,
+    level: Annotated[float | None, typer.Option(help="Of the interval. Default: 0.8.")] = None,
+    top: Annotated[int | None, typer.Option(help="How many pairs to list.")] = None,
 ) -> None:
-    """List the pairs most likely to interact next."""
-    params = given(fit=fit, model=_model(model), horizon=horizon, nodes=node or None)
-    submission.run(remote, "predict", params)
+    """Forecast how many events will come, and between whom."""
+    choices = given(horizon=horizon, nodes=node or None, after=after, level=level, top=top)
+    submission.run(remote, "predict", given(fit=fit, model=_model(model)) | choices)
+
+
+@with_reading
+@with_remote
+@with_submission
+def unusual(
+    data: Data,
+    submission: Submission,
+    remote: Remote,
+    reading: Json,
+    period: Annotated[str | None, typer.Option(help="A number, or such as 1h or 1d.")] = None,
+    seed: Seed = None,
+) -> None:
+    """Find the periods and nodes of a file or dataset that departed from their past."""
+    submission.run(remote, "unusual", given(period=period, seed=seed), data, **reading)
 
 
 def dataset_id(client: Client, data: str, reading: Json) -> str:

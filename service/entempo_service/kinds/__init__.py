@@ -12,6 +12,7 @@ from entempo_service.kinds.reconstruct import ReconstructKind
 from entempo_service.kinds.replay import ReplayKind
 from entempo_service.kinds.shuffle import ShuffleKind
 from entempo_service.kinds.simulate import SimulateKind
+from entempo_service.kinds.unusual import UnusualKind
 
 _KINDS: list[Kind[Any]] = [
     FitKind(),
@@ -19,6 +20,7 @@ _KINDS: list[Kind[Any]] = [
     ShuffleKind(),
     MotifsKind(),
     PredictKind(),
+    UnusualKind(),
     ReconstructKind(),
     EffectsKind(),
     RecommendKind(),

@@ -35,6 +35,7 @@ class Facts:
     pairs: int
     directed: bool
     bipartite: bool = False
+    span: float = 0.0
     clock: Clock = field(default_factory=Clock)
     attributes: tuple[str, ...] = ()
     fit_summary: Mapping[str, Any] | None = None

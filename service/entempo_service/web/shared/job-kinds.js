@@ -50,7 +50,12 @@ export const KINDS = {
   predict: {
     name: "Prediction",
     action: "Predict",
-    common: ["model", "after", "horizon", "nodes"],
+    common: ["horizon", "after", "nodes", "level"],
+  },
+  unusual: {
+    name: "Unusual activity",
+    action: "Find what was unusual",
+    common: ["period"],
   },
   simulate: {
     name: "Simulation",

@@ -26,6 +26,7 @@ import { recommend } from "./recommend.js";
 import { shuffle } from "./shuffle.js";
 import { simulate } from "./simulate.js";
 import { ties } from "./ties.js";
+import { unusual } from "./unusual.js";
 
 // `invitation` is what a fit shows until a job of the view's kind has been run.
 const VIEWS = {
@@ -93,7 +94,16 @@ const VIEWS = {
     invitation: {
       title: "Who will interact next?",
       about:
-        "List the pairs that a model expects most in the time ahead, and the test events that surprised it.",
+        "Forecast how many events will come, when and between whom, and see how such forecasts fared on the data's own past.",
+    },
+  },
+  unusual: {
+    kind: "unusual",
+    show: unusual,
+    invitation: {
+      title: "What was unusual?",
+      about:
+        "Find the periods, and the nodes in them, that departed from what their own past predicted.",
     },
   },
   simulate: {
