@@ -18,7 +18,6 @@ def test_predict(study):
     course = tab.traces("When they will come")["Expected"]["y"]
     assert course[:-1] == column(study.api.rows(job, "timeline"), "expected")
 
-    tab.page.screenshot(path="/tmp/fc/predict.png", full_page=True)
     pairs = sorted(study.api.rows(job, "pairs"), key=lambda row: -row["probability"])
     tab.press("Next", tab.card("Likeliest pairs"))
     shown = [row[:2] for row in tab.cells("Likeliest pairs")]
@@ -42,5 +41,4 @@ def test_an_outage_and_a_burst_are_marked_on_the_timeline(tab, user):
     assert traces["Unusual node"]["x"] == ["2024-01-23T12:00:00.000"]
     [row] = tab.cells("Unusual nodes")
     [flagged] = where(user.rows(job, "nodes"), unusual=True)
-    assert (row[0], row[4]) == ("7", f"{flagged['value']} partners")
-    tab.page.screenshot(path="/tmp/fc/unusual.png", full_page=True)
+    assert (row[0], row[4]) == ("7", f"{flagged['value']} one-sided events")
