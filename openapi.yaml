@@ -1397,6 +1397,7 @@ paths:
           - shuffle
           - motifs
           - predict
+          - unusual
           - reconstruct
           - effects
           - recommend
@@ -3326,6 +3327,7 @@ components:
       - $ref: '#/components/schemas/ShuffleRequest'
       - $ref: '#/components/schemas/MotifsRequest'
       - $ref: '#/components/schemas/PredictRequest'
+      - $ref: '#/components/schemas/UnusualRequest'
       - $ref: '#/components/schemas/ReconstructRequest'
       - $ref: '#/components/schemas/EffectsRequest'
       - $ref: '#/components/schemas/RecommendRequest'
@@ -3342,6 +3344,7 @@ components:
           replay: '#/components/schemas/ReplayRequest'
           shuffle: '#/components/schemas/ShuffleRequest'
           simulate: '#/components/schemas/SimulateRequest'
+          unusual: '#/components/schemas/UnusualRequest'
     EffectsParams:
       title: EffectsParams
       type: object
@@ -4589,6 +4592,76 @@ components:
           description: Keep so many of the earliest events, and any tied with the last.
       additionalProperties: false
       description: Filters, applied in this order.
+    UnusualParams:
+      title: UnusualParams
+      type: object
+      properties:
+        subset:
+          $ref: '#/components/schemas/SubsetParams'
+          default:
+            start: null
+            end: null
+            periods: null
+            max_silence: null
+            nodes: null
+            within: null
+            drop_duplicates: false
+            merge_gap: null
+            min_events: null
+            top_nodes: null
+            max_events: null
+        period:
+          title: Period
+          anyOf:
+          - exclusiveMinimum: 0.0
+            type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
+          - type: 'null'
+          description: 'The length of the periods that are judged. A number in the data''s time unit (seconds
+            for dates), or text such as 90s, 2h or 7d. Default: a day, or an hour or a week where days
+            would be too few or too many.'
+        seed:
+          title: Seed
+          exclusiveMaximum: 9007199254740992.0
+          minimum: 0.0
+          type: integer
+          description: Changes nothing, since nothing is drawn at random.
+          default: 0
+      additionalProperties: false
+    UnusualRequest:
+      title: UnusualRequest
+      required:
+      - kind
+      - dataset
+      type: object
+      properties:
+        kind:
+          title: Kind
+          type: string
+          const: unusual
+        dataset:
+          title: Dataset
+          type: string
+          description: A dataset's id.
+        params:
+          $ref: '#/components/schemas/UnusualParams'
+        name:
+          title: Name
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+        follow:
+          title: Follow
+          type: boolean
+          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          default: false
+      additionalProperties: false
+      description: Find the periods, and the nodes in them, that departed from what their past predicted.
     JobPage:
       title: JobPage
       required:
