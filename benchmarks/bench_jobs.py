@@ -35,6 +35,7 @@ def run() -> Iterator[Row]:
             choices = CHOICES.get(kind, {})
             runs = [dataset.run(kind, **choices) for dataset in datasets]
             yield from _scaling(_title(kind, choices), runs, kind not in WITHOUT_MOTIF_EXCITATION)
+        yield from _default_ties(datasets[1])
         yield _two_threads(datasets[1])
         yield from _many_nodes(folder / "many nodes")
         if MATHOVERFLOW.exists():
@@ -88,10 +89,16 @@ def _two_threads(dataset: Dataset) -> Row:
     return Row("`motifs`, 100 replicates, two threads", gain, "times one", None, 1.7, detail)
 
 
+def _default_ties(million: Dataset) -> Iterator[Row]:
+    ties = million.run("reconstruct")
+    yield passes("`reconstruct`, a million events", ties.usage.timing, million.time, at_most=1000)
+    yield _memory("the same", ties, 1)
+
+
 def _many_nodes(folder: Path) -> Iterator[Row]:
     events = heavy_tailed_events(MILLION, 100_000)
     # A copy, so that every run numbers the pairs itself.
-    simple = measure(lambda: reconstruct(replace(events), prior="gilbert").ties)
+    simple = measure(lambda: reconstruct(replace(events), prior="gilbert", calibration="none").ties)
     yield passes("simple-pair ties, 100,000 nodes", simple, events.time, at_most=30)
     dataset = Dataset(events, folder)
     runs = {process: dataset.run("reconstruct", process=process) for process in PROCESSES}

@@ -316,7 +316,7 @@ def test_tables_give_every_pair_and_add_up(many_blocks):
 def test_neighbourhood_tables_agree_with_the_asked_pairs(sampled, monkeypatch):
     if sampled:
         monkeypatch.setattr(silent, "MOST_LISTED", 0)
-        monkeypatch.setattr(silent, "_LEAST_DRAWN", 3000)
+        monkeypatch.setattr(silent, "_LEAST_HELD", 4500)
     planted = Scenario(nodes=200, p_between=0.002, meetings=(0.01, 3), eta=(0.6, 0.6)).draw(0)
     result = reconstruct(planted.events, pairs=planted.pairs[:, ::-1])
     asked, error = result.asked.to_pandas(), 0.2 if sampled else 1e-9

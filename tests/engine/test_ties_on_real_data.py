@@ -51,7 +51,7 @@ def test_messages_say_something_of_pairs_that_never_wrote():
     assert reconstruct(shared_events("copenhagen/sms.csv")).score(friends).auc >= 0.72
 
 
-@pytest.mark.parametrize("name", [SCHOOL, "copenhagen/sms.csv"])
+@pytest.mark.parametrize("name", [SCHOOL, "other/cls33_10_16_96_edges.tsv"])
 def test_halves_seldom_contradict_each_other(name):
     events = shared_events(name)
     assert all(flipped <= sure / 10 and sure for flipped, sure in contradictions(events))

@@ -18,7 +18,7 @@ from entempo_engine.reporting.report import Notice
 
 NodePairs = Iterable[Sequence[Any]] | str | os.PathLike[str]  # or a DataFrame
 
-_MOST_SILENT = 2 * 10**6  # non-ties without an event that are scored one by one
+MOST_SCORED = 2 * 10**6  # non-ties without an event that are scored one by one
 
 
 @dataclass(eq=False)
@@ -105,7 +105,7 @@ class Known:
             met = histories.keys[named[histories.pairs.source] & named[histories.pairs.target]]
             taken, rng = distinct(np.append(met, tied)), np.random.default_rng(0)
             others = PairSample.whole(*possible.ends(np.setdiff1d(met, tied, assume_unique=True)))
-            others += possible.sample(named, taken, _MOST_SILENT, rng)
+            others += possible.sample(named, taken, MOST_SCORED, rng)
         pairs = PairSample.whole(*possible.ends(tied)) + others
         order = np.argsort(possible.keys(pairs.lower, pairs.higher))
         notices = lookup.notices("known_pairs_skipped", "Known pairs")

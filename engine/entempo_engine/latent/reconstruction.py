@@ -15,7 +15,6 @@ from entempo_engine.events import Events
 from entempo_engine.latent.calibration import CALIBRATIONS
 from entempo_engine.latent.calibration.outcome import Calibration
 from entempo_engine.latent.calibration.survey import check_survey
-from entempo_engine.latent.checks import run_checks
 from entempo_engine.latent.fitting import LatentFit, fit_gilbert, refit
 from entempo_engine.latent.histories import Histories
 from entempo_engine.latent.known import Known, Lookup, NodePairs
@@ -90,7 +89,7 @@ def reconstruct(
     fit = refit(gilbert, PRIORS[prior], pilot)
     calibrated = Calibration(calibration, fit, pilot, known, progress.part(0.7, 1))
     answers = Tables(calibrated.odds).asked(*asked, progress)
-    return Reconstruction(events, prior, calibrated, answers, threshold, seed, notices)
+    return Reconstruction(events, prior, calibrated, answers, threshold, notices)
 
 
 def check_choices(
@@ -124,7 +123,6 @@ class Reconstruction:
     calibration: Calibration
     asked: pa.Table
     threshold: float
-    seed: int
     input_notices: tuple[Notice, ...]
 
     def __repr__(self) -> str:
@@ -215,7 +213,7 @@ class Reconstruction:
 
     def checks(self, progress: Progress = SILENT) -> dict[str, Check]:
         """The model's goodness of fit, by the name of the table that plots each check."""
-        return run_checks(self.calibration.posterior, self.seed, progress)
+        return self.calibration.checks(progress)
 
     def score(self, ties: NodePairs, non_ties: NodePairs | None = None) -> Scores:
         """Against known pairs. Non-ties default to all other pairs of the nodes in `ties`."""

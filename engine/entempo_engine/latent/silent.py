@@ -15,7 +15,12 @@ from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.progress import Progress
 
 MOST_LISTED = 500_000  # up to so many silent pairs, none is left to a sample
-_LEAST_DRAWN, _DRAWN_PER_NODE = 100_000, 8
+_LEAST_HELD, _HELD_PER_NODE = 150_000, 12
+
+
+def silent_pairs_held(silent: int, nodes: int) -> int:
+    """About how many a SilentSample holds."""
+    return max(silent, 0) if silent <= MOST_LISTED else max(_LEAST_HELD, _HELD_PER_NODE * nodes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +112,9 @@ class SilentSample(SilentPairs):
         if histories.pairs_by_count[0] <= MOST_LISTED:
             pairs = possible.sample(everyone, histories.keys, MOST_LISTED, rng)
             return cls(histories, cells, pairs, len(pairs))
-        size = max(_LEAST_DRAWN, _DRAWN_PER_NODE * len(everyone))
-        close = proximity.closest_silent(size // 2, progress)
-        far = possible.sample(everyone, np.append(histories.keys, close), size, rng)
+        size = silent_pairs_held(histories.pairs_by_count[0], len(everyone))
+        close = proximity.closest_silent(size // 3, progress)
+        far = possible.sample(everyone, np.append(histories.keys, close), 2 * size // 3, rng)
         spare = distinct(np.concatenate([cells.draw_from_each(rng) for _ in range(3)]))
         taken = np.concatenate([histories.keys, close, possible.keys(far.lower, far.higher)])
         spare = spare[~np.isin(spare, taken, assume_unique=True, kind="sort")]

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field
 
 from entempo_engine.latent.calibration import CALIBRATIONS
+from entempo_engine.latent.known import MOST_SCORED
 from entempo_engine.latent.network import MAX_EDGES
 from entempo_engine.latent.priors import PRIORS
+from entempo_engine.latent.priors.neighbourhood import NEIGHBOURHOOD
 from entempo_engine.latent.processes import PROCESSES
 from entempo_engine.latent.reconstruction import (
     DEFAULT_CALIBRATION,
@@ -16,6 +18,7 @@ from entempo_engine.latent.reconstruction import (
     check_choices,
     reconstruct,
 )
+from entempo_engine.latent.silent import silent_pairs_held
 from entempo_engine.latent.tables import LEAST_CANDIDATES
 from entempo_engine.reading.pair_lists import MAX_BYTES, pairs_in, survey_in
 from entempo_service.kinds.base import (
@@ -55,10 +58,14 @@ _AS_TEXT = "A list of [node, node], or the text of a file."
 _SECONDS_BY_PROCESS = {
     "poisson": (0.02, 7e-7),
     "negative_binomial": (0.3, 1.5e-6),
-    "hawkes": (0.2, 6e-6),
+    "hawkes": (0.2, 9e-6),
 }
 _SECONDS_FOR_LOUVAIN = 1e-6  # for each pair
 _SECONDS_IN_GRAPHML = 3e-5  # for each node and edge
+_SECONDS_TO_SOLVE = 3e-8  # for each node and pair
+_SECONDS_TO_WALK = 1.5e-6  # for each pair
+_SECONDS_IF_LISTED = 1.3e-6  # for each pair that is held though it may never have met
+_BYTES_IF_LISTED = 250
 _BYTES_PER_EVENT = 100
 _BYTES_PER_PAIR = 150
 _BYTES_IN_GRAPHML = 1500
@@ -131,12 +138,20 @@ class ReconstructKind(Kind[ReconstructParams]):
             seconds *= 1.5
         if PRIORS[params.prior].uses_blocks and params.blocks is None:
             seconds += _SECONDS_FOR_LOUVAIN * pairs
-        in_graphml = min(pairs / 3, MAX_EDGES) + min(nodes, MAX_EDGES)
-        memory = _BYTES_PER_EVENT * events + _BYTES_PER_PAIR * pairs
+        above = pairs / (3 if params.calibration == "none" else 10)
+        in_graphml = min(above, MAX_EDGES) + min(nodes, MAX_EDGES)
+        listed = len(params.pairs or ()) + _scored_pairs(params, nodes)
+        if params.prior == NEIGHBOURHOOD.name:
+            listed += silent_pairs_held(nodes * (nodes - 1) // 2 - pairs, nodes)
+            seconds += min(_SECONDS_TO_SOLVE * nodes * pairs, 0.8 + _SECONDS_TO_WALK * pairs)
+        memory = _BYTES_PER_EVENT * events + _BYTES_PER_PAIR * pairs + _BYTES_IF_LISTED * listed
         return Cost(
-            LEAST_SECONDS + seconds + _SECONDS_IN_GRAPHML * in_graphml,
+            LEAST_SECONDS
+            + seconds
+            + _SECONDS_IF_LISTED * listed
+            + _SECONDS_IN_GRAPHML * in_graphml,
             LEAST_BYTES + memory + _BYTES_IN_GRAPHML * in_graphml,
-            max(pairs, nodes, LEAST_CANDIDATES, len(params.pairs or ())),
+            max(pairs, nodes, min(LEAST_CANDIDATES, nodes**2 // 2), len(params.pairs or ())),
         )
 
     def run(self, params: ReconstructParams, inputs: Inputs) -> Outcome:
@@ -149,3 +164,11 @@ class ReconstructKind(Kind[ReconstructParams]):
             **params.model_dump(exclude={"subset", "blocks"}),
         )
         return Outcome(result.report(progress=inputs.progress.part(0.8, 1)), params)
+
+
+def _scored_pairs(params: ReconstructParams, nodes: int) -> int:
+    ties = params.known_ties or ()
+    if params.known_non_ties is not None:
+        return len(ties) + len(params.known_non_ties)
+    named = min(len({node for pair in ties for node in pair}), nodes)
+    return min(named * (named - 1) // 2, MOST_SCORED)

@@ -5,6 +5,7 @@ sum log(p e^evidence + 1 - p). Where that evidence is strong, as on most real lo
 logistic regression of the other half's posterior. Where it is weak, its noise does not blunt p.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,9 +21,9 @@ from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import Progress
 
 _MOST_MET, _MOST_SILENT = 60_000, 40_000  # pairs in the regression
-# The posterior stands unless the regression gains more log-likelihood than this in all, and for
-# each tie: with many pairs, the slightest flaw in the prior would be significant.
-_LEAST_GAIN, _LEAST_GAIN_PER_TIE = 6.0, 0.05
+# What the regression must gain in log-likelihood. With many pairs the slightest flaw in the prior
+# would be significant, so the first bound is for each tie. A gain below the second may be chance.
+_LEAST_GAIN_PER_TIE, _CLEAR_GAIN = 0.02, 12.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,16 +70,21 @@ class Halves:
         prior = Regression(terms, own, self.regression.weight).fit(progress)
         return prior.log_odds(terms, len(own)) + own
 
-    def posterior_stands(self, progress: Progress) -> bool:
+    def posterior_stands(self, passes_checks: Callable[[], bool], progress: Progress) -> bool:
         """Whether events, taken at face value, predict the other half as well as the regression.
 
         The rival's prior is fitted to the other half too, so that only this question is asked.
+        In doubt, a model that passes its checks of fit keeps its posterior.
         """
         rows, terms, own = self.regression, self.prior_terms, self.own_evidence
         prior = Regression(terms, rows.evidence, rows.weight, own).fit(progress, most_steps=15)
         gain = rows.loglik(self.by_calibration) - rows.loglik(prior.log_odds(terms, len(own)) + own)
         ties = (rows.weight * expit(self.by_calibration)).sum()
-        return gain <= max(_LEAST_GAIN, _LEAST_GAIN_PER_TIE * ties)
+        if gain <= _LEAST_GAIN_PER_TIE * ties:
+            return True
+        # Halves share the bursts at their edges, which favours the regression over a true model.
+        doubtful = gain < _CLEAR_GAIN or self.calibrated.fit.process.bursts
+        return doubtful and passes_checks()
 
 
 def _sample(posterior: Posterior, rng: np.random.Generator) -> PairSample:

@@ -14,6 +14,7 @@ from entempo_engine.latent.fitting import LatentFit
 from entempo_engine.latent.known import Known
 from entempo_engine.latent.logistic import CERTAIN
 from entempo_engine.latent.odds import Described, Odds, Posterior
+from entempo_engine.latent.predictive import Check
 from entempo_engine.latent.priors.prior import Pilot
 from entempo_engine.latent.scoring import Scored, Scores, score
 from entempo_engine.progress import SILENT, Progress
@@ -40,16 +41,15 @@ class Calibration:
         self.odds: Odds = self.posterior
         self._halves: Halves | None = None
         self._survey: Survey | None = None
+        self._checks: dict[str, Check] | None = None
         if fit.separated and name == "survey" and known is not None:
             self._survey = Survey.of(fit, known, pilot.seed, progress)
             self.odds = self._survey.calibrated
         if fit.separated and name == "halves":
             self._halves = Halves.of(self.posterior, pilot, progress)
-            # Halves share the bursts at their edges, and that alone must not unseat a true model.
-            trusted = fit.process.bursts and not failed(
-                run_checks(self.posterior, pilot.seed, progress)
-            )
-            if not (trusted or self._halves.posterior_stands(progress)):
+            if not self._halves.posterior_stands(
+                lambda: not failed(self.checks(progress)), progress
+            ):
                 self.odds = self._halves.calibrated
         self._of_known = None if known is None else self.scored(known, progress)
 
@@ -80,6 +80,10 @@ class Calibration:
             return known.notices
         message = f"The survey has only {known.n_ties} ties here, so what it teaches is rough."
         return (Notice("small_survey", message, "reliability"), *known.notices)
+
+    def checks(self, progress: Progress) -> dict[str, Check]:
+        self._checks = self._checks or run_checks(self.posterior, self._pilot.seed, progress)
+        return self._checks
 
     def scored(self, known: Known, progress: Progress) -> Scored | None:
         """Pairs that a survey taught get their cross-validated values."""
