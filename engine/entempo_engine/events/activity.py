@@ -1,5 +1,6 @@
 """The activity clock, which runs fast in busy hours, slowly at night, and not at all in pauses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property, partial
@@ -36,18 +37,25 @@ class ActivityClock:
     factors: Floats = field(default_factory=partial(np.zeros, 0))
 
     @classmethod
-    def fit(cls, events: Events, end: float, every_event: bool = False) -> "ActivityClock":
+    def fit(
+        cls,
+        events: Events,
+        end: float,
+        every_event: bool = False,
+        days: Sequence[float] = GUESSED_DAYS,
+    ) -> "ActivityClock":
         """Hour of day times day of week, from the distinct times up to `end`, with mean 1 there.
 
         Each of the two is kept if alternate cycles predict one another by it. With `every_event`,
         simultaneous events all count towards its size, though not towards that test.
+        Where the unit is unknown, the first of `days` that validates is the day.
         """
         every = events.time[: events.count_until(end)]
         time = every[np.diff(every, prepend=-np.inf) > 0]
         counted = every if every_event else time
         tick = np.diff(time).min(initial=np.inf) - events.slack
         unit = events.clock.unix_unit
-        for day in GUESSED_DAYS if unit is None else [86_400.0 * UNITS_PER_SECOND[unit]]:
+        for day in days if unit is None else [86_400.0 * UNITS_PER_SECOND[unit]]:
             if end < 2 * day or tick > day:
                 continue
             origin = Decimal(

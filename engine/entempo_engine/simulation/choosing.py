@@ -16,7 +16,8 @@ from entempo_engine.numerics.vector_math import decay
 OUT, IN, TURNS = range(3)  # a node's lists of events: list `kind` of node u is 3 u + kind
 EVERYONE, _STEADY = 2, 3  # with OUT and IN, the rows of decayed counts that a term may use
 
-_PATIENCE = 100  # draws that hit a pair already in the instant, before the marks take over
+_SAME_TERM = 40
+_PATIENCE = 120  # draws that hit a pair already in the instant, before the marks take over
 _MOST_TRIES = 10_000
 _BATCH = 256
 
@@ -111,9 +112,11 @@ def choose(
                 continue
             if log.senders_given or k == max(first, log.known):
                 _weigh(log, k, first, law, memory)
-            refusals = 0
+            refusals, term = 0, NONE
             for tries in range(_MOST_TRIES):
-                term = _pick(memory.scratch[4], len(law.motif), rng.random())
+                # A pair that is taken gives way to another of its term, so terms keep their shares.
+                if term == NONE or refusals % _SAME_TERM == 0:
+                    term = _pick(memory.scratch[4], len(law.motif), rng.random())
                 if term == NONE or refusals > 2 * _PATIENCE or 2 * tries > _MOST_TRIES:
                     term = UNIFORM
                 elif refusals > _PATIENCE and memory.scratch[4, MARKS] > 0:
@@ -127,6 +130,7 @@ def choose(
                     left[term] -= 1
                     source[k], target[k] = fresh[term, 0, left[term]], fresh[term, 1, left[term]]
                 elif not _follow(log, k, first, term, law, nodes, memory, rng):
+                    term = NONE
                     continue
                 if end == first + 1 or _take(log, k, first, law.directed, memory.taken):
                     break

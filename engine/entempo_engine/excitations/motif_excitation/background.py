@@ -2,18 +2,19 @@
 
 Marks that are fitted to all events describe the follow-ups too. Slow chains, say, make receivers
 look like senders, and then nothing is left for the chains to explain. So the marks' multipliers
-are fitted again with the weights, by EM, and the weights' information allows for that.
+are fitted again with the weights, by EM.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
-from entempo_engine.excitations.motif_excitation.mixture import TOLERANCE, Mixture, Point, combine
+from entempo_engine.excitations.motif_excitation.mixture import (
+    TOLERANCE,
+)
 from entempo_engine.mark_layers.marks import Marks
-from entempo_engine.mark_layers.weights import Product, product_totals, sums_by
-from entempo_engine.numerics.arrays import Floats, Ids, Singles
+from entempo_engine.mark_layers.weights import Product, product_totals
+from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.vector_math import sum_of_logs
 
@@ -26,12 +27,13 @@ class Background:
     def __init__(self, marks: Marks, source: Ids, target: Ids) -> None:
         assert marks.product is not None
         self._marks, self._product, n = marks, marks.product, marks.n_nodes
+        self.directed = marks.directed
         z, block = self._product.z, self._product.block
         numbered = replace(z, weight=np.arange(2.0 * n, 2 * n + len(z.weight)))
         cell = numbered.at(block[source], block[target]).astype(np.int32)
         self.slots = np.array([source, n + target, cell])
         # Where each multiplier goes when all pairs are reversed.
-        self._mirror = np.r_[n : 2 * n, :n, 2 * n + np.argsort(z.target, kind="stable")]
+        self.mirror = np.r_[n : 2 * n, :n, 2 * n + np.argsort(z.target, kind="stable")]
         strength = np.bincount(source, minlength=n) + np.bincount(target, minlength=n)
         self.imagined = _IMAGINED / 2 * (1 / strength[source] + 1 / strength[target])
         self.multipliers = np.concatenate([self._product.x, self._product.y, z.weight])
@@ -49,16 +51,16 @@ class Background:
 
     def climb(self, level: Floats, rest: Floats, most_steps: int) -> None:
         """Up the sum of log(level p + rest): one round of proportional fitting in each EM step."""
-        n, directed = self._marks.n_nodes, self._marks.directed
+        n, directed = self._marks.n_nodes, self.directed
         own, before = np.empty(len(level)), -np.inf
         for _ in range(most_steps):
             counts = _count(self.multipliers, self.slots, level, rest, self.imagined, own)
             if abs((value := sum_of_logs(own, 1.0, 0.0)) - before) < TOLERANCE / 2:
                 break
-            before, counts = value, counts if directed else counts + counts[self._mirror]
+            before, counts = value, counts if directed else counts + counts[self.mirror]
             for part in slice(n), slice(n, 2 * n), slice(2 * n, None):
                 if part.stop is None and not directed:
-                    self.multipliers = np.sqrt(self.multipliers * self.multipliers[self._mirror])
+                    self.multipliers = np.sqrt(self.multipliers * self.multipliers[self.mirror])
                 totals = self._totals()[part]
                 wanted = counts[part] * (totals.sum() / counts[part].sum())
                 self.multipliers[part] *= wanted / np.where(totals > 0, totals, 1.0)
@@ -66,7 +68,7 @@ class Background:
 
     def _normalise(self) -> None:
         cells = slice(2 * self._marks.n_nodes, None)
-        self.multipliers[cells] *= (2 - self._marks.directed) / self._totals()[cells].sum()
+        self.multipliers[cells] *= (2 - self.directed) / self._totals()[cells].sum()
 
     def _totals(self) -> Floats:
         (x, y, z), cells = self._split(self.multipliers), self._product.z
@@ -75,51 +77,6 @@ class Background:
     def _split(self, values: Floats) -> tuple[Floats, Floats, Floats]:
         n = self._marks.n_nodes
         return values[:n], values[n : 2 * n], values[2 * n :]
-
-
-def set_marks(mixture: Mixture, columns: slice, p: Floats) -> None:
-    mixture.design[columns] = mixture.totals[mixture.total_of[columns]] * p.astype(np.float32)
-
-
-class Profile(Mixture):
-    """The same mixture, with the best marks for each theta in these columns."""
-
-    def __init__(self, mixture: Mixture, columns: slice, background: Background) -> None:
-        vars(self).update(vars(mixture))
-        self.columns, self.background = columns, background
-
-    def expand(self, theta: Floats) -> Point:
-        others = theta.copy()
-        others[self.columns] = 0.0
-        level = combine(self.totals[self.total_of[self.columns]], theta[self.columns].copy())
-        self.background.climb(level, combine(self.design, others), most_steps=30)
-        p = self.background.p
-        set_marks(self, self.columns, p)
-        at = super().expand(theta)
-        return _Profiled(self, theta, at.own, at.total, self.background, p, level * p / at.own)
-
-
-@dataclass(frozen=True, eq=False)
-class _Profiled(Point):
-    """`chance` is each row's of being due to the background."""
-
-    background: Background
-    p: Floats
-    chance: Floats
-
-    @cached_property
-    def value(self) -> float:
-        return super().value + float((self.background.imagined * np.log(self.p)).sum())
-
-    def _own_scores(self, columns: np.ndarray) -> Singles:
-        """Less what the multipliers could explain as well. Their common scale is not free."""
-        scores, background, chance = super()._own_scores(columns), self.background, self.chance
-        weight = chance**2 + background.imagined
-        common = np.einsum("cn,n->c", scores, chance) / weight.sum()
-        for slot in background.slots:
-            _project_out(scores, chance, slot, sums_by(slot, weight, len(background.multipliers)))
-        scores += np.outer(common, chance).astype(np.float32)
-        return scores
 
 
 @kernel
@@ -137,14 +94,3 @@ def _count(
         counts[j] += count
         counts[cell] += count
     return counts
-
-
-@kernel
-def _project_out(scores: Singles, chance: Floats, slot: Ids, weight: Floats) -> None:
-    """Leave each row's residuals from a regression on `chance`, with a slope for each slot."""
-    for row in scores:
-        slope = np.zeros(len(weight))
-        for n in range(len(row)):
-            slope[slot[n]] += row[n] * chance[n] / weight[slot[n]]
-        for n in range(len(row)):
-            row[n] -= slope[slot[n]] * chance[n]

@@ -6,9 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from entempo_engine.events.motif_names import motif_names
-from entempo_engine.excitations.motif_excitation.mixture import Point, combine, dots
+from entempo_engine.excitations.motif_excitation.mixture import Point
 from entempo_engine.excitations.motif_excitation.weights import LASTING, ChoiceFitter
-from entempo_engine.mark_layers.weights import sums_by
 from entempo_engine.model import Model
 from entempo_engine.model.choice import NONE, RULES, terms
 from entempo_engine.model.ladder import exposures
@@ -70,9 +69,7 @@ def _std_error(at: Point, worth: Floats) -> float | None:
     """
     if not (worth * at.theta).any():
         return None
-    totals, total_of = at.mixture.totals, at.mixture.total_of
-    a = combine(totals, sums_by(total_of, worth * at.theta, len(totals))) / at.total
-    slope = worth * at.expected - dots(totals, a / at.total)[total_of]
+    a, slope = at.mean_of(worth)
     return float(np.sqrt(np.einsum("i,ij,j", slope, at.covariance, slope) + (a * a).sum()))
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from entempo_engine.events import Events
 from entempo_engine.events.activity import HOURS
 from entempo_engine.excitations.motif_excitation.findings import Findings
 from entempo_engine.excitations.motif_excitation.mixture import TOLERANCE
 from entempo_engine.excitations.motif_excitation.timing import fit_rates
 from entempo_engine.excitations.motif_excitation.weights import ChoiceFitter
 from entempo_engine.mark_layers import MARK_LAYERS, Marks
+from entempo_engine.mark_layers.marks import MarkFit
 from entempo_engine.model import ChoiceProcess, Model, ModelSpec
 from entempo_engine.model.choice import STRENGTH, terms
 from entempo_engine.model.kappa import DEFAULT_KAPPA
@@ -22,6 +22,7 @@ from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.time_layers.hawkes import unsettled_notice
 from entempo_engine.time_layers.rate import TimeRate
 
+_CLEAR_GAIN = 2.0  # of the log-likelihood, by an even mixture with the simpler marks
 _FEW_EVENTS = 200
 _CYCLES = {0: "none", HOURS: "daily", 7 * HOURS: "weekly"}
 
@@ -37,26 +38,27 @@ def fit_motif_excitation(
 
 
 def _fit(layers: Layers, spec: ModelSpec, progress: Progress) -> Model:
-    def marks_of(events: Events) -> Marks:
-        blocks = layers.blocks_of(events) if "block" in spec.marks else layers.blocks
-        return MARK_LAYERS[spec.marks].fit(events, blocks, progress).marks
-
     progress.step("Fitting motif excitation")
-    training, timing, marking = layers.window.training, layers.time[spec.time], layers.marks
+    training, timing = layers.window.training, layers.time[spec.time]
     rate: TimeRate | LadderRate = timing.rate
-    later_rate, n_params = rate, timing.n_params + marking[spec.marks].n_params
+    later_rate, n_params = rate, timing.n_params
     if spec.time == "hawkes":
         rate, later_rate = fit_rates(training, progress)
-        n_params += len(rate.baseline) + len(rate.eta) + rate.clock.n_params - timing.n_params
+        n_params = len(rate.baseline) + len(rate.eta) + rate.clock.n_params
     fitter = ChoiceFitter(layers.window.observed_training, rate.per_sender, progress)
-    within = fitter.describe(marking[spec.marks].marks)
+    marking, earlier_marks = _marks(layers, spec.marks, fitter, progress)
+    within = fitter.describe(marking.marks)
     progress.step("Fitting motif excitation for later events", 0.5)
-    later, held_out = fitter.predict(within.parts, marks_of)
+    later = fitter.predict(within.parts, earlier_marks)
 
     found, choice = within.found, within.choice
-    cycle = _CYCLES[len(rate.clock.factors) if isinstance(rate, LadderRate) else 0]
-    findings = Findings.of(fitter, found.at, {"held_out_events": float(held_out), "cycle": cycle})
-    n_params += int(found.at.mixture.allowed.sum()) - 1
+    choices: dict[str, float | str] = {
+        "held_out_events": float(training.n_train - len(fitter.seen)),
+        "marks": marking.name,
+        "cycle": _CYCLES[len(rate.clock.factors) if isinstance(rate, LadderRate) else 0],
+    }
+    findings = Findings.of(fitter, found.at, choices)
+    n_params += marking.n_params + int(found.at.mixture.allowed.sum()) - 1
     if choice.weights[terms(training.events.directed).rule == STRENGTH].any():
         n_params += int((choice.popularity[: 1 + training.events.directed] > 1).sum())
     settings = {"decays": len(choice.beta), "rows": found.at.mixture.n_rows, "tolerance": TOLERANCE}
@@ -76,6 +78,26 @@ def _fit(layers: Layers, spec: ModelSpec, progress: Progress) -> Model:
         details=findings,
         later=ChoiceProcess(later_rate, within.marks, later),
     )
+
+
+def _marks(
+    layers: Layers, name: str, fitter: ChoiceFitter, progress: Progress
+) -> tuple[MarkFit, Marks]:
+    """The layer on all training events, and on the first three quarters alone.
+
+    Louvain finds blocks in noise too, and they would draw events from the motifs to the
+    background. So `block` gives way to `strength` unless it predicts the last quarter better.
+    """
+    events, seen = fitter.events, fitter.seen
+    blocks = layers.blocks_of(seen) if "block" in name else layers.blocks
+    earlier = MARK_LAYERS[name].fit(seen, blocks, progress).marks
+    if name == "block":
+        plain = MARK_LAYERS["strength"].fit(seen, blocks, progress).marks
+        ends = events.source[len(seen) :], events.target[len(seen) :]
+        with_blocks, without = (m.mixed(DEFAULT_KAPPA).probability(*ends) for m in (earlier, plain))
+        if np.log1p((with_blocks / without - 1) / 2).sum() < _CLEAR_GAIN:
+            return MARK_LAYERS["strength"].fit(events, blocks, progress), plain
+    return layers.marks[name], earlier
 
 
 def _rate_estimates(

@@ -119,6 +119,12 @@ class Point:
         covariance[used] = np.linalg.inv(self.information[used] / size) / size
         return covariance
 
+    def mean_of(self, worth: Floats) -> tuple[Floats, Floats]:
+        """In each row, the mean `worth` of the column that causes it; and their sum's gradient."""
+        totals, total_of = self.mixture.totals, self.mixture.total_of
+        mean = combine(totals, sums_by(total_of, worth * self.theta, len(totals))) / self.total
+        return mean, worth * self.expected - dots(totals, mean / self.total)[total_of]
+
     def _own_scores(self, columns: np.ndarray) -> Singles:
         scores = self.mixture.design[columns]
         scores *= (1 / self.own).astype(np.float32)

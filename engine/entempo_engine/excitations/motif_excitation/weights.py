@@ -1,6 +1,5 @@
 """Fits the choice to the training events: once to describe them, and once to predict."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,9 @@ import numpy as np
 from entempo_engine.events import Events
 from entempo_engine.events.motif_names import CONVERGENCE, REVERSE_CHAIN, possible_motifs
 from entempo_engine.events.window import Window
-from entempo_engine.excitations.motif_excitation.background import Background, Profile, set_marks
+from entempo_engine.excitations.motif_excitation.background import Background
 from entempo_engine.excitations.motif_excitation.mixture import MOST_ROWS, Mixture, Point, some_rows
+from entempo_engine.excitations.motif_excitation.profile import Profile, set_marks
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import sums_by
 from entempo_engine.model.choice import ANYONE, MARKS, NONE, STRENGTH, UNIFORM, Choice, terms
@@ -24,6 +24,7 @@ LASTING = 2  # so many decays, 0 and 2 over the span, stand for lasting ties and
 _SLOWEST = 8.0  # beta times the span, of the other decays
 _CLEAR = 3.5  # standard errors: about one fit in fifty then finds a slow follow-up that is absent
 _ROWS_FOR_NODE = 20  # with fewer, a sample of the events says too little about the marks
+_CREDIT_ROUNDS = 3
 _EM_STEPS = 8
 _FITTED_SHARE = 0.75
 _FEWEST_ROWS = 6_000
@@ -41,30 +42,41 @@ class Description:
 
 
 class ChoiceFitter:
-    """`training` is in observed time. A per-sender layer leaves no third node a chance to send."""
+    """`training` is in observed time, and `seen` are its first three quarters.
+
+    A per-sender layer leaves no third node a chance to send.
+    """
 
     def __init__(self, training: Window, per_sender: bool, progress: Progress) -> None:
         self.events, self.span, self._progress = training.events, training.split, progress
-        fading = ladder(self.events.time, self.events.slack, _SLOWEST / self.span)
+        time = self.events.time
+        cut = time[int(_FITTED_SHARE * (len(time) - 1))]
+        self.seen = self.events.first(self.events.count_until(cut))
+        fading = ladder(time, self.events.slack, _SLOWEST / self.span)
         self.beta = np.append([0.0, 2 / self.span], fading)
         left_out = (CONVERGENCE, REVERSE_CHAIN) if per_sender else ()
         self.motifs = [m for m in possible_motifs(self.events.possible) if m not in left_out]
         self._terms = terms(self.events.directed)
         self._history = History(self.events, progress)
-        self._marked = slice(len(self.beta))
 
     def describe(self, marks: Marks) -> Description:
         events, progress = self.events, self._progress
         rows, popularity = some_rows(0, len(events)), _strengths(events)
         ends = events.source[rows], events.target[rows]
+        term, rung = np.divmod(np.arange(self._terms.motif.size * len(self.beta)), len(self.beta))
+        motif = self._terms.motif[term]
         mixture = self._mixture(popularity, rows, marks.probability(*ends), MARKS)
         found = mixture.solve(progress)
         sampled, refitted = len(rows) < len(events), marks.product is not None
         if refitted and not (sampled and len(rows) < _ROWS_FOR_NODE * events.n_nodes):
-            mixture = Profile(mixture, self._marked, Background(marks, *ends))
+            mixture = Profile(mixture, motif, Background(marks, *ends))
             found = mixture.solve(progress, found.theta)
         mixture.allowed = mixture.allowed & self._shown(found.at)
         found = mixture.solve(progress, found.theta)
+        if isinstance(mixture, Profile):
+            for _ in range(_CREDIT_ROUNDS):
+                mixture.give_credit(found.at, (motif != NONE) & (rung >= LASTING))
+                found = mixture.solve(progress, found.theta)
 
         everything = np.arange(len(events), dtype=np.int32)
         parts = self._history.parts(self._choice(found, popularity), everything)
@@ -73,21 +85,19 @@ class ChoiceFitter:
         elif refitted:
             marks = _of_background(marks, events, parts)
             if not isinstance(mixture, Profile):
-                set_marks(mixture, self._marked, marks.probability(*ends))
+                set_marks(mixture, term == MARKS, marks.probability(*ends))
                 found = mixture.solve(progress, found.theta)
         return Description(self._choice(found, popularity), marks, found, parts)
 
-    def predict(self, parts: Parts, marks_of: Callable[[Events], Marks]) -> tuple[Choice, int]:
-        """The choice for later events, and how many events were held out to find it.
+    def predict(self, parts: Parts, marks: Marks) -> Choice:
+        """The choice for later events, given marks that were fitted to those `seen`.
 
         Marks and strengths flatter the events that they were fitted to. So here the last quarter
         has those of the first three, and any earlier rows have uniform ones.
         """
-        events = self.events
-        seen = events.first(events.count_until(events.time[int(_FITTED_SHARE * (len(events) - 1))]))
+        events, seen = self.events, self.seen
         held_out = some_rows(len(seen), len(events), MOST_ROWS // 2)
         earlier = some_rows(max(min(len(seen), len(events) - _FEWEST_ROWS), 0), len(seen))
-        marks = marks_of(seen)
         if marks.product is not None:
             marks = _of_background(marks, seen, parts)
         p = marks.probability(events.source[held_out], events.target[held_out])
@@ -95,8 +105,7 @@ class ChoiceFitter:
         mixture = self._mixture(_recent(seen), np.append(earlier, held_out), p, UNIFORM)
         by_term = mixture.design.reshape(-1, len(self.beta), mixture.n_rows)[:, :, : len(earlier)]
         by_term[self._terms.rule == STRENGTH] = by_term[self._terms.rule == ANYONE]
-        choice = self._choice(mixture.solve(self._progress), _recent(events))
-        return choice, len(events) - len(seen)
+        return self._choice(mixture.solve(self._progress), _recent(events))
 
     def _mixture(self, popularity: Floats, rows: Ids, p: Floats, needed: int) -> Mixture:
         """The `needed` term keeps every row possible. Uniform marks enter only if it is theirs."""

@@ -1,0 +1,121 @@
+"""The weights' likelihood with the marks profiled out, less the bias that this brings.
+
+A node that had a background event by chance also has that event's later descendants, so its
+multiplier absorbs part of the slow follow-ups (Nickell, 1981). To first order, a column's score
+then falls short by its slope on each multiplier's score, times the share of its parents that
+descend through that node from its background events. The `credit` makes that good.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from entempo_engine.events.motif_names import DIRECTED, RECIPROCITY, REPETITION
+from entempo_engine.excitations.motif_excitation.background import Background
+from entempo_engine.excitations.motif_excitation.mixture import Mixture, Point, combine, dots
+from entempo_engine.mark_layers.weights import sums_by
+from entempo_engine.model.choice import NONE
+from entempo_engine.model.walk import MOTIF_OF_SIDES
+from entempo_engine.numerics.arrays import Flags, Floats, Ids, Singles
+from entempo_engine.numerics.jit import kernel
+
+# [motif, a node's end in the follow-up, its end in the parent]: the chance that it is kept so.
+_KEEPS = np.zeros((len(DIRECTED), 2, 2))
+_KEEPS[REPETITION], _KEEPS[RECIPROCITY] = np.eye(2), 1 - np.eye(2)
+_KEEPS[np.transpose(MOTIF_OF_SIDES), [[0], [1]], [0, 1]] = 1.0
+_KEEPS_UNDIRECTED = np.multiply.outer([1, 0.5, 0, 0, 0, 0], np.eye(2))
+_MOST_FEEDBACK = 0.7
+
+
+def set_marks(mixture: Mixture, marked: Flags, p: Floats) -> None:
+    mixture.design[marked] = mixture.totals[mixture.total_of[marked]] * p.astype(np.float32)
+
+
+class Profile(Mixture):
+    """The same mixture, with the best marks for each theta in the columns that have no motif."""
+
+    def __init__(self, mixture: Mixture, motif: Ids, background: Background) -> None:
+        vars(self).update(vars(mixture))
+        self.motif, self.marked = motif, (motif == NONE) & mixture.allowed
+        self.background, self.credit = background, np.zeros(len(motif))
+
+    def expand(self, theta: Floats) -> Point:
+        level = combine(self.totals, sums_by(self.total_of, theta * self.marked, len(self.totals)))
+        self.background.climb(level, combine(self.design, theta * ~self.marked), most_steps=30)
+        p = self.background.p
+        set_marks(self, self.marked, p)
+        at = super().expand(theta)
+        return _Profiled(self, theta, at.own, at.total, p, level * p / at.own)
+
+    def give_credit(self, at: Point, columns: Flags) -> None:
+        """For each row that one of these columns explains, by the bias near `at`."""
+        assert isinstance(at, _Profiled)
+        background, motif = self.background, self.motif
+        share = np.bincount(motif + 1, at.theta * at.expected, 1 + len(DIRECTED)) / self.n_rows
+        keeps = _KEEPS if background.directed else _KEEPS_UNDIRECTED
+        descended = share[0] * np.linalg.inv(np.eye(2) - np.tensordot(share[1:], keeps, 1))
+        through = np.einsum("mep,pe->em", keeps, descended)[:, motif]
+        ends, size = background.slots[:2], len(background.multipliers)
+        weight = sums_by(ends[0], at.weight, size) + sums_by(ends[1], at.weight, size)
+        weight = weight if background.directed else weight + weight[background.mirror]
+        slopes = [dots(self.design, at.chance / at.own / weight[end]) for end in ends]
+        self.credit = columns * (through * slopes).sum(axis=0) / np.maximum(at.expected, 1e-300)
+
+
+@dataclass(frozen=True, eq=False)
+class _Profiled(Point):
+    """`chance` is each row's of being due to the background."""
+
+    mixture: Profile
+    p: Floats
+    chance: Floats
+
+    @cached_property
+    def weight(self) -> Floats:
+        """Each row's information on its log multipliers."""
+        return self.chance**2 + self.mixture.background.imagined
+
+    @cached_property
+    def _credit(self) -> tuple[Floats, Floats]:
+        return self.mean_of(self.mixture.credit)
+
+    @cached_property
+    def value(self) -> float:
+        prior = (self.mixture.background.imagined * np.log(self.p)).sum()
+        return super().value + float(prior + self._credit[0].sum())
+
+    @property
+    def gradient(self) -> Floats:
+        return super().gradient + self._credit[1]
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """The credit grows as the background's share falls, and so it widens any error."""
+        covariance = super().covariance
+        shift = np.einsum("ij,j", covariance, self._credit[1])
+        share, slope = self.mean_of(1.0 * self.mixture.marked)
+        feedback = min(-(slope * shift).sum() / share.sum(), _MOST_FEEDBACK)
+        widening = np.eye(len(shift)) - np.outer(shift, slope) / share.sum() / (1 - feedback)
+        return np.einsum("ik,jk", np.einsum("ij,jk", widening, covariance), widening)
+
+    def _own_scores(self, columns: np.ndarray) -> Singles:
+        """Less what the multipliers could explain as well. Their common scale is not free."""
+        scores, background = super()._own_scores(columns), self.mixture.background
+        common = dots(scores, self.chance) / self.weight.sum()
+        for slot in background.slots:
+            weight = sums_by(slot, self.weight, len(background.multipliers))
+            _project_out(scores, self.chance, slot, weight)
+        scores += np.outer(common.astype(np.float32), self.chance.astype(np.float32))
+        return scores
+
+
+@kernel
+def _project_out(scores: Singles, chance: Floats, slot: Ids, weight: Floats) -> None:
+    """Leave each row's residuals from a regression on `chance`, with a slope for each slot."""
+    for row in scores:
+        slope = np.zeros(len(weight))
+        for n in range(len(row)):
+            slope[slot[n]] += row[n] * chance[n] / weight[slot[n]]
+        for n in range(len(row)):
+            row[n] -= slope[slot[n]] * chance[n]
