@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+from entempo_engine.compare import compare_models
 from entempo_engine.events import Events
 from entempo_engine.events.window import Window
+from entempo_engine.excitations.motif_excitation import mixture
 from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
 from entempo_engine.excitations.motif_excitation.mixture import Mixture
+from entempo_engine.excitations.motif_excitation.timing import fit_rates
 from entempo_engine.mark_layers import MARK_LAYERS, Marks
 from entempo_engine.model import history
 from entempo_engine.progress import SILENT
@@ -122,10 +125,10 @@ def test_the_mixture_reaches_its_maximum():
 
     reference = minimize(loss, np.full(8, 0.1), bounds=[(1e-12, None)] * 8)
     given = design.astype(np.float32), totals.astype(np.float32), total_of
-    mixture = Mixture(*given, np.ones(8, bool), np.arange(8) == 7)
-    found = mixture.solve(SILENT)
+    problem = Mixture(*given, np.ones(8, bool), np.arange(8) == 7)
+    found = problem.solve(SILENT)
     assert found.converged and found.theta[4] == 0
-    assert loss(found.theta / mixture.scale) == pytest.approx(reference.fun, abs=0.05)
+    assert loss(found.theta / problem.scale) == pytest.approx(reference.fun, abs=0.05)
 
 
 def test_test_events_change_no_parameter():
@@ -209,3 +212,36 @@ def test_the_tables_agree_with_one_another_after_saving():
             assert rho @ np.exp(-beta * row["median_delay"]) == pytest.approx(rho.sum() / 2)
         else:
             assert row["median_delay"] is row["std_error"] is None
+
+
+@pytest.mark.parametrize(("hours", "day"), [(10, 2.7), (24, None)])
+def test_a_day_is_found_in_any_unit_but_not_in_bursts_or_rounding(hours, day):
+    rng = np.random.default_rng(0)
+    time = 2.7 * (rng.integers(0, 90, 700) + rng.uniform(0, hours / 24, 700))
+    time = np.append(time, time + rng.exponential(0.01, 700)).round(2)
+    window = Window.of(Events.from_arrays([0] * 1400, [1] * 1400, time))
+    assert fit_rates(window.training, SILENT)[0].clock.day == (
+        day and pytest.approx(day, rel=0.002)
+    )
+
+
+def test_blocks_are_kept_only_if_they_predict():
+    rng = np.random.default_rng(0)
+    source = rng.integers(10, 50, 1000)
+    for step, marks in (2, "block"), (1, "strength"):
+        target = 10 + (source - 10 + step * rng.integers(1, 40 // step, 1000)) % 40
+        events = Events.from_arrays(source, target, rng.random(1000))
+        fit = compare_models(events, time_layers=["poisson"], excitations=["motifs"])
+        assert fit.model().details.choices["marks"] == marks
+
+
+def test_a_sample_of_the_events_gives_the_weights_of_all(monkeypatch):
+    window = Window.of(planted([[0.2], [0.3], [0.1], [0], [0], [0]], [2.0], 0, 3000))
+    whole = motif_model(window)
+    for most in 1000, 2000:  # too few rows to fit the marks on, and enough
+        monkeypatch.setattr(mixture, "MOST_ROWS", most)
+        model = motif_model(window)
+        assert model.convergence.settings["rows"] == most
+        np.testing.assert_allclose(model.details.rho.sum(1), whole.details.rho.sum(1), atol=0.04)
+        assert model.details.std_errors[1] > 1.4 * whole.details.std_errors[1]
+        assert abs(model.test_loglik - whole.test_loglik) < 0.05 * window.n_test

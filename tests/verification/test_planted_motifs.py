@@ -55,13 +55,13 @@ def test_noise_does_not_pass_for_slow_chains_when_busy_senders_also_receive_most
     assert max(found["mean_follow_ups"]) < 0.02
 
 
-@pytest.mark.parametrize("motif", [4])
+@pytest.mark.parametrize("motif", [2, 3, 4])
 def test_slow_follow_ups_with_a_third_node_are_found_whole(motif):
     """Their mean delay is a 24th of the training window."""
     rho = 0.5 * np.eye(6)[:, [motif]]
     fits = [follow_ups_of(planted(rho, [0.01], seed, 3000)) for seed in range(3)]
     means = np.mean([found["mean_follow_ups"] for found in fits], axis=0)
-    np.testing.assert_allclose(means, rho.ravel(), atol=0.08)
+    np.testing.assert_allclose(means, rho.ravel(), atol=0.06)
 
 
 def test_intervals_cover_the_planted_weights():

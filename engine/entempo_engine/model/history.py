@@ -18,6 +18,7 @@ from entempo_engine.numerics.grouping import group_by
 from entempo_engine.numerics.lanes import padded
 from entempo_engine.progress import SILENT, Progress
 
+_BLOCK = 256
 _PIECE = 2**19  # visits between two checks for cancellation
 
 
@@ -51,13 +52,11 @@ class History:
 
     def parts(self, choice: Choice, rows: Ids) -> Parts:
         time, beta, weights = self.events.time, choice.beta, choice.weights
-        fading = weights * (beta > 0)
-        weighted = np.zeros((len(rows), 2))
+        fading, weighted = weights * (beta > 0), np.zeros((len(rows), 2))
         no_pulls = np.empty((0, 0, 0), np.float32)
-        out = Output(self._row_of(rows), no_pulls, weights[:, 0].copy(), padded(fading), weighted)
-        self._walk(beta, choice.popularity, out)
+        self._walk(beta, choice.popularity, rows, weights, no_pulls, weighted)
         motifs = weighted[:, 0] / self._earlier(rows) + weighted[:, 1]
-        del out, weighted
+        del weighted
         (by_any, _), *by_some = self._parents
         heights = np.array([fading[MARKS], fading[UNIFORM], weights[by_any].sum(axis=0)])
         marks, uniform, total = decayed_sums(time, beta, heights, rows)
@@ -70,13 +69,14 @@ class History:
 
     def pulls(self, beta: Floats, popularity: Floats, rows: Ids) -> Singles:
         """[term, decay, row], with zeros for the terms that are no motif."""
-        n_terms, nothing = len(terms(self.events.directed).motif), np.empty((0, 0))
+        n_terms = len(terms(self.events.directed).motif)
         pulls = np.zeros((len(rows), n_terms, len(beta)), np.float32)
-        self._walk(
-            beta, popularity, Output(self._row_of(rows), pulls, np.empty(0), nothing, nothing)
-        )
+        self._walk(beta, popularity, rows, np.ones(pulls.shape[1:]), pulls, np.empty((0, 2)))
         pulls[:, :, 0] /= self._earlier(rows)[:, None]
-        return np.ascontiguousarray(pulls.transpose(1, 2, 0))
+        design = np.empty((n_terms, len(beta), len(rows)), np.float32)
+        for first in range(0, len(rows), _BLOCK):  # in blocks, a transpose stays in the cache
+            design[:, :, first : first + _BLOCK] = pulls[first : first + _BLOCK].transpose(1, 2, 0)
+        return design
 
     def totals(self, beta: Floats, rows: Ids) -> tuple[Singles, Ids]:
         """The pulls' sums over all pairs, as distinct rows, and which is each [term, decay]'s."""
@@ -113,14 +113,7 @@ class History:
         return total
 
     def _earlier(self, rows: Ids) -> Floats:
-        time = self.events.time
-        first = np.arange(len(time), dtype=np.int32) * (np.diff(time, prepend=0.0) > 0)
-        return np.maximum(np.maximum.accumulate(first)[rows], 1.0)
-
-    def _row_of(self, rows: Ids) -> Ids:
-        row = np.full(len(self.events), NONE, np.int32)
-        row[rows] = np.arange(len(rows), dtype=np.int32)
-        return row
+        return np.maximum(np.searchsorted(self.events.time, self.events.time[rows]), 1.0)
 
     @cached_property
     def _candidates(self) -> Floats:
@@ -134,7 +127,18 @@ class History:
         sides = 1 + int(events.directed)
         return Visits(starts, code, events.time.take(code >> 1), ends.take(code ^ 1), sides)
 
-    def _walk(self, beta: Floats, popularity: Floats, out: Output) -> None:
+    def _walk(
+        self,
+        beta: Floats,
+        popularity: Floats,
+        rows: Ids,
+        weights: Floats,
+        pulls: Singles,
+        weighted: Floats,
+    ) -> None:
+        row = np.full(len(self.events), NONE, np.int32)
+        row[rows] = np.arange(len(rows), dtype=np.int32)
+        out = Output(row, weights.sum(axis=1) > 0, pulls, padded(weights), weighted)
         visits, possible = self._visits, self.events.possible
         total = np.array([possible.sum_over_partners(row) for row in popularity])
         third = Candidates(self._candidates, total, popularity)

@@ -8,8 +8,7 @@ from entempo_engine.events import Events
 from entempo_engine.events.activity import ActivityClock
 from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.numerics.jit import kernel
-from entempo_engine.numerics.lanes import LANES, add_product, fade, padded
-from entempo_engine.numerics.vector_math import decay
+from entempo_engine.numerics.lanes import LANES, add_product, fade, padded, set_decay
 from entempo_engine.time_layers.decays import exposure
 
 _RATIO = 3.0
@@ -53,17 +52,11 @@ def decayed_sums(
     return found
 
 
-@kernel(lean=True, reorder=True)
-def _fill(factor: Floats, beta: Floats, gap: float) -> None:
-    for s in range(len(beta)):
-        factor[s] = decay(beta[s] * gap)
-
-
 @kernel(lean=True)
 def age(sums: Floats, gap: float, beta: Floats, factor: Floats) -> None:
     """Let each row of decayed sums grow older by `gap`. `factor` is scratch."""
     if gap > 0.0:
-        _fill(factor, beta, gap)
+        set_decay(factor, beta, gap)
         for row in range(len(sums)):
             fade(sums[row], factor)
 
@@ -76,7 +69,7 @@ def dot(a: Floats, b: Floats) -> float:
     return total
 
 
-@kernel(lean=True, reorder=True)
+@kernel(lean=True)
 def sum_up(
     time: Floats,
     beta: Floats,

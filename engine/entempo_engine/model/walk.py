@@ -12,8 +12,8 @@ import numpy as np
 
 from entempo_engine.events.motif_names import BROADCAST, CHAIN, CONVERGENCE, REVERSE_CHAIN
 from entempo_engine.model.choice import ANYONE, FIRST_MOTIF, NONE, PARTNER, RULES, STRENGTH
-from entempo_engine.model.ladder import age, dot
-from entempo_engine.numerics.arrays import Counts, Floats, Ids, Singles
+from entempo_engine.model.ladder import age
+from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids, Singles
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.lanes import LANES, add_product, set_product
 
@@ -48,78 +48,97 @@ class Candidates(NamedTuple):
 
 
 class Output(NamedTuple):
-    """An event is wanted if its `row` is not NONE.
+    """An event is wanted if its `row` is not NONE, and a term if it is `used`.
 
-    `pulls[row, term]` gains the pulls if it has room. If not, `weighted[row]` gains two sums of
-    them: of the first decay's times `lasting`, and of all times `weights`.
+    `pulls[row, term]` gains the pulls. Or else, if `weighted` has room, its row gains their sum
+    with `weights`, in two parts: that of the first decay, and the rest.
     """
 
     row: Ids
+    used: Flags
     pulls: Singles
-    lasting: Floats
     weights: Floats
     weighted: Floats
 
 
 class State(NamedTuple):
-    """What node u remembers. A node k with met_by[k] = u is kept in slot_of[k].
+    """What node u remembers of each node k with met_by[k] = u, and of all together in `node`.
 
-    `pair[slot]`, as of `seen_at[slot]`, has the rows _COUNT and _TURNS. `node` has all three.
+    `pair[slot_of[k]]`, as of `seen_at[k]`, has the rows _COUNT and _TURNS. Slot 0 stays empty: it
+    is for pairs with no past, and those whose `last_wanted` visit is over.
     """
 
     beta: Floats
     node: Floats
     met_by: Ids
+    last_wanted: Counts
     slot_of: Ids
-    pair: Floats
     seen_at: Floats
     turns: Floats
+    pair: Floats
     scratch: Floats
+    total: Floats
 
     @classmethod
     def blank(cls, beta: Floats, n_nodes: int, slots: int) -> "State":
-        beta = np.pad(beta, (0, LANES - len(beta)), "edge")
-        others = np.full(n_nodes, NONE, np.int32), np.empty(n_nodes, np.int32)
-        met = np.empty((slots, 4, LANES)), np.empty(slots), np.empty(slots)
-        return cls(beta, np.empty((8, LANES)), *others, *met, np.empty(LANES))
+        return cls(
+            np.pad(beta, (0, LANES - len(beta)), "edge"),
+            np.empty((8, LANES)),
+            np.full(n_nodes, NONE, np.int32),
+            np.full(n_nodes, NONE),
+            np.empty(n_nodes, np.int32),
+            np.empty(n_nodes),
+            np.empty(n_nodes),
+            np.zeros((slots + 1, 4, LANES)),
+            *np.empty((2, LANES)),
+        )
 
 
-@kernel(lean=True, reorder=True)
+@kernel(lean=True)
 def walk(
     visits: Visits, first: int, last: int, third: Candidates, state: State, out: Output
 ) -> None:
     """Walk nodes first to last - 1. At each instant: read all pulls, add parents, count turns."""
     sides = visits.sides
     for u in range(first, last):
+        begin = stop = visits.starts[u]
+        for visit in range(begin, visits.starts[u + 1]):
+            row = out.row[visits.code[visit] >> 1]
+            if row != NONE:
+                state.last_wanted[visits.other[visit]], stop = visit, visit + 1
+                if len(out.weighted):
+                    out.weighted[row, 0] += 0.0  # in this short loop, the cache misses overlap
         _clear(state.node)
-        n_met, now, sole, turns = 0, 0.0, NONE, 0.0
-        begin, stop = visits.starts[u], visits.starts[u + 1]
+        slots, now, sole, turns = 0, 0.0, NONE, 0.0
         while begin < stop:
             age(state.node, visits.time[begin] - now, state.beta, state.scratch)
             now, end, only = visits.time[begin], begin, visits.other[begin]
             while end < stop and visits.time[end] == now:
                 k, code = visits.other[end], visits.code[end]
                 if state.met_by[k] != u:
-                    state.met_by[k], state.slot_of[k] = u, n_met
-                    state.seen_at[n_met], state.turns[n_met] = now, 0.0
-                    _clear(state.pair[n_met])
-                    n_met += 1
-                slot = state.slot_of[k]
-                age(state.pair[slot], now - state.seen_at[slot], state.beta, state.scratch)
-                state.seen_at[slot], only = now, only if k == only else NONE
+                    state.met_by[k], state.slot_of[k], state.turns[k] = u, 0, 0.0
+                elif state.slot_of[k] and state.last_wanted[k] >= end:
+                    gap = now - state.seen_at[k]
+                    age(state.pair[state.slot_of[k]], gap, state.beta, state.scratch)
+                state.seen_at[k], only = now, only if k == only else NONE
                 if out.row[code >> 1] != NONE:
                     _read(state, third, out, u, k, code, sides)
                 end += 1
             for visit in range(begin, end):
-                side = visits.code[visit] & (sides - 1)
-                _add_parent(state, third, u, visits.other[visit], side, turns)
+                k = visits.other[visit]
+                if state.last_wanted[k] < end:
+                    state.slot_of[k] = 0
+                elif not state.slot_of[k]:
+                    state.slot_of[k] = slots = slots + 1
+                    _clear(state.pair[slots])
+                _add_parent(state, third, u, k, visits.code[visit] & (sides - 1), turns)
             for visit in range(begin, end):
-                if visits.other[visit] != sole:
-                    slot = state.slot_of[visits.other[visit]]
-                    state.turns[slot] += 1.0
+                k = visits.other[visit]
+                if k != sole:
+                    state.turns[k] += 1.0
                     turns += 1.0
-                    for side in range(sides):
-                        add_product(state.pair[slot, _TURNS + side], 1.0, state.node[_TURNS + side])
+                    for row in range(_TURNS, _TURNS + (sides if state.slot_of[k] else 0)):
+                        add_product(state.pair[state.slot_of[k], row], 1.0, state.node[row])
             begin, sole = end, only
 
 
@@ -131,49 +150,61 @@ def _clear(sums: Floats) -> None:
 
 @kernel(lean=True)
 def _add_parent(state: State, third: Candidates, u: int, v: int, side: int, turns: float) -> None:
-    node, pair = state.node, state.pair[state.slot_of[v]]
+    node, slot = state.node, state.slot_of[v]
     add_product(node[_COUNT + side], 1.0, 1.0)
-    add_product(pair[_COUNT + side], 1.0, 1.0)
+    if slot:
+        add_product(state.pair[slot, _COUNT + side], 1.0, 1.0)
     if third.size[u] > 1:
-        own = state.turns[state.slot_of[v]] + 1 / third.size[u]
+        own = state.turns[v] + 1 / third.size[u]
         add_product(node[_TURNS + side], 1 / (turns + 1 - own), 1.0)
-        add_product(pair[_TURNS + side], own / (turns + 1 - own), 1.0)
+        if slot:
+            add_product(state.pair[slot, _TURNS + side], own / (turns + 1 - own), 1.0)
         for part in range(2):
             others = third.total[part, u] - third.popularity[part, v]
             add_product(node[_BY_STRENGTH + 2 * side + part], 1 / others, 1.0)
 
 
-@kernel(lean=True)
+@kernel(lean=True, reorder=True)
 def _read(
     state: State, third: Candidates, out: Output, u: int, k: int, code: int, sides: int
 ) -> None:
     """An event gets the pulls through both its ends, and its own pair's through its source."""
-    node, pair, pull = state.node, state.pair[state.slot_of[k]], state.scratch
+    node, pair, pull, total = state.node, state.pair[state.slot_of[k]], state.scratch, state.total
     row, part, chance = out.row[code >> 1], code & (sides - 1), sides / 2
+    set_product(total, 0.0, 0.0)
     for side in range(sides):
-        if not code & 1:
-            _credit(out, row, FIRST_MOTIF + side, 1.0, pair[_COUNT + side])
+        own, popularity = pair[_COUNT + side], third.popularity[part, k]
+        if state.slot_of[k] and not code & 1:
+            _credit(out, row, FIRST_MOTIF + side, own, total)
         if third.size[u] <= 1:
             continue
         motif = MOTIF_OF_SIDES[side][part] - BROADCAST if sides == 2 else 0
-        term, popularity = FIRST_MOTIF + sides + _N_RULES * motif, third.popularity[part, k]
-        set_product(pull, 1.0, node[_COUNT + side])
-        add_product(pull, -1.0, pair[_COUNT + side])
-        _credit(out, row, term + ANYONE, chance / (third.size[u] - 1), pull)
-        set_product(pull, 1.0, node[_BY_STRENGTH + 2 * side + part])
-        add_product(pull, -1 / (third.total[part, u] - popularity), pair[_COUNT + side])
-        _credit(out, row, term + STRENGTH, chance * popularity, pull)
-        set_product(pull, state.turns[state.slot_of[k]] + 1 / third.size[u], node[_TURNS + side])
-        add_product(pull, -1.0, pair[_TURNS + side])
-        _credit(out, row, term + PARTNER, chance, pull)
+        term = FIRST_MOTIF + sides + _N_RULES * motif
+        if out.used[term + ANYONE]:
+            each = chance / (third.size[u] - 1)
+            set_product(pull, each, node[_COUNT + side])
+            add_product(pull, -each, own)
+            _credit(out, row, term + ANYONE, pull, total)
+        if out.used[term + STRENGTH]:
+            set_product(pull, chance * popularity, node[_BY_STRENGTH + 2 * side + part])
+            add_product(pull, -chance * popularity / (third.total[part, u] - popularity), own)
+            _credit(out, row, term + STRENGTH, pull, total)
+        if out.used[term + PARTNER]:
+            set_product(pull, chance * (state.turns[k] + 1 / third.size[u]), node[_TURNS + side])
+            add_product(pull, -chance, pair[_TURNS + side])
+            _credit(out, row, term + PARTNER, pull, total)
+    if len(out.weighted):  # rounding can leave a pull just below 0
+        fading = 0.0
+        for s in range(1, LANES):
+            fading += total[s]
+        out.weighted[row, 0] += max(total[0], 0.0)
+        out.weighted[row, 1] += max(fading, 0.0)
 
 
 @kernel(lean=True, reorder=True)
-def _credit(out: Output, row: int, term: int, chance: float, pull: Floats) -> None:
-    """Rounding can leave a pull just below 0."""
-    if len(out.pulls):
-        for s in range(out.pulls.shape[2]):
-            out.pulls[row, term, s] += chance * pull[s] if pull[s] > _NEGLIGIBLE else 0.0
+def _credit(out: Output, row: int, term: int, pull: Floats, total: Floats) -> None:
+    if len(out.weighted):
+        add_product(total, out.weights[term], pull)
     else:
-        out.weighted[row, 0] += chance * max(out.lasting[term] * pull[0], 0.0)
-        out.weighted[row, 1] += chance * max(dot(out.weights[term], pull), 0.0)
+        for s in range(out.pulls.shape[2]):
+            out.pulls[row, term, s] += pull[s] if pull[s] > _NEGLIGIBLE else 0.0

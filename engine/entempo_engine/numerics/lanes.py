@@ -3,6 +3,7 @@
 A loop this short spends most of its time checking its length and whether its arrays overlap.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -12,17 +13,23 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from entempo_engine.numerics.arrays import Floats
+from entempo_engine.numerics.vector_math import FORGOTTEN
 
 LANES = 16
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_TINY = _VECTOR([1e-200] * LANES)
+_BITS = ir.VectorType(ir.IntType(64), LANES)
+_ROUNDER = 2.0**52 + 1023  # adding it rounds, and leaves the biased exponent in the low bits
 _INDICES = ir.VectorType(ir.IntType(32), LANES)
 
 
 def padded(rows: Floats) -> Floats:
     """With zeros after each row, up to LANES."""
     return np.ascontiguousarray(np.pad(rows, ((0, 0), (0, LANES - rows.shape[1]))))
+
+
+def _all(value: float) -> Any:
+    return _VECTOR([value] * LANES)
 
 
 def _address(context: Any, builder: Any, kind: Any, row: Any) -> Any:
@@ -55,7 +62,7 @@ def _fade(typing_context: Any, row: Any, factor: Any) -> Any:
 
     def formula(code: Any, row: Any, factor: Any) -> Any:
         product = code.fmul(row, factor)
-        return code.select(code.fcmp_ordered("<", product, _TINY), _VECTOR(None), product)
+        return code.select(code.fcmp_ordered("<", product, _all(1e-200)), _VECTOR(None), product)
 
     return types.void(row, factor), _in_place(formula)
 
@@ -70,6 +77,27 @@ def _set_product(typing_context: Any, row: Any, a: Any, b: Any) -> Any:
     return types.void(row, a, b), _in_place(lambda code, row, a, b: code.fmul(a, b))
 
 
+def _set_decay(typing_context: Any, row: Any, beta: Any, gap: Any) -> Any:
+    """row = exp(-beta * gap), by the method of `vector_math.decay`."""
+
+    def formula(code: Any, row: Any, beta: Any, gap: Any) -> Any:
+        def times_plus(a: Any, b: Any, c: Any) -> Any:
+            return code.fadd(code.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+        age = code.fmul(beta, gap)
+        shifted = times_plus(age, _all(-1 / math.log(2)), _all(_ROUNDER))
+        n = code.fsub(shifted, _all(_ROUNDER))
+        minus_r, series = times_plus(n, _all(math.log(2)), age), _all(1 / math.factorial(12))
+        for power in range(11, -1, -1):
+            series = times_plus(series, minus_r, _all((-1) ** power / math.factorial(power)))
+        scale = code.bitcast(code.shl(code.bitcast(shifted, _BITS), _BITS([52] * LANES)), _VECTOR)
+        remembered = code.fcmp_ordered("<", age, _all(FORGOTTEN))
+        return code.select(remembered, code.fmul(series, scale), _VECTOR(None))
+
+    return types.void(row, beta, gap), _in_place(formula)
+
+
 fade: Callable[[Any, Any], None] = cast(Any, intrinsic(_fade))
 add_product: Callable[[Any, Any, Any], None] = cast(Any, intrinsic(_add_product))
 set_product: Callable[[Any, Any, Any], None] = cast(Any, intrinsic(_set_product))
+set_decay: Callable[[Any, Any, Any], None] = cast(Any, intrinsic(_set_decay))

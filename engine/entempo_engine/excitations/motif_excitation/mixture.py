@@ -15,7 +15,7 @@ from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.newton import Maximum, maximise
 from entempo_engine.progress import Progress
 
-MOST_ROWS = 40_000
+MOST_ROWS = 32_000
 TOLERANCE = 0.01  # of the log-likelihood
 
 _EM_STEPS = 10
@@ -24,8 +24,9 @@ _RIDGE = 1e-6  # the scores are in single precision
 _BLOCK = 256
 
 
-def some_rows(first: int, stop: int, most: int = MOST_ROWS) -> Ids:
-    """All of these events or, if they are many, one from each of so many equal runs."""
+def some_rows(first: int, stop: int, fewer: int = 1) -> Ids:
+    """All of these events or, if they are many, one from each of some equal runs."""
+    most = MOST_ROWS // fewer
     if stop - first <= most:
         return np.arange(first, stop, dtype=np.int32)
     edges = np.linspace(first, stop, most + 1).astype(np.int32)

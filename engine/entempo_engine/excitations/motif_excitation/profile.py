@@ -19,6 +19,8 @@ from entempo_engine.model.choice import NONE
 from entempo_engine.model.walk import MOTIF_OF_SIDES
 from entempo_engine.numerics.arrays import Flags, Floats, Ids, Singles
 from entempo_engine.numerics.jit import kernel
+from entempo_engine.numerics.newton import Maximum
+from entempo_engine.progress import Progress
 
 # [motif, a node's end in the follow-up, its end in the parent]: the chance that it is kept so.
 _KEEPS = np.zeros((len(DIRECTED), 2, 2))
@@ -35,10 +37,18 @@ def set_marks(mixture: Mixture, marked: Flags, p: Floats) -> None:
 class Profile(Mixture):
     """The same mixture, with the best marks for each theta in the columns that have no motif."""
 
-    def __init__(self, mixture: Mixture, motif: Ids, background: Background) -> None:
+    def __init__(
+        self, mixture: Mixture, motif: Ids, credited: Flags, background: Background
+    ) -> None:
         vars(self).update(vars(mixture))
         self.motif, self.marked = motif, (motif == NONE) & mixture.allowed
         self.background, self.credit = background, np.zeros(len(motif))
+        self._credited = credited
+
+    def solve(self, progress: Progress, start: Floats | None = None) -> "Maximum[Point]":
+        """Twice, as the credit depends on the weights."""
+        found = super().solve(progress, start)
+        return super().solve(progress, self._with_credit(found.at))
 
     def expand(self, theta: Floats) -> Point:
         level = combine(self.totals, sums_by(self.total_of, theta * self.marked, len(self.totals)))
@@ -48,8 +58,8 @@ class Profile(Mixture):
         at = super().expand(theta)
         return _Profiled(self, theta, at.own, at.total, p, level * p / at.own)
 
-    def give_credit(self, at: Point, columns: Flags) -> None:
-        """For each row that one of these columns explains, by the bias near `at`."""
+    def _with_credit(self, at: Point) -> Floats:
+        """Sets what each row of a credited column gains, by the bias near `at`. Gives its theta."""
         assert isinstance(at, _Profiled)
         background, motif = self.background, self.motif
         share = np.bincount(motif + 1, at.theta * at.expected, 1 + len(DIRECTED)) / self.n_rows
@@ -60,7 +70,9 @@ class Profile(Mixture):
         weight = sums_by(ends[0], at.weight, size) + sums_by(ends[1], at.weight, size)
         weight = weight if background.directed else weight + weight[background.mirror]
         slopes = [dots(self.design, at.chance / at.own / weight[end]) for end in ends]
-        self.credit = columns * (through * slopes).sum(axis=0) / np.maximum(at.expected, 1e-300)
+        bias = self._credited * (through * slopes).sum(axis=0)
+        self.credit = bias / np.maximum(at.expected, 1e-300)
+        return at.theta
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from entempo_engine.events import Events
 from entempo_engine.events.motif_names import CONVERGENCE, REVERSE_CHAIN, possible_motifs
 from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation.background import Background
-from entempo_engine.excitations.motif_excitation.mixture import MOST_ROWS, Mixture, Point, some_rows
+from entempo_engine.excitations.motif_excitation.mixture import Mixture, Point, some_rows
 from entempo_engine.excitations.motif_excitation.profile import Profile, set_marks
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import sums_by
@@ -22,13 +22,13 @@ from entempo_engine.progress import Progress
 LASTING = 2  # so many decays, 0 and 2 over the span, stand for lasting ties and not for reactions
 
 _SLOWEST = 8.0  # beta times the span, of the other decays
-_CLEAR = 3.5  # standard errors: about one fit in fifty then finds a slow follow-up that is absent
+_CLEAR = 4.0  # standard errors, as a fit tests some hundred weights
 _ROWS_FOR_NODE = 20  # with fewer, a sample of the events says too little about the marks
-_CREDIT_ROUNDS = 3
-_EM_STEPS = 8
+_EM_STEPS = 5
 _FITTED_SHARE = 0.75
 _FEWEST_ROWS = 6_000
-_RECENCY = 6.0  # recent activity fades by a factor e in this many parts of the span
+_UNSEEN = 0.03  # imagined events for each weight, as later events may be of any kind
+_RECENCY = 12.0  # recent activity fades by a factor e in this many parts of the span
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,17 +69,15 @@ class ChoiceFitter:
         found = mixture.solve(progress)
         sampled, refitted = len(rows) < len(events), marks.product is not None
         if refitted and not (sampled and len(rows) < _ROWS_FOR_NODE * events.n_nodes):
-            mixture = Profile(mixture, motif, Background(marks, *ends))
+            mixture = Profile(
+                mixture, motif, (motif != NONE) & (rung > LASTING), Background(marks, *ends)
+            )
             found = mixture.solve(progress, found.theta)
         mixture.allowed = mixture.allowed & self._shown(found.at)
         found = mixture.solve(progress, found.theta)
-        if isinstance(mixture, Profile):
-            for _ in range(_CREDIT_ROUNDS):
-                mixture.give_credit(found.at, (motif != NONE) & (rung >= LASTING))
-                found = mixture.solve(progress, found.theta)
 
         everything = np.arange(len(events), dtype=np.int32)
-        parts = self._history.parts(self._choice(found, popularity), everything)
+        parts = self._history.parts(self._choice(found.theta, mixture, popularity), everything)
         if isinstance(mixture, Profile) and not sampled:
             marks = mixture.background.marks
         elif refitted:
@@ -87,7 +85,7 @@ class ChoiceFitter:
             if not isinstance(mixture, Profile):
                 set_marks(mixture, term == MARKS, marks.probability(*ends))
                 found = mixture.solve(progress, found.theta)
-        return Description(self._choice(found, popularity), marks, found, parts)
+        return Description(self._choice(found.theta, mixture, popularity), marks, found, parts)
 
     def predict(self, parts: Parts, marks: Marks) -> Choice:
         """The choice for later events, given marks that were fitted to those `seen`.
@@ -96,7 +94,7 @@ class ChoiceFitter:
         has those of the first three, and any earlier rows have uniform ones.
         """
         events, seen = self.events, self.seen
-        held_out = some_rows(len(seen), len(events), MOST_ROWS // 2)
+        held_out = some_rows(len(seen), len(events), fewer=2)
         earlier = some_rows(max(min(len(seen), len(events) - _FEWEST_ROWS), 0), len(seen))
         if marks.product is not None:
             marks = _of_background(marks, seen, parts)
@@ -105,7 +103,9 @@ class ChoiceFitter:
         mixture = self._mixture(_recent(seen), np.append(earlier, held_out), p, UNIFORM)
         by_term = mixture.design.reshape(-1, len(self.beta), mixture.n_rows)[:, :, : len(earlier)]
         by_term[self._terms.rule == STRENGTH] = by_term[self._terms.rule == ANYONE]
-        return self._choice(mixture.solve(self._progress), _recent(events))
+        at = mixture.solve(self._progress).at
+        unseen = _UNSEEN * mixture.allowed / np.maximum(at.expected, 1.0)
+        return self._choice(at.theta + unseen, mixture, _recent(events))
 
     def _mixture(self, popularity: Floats, rows: Ids, p: Floats, needed: int) -> Mixture:
         """The `needed` term keeps every row possible. Uniform marks enter only if it is theirs."""
@@ -119,9 +119,8 @@ class ChoiceFitter:
         flat = design.reshape(-1, len(rows))
         return Mixture(flat, totals, total_of.ravel(), allowed.ravel(), kept.ravel())
 
-    def _choice(self, found: Maximum[Point], popularity: Floats) -> Choice:
-        weights = (found.theta / found.at.mixture.scale).reshape(-1, len(self.beta))
-        return Choice(weights, self.beta, popularity)
+    def _choice(self, theta: Floats, mixture: Mixture, popularity: Floats) -> Choice:
+        return Choice((theta / mixture.scale).reshape(-1, len(self.beta)), self.beta, popularity)
 
     def _shown(self, at: Point) -> Flags:
         """The columns to keep: for each motif, down to one decay slower than the slowest clear one.
@@ -131,8 +130,10 @@ class ChoiceFitter:
         """
         motif, rungs = self._terms.motif, np.arange(len(self.beta))
         doubtful = np.outer(motif != NONE, self.beta * self.span < len(self.events))
+        doubtful[MARKS, 1:] = True
         clear = _clear_weights(at, doubtful.ravel()).reshape(doubtful.shape)
         kept = ~doubtful
+        kept[MARKS] |= clear[MARKS]
         for m in self.motifs:
             found = (clear & doubtful)[motif == m].any(axis=0)
             slowest = rungs[LASTING:][found[LASTING:]].min(initial=rungs[-1] + 2)
