@@ -1,5 +1,7 @@
 """The backward pass that finds every event's first follow-ups, and the counting of their delays."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,16 +23,25 @@ from entempo_engine.numerics.jit import kernel
 _OUT, _IN = 0, 3
 _TIME, _PARTNER, _OTHER_TIME = range(3)
 _CACHE_LINE = 8  # floats
+_SPARE = _CACHE_LINE - 1
+FETCHED = 128  # events whose rows are read ahead together, so that their cache misses overlap
 _MANTISSA_BITS = 52
 
 Octaves = NDArray[np.uint8]
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Starting on a cache line, so that no row of 32 or 64 bytes lies across two."""
+    cells = np.zeros(math.prod(shape) + 16, dtype)
+    first = -cells.ctypes.data % 64 // cells.itemsize
+    return cells[first : first + math.prod(shape)].reshape(shape)
+
+
 def nothing_upcoming(n_nodes: int) -> Floats:
-    """The rows of `upcoming` before the scan, padded and aligned to one cache line each."""
-    cells = np.full((n_nodes + 1) * _CACHE_LINE, np.inf)
-    first = -(cells.ctypes.data // cells.itemsize) % _CACHE_LINE
-    return cells[first : first + n_nodes * _CACHE_LINE].reshape(n_nodes, _CACHE_LINE)
+    """The rows of `upcoming` before the scan, padded to one cache line each."""
+    rows = aligned_zeros((n_nodes, _CACHE_LINE), np.float64)
+    rows.fill(np.inf)
+    return rows
 
 
 def numbered_pairs(sample: Sample) -> tuple[Ids, int]:
@@ -95,6 +106,12 @@ def scan_backward(
     for row in range(len(delays) - 1, -1, -1):
         k = first + row
         now = time[k]
+        if k % FETCHED == 0:
+            read = 0.0
+            for soon in range(max(k - FETCHED, 0), k):
+                ends = upcoming[np.uint32(source[soon]), 0] + upcoming[np.uint32(target[soon]), 0]
+                read += ends + next_of_pair[np.uint32(pair[soon])]
+            upcoming[0, _SPARE] = read
         while time[unseen] > now:
             i, j, then = np.uint32(source[unseen]), np.uint32(target[unseen]), time[unseen]
             next_of_pair[np.uint32(pair[unseen])] = then

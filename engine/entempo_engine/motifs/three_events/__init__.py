@@ -12,6 +12,7 @@ import numpy as np
 from entempo_engine.events.motif_names import BROADCAST, CONVERGENCE, possible_motifs
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.sample import Sample
+from entempo_engine.motifs.kernels import aligned_zeros
 from entempo_engine.motifs.three_events.stars import count_stars
 from entempo_engine.motifs.three_events.triangles import Graph, count_triangles
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
@@ -29,7 +30,7 @@ def count_three_events(
     on_pair, stars = np.zeros((2, *_CELLS), np.int64)
     triangles = np.zeros((2, *_CELLS), np.int64)
     candidates = np.empty((len(sample), 5), np.int32)
-    of_node, of_pair = (np.zeros((rows, 4, 2), np.int32) for rows in (sample.n_nodes, n_pairs))
+    of_node, of_pair = (aligned_zeros((rows, 4, 2), np.int32) for rows in (sample.n_nodes, n_pairs))
     found = count_stars(sample.time, limit, ends, of_node, of_pair, on_pair, stars, candidates)
     progress.check()
     if not sample.possible.bipartite:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from entempo_engine.motifs.kernels import FETCHED
 from entempo_engine.motifs.three_events.terms import BEFORE, EXPIRED, IN_REACH, UP_TO, add_terms
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.jit import kernel
@@ -32,6 +33,8 @@ def count_stars(
     expired, before, up_to, in_reach, found = 0, 0, 0, 0, 0
     for k in range(len(time)):
         while in_reach < len(time) and time[in_reach] <= limit[k]:
+            if in_reach % FETCHED == 0:
+                far[0, 0] = _read_ahead(ends, in_reach, of_node, of_pair)
             in_reach = _pass(ends, in_reach, IN_REACH, of_node, of_pair)
         while up_to < len(time) and time[up_to] <= time[k]:
             up_to = _pass(ends, up_to, UP_TO, of_node, of_pair)
@@ -61,6 +64,16 @@ def count_stars(
             if inward == own:  # the pair's lower node
                 add_terms(on_pair, inward, near, near, 0)
     return found
+
+
+@kernel(lean=True)
+def _read_ahead(ends: tuple[Ids, Ids, Ids], first: int, of_node: Ids, of_pair: Ids) -> int:
+    source, target, pair = ends
+    read = 0
+    for k in range(first, min(first + FETCHED, len(pair))):
+        read += of_node[np.uint32(source[k]), IN_REACH, 0] + of_node[np.uint32(target[k]), 0, 0]
+        read += of_pair[np.uint32(pair[k] >> 1), IN_REACH, 0]
+    return read
 
 
 @kernel(lean=True)
