@@ -291,6 +291,21 @@ def test_contacts_left_as_directed_get_no_verdict_on_replies(mirrored):
 
 
 @pytest.mark.parametrize(
+    ("one_way", "null", "untested"),
+    [
+        (False, "time_shuffle", []),
+        (False, "timeline_shift", ["repetition", "reciprocity"]),
+        (True, "poisson", ["reciprocity"]),
+    ],
+)
+def test_what_cannot_differ_from_the_null_is_not_tested(one_way, null, untested):
+    events = tied_events(0, count=60, directed=not one_way)
+    events = Events.from_arrays(events.source, events.target, events.time)
+    rates = analyse_motifs(events, null=null, replicates=3).tables["rates"].to_pylist()
+    assert [row["motif"] for row in rates if row["p_value"] is None] == untested
+
+
+@pytest.mark.parametrize(
     ("with_fit", "settings", "code"),
     [
         (True, {"subset": {"top_nodes": 3}}, "subset_with_fit"),

@@ -78,11 +78,11 @@ def nodes_table(study: Study, totals: Totals) -> pa.Table:
 def gaps_table(study: Study, models: Models, totals: Totals) -> pa.Table:
     """Densities per unit of time, up to the longest gap that anything has."""
     observed = study.measures.gaps(Sample.training(study.window)).sums["gaps"]
-    model, names = totals.sums["model.gaps"], [layer.spec.time for layer in models.layers]
-    layers = [
-        0 * model if totals.failed(f"layer {name}") else totals.sums[f"layer {name}.gaps"]
-        for name in names
-    ]
+    names = [layer.spec.time for layer in models.layers]
+    model, *layers = (
+        0 * observed if totals.failed(run) else totals.sums[f"{run}.gaps"]
+        for run in ("model's times", *(f"layer {name}" for name in names))
+    )
     size = np.flatnonzero(observed + model + sum(layers)).max(initial=-1) + 1
     lower, upper = (ends[:size] for ends in _octave_ends(study))
 

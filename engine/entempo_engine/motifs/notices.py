@@ -8,6 +8,7 @@ from entempo_engine.events.direction import direction_notices
 from entempo_engine.motifs.study import Models, Study
 from entempo_engine.reporting.report import Notice
 from entempo_engine.shuffles.methods import Shuffle
+from entempo_engine.simulation import default_times
 from entempo_engine.simulation.notices import count_notices, stability_notices
 from entempo_engine.surrogates.runs import Totals
 from entempo_engine.surrogates.spread import ENOUGH_FOR_RANKS
@@ -23,7 +24,8 @@ def motif_notices(study: Study, totals: Totals) -> Iterator[Notice]:
     if study.models:
         yield from _about_models(study, study.models, totals)
         yield from _about_forecasts(study, study.models, totals)
-    if study.models or not isinstance(study.null, Shuffle):
+    draws_times = study.models and default_times(study.models.model.spec, False) == "model"
+    if draws_times or not isinstance(study.null, Shuffle):
         yield from _about_ties(study)
     if study.settings.replicates < ENOUGH_FOR_RANKS:
         yield Notice(
@@ -38,9 +40,9 @@ def _about_models(study: Study, models: Models, totals: Totals) -> Iterator[Noti
     yield from count_notices(
         totals.kept["model.events"], study.training.events, "training", "rates"
     )
-    for name in (layer.spec.time for layer in models.layers):
-        if totals.failed(f"layer {name}"):
-            message = f"The time layer {name} exploded, so it has no simulated gaps."
+    for run in ("model's times", *(f"layer {layer.spec.time}" for layer in models.layers)):
+        if totals.failed(run):
+            message = f"The {run} exploded, so there are no simulated gaps to show."
             yield Notice("side_model_exploded", message, "gaps")
 
 
@@ -51,8 +53,8 @@ def _about_ties(study: Study) -> Iterator[Notice]:
         yield Notice(
             "tied_events",
             f"{tied:.0%} of training events share their time with the one before. Simultaneous "
-            "events never follow one another, and a model's events are seldom simultaneous, so "
-            "short delays are commoner in simulations than in the data or its shuffles.",
+            "events never follow one another, and simulated events are never simultaneous, so "
+            "short delays are commoner in simulations than in the data.",
             "rates",
         )
 

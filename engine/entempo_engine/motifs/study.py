@@ -7,6 +7,7 @@ from functools import cached_property
 from entempo_engine.compare import compare_models
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
+from entempo_engine.events.direction import direction_notices
 from entempo_engine.events.lengths import Length
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
@@ -122,6 +123,12 @@ class Study:
         return ("model", "null") if self.models else ("null",)
 
     @cached_property
+    def has_replies(self) -> bool:
+        """Whether the direction of an event can tell an answer from a repeat."""
+        events = self.window.events
+        return bool((events.pairs.reverse >= 0).any()) and not direction_notices(events)
+
+    @cached_property
     def training(self) -> Tally:
         return self.measures.tally(Sample.training(self.window), SILENT, three_events=True)
 
@@ -155,13 +162,13 @@ class Study:
         yield Run("null", null, of_null)
         if not self.models:
             return
-        model = simulator(self.models.model)
-        yield Run("model", model, in_part(Tally.whole))
+        yield Run("model", simulator(self.models.model), in_part(Tally.whole))
         for number, (_, other) in enumerate(self.models.forecasts):
             part, tolerated = (Tally.brief, EXPLOSIVE) if number else (Tally.in_time, None)
             yield Run(f"forecast {number}", simulator(other, True), in_part(part), None, tolerated)
         if with_gaps:
-            yield Run("model", model, gaps, GAP_REPLICATES)
+            own_times = simulator_of(self.models.model, self.window, False, None, "model")
+            yield Run("model's times", own_times, gaps, GAP_REPLICATES, EXPLOSIVE)
             for layer in self.models.layers:
                 name = f"layer {layer.spec.time}"
                 yield Run(name, simulator(layer), gaps, GAP_REPLICATES, EXPLOSIVE)

@@ -1,14 +1,13 @@
 """The tables that judge the data: against the null, against a model, and against its forecasts."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.events.direction import direction_notices
 from entempo_engine.motifs.study import Models, Study
-from entempo_engine.motifs.three_events import has_reply
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.reporting.report import table
 from entempo_engine.surrogates.moments import ratio
@@ -19,6 +18,7 @@ from entempo_engine.surrogates.spread import Spread
 LEVEL = 0.05
 _TESTED_TABLES = 2  # `rates` and `three_events` share the level
 _Z_LIMIT = 2.0
+_ON_ONE_PAIR = {"repetition": "01 01", "reciprocity": "01 10"}
 
 _FORECAST_COLUMNS = pa.schema(
     [(name, pa.string()) for name in ("time", "marks", "excitation", "motif")]
@@ -30,10 +30,10 @@ _FORECAST_COLUMNS = pa.schema(
 
 def rates_table(study: Study, totals: Totals) -> pa.Table:
     motifs, training = study.measures.motifs, study.training
-    observed, judged = training.rates, _judged(study)
+    observed, judged = training.rates, _meaningful(study, motifs)
     step = 1 / max(training.eligible, 1)
     columns = {"motif": motifs, "observed": observed}
-    columns |= _against_null(observed, totals.kept["null.rates"], judged, step)
+    columns |= _against_null(observed, totals.kept["null.rates"], _tested(study, motifs), step)
     if study.models:
         spreads = [Spread.of(rates) for rates in totals.kept["model.rates"].T]
         covered = map(covers, spreads, np.where(judged, observed, math.nan))
@@ -48,15 +48,14 @@ def rates_table(study: Study, totals: Totals) -> pa.Table:
 def three_events_table(study: Study, totals: Totals) -> pa.Table:
     motifs, observed = study.measures.three_event_motifs, study.training.three_events
     assert observed is not None
-    one_way = bool(direction_notices(study.window.events))
-    judged = [not (one_way and has_reply(motif)) for motif in motifs]
+    tested = _tested(study, motifs)
     # One burst can hold thousands of triples.
-    columns = _against_null(observed, totals.kept["null.three_events"], judged, 1, heavy_tail=True)
+    columns = _against_null(observed, totals.kept["null.three_events"], tested, 1, heavy_tail=True)
     return table(motif=motifs, observed=observed, **columns)
 
 
 def forecast_table(study: Study, models: Models, totals: Totals) -> pa.Table:
-    rows, test, judged = [], study.test, _judged(study)
+    rows, test, judged = [], study.test, _meaningful(study, study.measures.motifs)
     for number, (role, model) in enumerate(models.forecasts):
         assert test is not None
         spec, run = model.spec, f"forecast {number}"
@@ -81,22 +80,34 @@ def covers(spread: Spread, observed: float) -> bool | None:
     return bool(abs(spread.z(observed)) <= _Z_LIMIT if spread.sd else observed == spread.mean)
 
 
-def _judged(study: Study) -> list[bool]:
+def _events_of(motif: str) -> set[str]:
+    """As in a three-event motif's name, as far as it matters here."""
+    return set(_ON_ONE_PAIR.get(motif, motif).split())
+
+
+def _meaningful(study: Study, motifs: Sequence[str]) -> list[bool]:
     """Where the order of a pair is only how it was written down, a reply means nothing."""
-    one_way = bool(direction_notices(study.window.events))
-    return [not (one_way and motif == "reciprocity") for motif in study.measures.motifs]
+    replies = [any(e[::-1] in events for e in events) for events in map(_events_of, motifs)]
+    return [study.has_replies or not reply for reply in replies]
+
+
+def _tested(study: Study, motifs: Sequence[str]) -> list[bool]:
+    """A timeline shift keeps all patterns on one pair, but for those that it cuts by wrapping."""
+    shifted = study.settings.null == "timeline_shift"
+    kept = [shifted and _events_of(motif) <= {"01", "10"} for motif in motifs]
+    return [each and not same for each, same in zip(_meaningful(study, motifs), kept, strict=True)]
 
 
 def _against_null(
     observed: Floats | Counts,
     replicates: Floats,
-    judged: list[bool],
+    tested: list[bool],
     step: float,
     heavy_tail: bool = False,
 ) -> dict[str, Any]:
     spreads = [Spread.of(values) for values in replicates.T]
     mean = np.array([spread.mean for spread in spreads])
-    each = zip(np.where(judged, observed, math.nan), spreads, strict=True)
+    each = zip(np.where(tested, observed, math.nan), spreads, strict=True)
     plain = np.array([p_value(seen, spread.values, step, heavy_tail) for seen, spread in each])
     adjusted = np.minimum(_TESTED_TABLES * holm(plain), 1.0)
     found, untested = adjusted <= LEVEL, np.isnan(adjusted)

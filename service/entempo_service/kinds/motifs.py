@@ -82,7 +82,7 @@ class MotifsParams(Params):
 
 # CPU seconds and bytes, measured by benchmarks/bench_jobs.py.
 _SECONDS_FOR_RUN = 6e-4
-_SECONDS_FOR_NULL_EVENT = 1.8e-7
+_SECONDS_FOR_NULL_EVENT = 2.5e-7
 _SECONDS_FOR_MODEL_EVENT = 2e-7
 _SECONDS_FOR_GAP = 1e-7
 _BYTES_FOR_REPLICATE = 2000

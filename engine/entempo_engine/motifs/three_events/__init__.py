@@ -50,10 +50,6 @@ def three_event_names(possible: PossiblePairs) -> tuple[str, ...]:
     return tuple(name for name in names if possible.sizes.max() > 2 or "2" not in name)
 
 
-def has_reply(name: str) -> bool:
-    return any(event[::-1] in name.split() for event in name.split())
-
-
 @cache
 def _cells_of(names: tuple[str, ...], directed: bool) -> Counts:
     return np.equal.outer(names, _cell_names(directed)).astype(np.int64)
