@@ -32,7 +32,7 @@ Octaves = NDArray[np.uint8]
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     """Starting on a cache line, so that no row of 32 or 64 bytes lies across two."""
-    cells = np.zeros(math.prod(shape) + 16, dtype)
+    cells: np.ndarray = np.zeros(math.prod(shape) + 16, dtype)
     first = -cells.ctypes.data % 64 // cells.itemsize
     return cells[first : first + math.prod(shape)].reshape(shape)
 

@@ -53,8 +53,8 @@ class ShuffleParams(Params):
 _SECONDS_FOR_REPLICATE = 1e-3
 _SECONDS_FOR_EVENT = 5e-7
 _BYTES_FOR_REPLICATE = 900
-_BYTES_FOR_DRAWN_EVENT = 70
-_BYTES_FOR_EVENT = 120
+_BYTES_FOR_DRAWN_EVENT = 55
+_BYTES_FOR_EVENT = 90
 
 
 class ShuffleKind(EnsembleKind[ShuffleParams]):
