@@ -17,7 +17,6 @@ from entempo_engine.compare import compare_models
 from entempo_engine.effects.fitting import fit_effects
 from entempo_engine.effects.recommendation import recommend
 from entempo_engine.events import Events
-from entempo_engine.events.sample import Sample
 from entempo_engine.example import example_events
 from entempo_engine.latent import reconstruct
 from entempo_engine.latent.logistic import Regression
@@ -30,7 +29,7 @@ from entempo_engine.progress import SILENT
 from entempo_engine.reading.appending import addition, recovered
 from entempo_engine.reading.reader import read_events
 from entempo_engine.replay import replay
-from entempo_engine.surrogates.realism import Realism
+from entempo_engine.shuffles import shuffle
 from entempo_engine.unusual import find_unusual
 
 _LOADED_ON_DEMAND = ("scipy.linalg", "scipy.optimize")
@@ -108,7 +107,7 @@ def _beside_fitting() -> None:
     events = Events.from_arrays(*rows)
     find_blocks(events, resolution=0.5)
     analyse_motifs(example_events(days=2), replicates=2, progress=SILENT)
-    Realism.of(events, 0.0, events.span).measure(Sample.of(events))
+    shuffle(Events.from_arrays(*rows[:2], rows[2] // 9), progress=SILENT)
     fit_effects(events, progress=SILENT)
     recommend(events, progress=SILENT)
     with TemporaryDirectory() as folder:

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import subprocess
-import re
 from contextlib import closing
 from pathlib import Path
 
@@ -37,6 +36,26 @@ def test_every_stored_result_is_unchanged(released, name):
     admin, record = released
     for job_id, then in record[name]["results"].items():
         assert digests(admin, {"id": job_id}) == then
+
+
+def test_stored_motif_verdicts_show_on_the_page_and_the_command_line(released):
+    admin, _ = released
+    url, jobs = str(admin.base_url).rstrip("/"), admin.json("GET", "/v1/jobs?kind=motifs")["rows"]
+    stored = [job for job in jobs if "null" not in job["params"]]
+    assert len(stored) >= len(DATASETS)
+    with chromium() as browser:
+        tab = Tab(browser, url).sign_in(admin.token)
+        for job in stored:
+            shown = [row[3] for row in tab.open(f"jobs/{job['id']}").cells("Verdicts")]
+            rates = admin.rows(job, "rates")
+            assert shown == [
+                "\N{EN DASH}" if r["null_z"] is None else f"{r['null_z']:,.1f}" for r in rates
+            ]
+            assert not re.search("undefined|NaN", tab.page.locator("main").inner_text())
+        assert tab.faults == []
+    environment = os.environ | {"ENTEMPO_URL": url, "ENTEMPO_TOKEN": admin.token}
+    printed = subprocess.check_output([ENTEMPO, "jobs", "show", stored[0]["id"]], env=environment)
+    assert b"over_represented" in printed and b"repetition" in printed
 
 
 @pytest.mark.parametrize("name", DATASETS)
@@ -88,23 +107,3 @@ def test_a_stored_dataset_is_version_1_and_grows_with_its_fit(released, name):
     assert (grown["events"], grown["pairs"]) == (dataset["events"] + 7, dataset["pairs"])
     assert admin.latest(fit)["latest"]["dataset_version"] == 2
     assert digests(admin, fit) == record[name]["results"][fit["id"]]
-
-
-def test_stored_motif_verdicts_show_on_the_page_and_the_command_line(released):
-    admin, _ = released
-    url, jobs = str(admin.base_url).rstrip("/"), admin.json("GET", "/v1/jobs?kind=motifs")["rows"]
-    stored = [job for job in jobs if "null" not in job["params"]]
-    assert len(stored) >= len(DATASETS)
-    with chromium() as browser:
-        tab = Tab(browser, url).sign_in(admin.token)
-        for job in stored:
-            shown = [row[3] for row in tab.open(f"jobs/{job['id']}").cells("Verdicts")]
-            rates = admin.rows(job, "rates")
-            assert shown == [
-                "\N{EN DASH}" if r["null_z"] is None else f"{r['null_z']:,.1f}" for r in rates
-            ]
-            assert not re.search("undefined|NaN", tab.page.locator("main").inner_text())
-        assert tab.faults == []
-    environment = os.environ | {"ENTEMPO_URL": url, "ENTEMPO_TOKEN": admin.token}
-    printed = subprocess.check_output([ENTEMPO, "jobs", "show", stored[0]["id"]], env=environment)
-    assert b"over_represented" in printed and b"repetition" in printed

@@ -63,7 +63,7 @@ export function method() {
         ),
         h(
           "p",
-          "The null keeps the model's mark layer at a constant rate, with no excitation. A motif is over-represented when its rate is more than two standard deviations above the null's, and reproduced when it is within two of the model's.",
+          "The null is a shuffle of the data, by default one that keeps its times and every pair's count. A motif is over- or under-represented when its p-value, adjusted for all the motifs tested, is at most 0.05, and reproduced when it is within two standard deviations of the model's rate.",
         ),
       ),
       card(
