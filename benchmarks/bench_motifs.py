@@ -74,18 +74,22 @@ def against_reticula() -> Iterator[Row]:
 
 
 def hubs() -> Iterator[Row]:
-    """A tenth of the events join two of the hub's partners, so that there are triangles too."""
-    timings = []
-    for count in (10_000, 100_000):
-        rng = np.random.default_rng(count)
-        one, other = rng.integers(1, count // 10, (2, count + count // 10))
-        one[rng.permutation(len(one))[:count]] = 0
-        ends = np.where(rng.random(len(one)) < 0.5, (one, other), (other, one))
-        events = Events.from_arrays(*ends, np.arange(len(one)))
-        timings.append(_count(events, events.span))
-    work = "three-event counts, a hub with 100,000 events in one delta against 10,000"
-    ratio = timings[1].cpu / timings[0].cpu
-    yield Row(work, ratio, "times the time", at_most=13, detail=str(timings[1]))
+    """Listing triples would take a thousand times as long, and listing couples a hundred."""
+    for closing, title in ((0.0, "a hub"), (0.1, "the same with triangles")):
+        small, large = (
+            _count(hub, hub.span) for hub in (_hub(10**4, closing), _hub(10**5, closing))
+        )
+        work = f"three-event counts, {title}: 100,000 events in one delta against 10,000"
+        yield Row(work, large.cpu / small.cpu, "times the time", at_most=13, detail=str(large))
+
+
+def _hub(size: int, closing: float) -> Events:
+    """The hub has ten events with each partner. A further share of events join two partners."""
+    rng = np.random.default_rng(size)
+    one, other = rng.integers(1, size // 10, (2, round(size * (1 + closing))))
+    one[rng.permutation(len(one))[:size]] = 0
+    source, target = np.where(rng.random(len(one)) < 0.5, (one, other), (other, one))
+    return Events.from_arrays(source, target, np.arange(len(one)))
 
 
 def shuffles() -> Iterator[Row]:

@@ -107,7 +107,7 @@ def _beside_fitting() -> None:
     events = Events.from_arrays(*rows)
     find_blocks(events, resolution=0.5)
     analyse_motifs(example_events(days=2), replicates=2, progress=SILENT)
-    shuffle(Events.from_arrays(*rows[:2], rows[2] // 9), progress=SILENT)
+    shuffle(Events.from_arrays(rows[0], rows[1], rows[2] // 9), progress=SILENT)
     fit_effects(events, progress=SILENT)
     recommend(events, progress=SILENT)
     with TemporaryDirectory() as folder:
