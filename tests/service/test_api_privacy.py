@@ -116,7 +116,7 @@ def submissions(dataset_id, fit_id):
             yield {"kind": name, "params": {"fit": fit_id}}
             yield {"kind": name, "params": {"fit": fit_id}, "dataset": dataset_id}
         else:
-            yield {"kind": name, "dataset": dataset_id, "params": {"blocks": SECRET}}
+            yield {"kind": name, "dataset": dataset_id, "params": {"subset": {"within": SECRET}}}
 
 
 def test_every_route_needs_a_token(server, routes):

@@ -1,7 +1,7 @@
 """Fits a relational event model, and reports it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from entempo_engine.effects.half_life import FITS, HalfLife, best_half_life, lad
 from entempo_engine.effects.history import History
 from entempo_engine.effects.likelihood import Likelihood
 from entempo_engine.effects.names import NO_ROSTER, Vocabulary, check_model
+from entempo_engine.effects.notices import method_notices
 from entempo_engine.effects.ranks import rank_events
 from entempo_engine.effects.study import Part, Study
 from entempo_engine.effects.terms import Columns, Terms
@@ -25,7 +26,7 @@ from entempo_engine.events.gaps import gap_notices
 from entempo_engine.events.lengths import Length
 from entempo_engine.events.window import Split
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.reporting.report import Notice, Report
+from entempo_engine.reporting.report import Report
 from entempo_engine.reporting.status import shows_progress
 from entempo_engine.subset import Subset
 
@@ -128,7 +129,7 @@ def fit_effects(
         *subset.notices(events),
         *term_notices(design, found),
         *(notice for covariate in terms.covariates.values() for notice in covariate.notices),
-        *_notices(design, training, best, tables),
+        *method_notices(design, training, best, tables),
     ]
     return Report(summary, tables, tuple(notices), kind="effects")
 
@@ -187,33 +188,3 @@ def _about_study(study: Study, training: Part, test: Part | None) -> dict[str, A
         **({"train_events": len(training), "test_events": len(test)} if test else {}),
         "clock": events.clock.describe(),
     }
-
-
-def _notices(
-    design: Design, training: Part, best: HalfLife | None, tables: Mapping[str, Any]
-) -> Iterator[Notice]:
-    if best is not None and best.log_error is None:
-        yield Notice(
-            "half_life_not_found",
-            "The events do not settle a half-life: the likelihood is flat, or still rises where "
-            "the search ends. The best one tried is used. Compare the AIC of a fit without one.",
-            "coefficients",
-        )
-    if design.controls is not None:
-        yield Notice(
-            "sampled",
-            f"Each event was compared with about {design.controls:,} sampled non-events, not with "
-            "all. The standard errors allow for that. Compare the log-likelihood, AIC and BIC "
-            "only with those of fits that have the same `controls` and seed.",
-            "coefficients",
-            minor=True,
-        )
-    if "statistics" in tables:
-        listed, count = (
-            tables["statistics"]["observed"].to_numpy().sum(),
-            len(training.study.events),
-        )
-        if listed < count:
-            message = f"The statistics are those of {listed:,} of the {count:,} events, drawn at "
-            message += "random. Raise statistics_rows for more."
-            yield Notice("statistics_sampled", message, "statistics", minor=True)

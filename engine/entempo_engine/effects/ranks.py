@@ -13,7 +13,7 @@ from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.progress import Progress
 
 _EVENTS, _LISTED_ROWS = 1000, 1_000_000
-_DRAWS = 200
+_FIRST_DRAWS, _CLOSER_ROWS, _HIGH = 60, 200_000, 30
 
 
 def rank_events(
@@ -21,31 +21,39 @@ def rank_events(
 ) -> dict[str, Any]:
     """For some events, among all their candidates or, if those are many, as a sample implies."""
     study, rng = part.study, np.random.default_rng([design.seed, 1, 1])
-    possible, sweep = study.events.possible, design.terms.sweep(half_life)
-    cases = Candidates.observed(study, part.sample(_EVENTS, rng))
+    possible, cases = study.events.possible, Candidates.observed(study, part.sample(_EVENTS, rng))
     sizes = possible.receivers[cases.source] if design.per_sender else possible.count
     sizes = np.broadcast_to(sizes, len(cases))
+
+    def rank(which: Counts, draws: int | None) -> Floats:
+        sweep, ranks = design.terms.sweep(half_life), np.empty(len(which))
+        sampler = Sampler(design.terms.history, design.per_sender, rng) if draws else None
+        for some in batches(np.full(len(which), draws) if draws else sizes[which]):
+            progress.step("ranking the events", some.start / len(which))
+            own = cases[which[some]]
+            if sampler and draws:
+                rows, starts, chance = sampler.around(own, draws)
+            elif design.per_sender:
+                rows, starts = own.with_every_receiver(possible)
+            else:
+                rows, starts = own.with_every_pair(possible)
+            of_set = np.repeat(np.arange(len(own)), np.diff(starts))
+            is_case = (rows.source == own.source[of_set]) & (rows.target == own.target[of_set])
+            score, bar = scores(sweep(rows), theta), np.empty(len(own))
+            bar[of_set[is_case]] = score[is_case]
+            above = (1 + np.sign(score - bar[of_set])) / 2 * ~is_case
+            if draws:  # Horvitz and Thompson: a pair counts once, over its chance of turning up
+                ahead = np.flatnonzero(above)
+                first = ahead[first_of_each(of_set[ahead], rows[ahead], possible.n_nodes)]
+                of_set, above = of_set[first], above[first] / (1 - (1 - chance[first]) ** draws)
+            ranks[some] = 1 + np.bincount(of_set, above, len(own))
+        return np.minimum(ranks, sizes[which])
+
     listed = sizes.sum() <= _LISTED_ROWS
-    sampler = None if listed else Sampler(design.terms.history, design.per_sender, rng)
-    ranks = np.empty(len(cases))
-    for some in batches(sizes if listed else np.full(len(cases), _DRAWS)):
-        progress.step("ranking the events", some.start / len(cases))
-        if sampler is not None:
-            rows, starts, chance = sampler.around(cases[some], _DRAWS)
-        elif design.per_sender:
-            rows, starts = cases[some].with_every_receiver(possible)
-        else:
-            rows, starts = cases[some].with_every_pair(possible)
-        of_set = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-        own = cases[some][of_set]
-        is_case = (rows.source == own.source) & (rows.target == own.target)
-        score, bar = scores(sweep(rows), theta), np.empty(len(starts) - 1)
-        bar[of_set[is_case]] = score[is_case]
-        above = (1 + np.sign(score - bar[of_set])) / 2 * ~is_case
-        if sampler is not None:
-            above *= _stands_for(of_set, rows, chance, possible.n_nodes)
-        ranks[some] = 1 + np.bincount(of_set, above)
-    ranks = np.minimum(ranks, sizes)
+    ranks = rank(np.arange(len(cases)), None if listed else _FIRST_DRAWS)
+    # Few draws miss the few rivals of a high rank, so those ranks are drawn again with more.
+    if not listed and len(high := np.flatnonzero(ranks <= _HIGH)):
+        ranks[high] = rank(high, _CLOSER_ROWS // len(high))
     return {
         "ranked_events": len(ranks),
         "ranks_estimated": not listed,
@@ -67,10 +75,3 @@ def first_of_each(of_set: Counts | Ids, rows: Candidates, n_nodes: int) -> Count
     """The rows that are the first with their pair in their set, in order."""
     pair = np.unique(rows.source.astype(np.int64) * n_nodes + rows.target, return_inverse=True)[1]
     return np.sort(np.unique(of_set * len(rows) + pair, return_index=True)[1])
-
-
-def _stands_for(of_set: Counts, rows: Candidates, chance: Floats, n_nodes: int) -> Floats:
-    """Horvitz and Thompson's weights: a pair counts once, over its chance of turning up at all."""
-    weight, first = np.zeros(len(rows)), first_of_each(of_set, rows, n_nodes)
-    weight[first] = -1 / np.expm1(_DRAWS * np.log1p(-np.minimum(chance[first], 0.5)))
-    return weight

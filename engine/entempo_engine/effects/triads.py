@@ -13,7 +13,7 @@ from entempo_engine.numerics.jit import kernel
 
 
 class _Side(NamedTuple):
-    """Node i has met `degree[i]` partners so far, which `met` lists from `starts[i]` on.
+    """Node i has `degree[i]` partners so far, in `met` and `met_slot` from `starts[i]` on.
 
     `sketch` has a byte for each slot, and there a hashed bit for each of those partners. Most
     third nodes are ruled out by that bit, which stays in the cache where the table would not.
@@ -26,6 +26,7 @@ class _Side(NamedTuple):
     weight: Floats
     last: Floats
     met: Ids
+    met_slot: Ids
     degree: Ids
     sketch: NDArray[np.uint8]
 
@@ -34,7 +35,8 @@ class _Side(NamedTuple):
         starts, partners, slot = history.pairs
         size = len(partners)
         counts = np.zeros(size), np.zeros(size * fades)
-        lists = np.empty(size, np.int32), np.zeros(history.n_nodes, np.int32)
+        met, met_slot = np.empty((2, size), np.int32)
+        lists = met, met_slot, np.zeros(history.n_nodes, np.int32)
         return cls(
             history.source, slot, starts, partners, *counts, *lists, np.zeros(size, np.uint8)
         )
@@ -104,7 +106,8 @@ def _bit(start: int, stop: int, partner: int) -> int:
 @kernel(lean=True)
 def _add(side: _Side, node: int, slot: int, time: float, rate: float) -> None:
     if not side.weight[slot]:
-        side.met[side.starts[node] + side.degree[node]] = side.partners[slot]
+        place = side.starts[node] + side.degree[node]
+        side.met[place], side.met_slot[place] = side.partners[slot], slot
         side.degree[node] += 1
         bit = _bit(side.starts[node], side.starts[node + 1], side.partners[slot])
         side.sketch[bit >> 3] |= 1 << (bit & 7)
@@ -121,12 +124,14 @@ def _through_partners(
     """Looks up the partners of the node that has fewer, so that a hub costs no more than they."""
     start, stop, likely, total = many.starts[j], many.starts[j + 1], 0, 0.0
     for place in range(few.starts[i], few.starts[i] + few.degree[i]):
-        third = thirds[np.uint64(likely)] = few.met[np.uint64(place)]
-        bit = _bit(start, stop, third)
+        thirds[np.uint64(likely)] = place
+        bit = _bit(start, stop, few.met[np.uint64(place)])
         likely += many.sketch[np.uint64(bit >> 3)] >> (bit & 7) & 1
-    for place in range(likely):
-        near = slot_of(few.starts, few.partners, i, thirds[place])
-        far = slot_of(many.starts, many.partners, j, thirds[place])
+    for k in range(likely):
+        near, far = (
+            few.met_slot[thirds[k]],
+            slot_of(many.starts, many.partners, j, few.met[thirds[k]]),
+        )
         x, y = few.weight[near], many.weight[far]
         if rate:
             x *= math.exp(rate * (few.last[near] - now))

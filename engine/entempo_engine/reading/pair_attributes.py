@@ -1,5 +1,6 @@
 """Reads a table of pair attributes, such as who sits beside whom."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -15,6 +16,7 @@ from entempo_engine.reading.rows import Rows, Source
 from entempo_engine.reporting.report import Notice
 
 LISTED = "listed"
+_DIGITS = re.compile(r"\d+")
 _NO_OPTIONS, _USUAL_LIMITS = PairAttributeOptions(), ReadLimits()
 
 
@@ -76,15 +78,16 @@ def read_pair_attributes(
 
 
 def _find_top(head: Rows, source: Source, options: PairAttributeOptions) -> Top:
-    """A row that names a source and a target is a header, whatever stands below it."""
+    """A header names a source and a target, or is at least unlike the ids below it."""
     top = find_top(head, source, AttributeOptions(header=options.header))
-    rows = head[head.lines >= top.first_line][:100].lists()
-    if top.names is None and options.header is None and rows:
-        below = {cell for row in rows[1:] for cell in row}
-        data = any(cell in below or cell.isdecimal() for cell in rows[0] if cell)
-        if not data and (options.source in rows[0] or all(endpoint_columns(rows[0]))):
-            return find_top(head, source, AttributeOptions(header=True))
-    return top
+    rows = head[head.lines >= top.first_line - (top.names is not None)][:100].lists()
+    if options.header is not None or not rows or (top.names and len(rows[0]) != top.width):
+        return top
+    below = {_DIGITS.sub("0", cell) for row in rows[1:] for cell in row[:2]}
+    if any(_DIGITS.sub("0", cell) in below for cell in rows[0][:2] if cell):
+        return find_top(head, source, AttributeOptions(header=False))
+    named = options.source in rows[0] or all(endpoint_columns(rows[0]))
+    return find_top(head, source, AttributeOptions(header=True)) if named else top
 
 
 def _end_columns(table: Table, options: PairAttributeOptions) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from tests.e2e.study import MARKUP, as_file, column, where
 def test_effects_of_attributes_are_chosen_from_a_menu_and_drawn(study):
     tab, nodes = study.tab, column(study.api.rows(study.fit, "nodes"), "node")
     pairs = [["source", "target", "<b>near"], *([a, b, 1] for a in nodes[:20] for b in nodes[:20])]
-    tab.open(f"datasets/{study.fit['dataset']}")
+    tab.open(f"datasets/{study.api.job(study.fit)['dataset']}")
     tab.page.get_by_label("File of pairs").set_input_files(as_file("near.csv", pairs))
     tab.press("Add the pairs").await_result()
     assert tab.cells("Pair attributes")[0][:2] == ["<b>near", "400"]

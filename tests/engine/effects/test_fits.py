@@ -28,7 +28,15 @@ def rows(report):
 
 
 def codes(report):
-    return [notice.code for notice in report.notices]
+    """But for the one on simultaneous events, which these all have."""
+    return [notice.code for notice in report.notices if notice.code != "simultaneous_events"]
+
+
+def test_events_that_may_be_one_act_are_noticed():
+    mail = en.Events.from_arrays([0, 0, 1, 1, 2, 2] * 9, [1, 2, 0, 3, 3, 1] * 9, np.arange(54) // 2)
+    [notice] = fit(mail, ["ab_ba"]).notices
+    assert notice.message.startswith("50% of the events repeat another's sender")
+    assert not fit(mail, ["receiver_in"], choice="receiver").notices
 
 
 def test_attributes_give_the_statistics_that_they_name():
@@ -85,7 +93,7 @@ def test_a_list_of_pairs_holds_one_way_unless_it_is_symmetric(tmp_path):
     assert codes(fit(EVENTS, ["pair:listed"], pair_attributes=file)) == ["one_way_pairs"]
     both = en.read_pair_attributes(file, symmetric=True)
     assert len(both.columns["listed"]) == 6
-    assert not fit(EVENTS, ["pair:listed"], pair_attributes=both).notices
+    assert not codes(fit(EVENTS, ["pair:listed"], pair_attributes=both))
 
 
 def test_nodes_without_a_value_bear_on_no_other_term():
@@ -237,3 +245,27 @@ def test_next_to_no_data_gives_no_huge_number(times, directed, controls):
         assert (found.problem.notna() | (found.std_error < 100)).all()
     if max(times):
         assert en.recommend(events, split=1.0, progress=SILENT).summary["mrr"] is None
+
+
+@pytest.mark.parametrize(
+    "text, column",
+    [
+        ("n0 n1\nn2 n3\n", "listed"),
+        ("# friends\nn0,n1\nn2,n3\n", "listed"),
+        ("i,j\nn0,n1\nn2,n3\n", "listed"),
+        ("n0,n1,4\nn2,n3,5\n", "column_3"),
+        (",from,to,kind\n0,n0,n1,kin\n1,n2,n3,work\n", "kind"),
+        ("person1\tperson2\tmiles\nn0\tn1\t2.5\nn2\tn3\t1\n", "miles"),
+    ],
+)
+def test_pairs_are_read_with_or_without_a_header(text, column, tmp_path):
+    (file := tmp_path / "pairs.txt").write_text(text)
+    assert list(en.read_pair_attributes(file).columns[column]) == [("n0", "n1"), ("n2", "n3")]
+
+
+def test_ranks_from_a_sample_are_near_the_true_ones(monkeypatch):
+    true = fit(EVENTS).summary
+    monkeypatch.setattr("entempo_engine.effects.ranks._LISTED_ROWS", 0)
+    drawn = fit(EVENTS).summary
+    assert drawn["ranks_estimated"] and not true["ranks_estimated"]
+    assert drawn["mrr"] == pytest.approx(true["mrr"], rel=0.03)
