@@ -34,14 +34,14 @@ def run() -> Iterator[Row]:
         for kind in KINDS:  # `fit` comes first, so the others run on its featured model
             choices = CHOICES.get(kind, {})
             runs = [dataset.run(kind, **choices) for dataset in datasets]
-            yield from _scaling(_title(kind, choices), runs, kind not in WITHOUT_MOTIF_EXCITATION)
+            yield from scaling(_title(kind, choices), runs, kind not in WITHOUT_MOTIF_EXCITATION)
         yield from _default_ties(datasets[1])
         yield _two_threads(datasets[1])
         yield from _many_nodes(folder / "many nodes")
         if MATHOVERFLOW.exists():
             real = Dataset(read_events(MATHOVERFLOW).events, folder / "real").run("fit")
             yield _memory("`fit`, sx-mathoverflow", real, 1)
-            yield _estimates("the same", [real])
+            yield estimates("the same", [real])
 
 
 def _title(kind: str, choices: dict[str, Any]) -> str:
@@ -55,22 +55,22 @@ def _partial_fits(datasets: list[Dataset]) -> Iterator[Row]:
     yield _memory("the same", alone, 1)
     work, runs = "`fit` of 50 models", [dataset.run("fit", **FIFTY_MODELS) for dataset in datasets]
     yield passes(work, runs[1].usage.timing, million.time, at_most=600)
-    yield from _scaling(work, runs, motif_excitation=False)
+    yield from scaling(work, runs, motif_excitation=False)
 
 
-def _scaling(work: str, runs: list[Run], motif_excitation: bool) -> Iterator[Row]:
+def scaling(work: str, runs: list[Run], motif_excitation: bool) -> Iterator[Row]:
     _, million, ten_million = (each.usage.timing for each in runs)
     growth, detail = ten_million.cpu / million.cpu, f"{million}, then {ten_million}"
     yield Row(f"{work}: ten times the size", growth, "times the time", at_most=13, detail=detail)
     yield _memory(f"{work}, ten million events", runs[-1], 8 if motif_excitation else 3)
-    yield _estimates(work, runs)
+    yield estimates(work, runs)
 
 
 def _memory(work: str, run: Run, most: float) -> Row:
     return Row(f"{work}: memory", run.usage.peak / GIB, "GiB", most, detail=str(run.usage.timing))
 
 
-def _estimates(work: str, runs: list[Run]) -> Row:
+def estimates(work: str, runs: list[Run]) -> Row:
     ratios = {
         "time": [each.time_ratio for each in runs],
         "memory": [each.memory_ratio for each in runs],
@@ -104,4 +104,4 @@ def _many_nodes(folder: Path) -> Iterator[Row]:
     runs = {process: dataset.run("reconstruct", process=process) for process in PROCESSES}
     for process, each in runs.items():
         yield _memory(f"`reconstruct` with `{process}`, 100,000 nodes", each, 1)
-    yield _estimates("the same three", [*runs.values()])
+    yield estimates("the same three", [*runs.values()])

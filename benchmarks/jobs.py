@@ -41,7 +41,10 @@ class Dataset:
         (folder / "events").write_bytes(to_bytes(events))
 
     def run(self, name: str, threads: int = _THREADS, **choices: Any) -> Run:
-        kind, facts = KINDS[name], Facts(*self._sizes, fit_summary=self._fit_summary)
+        kind, facts = (
+            KINDS[name],
+            Facts(*self._sizes, span=self.time[-1], fit_summary=self._fit_summary),
+        )
         fit = {"fit": "latest"} if "fit" in kind.params.model_fields else {}
         params = kind.prepare(kind.params(seed=0, **fit, **choices), facts)
         usage = in_worker(_run, name, params, self._folder, threads)

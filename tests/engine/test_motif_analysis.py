@@ -379,7 +379,8 @@ def test_tiny_data_gives_every_table(source, target, time, split, directed):
     fit = compare_models(events, FitSettings(mark_layers=["strength"], **split)).fit
     for model in fit.models:
         report = analyse_motifs(fit, model.spec, replicates=2)
-        assert len(report.tables) == 8 and 0 < report.summary["delta"] < fit.window.split
+        assert len(report.tables) == 8 + bool(fit.window.n_test)  # a forecast has its backtest
+        assert 0 < report.summary["delta"] < fit.window.split
         assert all(0 <= rate <= 1 for rate in report.tables["rates"]["observed"].to_pylist())
         for table in report.tables.values():
             assert not any(cell != cell for row in table.to_pylist() for cell in row.values())

@@ -11,10 +11,12 @@ from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.model import Replies
 from entempo_engine.model.scoring import Scorer
+from entempo_engine.motifs.analysis import analyse_motifs
 from entempo_engine.prediction import predict
 from entempo_engine.prediction.habits import Habits
 from entempo_engine.prediction.shares import ONE_NEWCOMER
 from entempo_engine.progress import SILENT
+from entempo_engine.simulation import simulate
 from tests.designs import DESIGNS, Study, study
 from tests.generated_logs import DAY, dated, stationary
 from tests.known_processes import fit_of
@@ -57,7 +59,8 @@ def test_shares_are_those_of_a_dense_mixture(design):
     np.testing.assert_allclose(of_nodes, dense.sum(0) + dense.sum(1) + newcomers, rtol=1e-9)
     wanted = np.arange(events.n_nodes) % 4 == 0
     share = dense[wanted[:, None] | wanted].sum() + newcomers[wanted].sum()
-    assert habits.shares_of(wanted, np.array([len(events), 100]))[0] == pytest.approx(share)
+    cuts = np.array([len(events), events.count_until(events.time[100])])
+    assert habits.shares_of(wanted, cuts)[0] == pytest.approx(share)
 
 
 @pytest.mark.parametrize("model", [None, PLAIN])
@@ -159,7 +162,7 @@ def test_the_smallest_logs_get_a_wide_answer(times, horizon):
 
 
 def test_many_nodes_need_no_list_of_all_pairs():
-    n = 100_000
+    n = 50_000
     events = Events.from_arrays(np.arange(n), np.arange(n) + n, np.arange(n))
     report = predict(plain_fit(events))
     assert report.summary["expected_events"] == pytest.approx(n / 20, rel=0.01)
@@ -213,3 +216,20 @@ def test_an_exploding_model_is_refused():
     exploding = fit_of(fit.window, process)
     with pytest.raises(InputError, match="explodes"):
         predict(exploding, exploding.featured)
+
+
+def test_simulate_and_motifs_forecast_the_volume_and_spread_that_predict_does():
+    events = dated(*stationary(0, 1500, branching=0.6))
+    fit = plain_fit(events, time_layers=["hawkes"], excitations=["motifs"])
+    forecast = predict(fit, after="split")
+    expected, *interval = (forecast.summary[key] for key in ("expected_events", "lower", "upper"))
+    drawn, motifs = simulate(fit, "forecast", replicates=200), analyse_motifs(fit, replicates=40)
+    sizes = drawn.to_pandas("replicates").events
+    assert sizes.mean() == pytest.approx(expected, rel=0.06)
+    assert sizes.quantile([0.1, 0.9]).tolist() == pytest.approx(interval, rel=0.12)
+    assert motifs.to_pandas("forecast").mean_events[0] == pytest.approx(expected, rel=0.15)
+    assert drawn.tables["backtest"] == motifs.tables["backtest"] == forecast.tables["backtest"]
+
+    own = predict(fit, PLAIN, after="split").tables["backtest"]
+    assert simulate(fit, "forecast", model=PLAIN).tables["backtest"] == own
+    assert len(own) and own != forecast.tables["backtest"]

@@ -99,7 +99,7 @@ def test_drawn_times_have_the_forecast_count_and_the_bursts_of_the_data():
     events = dated(*stationary(2, branching=0.7, delay=60))
     volume, rng = ahead(events, 2 * DAY), np.random.default_rng(0)
     times = ForecastTimes(volume)
-    draws = [times(rng) for _ in range(400)]
+    draws = [times(rng)[0] for _ in range(400)]
     sizes, pooled = [len(draw) for draw in draws], np.concatenate(draws)
     assert np.mean(sizes) == pytest.approx(volume.count.expected, rel=0.04)
     assert np.quantile(sizes, [0.1, 0.9]) == pytest.approx(volume.count.interval(0.8), rel=0.07)

@@ -16,6 +16,7 @@ from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Report
 from entempo_engine.reporting.status import shows_progress
 from entempo_engine.shuffles.methods import DEFAULT_METHOD, Shuffle
+from entempo_engine.simulation.backtest import with_backtest
 from entempo_engine.subset import Subset
 from entempo_engine.surrogates.runs import Totals
 
@@ -56,10 +57,10 @@ def analyse_motifs(
         seed=seed,
     )
     study = Study.of(fit, settings, progress)
-    return motif_report(study, study.run(range(replicates), threads, progress))
+    return motif_report(study, study.run(range(replicates), threads, progress), progress)
 
 
-def motif_report(study: Study, totals: Totals) -> Report:
+def motif_report(study: Study, totals: Totals, progress: Progress = SILENT) -> Report:
     window, models, null = study.window, study.models, study.null
     tables = {
         "rates": verdicts.rates_table(study, totals),
@@ -92,7 +93,10 @@ def motif_report(study: Study, totals: Totals) -> Report:
             "forecasts_passed": _motifs_with(tables["forecast"][: len(tables["rates"])], "passed"),
             "split_time": window.events.clock.instant(window.split),
         }
-    return Report(summary, tables, tuple(motif_notices(study, totals)), kind="motifs")
+    report = Report(summary, tables, tuple(motif_notices(study, totals)), kind="motifs")
+    if models and models.forecasts:
+        return with_backtest(report, models.fit, models.model, window.end, progress.part(1.0, 1.0))
+    return report
 
 
 def _motifs_with(table: pa.Table, verdict: str) -> list[str]:

@@ -108,7 +108,7 @@ def _lesson(past: Events, index: PairIndex, now: Snapshot, coming: slice, credit
     source, target = past.source[:0], past.target[:0]
     if size:
         even = np.full(N_TERMS, 1 / N_TERMS)
-        source, target = _shortlist(past, now, even, now.nodes.known, _PAIRS_IN_LESSON)
+        source, target = _shortlist(past, now, even, np.ones(past.n_nodes, bool), _PAIRS_IN_LESSON)
     listed = index.find(source, target)
 
     def met(stop: int) -> Flags:
@@ -138,8 +138,10 @@ def _shortlist(
     """Possible pairs with a wanted node: the strongest of the past, a spread of its others, the
     reverses of the strongest, and those between the busiest nodes."""
     pairs, possible = past.pairs, past.possible
-    strength = np.add(*now.of_past_pairs(weights))
-    seen = np.flatnonzero((wanted[pairs.source] | wanted[pairs.target]) & (strength > 0))
+    strength = now.of_past_pairs(weights)
+    if not wanted.all():
+        strength *= wanted[pairs.source] | wanted[pairs.target]
+    seen = np.flatnonzero(strength)
     strongest = seen[largest(strength[seen], count)]
     chosen = np.append(strongest, seen[_spaced(len(seen), count // 4)])
 

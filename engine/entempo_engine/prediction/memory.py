@@ -12,12 +12,13 @@ import numpy as np
 
 from entempo_engine.events import Events
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
+from entempo_engine.numerics.jit import kernel
 
 PAIR_HALF_LIVES = np.array([1 / 16, 1 / 4, 1, 4, 32])  # in strides
 NODE_HALF_LIVES = np.array([1 / 4, 1, 32])
 
 _SPELLS_IN_STRIDE = 4
-_FORGOTTEN = 60  # half-lives
+_FORGOTTEN = 1e-100  # far enough above the subnormal numbers, which are slow
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Memory:
 
     A pair's events within one quarter of a stride are one *spell*, so that a long conversation
     can be told from a habit. Each method yields its counts after the first `cuts[k]` events, for
-    ascending cuts, in one array that the next step overwrites.
+    ascending cuts. The next step may overwrite them.
     """
 
     past: Events
@@ -38,35 +39,27 @@ class Memory:
 
     def of_groups(self, group: Ids, n_groups: int, cuts: Counts) -> Iterator[Floats]:
         """As `of_pairs`, for any grouping of the events."""
-        counts = np.zeros((2, len(PAIR_HALF_LIVES), n_groups))
-        for row, part, weights in self._fade(counts.swapaxes(0, 1), PAIR_HALF_LIVES, cuts):
-            np.add.at(counts[0, row], group[part], weights)
-            np.add.at(counts[1, row], group[part], weights * self._opens_spell[part])
-            if row == len(PAIR_HALF_LIVES) - 1:
-                yield counts.reshape(-1, n_groups)
+        return (counts.reshape(n_groups, -1).T for counts in self._fade(group, n_groups, cuts))
 
     def of_nodes(self, cuts: Counts) -> Iterator[Floats]:
         """[spells sent and received, half-life, node]."""
         past = self.past
-        counts = np.zeros((2, len(NODE_HALF_LIVES), past.n_nodes))
-        for row, part, weights in self._fade(counts.swapaxes(0, 1), NODE_HALF_LIVES, cuts):
-            weights *= self._opens_spell[part]
-            np.add.at(counts[0, row], past.source[part], weights)
-            np.add.at(counts[1, row], past.target[part], weights)
-            if row == len(NODE_HALF_LIVES) - 1:
-                yield counts
+        ends = (
+            self._fade(end, past.n_nodes, cuts, NODE_HALF_LIVES)
+            for end in (past.source, past.target)
+        )
+        return (
+            np.array([sent[:, 1].T, received[:, 1].T]) for sent, received in zip(*ends, strict=True)
+        )
 
     def _fade(
-        self, counts: Floats, half_lives: Floats, cuts: Counts
-    ) -> Iterator[tuple[int, slice, Floats]]:
-        """Ages each row of counts from cut to cut, and gives the weights of the events between."""
+        self, group: Ids, n_groups: int, cuts: Counts, half_lives: Floats = PAIR_HALF_LIVES
+    ) -> Iterator[Floats]:
+        """[group, events and spells, half-life]."""
+        counts, rates = np.zeros((n_groups, 2, len(half_lives))), 1 / (half_lives * self.stride)
         for done, cut in zip(np.append(0, cuts[:-1]), cuts, strict=True):
-            for row, half_life in enumerate(half_lives * self.stride):
-                if done:
-                    counts[row] *= 2 ** (-(cut - done) / half_life)
-                first = np.searchsorted(self._place, int(cut - _FORGOTTEN * half_life))
-                part = slice(max(done, min(first, cut)), cut)
-                yield row, part, np.exp2((self._place[part] - cut) / half_life)
+            _advance(counts, group, self._place, self._opens_spell, rates, done, cut)
+            yield counts
 
     @cached_property
     def _place(self) -> Counts:
@@ -85,3 +78,25 @@ class Memory:
         opens = np.empty(len(quarter), bool)
         opens[pairs.order] = in_order
         return opens
+
+
+@kernel
+def _advance(
+    counts: Floats, group: Ids, place: Counts, opens: Flags, rates: Floats, done: int, cut: int
+) -> None:
+    """Ages the counts from `done` events to `cut`, and adds 2^(-rate x age) for those between."""
+    weights = np.exp2(-rates * (cut - done))
+    for g in range(len(counts) if done else 0):
+        for h in range(len(rates)):
+            counts[g, 0, h] *= weights[h]
+            counts[g, 1, h] *= weights[h]
+    step, reached = np.exp2(-rates), cut
+    weights[:] = 1.0
+    for k in range(cut - 1, done - 1, -1):
+        for _ in range(reached - place[k]):
+            for h in range(len(rates)):
+                weights[h] = weights[h] * step[h] if weights[h] > _FORGOTTEN else 0.0
+        reached = place[k]
+        for h in range(len(rates)):
+            counts[group[k], 0, h] += weights[h]
+            counts[group[k], 1, h] += weights[h] * opens[k]

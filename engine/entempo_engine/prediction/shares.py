@@ -14,7 +14,6 @@ import numpy as np
 from entempo_engine.events import Events
 from entempo_engine.events.possible_pairs import NOBODY, PossiblePairs, positions_in
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
-from entempo_engine.numerics.newton import Expansion, maximise
 from entempo_engine.prediction.memory import NODE_HALF_LIVES, PAIR_HALF_LIVES
 
 _OF_PAIR = 2 * len(PAIR_HALF_LIVES)
@@ -23,6 +22,7 @@ REPEATS, ANSWERS = slice(0, _OF_PAIR), slice(_OF_PAIR, 2 * _OF_PAIR)
 CHANCE = slice(2 * _OF_PAIR, 2 * _OF_PAIR + _OF_NODES)
 ONE_NEWCOMER, TWO_NEWCOMERS, N_TERMS = range(CHANCE.stop, CHANCE.stop + 3)
 
+_EM_STEPS = 60
 _IMAGINED_EVENTS = 2.0  # spread over the terms, which keeps every weight above 0
 
 
@@ -121,7 +121,7 @@ class Snapshot:
 
     @cached_property
     def totals(self) -> Floats:
-        return self.pairs.sum(axis=1)
+        return self.pairs @ np.ones(self.pairs.shape[1])
 
     def counts(self, listed: Candidates) -> Floats:
         """[the pair's own and then its reverse's faded counts, pair]."""
@@ -140,14 +140,13 @@ class Snapshot:
             ]
         )
 
-    def of_past_pairs(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The share that each pair of the past gives to itself, and to its reverse."""
-        own, reverse = (weights[part] / self.totals @ self.pairs for part in (REPEATS, ANSWERS))
-        return own, reverse
+    def of_past_pairs(self, weights: Floats) -> Floats:
+        """The share that each pair of the past gives to itself and to its reverse."""
+        return (weights[REPEATS] + weights[ANSWERS]) / self.totals @ self.pairs
 
     def of_nodes(self, past: Events, weights: Floats) -> Floats:
         """The share of events that involve each node."""
-        nodes, by_pair = self.nodes, np.add(*self.of_past_pairs(weights))
+        nodes, by_pair = self.nodes, self.of_past_pairs(weights)
         shares = weights[CHANCE] / nodes.totals @ (nodes.sent() + nodes.received())
         for end in past.pairs.source, past.pairs.target:
             shares += np.bincount(end, by_pair, past.n_nodes)
@@ -155,26 +154,12 @@ class Snapshot:
 
 
 def fit_weights(terms: Floats, credit: Floats) -> Floats:
-    """The likeliest weights for events with these [term, event] probabilities."""
-    terms = np.hstack([terms / np.maximum(terms.max(axis=0), 1e-300), np.eye(N_TERMS)])
-    credit = np.append(credit, np.full(N_TERMS, _IMAGINED_EVENTS / N_TERMS))
-    explained = terms.any(axis=0)
-    problem = _Mixture(terms[:, explained], credit[explained])
+    """Likely weights for events with these [term, event] probabilities, by EM from even ones.
+
+    Neighbouring half-lives are nearly collinear, so further steps would only fit noise.
+    """
     weights = np.full(N_TERMS, 1 / N_TERMS)
-    for _ in range(20):  # EM steps, from which Newton's need no shortening
-        weights *= problem.terms @ (problem.credit / (weights @ problem.terms)) / credit.sum()
-    weights = maximise(problem, weights, lower=1e-12, tolerance=1e-4).theta
-    return weights / weights.sum()
-
-
-class _Mixture(NamedTuple):
-    """sum_k c_k log(w . f_k) - (sum_k c_k) sum(w), whose maximum has sum(w) = 1."""
-
-    terms: Floats
-    credit: Floats
-
-    def expand(self, theta: Floats) -> Expansion:
-        total, mixed = self.credit.sum(), theta @ self.terms
-        ratios = self.terms / mixed
-        value = self.credit @ np.log(mixed) - total * theta.sum()
-        return Expansion(value, ratios @ self.credit - total, ratios * self.credit @ ratios.T)
+    for _ in range(_EM_STEPS):
+        explained = weights * (terms @ (credit / np.maximum(weights @ terms, 1e-100)))
+        weights = (explained + _IMAGINED_EVENTS / N_TERMS) / (explained.sum() + _IMAGINED_EVENTS)
+    return weights

@@ -82,7 +82,7 @@ def _report(
     draws = draw_replicates(simulator, seed, range(replicates), replicates, 1, progress, realism)
     stretch = simulator.start, simulator.end
     times = times or default_times(chosen.spec, simulator.start > 0)
-    return simulation_report(chosen, fit.window, stretch, times, draws, realism)
+    return simulation_report(fit, chosen, stretch, times, draws, realism, progress)
 
 
 def _one_replicate(

@@ -1,4 +1,6 @@
-"""How a model's own forecasts would have fared: it is fitted anew at each earlier origin."""
+"""How a model's forecasts would have fared. The paper's are fitted anew at each earlier origin."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -6,16 +8,18 @@ from entempo_engine.errors import InputError
 from entempo_engine.events.window import Window
 from entempo_engine.excitations import EXCITATIONS
 from entempo_engine.mark_layers import MARK_LAYERS
-from entempo_engine.model import Fit, Model, ModelSpec
+from entempo_engine.model import ChoiceProcess, Fit, Model, ModelSpec
 from entempo_engine.model.layers import Layers
 from entempo_engine.numerics.arrays import Flags
 from entempo_engine.progress import Progress
+from entempo_engine.reporting.report import Report
 from entempo_engine.simulation.limit import EXPLOSIVE
 from entempo_engine.simulation.simulator import Simulator
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_engine.time_layers.rate import TimeSettings
-from entempo_engine.volume.backtest import Backtest
+from entempo_engine.volume.backtest import DEFAULT_LEVEL, Backtest
 from entempo_engine.volume.origins import Origins
+from entempo_engine.volume.rule import Volume
 from entempo_engine.volume.spread import around, tails
 
 MOST_REFITS = 10
@@ -23,6 +27,22 @@ MOST_REFITTED_EVENTS = 500_000
 
 _REPLICATES = 20, 100
 _EVENTS_FOR_TRIAL = 100_000
+
+
+def with_backtest(report: Report, fit: Fit, model: Model, end: float, progress: Progress) -> Report:
+    """For a report on the model's forecast from the split until `end`."""
+    window = fit.window
+    past = window.training.events
+    if isinstance(model.process, ChoiceProcess):
+        backtest = Volume(past, window.split, end, progress).backtest(DEFAULT_LEVEL)
+    else:
+        origins, everyone = Origins.before(past, window.split, end), np.ones(past.n_nodes, bool)
+        backtest = model_backtest(fit, model, origins, everyone, DEFAULT_LEVEL, progress)
+    return replace(
+        report,
+        summary=report.summary | {"level": DEFAULT_LEVEL} | backtest.summary(),
+        tables=report.tables | {"backtest": backtest.table(past.clock)},
+    )
 
 
 def model_backtest(

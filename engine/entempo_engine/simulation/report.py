@@ -3,9 +3,10 @@
 from dataclasses import asdict
 
 from entempo_engine.events.sample import Sample
-from entempo_engine.events.window import Window
-from entempo_engine.model import Model
+from entempo_engine.model import Fit, Model
+from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Report
+from entempo_engine.simulation.backtest import with_backtest
 from entempo_engine.simulation.notices import count_notices, stability_notices
 from entempo_engine.simulation.times import Times
 from entempo_engine.surrogates.draws import Draws
@@ -13,15 +14,17 @@ from entempo_engine.surrogates.realism import Realism
 
 
 def simulation_report(
+    fit: Fit,
     model: Model,
-    window: Window,
     stretch: tuple[float, float],
     times: Times,
     draws: Draws,
     realism: Realism,
+    progress: Progress,
 ) -> Report:
     """The stretch starts at 0 for the training window, and at the split for a forecast."""
-    (start, end), sizes, clock = stretch, draws.sizes, window.events.clock
+    (start, end), window = stretch, fit.window
+    sizes, clock = draws.sizes, window.events.clock
     notices = stability_notices(model)
     if start == 0:
         observed = window.n_train
@@ -44,4 +47,7 @@ def simulation_report(
         **realism.summary(),
     }
     tables = draws.tables(Sample.training(window)) | {"realism": realism.table(draws.measured)}
-    return Report(summary, tables, tuple(notices), kind="simulate")
+    report = Report(summary, tables, tuple(notices), kind="simulate")
+    if start and times == "model":
+        return with_backtest(report, fit, model, end, progress.part(1.0, 1.0))
+    return report

@@ -19,7 +19,13 @@ from entempo_engine.simulation.background import Background
 from entempo_engine.simulation.chooser import Chooser, as_choice
 from entempo_engine.simulation.families import Families
 from entempo_engine.simulation.limit import MOST_EVENTS, Limit
-from entempo_engine.simulation.times import Times, TimeSource, model_times, observed_times
+from entempo_engine.simulation.times import (
+    Times,
+    TimeSource,
+    learned_times,
+    model_times,
+    observed_times,
+)
 from entempo_engine.surrogates import replicate_rng
 
 _LAST_DAY = "9999-12-31"
@@ -71,7 +77,8 @@ class Simulator:
     ) -> "Simulator":
         """Over the test window or a horizon, given the training events.
 
-        A model is taken as it is after its split, and a bare process as it is.
+        A model is taken as it is after its split, and a bare process as it is. Motif excitation
+        takes its times from the volume rule, as a rate fitted one event ahead says little of later.
         """
         end, events = forecast_end(window.split, window.simulated_end, horizon), window.events
         watched, clock = events.periods.exposure, events.clock
@@ -81,6 +88,8 @@ class Simulator:
         if source := observed_times(times or "model", process, coming):
             _check_observed(end, window.end + events.slack)
             expected = len(coming)
+        elif isinstance(model, Model) and isinstance(process, ChoiceProcess):
+            source, expected = learned_times(window, end)
         if expected > MOST_EVENTS or (horizon and clock.dates and end > clock.offset(_LAST_DAY)):
             raise InputError(
                 "bad_horizon",

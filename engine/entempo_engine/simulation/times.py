@@ -7,12 +7,15 @@ import numpy as np
 
 from entempo_engine.errors import InputError
 from entempo_engine.events.sample import Sample
+from entempo_engine.events.window import Window
 from entempo_engine.model import AnyProcess, ChoiceProcess, Process
 from entempo_engine.model.ladder import LadderRate, exposures
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
 from entempo_engine.progress import Progress
 from entempo_engine.simulation.families import Families
 from entempo_engine.simulation.limit import Limit
+from entempo_engine.volume.draws import ForecastTimes
+from entempo_engine.volume.rule import Volume
 
 Times = Literal["model", "observed", "observed_senders"]
 
@@ -61,6 +64,17 @@ def _check_times(process: Process, times: Times) -> None:
     if per_sender and times == "observed":
         message = 'This time layer also says who sends. Use times "observed_senders" or "model".'
         raise InputError("bad_times", message)
+
+
+def learned_times(window: Window, end: float) -> tuple[TimeSource, float]:
+    """After the split, as `predict` forecasts them, and how many are expected."""
+    times = ForecastTimes(Volume(window.training.events, window.split, end))
+
+    def draw(rng: np.random.Generator, progress: Progress) -> Slots:
+        time, duplicate = times(rng)
+        return Slots(time, None, duplicate)
+
+    return draw, times.count.expected
 
 
 def model_times(process: ChoiceProcess, past: Sample, end: float, limit: Limit) -> TimeSource:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from entempo_engine.numerics.arrays import Floats
+from entempo_engine.numerics.arrays import Flags, Floats
 from entempo_engine.volume.rule import Volume
 
 _RECENT_HORIZONS = 4
@@ -21,20 +21,25 @@ class ForecastTimes:
         self._clock = volume.clocks[int(volume.rhythm_weights.argmax())]
         self._stretch = self._series.on_grid([volume.start, volume.end])
         recent = max(int(_RECENT_HORIZONS * self.count.expected), _LEAST_GAPS)
-        self._gaps = np.diff(self._clock.tau(self._series.time[-recent:]))
+        events = self._series.events
+        self._gaps = np.diff(self._clock.tau(events.time[-recent:]))
+        moved = (np.diff(column[-recent:]) != 0 for column in (events.source, events.target))
+        self._duplicate = ~np.logical_or(*moved) & (self._gaps == 0)
+        if not self._gaps.any():
+            self._gaps, self._duplicate = np.ones(1), np.zeros(1, bool)
 
-    def __call__(self, rng: np.random.Generator) -> Floats:
-        """Ascending, and in (start, end]."""
+    def __call__(self, rng: np.random.Generator) -> tuple[Floats, Flags]:
+        """Ascending times in (start, end], and which of them duplicate the event before."""
         count, (start, end) = self.count.draw(rng), self._stretch
-        first = rng.integers(max(len(self._gaps), 1))
-        gaps = self._gaps if self._gaps.any() else np.ones(1)
-        run = gaps.take(first + np.arange(count), mode="wrap")
-        run = run if run.any() else np.ones(count)
+        taken = (rng.integers(len(self._gaps)) + np.arange(count)) % len(self._gaps)
+        run = self._gaps[taken] if self._gaps[taken].any() else np.ones(count)
         # The run is a ring that is cut at a random point, so no part of the horizon is favoured.
-        shares = np.sort(1 - (rng.random() - np.cumsum(run) / run.sum()) % 1)
+        shares = 1 - (rng.random() - np.cumsum(run) / run.sum()) % 1
+        order = np.argsort(shares, kind="stable")
         low, high = self._clock.tau(self._stretch)
-        times = self._clock.time(low + shares * (high - low))
+        times = self._clock.time(low + shares[order] * (high - low))
         if tick := self._series.tick:
             recorded = np.ceil(times / tick) * tick
             times = np.where(self._series.periods.hold(recorded), recorded, times)
-        return np.clip(times, np.nextafter(start, np.inf), end)
+        times = np.maximum.accumulate(np.clip(times, np.nextafter(start, np.inf), end))
+        return times, self._duplicate[taken[order]] & (np.diff(times, prepend=-np.inf) == 0)

@@ -3,7 +3,7 @@
 A candidate pairs a rhythm with a half-life, and forecasts its decayed rate times the horizon, both
 on that rhythm's clock. Each has forecast the stretches that began every half horizon before. The
 discounted likelihood of what then happened weighs the candidates and the spreads together, and
-the forecast is the candidates' weighted mean in logs.
+the forecast is the candidates' weighted mean in logs. Where they disagree, it is less sure.
 """
 
 from dataclasses import replace
@@ -49,9 +49,11 @@ class Volume:
 
     def count_from(self, index: int) -> Count:
         """The forecast of one of the `origins`, as it would have been made then."""
-        posterior = self._posterior(index)
-        expected = np.expm1(np.sum(posterior.sum(axis=2) * np.log1p(self._candidates[index])))
-        return Count.of(float(expected), posterior.sum(axis=(0, 1)))
+        posterior, logs = self._posterior(index), np.log1p(self._candidates[index])
+        weights = posterior.sum(axis=2)
+        centre = np.sum(weights * logs)
+        discord = np.sum(weights * (logs - centre) ** 2)
+        return Count.of(float(np.expm1(centre)), posterior.sum(axis=(0, 1)), float(discord))
 
     def backtest(self, level: float) -> Backtest:
         counts = {index: self.count_from(index) for index in self.origins.tried}

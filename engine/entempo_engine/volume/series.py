@@ -48,8 +48,8 @@ class Series:
         if step == np.inf or np.count_nonzero(gaps) < 3:
             return 0.0
         step = float(self.time[-1] / np.rint(self.time[-1] / step))
-        ticks = self.time / step
-        return step if np.abs(ticks - np.rint(ticks)).max() < _OFF_GRID else 0.0
+        parts = (time / step for time in (self.time[-100:], self.time))  # most logs fail at once
+        return step if all(np.abs(t - np.rint(t)).max() < _OFF_GRID for t in parts) else 0.0
 
     @cached_property
     def day(self) -> float | None:

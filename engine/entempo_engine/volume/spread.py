@@ -68,9 +68,10 @@ class Count:
     weights: Floats
 
     @classmethod
-    def of(cls, expected: float, posterior: Floats) -> "Count":
+    def of(cls, expected: float, posterior: Floats, discord: float = 0.0) -> "Count":
+        """`discord` is the variance of the log of `expected` itself."""
         kept = posterior > _NEGLIGIBLE * posterior.max()
-        shapes = _shapes(max(expected, 1e-12))
+        shapes = 1 / (1 / _shapes(max(expected, 1e-12)) + discord)
         return cls(expected, shapes[kept], posterior[kept] / posterior[kept].sum())
 
     def quantiles(self, shares: Floats) -> Floats:

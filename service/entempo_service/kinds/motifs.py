@@ -31,6 +31,7 @@ from entempo_service.kinds.common import (
     draw_seed,
 )
 from entempo_service.kinds.replicated import (
+    backtest_seconds,
     check_model,
     fit_summary,
     simulated_test_events,
@@ -120,6 +121,7 @@ class MotifsKind(EnsembleKind[MotifsParams]):
             each += (train + forecasts * test) * _SECONDS_FOR_MODEL_EVENT
             layers = 1 + len({row["time"] for row in fit["models"]} | {model.null.time})
             gaps = layers * min(params.replicates, GAP_REPLICATES) * train * _SECONDS_FOR_GAP
+            gaps += backtest_seconds(model, train) if test else 0.0
             stored += _BYTES_FOR_FITTED_EVENT
         each += _SECONDS_FOR_RUN + train * _SECONDS_FOR_NULL_EVENT
         largest = max(train, test)
@@ -131,13 +133,13 @@ class MotifsKind(EnsembleKind[MotifsParams]):
 
     def run(self, params: MotifsParams, inputs: Inputs) -> Outcome:
         study = _study(params, inputs)
-        return _outcome(params, study, _run(study, inputs, range(params.replicates)))
+        return _outcome(params, study, _run(study, inputs, range(params.replicates)), inputs)
 
     def run_share(self, params: MotifsParams, inputs: Inputs, replicates: range) -> Totals:
         return _run(_study(params, inputs), inputs, replicates)
 
     def combine(self, params: MotifsParams, inputs: Inputs, shares: Iterator[Any]) -> Outcome:
-        return _outcome(params, _study(params, inputs), add_up(shares))
+        return _outcome(params, _study(params, inputs), add_up(shares), inputs)
 
 
 def _study(params: MotifsParams, inputs: Inputs) -> Study:
@@ -151,7 +153,7 @@ def _run(study: Study, inputs: Inputs, replicates: range) -> Totals:
     return study.run(replicates, threads_for(largest, inputs.threads), inputs.progress)
 
 
-def _outcome(params: MotifsParams, study: Study, totals: Totals) -> Outcome:
-    report = motif_report(study, totals)
+def _outcome(params: MotifsParams, study: Study, totals: Totals, inputs: Inputs) -> Outcome:
+    report = motif_report(study, totals, inputs.progress)
     resolved = {name: report.summary.get(name) for name in ("delta", "window")}
     return Outcome(report, params.model_copy(update=resolved))

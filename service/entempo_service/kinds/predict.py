@@ -70,7 +70,7 @@ class PredictKind(Kind[PredictParams]):
         if is_simulated(params.spec):
             each = events * _horizon(params, facts) / fit["span"]
             replicates = min(MOST_REPLICATES, 1 + ENOUGH_EVENTS // max(each, 1))
-            seconds = seconds / 3 + backtest_seconds(events)
+            seconds = seconds / 3 + backtest_seconds(params.spec, events)
             seconds += replicates * (_SECONDS_FOR_REPLICATE + _SECONDS_FOR_DRAWN_EVENT * each)
             memory += _BYTES_FOR_DRAWN_EVENT * replicates * each
         return Cost(seconds, memory, max(params.top, nodes))

@@ -9,10 +9,12 @@ from pydantic import Field
 from entempo_engine.errors import InputError
 from entempo_engine.events.window import most_simulated
 from entempo_engine.model import ModelSpec
+from entempo_engine.prediction.report import is_simulated
 from entempo_engine.simulation.backtest import MOST_REFITS, MOST_REFITTED_EVENTS
 from entempo_service.kinds.base import Facts, Params
 from entempo_service.kinds.common import ModelParams, Seed, draw_seed
 
+_SECONDS_FOR_VOLUME, _SECONDS_FOR_COUNTED_EVENT = 0.05, 1e-7
 _SECONDS_FOR_REFIT, _SECONDS_FOR_REFITTED_EVENT = 0.03, 1e-6
 _EVENTS_AT_ONCE = 2 * 10**7
 _USUAL_MOST_THREADS = min(os.cpu_count() or 1, 8)
@@ -59,8 +61,10 @@ def check_model(model: ModelParams, facts: Facts) -> None:
         )
 
 
-def backtest_seconds(events: int) -> float:
-    """To fit and simulate one of the paper's models at earlier origins, on so many events."""
+def backtest_seconds(model: ModelSpec | None, events: int) -> float:
+    """To forecast from earlier origins among so many events."""
+    if not is_simulated(model):
+        return _SECONDS_FOR_VOLUME + _SECONDS_FOR_COUNTED_EVENT * events
     refits = min(MOST_REFITS, MOST_REFITTED_EVENTS // events)
     return refits * (_SECONDS_FOR_REFIT + _SECONDS_FOR_REFITTED_EVENT * events)
 

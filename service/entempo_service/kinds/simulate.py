@@ -24,6 +24,7 @@ from entempo_service.kinds.base import (
 from entempo_service.kinds.common import LENGTH_HELP, Count, Length
 from entempo_service.kinds.replicated import (
     ReplicatedParams,
+    backtest_seconds,
     fit_summary,
     simulated_test_events,
     threads_for,
@@ -90,17 +91,19 @@ class SimulateKind(EnsembleKind[SimulateParams]):
         memory = params.replicates * (_BYTES_FOR_REPLICATE + _BYTES_FOR_EVENT * events)
         memory += LEAST_BYTES + _BYTES_FOR_FITTED_EVENT * fit["events"]
         seconds = LEAST_SECONDS + params.replicates * seconds
+        if start and params.times == "model":
+            seconds += backtest_seconds(params.spec, fit["train_events"])
         return Cost(seconds, memory, params.replicates * max(events, 1))
 
     def run(self, params: SimulateParams, inputs: Inputs) -> Outcome:
         fit = inputs.load_fit()
-        return _outcome(params, fit, _draw(params, fit, inputs, range(params.replicates)))
+        return _outcome(params, fit, _draw(params, fit, inputs, range(params.replicates)), inputs)
 
     def run_share(self, params: SimulateParams, inputs: Inputs, replicates: range) -> Draws:
         return _draw(params, inputs.load_fit(), inputs, replicates)
 
     def combine(self, params: SimulateParams, inputs: Inputs, shares: Iterator[Any]) -> Outcome:
-        return _outcome(params, inputs.load_fit(), join(shares))
+        return _outcome(params, inputs.load_fit(), join(shares), inputs)
 
 
 def _stretch(params: SimulateParams, split: float, end: float) -> tuple[float, float]:
@@ -129,13 +132,13 @@ def _draw(params: SimulateParams, fit: Fit, inputs: Inputs, replicates: range) -
     return draw_replicates(simulator, params.seed, *given)
 
 
-def _outcome(params: SimulateParams, fit: Fit, draws: Draws) -> Outcome:
+def _outcome(params: SimulateParams, fit: Fit, draws: Draws, inputs: Inputs) -> Outcome:
     assert params.times is not None
     stretch, realism = (
         _stretch(params, fit.window.split, fit.window.simulated_end),
         _realism(params, fit),
     )
     report = simulation_report(
-        _model(params, fit), fit.window, stretch, params.times, draws, realism
+        fit, _model(params, fit), stretch, params.times, draws, realism, inputs.progress
     )
     return Outcome(report, params)

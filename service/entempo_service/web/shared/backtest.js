@@ -17,8 +17,8 @@ function verdict(summary, trials) {
   );
 }
 
-/** `ahead` is the real forecast, as a row like the table's. Null if the result has no backtest. */
-export async function backtest(result, ahead) {
+/** `ahead` is the real forecast, if any, as a row like the table's. Null without a backtest. */
+export async function backtest(result, ahead, title = "How far to trust it") {
   if (!result.has("backtest")) return null;
   const { clock } = result;
   const rows = await result.rows("backtest");
@@ -38,18 +38,18 @@ export async function backtest(result, ahead) {
         ),
       ),
     });
-  const seen = [...rows, ahead].filter((row) => row.observed !== null);
+  const seen = [...rows, ahead].filter((row) => row && row.observed !== null);
   const traces = [
     line("Last period", x(rows), column(rows, "last_period"), GREY, { dash: "dot", width: 1.5 }),
     line("Observed", x(seen), column(seen, "observed"), INK, { mode: "lines+markers" }),
     forecasts("Earlier forecasts", rows, BLUE),
-    ahead.upper !== null && forecasts("This forecast", [ahead], VERMILION),
+    ahead && ahead.upper !== null && forecasts("This forecast", [ahead], VERMILION),
   ];
   const yaxis = { title: "Events in the horizon that ends here", rangemode: "tozero" };
   return panel(
     result,
     "backtest",
-    { title: "How far to trust it", about: verdict(result.summary, rows.length) },
+    { title, about: verdict(result.summary, rows.length) },
     plot(traces, { xaxis: clock.axis(), yaxis }),
   );
 }

@@ -1,5 +1,6 @@
 // Motif rates against a null and, if there is a fit, a model; and one motif in focus.
 
+import { backtest } from "../shared/backtest.js";
 import { switcher } from "../shared/choices.js";
 import { dots, plot, whiskers } from "../shared/charts.js";
 import { CYCLE, GREEN, INK, SERIES } from "../shared/colours.js";
@@ -61,6 +62,7 @@ export async function motifs(result) {
     result.summary.model
       ? columns(ratesPanel(result, rates), forecastPanel(result, forecasts))
       : ratesPanel(result, rates),
+    await backtest(result, null, "How far to trust the forecasts' number of events"),
     verdictsPanel(result, rates),
     inTime,
   ];

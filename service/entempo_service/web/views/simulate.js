@@ -1,5 +1,6 @@
 // A simulation: how many events each replicate has, and the events to download.
 
+import { backtest } from "../shared/backtest.js";
 import { plot, rule } from "../shared/charts.js";
 import { BLUE } from "../shared/colours.js";
 import { figures } from "../shared/dom.js";
@@ -23,6 +24,7 @@ export async function simulate(result) {
       "Mean events": fixed(summary.mean_events, 0),
       "Events in the data": summary.observed_events !== null && number(summary.observed_events),
     }),
+    await backtest(result, null, "How far to trust the number of events"),
     await realism(result),
     await drawnEvents(result, { title: "Simulated events", about, noticed: [null, "events"] }),
     summary.replicates > 1 && !KEPT[summary.times] && (await sizes(result)),
