@@ -77,6 +77,7 @@ def test_random_tables_in_random_dialects_come_back(seed):
 PIECES = [
     *"\n\n\n,,;\t  \"'#%[]{}:.-+/@|0123456789ae\0é\ufeff",
     *["time", "from", "to", "id", "2024-01-31", "1/2/03", " 10:00", "1e400", "9" * 19, "Total"],
+    *["NA", "#N/A", "a@b.c", "<", "+44 7700 900001", "23:59", "0:10", " CST", "45355.5"],
 ]
 OPTIONS = [
     *[{}] * 6,
@@ -88,11 +89,43 @@ OPTIONS = [
     {"recipient_separator": "space", "bipartite": True, "decimal": "comma"},
     {"time_format": "spreadsheet", "source": "2"},
     {"encoding": "utf-16"},
+    {"session": "4", "overnight": True, "skip_bad_rows": True},
+    {"session": "1", "where": ["2:ne:3", "3:gt:2"], "skip_bad_rows": True},
+    {"count": "4", "where": "4:le:3", "id_format": "phones"},
+    {"direction": "4", "incoming": "1,2", "where": "1:lt:2024-01-31"},
+]
+
+
+MEANINGFUL = {
+    "session": "x|x|y|",
+    "tape": "1|2",
+    "direction": "in|out|both",
+    "count": "0|1|2",
+    "directed": "0|1",
+    "date": "2024-10-27|45355",
+    "weight": "1|2|",
+}
+ENDS = ["1|2|3|1, 2|NA", "a|b|a;b|", "A <a@x.y>|b@x.y|a@x.y b@x.y", "555-0101|555 0101|+1 555 0102"]
+TIMES = [
+    "1|2.5|7|-3",
+    "23:50|0:10|9:00:01",
+    "0:10|44:00",
+    "2024-10-27 02:30|2024-10-27 02:10",
+    "0.25|0.5",
 ]
 
 
 def damaged_file(rng):
-    kind = rng.randrange(5)
+    kind = rng.randrange(8)
+    if kind > 5:
+        columns = rng.sample(list(MEANINGFUL), rng.randint(0, 3))
+        pools = (
+            [MEANINGFUL[name] for name in columns] + [rng.choice(ENDS)] * 2 + [rng.choice(TIMES)]
+        )
+        pools = [pool.split("|") + rng.choices(PIECES, k=rng.randrange(4) // 3) for pool in pools]
+        names = [*columns, *rng.choice(["from to time", "user contact date", "u i t"]).split()]
+        rows = [list(map(rng.choice, pools)) for _ in range(rng.randint(1, 12))]
+        return random_dialect(rng, [names, *rows])
     if kind == 0:
         magic = rng.choice([b"", b"\x1f\x8b", b"PK\x03\x04", b"PAR1\x15", b'{"', b"[["])
         return magic + rng.randbytes(rng.randrange(200))
