@@ -126,7 +126,7 @@ def test_an_empty_option_is_unset(user):
     again = user.json(
         "POST", f"/v1/datasets/{swapped['id']}/reread?wait=60&source=&target=&directed="
     )
-    assert again["options"] == {"directed": True}
+    assert again["options"] == {}
     assert again["reading"]["columns"]["source"]["name"] == "from"
 
 
