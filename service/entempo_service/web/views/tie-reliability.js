@@ -28,7 +28,8 @@ export async function tieReliability(result) {
     xaxis: { title: "Probability given", range },
     yaxis: { title: "Share that proved tied", range },
   };
-  const about = "On the dotted line, a probability means what it says. Larger dots hold more pairs.";
+  const about =
+    "On the dotted line, a probability means what it says. Larger dots hold more pairs.";
   const chart = plot([diagonal(0, 1), curves], layout);
   return panel(result, "reliability", { title: "Reliability", about }, chart);
 }

@@ -11,6 +11,8 @@ import { tieChecks } from "./tie-checks.js";
 import { tieNetwork } from "./tie-network.js";
 import { tieReliability } from "./tie-reliability.js";
 
+const FIRST_ROWS = { limit: 10 };
+
 export async function ties(result) {
   const { summary, clock } = result;
   if (!summary.separated) {
@@ -30,13 +32,13 @@ export async function ties(result) {
     { key: "log_odds", show: (odds) => fixed(odds, 1) },
   ];
   const pairs = async (name, title, about, noticed) =>
-    name in result.tables &&
-    panel(result, name, { title, about, noticed }, await browser(result, name, shown, { limit: 10 }));
+    panel(result, name, { title, about, noticed }, await browser(result, name, shown, FIRST_ROWS));
   const [trace, picture, met, unmet, asked, reliability, checks] = await Promise.all([
     result.rows("trace"),
     tieNetwork(result),
     pairs("ties", "Most probable ties", "Among the pairs that met.", []),
-    result.has("candidates") && pairs("candidates", "Likeliest unseen ties", "Among the pairs that never met."),
+    result.has("candidates") &&
+      pairs("candidates", "Likeliest unseen ties", "Among the pairs that never met."),
     result.job.params.pairs && pairs("asked", "Pairs that you asked about"),
     tieReliability(result),
     tieChecks(result),
