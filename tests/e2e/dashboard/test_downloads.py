@@ -23,7 +23,7 @@ def change_every_choice(tab):
             other.last.click()
             tab.settle()
     for slider in within.get_by_role("slider").all():
-        slider.press("End")
+        slider.press("PageUp")
         tab.settle()
 
 
