@@ -31,7 +31,7 @@ def run() -> Iterator[Row]:
         yield from ranking()
 
 
-def coverage(runs: int = 150) -> Iterator[Row]:
+def coverage(runs: int = 120) -> Iterator[Row]:
     logs = [
         Events.from_arrays(*simulate(TRUTH, GROUP, 500, np.random.default_rng(seed)))
         for seed in range(runs)

@@ -114,7 +114,7 @@ def fit_effects(
     }
     if found.converged:
         summary |= rank_events(design, test or training, found.theta, given, progress.part(0.9, 1))
-    if test and found.converged:
+    if test and found.converged and (test.exposure > 0 or not timed):
         blocks = design.blocks(test, given, progress.part(1, 1))
         loglik = Likelihood(blocks, progress).expand(found.theta).value
         summary["test_loglik_per_event"] = loglik / len(test) if math.isfinite(loglik) else None

@@ -78,7 +78,8 @@ class EffectsParams(Params):
 
 # CPU seconds and bytes, measured by benchmarks/bench_effects.py.
 _SECONDS_FOR_EVENT, _BYTES_FOR_EVENT = 1.2e-6, 250
-_SECONDS_FOR_DRAW, _SECONDS_FOR_TRIAD = 2.5e-7, 1.5e-7
+_SECONDS_FOR_DRAW, _SECONDS_FOR_TRIAD = 6e-7, 4e-7  # at a million events
+_GROWTH = 0.2  # of those two with the events, as lookups leave the cache
 _SECONDS_FOR_CELL, _SECONDS_FOR_PRODUCT = 1.2e-8, 3e-10
 _SECONDS_TO_RANK = 0.1
 _LEVELS = {"hour": 23, "weekday": 6}
@@ -116,7 +117,7 @@ class EffectsKind(Kind[EffectsParams]):
             triads = sum(
                 f.counts_events and names.SHARE not in names.EFFECTS[f.name].forms for f in factors
             )
-            per_row += _SECONDS_FOR_DRAW + _SECONDS_FOR_TRIAD * triads
+            per_row += (_SECONDS_FOR_DRAW + _SECONDS_FOR_TRIAD * triads) * (events / 1e6) ** _GROWTH
         listed = min(params.statistics_rows, 11 * events)
         seconds = fits * rows * per_row + _SECONDS_FOR_EVENT * (events + listed) + _SECONDS_TO_RANK
         memory = max(4 * rows * width, 16 * listed * width) + _BYTES_FOR_EVENT * events

@@ -31,7 +31,7 @@ export function effectList({ shapes: [shape], initial }, context) {
     "aria-label": "Add an effect",
   });
   return {
-    input: [text, menu],
+    input: h("div.rows", text, menu),
     read: () => (lines(text.value).length ? lines(text.value) : undefined),
     help: () =>
       "One on each line, or none for the usual ones. Add :count or :share to a count, and write an interaction as inertia*same:class.",

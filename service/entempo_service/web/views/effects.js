@@ -44,7 +44,7 @@ export async function effects(result) {
           about:
             "Each event beside other pairs, drawn uniformly, that could have interacted then. Fit a conditional logit of “observed”, with “event” as the stratum.",
         },
-        await browser(result, "statistics", statisticColumns(result), { limit: 6 }),
+        await browser(result, "statistics", statisticColumns(result), { sort: "-event", limit: 4 }),
       ),
   ];
 }
