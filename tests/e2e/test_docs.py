@@ -13,6 +13,7 @@ from entempo_engine.example import example_csv
 CHECKOUT = Path(__file__).parents[2]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 ENGINE_PAGES = [
+    "effects",
     "engine",
     "mark-layers",
     "motif-excitation",
@@ -57,10 +58,11 @@ def test_the_readme_uploads_fits_and_reads_with_curl(run):
     assert '"excitation":"motifs"' in output
 
 
-def test_the_tutorial_prints_what_it_shows(run):
-    output = run("bash", "-euo", "pipefail", "-c", examples("docs/tutorial.md", "sh"))
+@pytest.mark.parametrize("page", ["docs/tutorial.md", "docs/effects.md"])
+def test_a_worked_example_prints_what_it_shows(run, page):
+    output = run("bash", "-euo", "pipefail", "-c", examples(page, "sh"))
     printed = [cells(line) for line in output.splitlines()]
-    for line in examples("docs/tutorial.md", "text").splitlines():
+    for line in examples(page, "text").splitlines():
         # Another processor rounds differently, which can change a simulated replicate.
         shown = [c if isinstance(c, str) else pytest.approx(c, rel=0.05) for c in cells(line)]
         assert not line or shown in printed, line
