@@ -47,7 +47,7 @@ def _problem(found: Estimates, term: int) -> str | None:
     return "separating" if found.runaway[term] else None
 
 
-def term_notices(design: Design, found: Estimates) -> Iterator[Notice]:
+def term_notices(design: Design, found: Estimates, faded: bool) -> Iterator[Notice]:
     names = design.terms.names
     if not found.converged:
         message = "The fit did not converge, so it gives no estimates. Try fewer effects, and "
@@ -67,6 +67,8 @@ def term_notices(design: Design, found: Estimates) -> Iterator[Notice]:
         rivals = "a sender's possible receivers" if design.per_sender else "the possible pairs"
         where = "is 0 throughout" if design.timed else f"never differs between {rivals}"
         advice = "" if design.timed else " It can still enter an interaction."
+        if faded and set(constant) & {str(f) for f in design.terms.factors if f.counts_events}:
+            advice = " With so short a half-life, counts may have faded by the next event."
         message = f"Constant, and so left out: {_listed(constant)}. Such a term {where}."
         yield Notice("constant_effects", message + advice, "coefficients")
     if collinear := [

@@ -14,6 +14,7 @@ _MANY_ROWS = 500_000
 _ROUGH_SHARE = 12  # every so many blocks make a first, rough fit
 _LONGEST_STEP = 8.0  # in a term's part of the score
 _FLAT = 1e-10  # of a term's mean square
+_NOTHING = 1e-12  # a sum of squares, as that of counts which have faded away
 _MOST_STEPS = 200
 
 
@@ -103,7 +104,7 @@ def _redundant_terms(
 ) -> dict[int, list[int]]:
     """Regresses each term on the earlier ones, within the sets of candidates that compete."""
     at = Likelihood([block.unweighted() for block in blocks], progress).expand(np.zeros(n_terms))
-    size = np.sqrt(np.where(at.squares > 0, at.squares, 1.0))
+    size = np.sqrt(np.where(at.squares > _NOTHING, at.squares, 1 / _FLAT))
     unit = at.information / np.outer(size, size)
     kept: list[int] = []
     redundant: dict[int, list[int]] = {}
@@ -119,6 +120,6 @@ def _redundant_terms(
 
 def _variances(information: Floats) -> Floats:
     """The ridge only matters in the directions that lead to infinity."""
-    size = np.sqrt(np.maximum(information.diagonal(), 1e-300))
+    size = np.sqrt(np.maximum(information.diagonal(), 1e-200))
     values, vectors = np.linalg.eigh(information / np.outer(size, size))
     return (vectors**2 / np.maximum(values, 1e-12)).sum(axis=1) / size**2

@@ -127,7 +127,7 @@ def fit_effects(
     notices = [
         *(gap_notices(study.events) if timed else ()),
         *subset.notices(events),
-        *term_notices(design, found),
+        *term_notices(design, found, given is not None),
         *(notice for covariate in terms.covariates.values() for notice in covariate.notices),
         *method_notices(design, training, best, tables),
     ]

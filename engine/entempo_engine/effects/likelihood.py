@@ -204,8 +204,12 @@ def weigh_spells(
         start, stop = np.uint64(starts[m]), np.uint64(starts[m + 1])
         for p in range(n + 1):
             joining = 0.0
-            for r in range(start, stop):
-                joining += score[r] * x[p, r] if p < n else score[r]
+            if p < n:
+                for r in range(start, stop):
+                    joining += score[r] * x[p, r]
+            else:
+                for r in range(start, stop):
+                    joining += score[r]
             sums[m, p] += joining
             sums[m + 1, p] += sums[m, p]
         z = sums[m, n]

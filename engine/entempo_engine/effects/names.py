@@ -98,6 +98,10 @@ class Factor(NamedTuple):
         return COUNT in EFFECTS[self.name].forms
 
     @property
+    def is_triad(self) -> bool:
+        return EFFECTS[self.name].forms == _TRIAD
+
+    @property
     def changes(self) -> int:
         effect = EFFECTS[self.name]
         return effect.share_changes if self.form == SHARE else effect.changes
@@ -131,7 +135,9 @@ class Vocabulary:
             raise InputError("bad_effect", message)
         products: dict[Product, Product] = {}
         for text in effects:
-            whole = text.partition(":")[2].strip() in (*self.attributes, *self.pair_attributes)
+            name, _, rest = (part.strip() for part in text.partition(":"))
+            # An attribute's own name may hold a star.
+            whole = name in OF_ATTRIBUTES and rest in (*self.attributes, *self.pair_attributes)
             if text.strip() != "intercept":
                 product = tuple(map(self._factor, [text] if whole else text.split("*")))
                 products.setdefault(tuple(sorted(product)), product)

@@ -10,10 +10,11 @@ from entempo_engine.effects.likelihood import scores
 from entempo_engine.effects.sampling import Sampler
 from entempo_engine.effects.study import Part
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.grouping import Pairs
 from entempo_engine.progress import Progress
 
 _EVENTS, _LISTED_ROWS = 1000, 1_000_000
-_FIRST_DRAWS, _CLOSER_ROWS, _HIGH = 60, 200_000, 30
+_FIRST_DRAWS, _CLOSER_ROWS, _HIGH = 50, 150_000, 30
 
 
 def rank_events(
@@ -73,5 +74,7 @@ def rank_summary(ranks: Floats) -> dict[str, float]:
 
 def first_of_each(of_set: Counts | Ids, rows: Candidates, n_nodes: int) -> Counts:
     """The rows that are the first with their pair in their set, in order."""
-    pair = np.unique(rows.source.astype(np.int64) * n_nodes + rows.target, return_inverse=True)[1]
-    return np.sort(np.unique(of_set * len(rows) + pair, return_index=True)[1])
+    pairs = Pairs.of(rows.source, rows.target, n_nodes)
+    again = np.diff(of_set[pairs.order], prepend=-1) == 0
+    again[pairs.starts[:-1]] = False
+    return np.sort(pairs.order[~again]).astype(np.int64)

@@ -1,6 +1,6 @@
 """Every possible pair at every moment, with a new row only when its statistics can change."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
@@ -33,11 +33,12 @@ from entempo_engine.numerics.arrays import Counts, Flags, Ids
 from entempo_engine.numerics.jit import kernel
 
 # Each block starts by listing all pairs, which also clears the rounding that updates gather.
-_UPDATES_PER_LISTING = 12
+_UPDATES_PER_LISTING = 20
 
 
 class _Risk(NamedTuple):
-    """Pair i -> j has the cell first_cell[i] + place[j]."""
+    """Pair i -> j has the cell first_cell[i] + place[j]. There, `first_met` has the first event
+    between the two in either direction, if the model has triads."""
 
     sources: Ids
     targets: Ids
@@ -46,6 +47,7 @@ class _Risk(NamedTuple):
     n_members: Counts
     first_cell: Counts
     place: Counts
+    first_met: Ids
     directed: bool
 
 
@@ -74,7 +76,7 @@ class Updates:
         none = np.zeros(len(events), np.int64)
         new, old = (
             offsets(none + sum(size for bit, size in rows.items() if changes & bit))
-            for changes in self._changes
+            for changes in (self._changes[0] | self._changes[2], self._changes[1])
         )
         before = np.append(seen[:1], seen[:-1])
         previous = np.where(before < seen, self.study.earlier[np.maximum(before - 1, 0)], before)
@@ -98,17 +100,17 @@ class Updates:
             yield some, Candidates(*when, source, target), starts, stops.copy()
 
     @cached_property
-    def _changes(self) -> tuple[int, int]:
-        """By an event, and once more when it stops being the previous one."""
-        shifts = [factor for factor in self.factors if factor.name in SHIFTS]
-        new, old = (reduce(or_, (f.changes for f in some), 0) for some in (self.factors, shifts))
-        if self.study.events.directed:
-            return new, old
-        new, old = (
-            changes & EVERY | (FROM_A | FROM_B if changes & ~AB else changes)
-            for changes in (new, old)
-        )
-        return new, old
+    def _changes(self) -> tuple[int, int, int]:
+        """By an event; again when it stops being the previous one; and only through triads."""
+
+        def joined(wanted: Callable[[Factor], bool]) -> int:
+            changes = reduce(or_, (factor.changes for factor in filter(wanted, self.factors)), 0)
+            if self.study.events.directed or not changes & ~AB:
+                return changes
+            return changes & EVERY | FROM_A | FROM_B
+
+        shifts, triads = joined(lambda f: f.name in SHIFTS), joined(lambda f: f.is_triad)
+        return joined(lambda f: not f.is_triad), shifts, triads
 
     @cached_property
     def _listed(self) -> Flags:
@@ -127,7 +129,12 @@ class Updates:
         place[members] = np.arange(len(members)) - starts[possible.group[members]]
         cells = offsets(n_members * (possible.receivers > 0))
         (sources, targets), groups = every_pair(possible), (members, first_member, n_members)
-        return _Risk(sources, targets, *groups, cells, place, possible.directed)
+        events, first_met = self.study.events, np.zeros(0, np.int32)
+        if self._changes[2]:
+            first_met, positions = np.full(cells[-1], len(events), np.int32), np.arange(len(events))
+            for i, j in ((events.source, events.target), (events.target, events.source)):
+                np.minimum.at(first_met, cells[i] + place[j], positions.astype(np.int32))
+        return _Risk(sources, targets, *groups, cells, place, first_met, possible.directed)
 
 
 @kernel(lean=True)
@@ -138,6 +145,7 @@ def list_spells(
     earlier: Ids,
     new_changes: int,
     old_changes: int,
+    triad_changes: int,
     seen: Ids,
     listed: Flags,
     latest: Counts,
@@ -153,18 +161,25 @@ def list_spells(
                 _renew(risk, risk.sources[pair], risk.targets[pair], m, latest, rows, starts)
         elif seen[m] > seen[m - 1]:
             for event in range(earlier[seen[m - 1] - 1], seen[m]):
-                changes = old_changes if event < seen[m - 1] else new_changes
+                is_new = event >= seen[m - 1]
+                changes = new_changes if is_new else old_changes
+                reaches = changes | triad_changes * is_new
                 for a, b, pair, sent, received in (
                     (source[event], target[event], AB, FROM_A, TO_A),
                     (target[event], source[event], BA, FROM_B, TO_B),
                 ):
                     if changes & pair:
                         _renew(risk, a, b, m, latest, rows, starts)
-                    others = risk.members[risk.first_member[a] :][: risk.n_members[a]]
-                    for other in others[: len(others) if changes & sent else 0]:
-                        _renew(risk, a, other, m, latest, rows, starts)
-                    for other in others[: len(others) if changes & received else 0]:
-                        _renew(risk, other, a, m, latest, rows, starts)
+                    for line in (sent, received):
+                        for place in range(risk.n_members[a] if reaches & line else 0):
+                            # Through b, a has a triad only with those whom b has met.
+                            if (
+                                changes & line
+                                or risk.first_met[risk.first_cell[b] + place] < seen[m]
+                            ):
+                                other = risk.members[risk.first_member[a] + place]
+                                i, j = (a, other) if line == sent else (other, a)
+                                _renew(risk, i, j, m, latest, rows, starts)
 
 
 @kernel(lean=True)

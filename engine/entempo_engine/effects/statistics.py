@@ -8,7 +8,7 @@ import numpy as np
 from entempo_engine.effects.candidates import Candidates
 from entempo_engine.effects.history import History
 from entempo_engine.effects.names import LOG, SHARE, SHIFTS, Factor
-from entempo_engine.effects.tallies import Recency, Tally
+from entempo_engine.effects.tallies import Recency, Tally, look_up
 from entempo_engine.effects.triads import Triads
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
 
@@ -127,7 +127,11 @@ class Statistics:
     def _in_form(self, count: Floats, form: str) -> Floats:
         if form != LOG:
             return count
-        return np.log1p(count) if self._rate else self.history.log1p.take(count.astype(np.intp))
+        if self._rate:
+            return np.log1p(count)
+        logs = np.empty(len(count))
+        look_up(self.history.log1p, count, logs)
+        return logs
 
     def _share(self, which: str, among: str, rows: Candidates) -> Floats:
         (part, part_time), (whole, whole_time) = self.tally(which, rows), self.tally(among, rows)

@@ -66,6 +66,12 @@ def read_tally(
     cursor[0], cursor[1] = added, dropped
 
 
+@kernel(lean=True)
+def look_up(table: Floats, counts: Floats, found: Floats) -> None:
+    for r in range(len(counts)):
+        found[r] = table[np.uint32(counts[r])]
+
+
 class Recency:
     """1 / a partner's rank among those whom a node sent to, latest first, or 0 for a stranger.
 

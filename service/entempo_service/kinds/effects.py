@@ -114,9 +114,7 @@ class EffectsKind(Kind[EffectsParams]):
         cheap = params.controls is None and rows * width <= design.CHEAP_CELLS / math.sqrt(fits)
         if params.controls != "all" and not cheap:
             rows = events * (1 + (params.controls or design.usual_controls(events)))
-            triads = sum(
-                f.counts_events and names.SHARE not in names.EFFECTS[f.name].forms for f in factors
-            )
+            triads = sum(factor.is_triad for factor in factors)
             per_row += (_SECONDS_FOR_DRAW + _SECONDS_FOR_TRIAD * triads) * (events / 1e6) ** _GROWTH
         listed = min(params.statistics_rows, 11 * events)
         seconds = fits * rows * per_row + _SECONDS_FOR_EVENT * (events + listed) + _SECONDS_TO_RANK
