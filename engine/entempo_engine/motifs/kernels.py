@@ -174,11 +174,15 @@ def count_octaves(delays: Octaves, room: Octaves, counts: Counts) -> None:
 def count_followed(delays: Octaves, room: Octaves, octave: int, owner: Ids, counts: Ids) -> None:
     """Among events with room for that octave, add to `counts[owner, motif]` those followed in it.
 
-    The last column counts them all.
+    The column after the motifs counts them all. It has a loop of its own, which is short enough
+    for its cache misses to overlap, and so fetches the rows for the other.
     """
     n_motifs = delays.shape[1]
-    for row in range(len(room)):
-        if room[row] > octave:
-            for motif in range(n_motifs):
-                counts[np.uint32(owner[row]), motif] += delays[row, motif] <= octave
-            counts[np.uint32(owner[row]), n_motifs] += 1
+    for first in range(0, len(room), FETCHED):
+        rows = range(first, min(first + FETCHED, len(room)))
+        for row in rows:
+            counts[np.uint32(owner[row]), n_motifs] += room[row] > octave
+        for row in rows:
+            if room[row] > octave:
+                for motif in range(n_motifs):
+                    counts[np.uint32(owner[row]), motif] += delays[row, motif] <= octave

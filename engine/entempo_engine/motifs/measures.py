@@ -15,6 +15,7 @@ from entempo_engine.motifs.delays import delay_pieces, period_ends, room_after
 from entempo_engine.motifs.delta import check_delta, default_delta, period_lengths
 from entempo_engine.motifs.kernels import (
     Octaves,
+    aligned_zeros,
     count_followed,
     count_octaves,
     find_octaves,
@@ -163,7 +164,7 @@ class Measures:
         n_motifs, n_octaves = len(motif_names(sample.directed)), len(self.octaves) + 1
         counts = np.zeros((n_octaves, n_motifs, n_octaves), np.int64)
         by_time = np.zeros((len(events_by_time), n_motifs + 1), np.int32)
-        by_node = np.zeros((sample.n_nodes, n_motifs + 1), np.int32)
+        by_node = aligned_zeros((sample.n_nodes, 8), np.int32)
         time_bin = np.repeat(np.arange(len(by_time), dtype=np.int32), events_by_time)
         owners = [(time_bin, by_time), (sample.source, by_node), (sample.target, by_node)]
         for first, piece in delay_pieces(sample, progress, pairs):
