@@ -16,7 +16,7 @@ from entempo_engine.reporting.report import table
 
 LISTED_ROWS = 30_000_000
 SHORTLIST = 300  # rows for each node, beside its partners and `top`
-_PROMINENT, _DRAWN, _PROBES = 120, 60, 9
+_PROMINENT, _STRATA, _PROBES = 120, 60, 9
 _LATEST, _THEIR_LATEST = 8, 15
 
 # Rows in sets by sender, where each set starts, and how many receivers each row stands for.
@@ -129,17 +129,19 @@ def _shortlists(
                 by_promise[ranges(group_starts[reached], n_prominent[reached])],
             ),
         ]
-        drawing = np.repeat(senders, _DRAWN)
-        source, target = map(
-            np.concatenate, zip(*lists, (drawing, possible.draw_targets(drawing, rng)), strict=True)
-        )
+        listed = sum(len(source) for source, _ in lists)
+        # One draw from each stratum of the less prominent, which widen as their scores level off.
+        first, last = n_prominent[reached], possible.sizes[reached]
+        edges = np.rint(np.geomspace(first, last, _STRATA + 1, axis=1)).astype(np.int64)
+        owner, stratum = np.nonzero(widths := np.diff(edges))
+        place = edges[owner, stratum] + rng.integers(widths[owner, stratum])
+        lists.append((senders[owner], by_promise[group_starts[reached[owner]] + place]))
+        source, target = map(np.concatenate, zip(*lists, strict=True))
+        stands_for = np.append(np.ones(listed), widths[owner, stratum])
         allowed = possible.allows(source, target)
-        keys, first = np.unique(
+        keys, kept = np.unique(
             (source.astype(np.int64) * n_nodes + target)[allowed], return_index=True
         )
         rows = _now(memory, *np.divmod(keys, n_nodes))
         starts = np.append(np.searchsorted(rows.source, senders), len(rows))
-        drawn = first >= allowed.sum() - len(drawing)
-        n_drawn = np.add.reduceat(drawn, starts[:-1], dtype=np.int64)
-        rest = possible.receivers[senders] - np.diff(starts) + n_drawn
-        yield rows, starts, np.where(drawn, np.repeat(rest / n_drawn.clip(1), np.diff(starts)), 1.0)
+        yield rows, starts, stands_for[allowed][kept]

@@ -79,7 +79,7 @@ class EffectsParams(Params):
 # CPU seconds and bytes, measured by benchmarks/bench_effects.py.
 _SECONDS_FOR_EVENT, _BYTES_FOR_EVENT = 1.2e-6, 250
 _SECONDS_FOR_DRAW, _SECONDS_FOR_TRIAD = 6e-7, 4e-7  # at a million events
-_GROWTH = 0.2  # of those two with the events, as lookups leave the cache
+_GROWTH = 0.3  # of those two with the events, as lookups leave the cache
 _SECONDS_FOR_CELL, _SECONDS_FOR_PRODUCT = 1.2e-8, 3e-10
 _SECONDS_TO_RANK = 0.1
 _LEVELS = {"hour": 23, "weekday": 6}

@@ -99,7 +99,7 @@ def test_it_beats_the_latest_partner_and_a_shortlist_loses_little(monkeypatch):
     events = en.example_events(days=21)
     whole = recommend(events, top=3)
     assert whole.summary["mrr"] > whole.summary["recency_mrr"] and not whole.notices
-    for name, value in {"LISTED_ROWS": 0, "SHORTLIST": 1, "_PROMINENT": 5, "_DRAWN": 20}.items():
+    for name, value in {"LISTED_ROWS": 0, "SHORTLIST": 1, "_PROMINENT": 5, "_STRATA": 20}.items():
         monkeypatch.setattr(f"entempo_engine.effects.partners.{name}", value)
     short = recommend(events, top=3)
     assert [notice.code for notice in short.notices] == ["partners_shortlisted"]
