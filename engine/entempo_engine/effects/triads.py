@@ -11,12 +11,15 @@ from entempo_engine.effects.pair_index import slot_of
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.jit import kernel
 
+_MOST_HUBS, _HUB_CELLS_FOR_EVENT = 256, 4
+
 
 class _Side(NamedTuple):
     """Node i has `degree[i]` partners so far, in `met` and `met_slot` from `starts[i]` on.
 
     `sketch` has a byte for each slot, and there a hashed bit for each of those partners. Most
     third nodes are ruled out by that bit, which stays in the cache where the table would not.
+    `of_hubs[c, h]` is the count of hub h with the third node c.
     """
 
     source: Ids
@@ -29,35 +32,40 @@ class _Side(NamedTuple):
     met_slot: Ids
     degree: Ids
     sketch: NDArray[np.uint8]
+    of_hubs: Ids
 
     @classmethod
-    def of(cls, history: History, fades: bool) -> "_Side":
+    def of(cls, history: History, fades: bool, n_hubs: int) -> "_Side":
         starts, partners, slot = history.pairs
-        size = len(partners)
+        size, n_nodes = len(partners), history.n_nodes
         counts = np.zeros(size), np.zeros(size * fades)
         met, met_slot = np.empty((2, size), np.int32)
-        lists = met, met_slot, np.zeros(history.n_nodes, np.int32)
-        return cls(
-            history.source, slot, starts, partners, *counts, *lists, np.zeros(size, np.uint8)
-        )
+        lists = met, met_slot, np.zeros(n_nodes, np.int32)
+        aids = np.zeros(size, np.uint8), np.zeros((n_nodes, n_hubs), np.int32)
+        return cls(history.source, slot, starts, partners, *counts, *lists, *aids)
 
 
 class Triads:
     """`left` counts what the sender sent, and `right` what the receiver sent.
 
-    Among nodes so few that every pair has a slot, the sums are kept up to date as well.
+    Two hubs, the nodes with most partners, would take longest and are asked for most. Unless
+    counts fade, their sums are kept up to date instead.
     """
 
     def __init__(self, left: History, right: History, rate: float) -> None:
-        self._sides = _Side.of(left, rate > 0), _Side.of(right, rate > 0)
-        self._time, self._rate, self._cursor = left.time, rate, np.zeros(1, np.int64)
         n_nodes = left.n_nodes
-        kept = not rate and left.pairs.n_slots == right.pairs.n_slots == n_nodes**2
-        self._sums, self._thirds = np.zeros(n_nodes**2 * kept), np.empty(n_nodes + 1, np.int32)
+        affordable = max(_HUB_CELLS_FOR_EVENT * len(left.time), _MOST_HUBS**2) // n_nodes
+        n_hubs = 0 if rate else min(n_nodes, _MOST_HUBS, affordable)
+        largest = np.argsort(-np.diff(left.pairs.starts + right.pairs.starts), kind="stable")
+        self._hub = np.full(n_nodes, -1, np.int32)
+        self._hub[largest[:n_hubs]] = np.arange(n_hubs)
+        self._sides = _Side.of(left, rate > 0, n_hubs), _Side.of(right, rate > 0, n_hubs)
+        self._time, self._rate, self._cursor = left.time, rate, np.zeros(1, np.int64)
+        self._sums, self._thirds = np.zeros(n_hubs**2, np.int32), np.empty(n_nodes + 1, np.int32)
 
     def read(self, seen: Ids, now: Floats, source: Ids, target: Ids) -> Floats:
         found, (left, right) = np.empty(len(seen)), self._sides
-        state = self._time, self._rate, self._cursor, self._sums, self._thirds
+        state = self._time, self._rate, self._cursor, self._hub, self._sums, self._thirds
         read_triads(left, right, *state, seen, now, source, target, found)
         return found
 
@@ -69,7 +77,8 @@ def read_triads(
     time: Floats,
     rate: float,
     cursor: Counts,
-    sums: Floats,
+    hub: Ids,
+    sums: Ids,
     thirds: Ids,
     seen: Ids,
     now: Floats,
@@ -77,19 +86,26 @@ def read_triads(
     target: Ids,
     found: Floats,
 ) -> None:
-    added, n = cursor[0], len(left.degree)
+    added, n = cursor[0], left.of_hubs.shape[1]
     for r in range(len(seen)):
         while added < seen[r]:
             for own, other, row, column in ((left, right, n, 1), (right, left, 1, n)):
                 node, slot = own.source[added], own.slot[added]
-                for mate in range(n if len(sums) else 0):  # one more raises the smaller count
-                    rises = other.weight[mate * n + own.partners[slot]] > own.weight[slot]
-                    sums[node * row + mate * column] += rises
+                h = hub[node]
+                if h >= 0:
+                    mates, third = (
+                        other.of_hubs[own.partners[slot]],
+                        own.of_hubs[own.partners[slot]],
+                    )
+                    former = third[h]
+                    for mate in range(n):  # one more raises the smaller of two counts
+                        sums[np.uint64(h * row + mate * column)] += mates[mate] > former
+                    third[h] += 1
                 _add(own, node, slot, time[added], rate)
             added += 1
         i, j = source[r], target[r]
-        if len(sums):
-            found[r] = sums[np.uint64(i * n + j)]
+        if hub[i] >= 0 and hub[j] >= 0:
+            found[r] = sums[np.uint64(hub[i] * n + hub[j])]
         elif left.degree[i] <= right.degree[j]:
             found[r] = _through_partners(left, i, right, j, now[r], rate, thirds)
         else:

@@ -53,6 +53,7 @@ CASES = ["directed", "undirected", *designs.DESIGNS]
 def test_every_statistic_of_every_candidate(name, hashed, half_life, monkeypatch):
     if hashed:
         monkeypatch.setattr("entempo_engine.effects.pair_index._FEW_NODES", 0)
+        monkeypatch.setattr("entempo_engine.effects.triads._MOST_HUBS", 3)
     events, allowed = case(name, 40 if hashed else 90)
     effects, study, log = every_effect(events), Study.of(events, Subset()), watched_log(events)
     terms = Terms.of(History.of(study), vocabulary(events).parse(effects), {}, {})
