@@ -15,6 +15,7 @@ PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 ENGINE_PAGES = [
     "effects",
     "engine",
+    "forecasts",
     "mark-layers",
     "motif-excitation",
     "motifs",

@@ -40,7 +40,7 @@ class PredictParams(ReplicatedParams):
     top: Count = Field(DEFAULT_TOP, le=10_000, description="How many pairs and surprises to list.")
 
 
-# CPU seconds and bytes, measured by benchmarks/bench_forecasts.py.
+# CPU seconds and bytes, measured by benchmarks/bench_predict.py.
 _SECONDS_TO_LEARN = 0.3
 _SECONDS_FOR = {"event": 4e-7, "pair": 6e-7, "node": 2e-6}
 _BYTES_FOR = {"event": 100, "pair": 150, "node": 400}
@@ -68,7 +68,7 @@ class PredictKind(Kind[PredictParams]):
         memory = LEAST_BYTES + sum(_BYTES_FOR[name] * size for name, size in sizes.items())
         seconds = _SECONDS_TO_LEARN + sum(_SECONDS_FOR[name] * size for name, size in sizes.items())
         if is_simulated(params.spec):
-            each = events * _horizon(params, facts) / fit["span"]
+            each = events * _horizon(params, facts) / fit.get("observed_span", fit["span"])
             replicates = min(MOST_REPLICATES, 1 + ENOUGH_EVENTS // max(each, 1))
             seconds = seconds / 3 + backtest_seconds(params.spec, events)
             seconds += replicates * (_SECONDS_FOR_REPLICATE + _SECONDS_FOR_DRAWN_EVENT * each)

@@ -28,7 +28,7 @@ class UnusualParams(Params):
     seed: Seed = Field(0, description="Changes nothing, since nothing is drawn at random.")
 
 
-# CPU seconds and bytes, measured by benchmarks/bench_forecasts.py.
+# CPU seconds and bytes, measured by benchmarks/bench_predict.py.
 _SECONDS_FOR = {"period": 1e-3, "event": 1e-7, "cell": 4e-7}
 _BYTES_FOR = {"period": 2e4, "event": 50, "cell": 100}
 
