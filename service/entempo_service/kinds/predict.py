@@ -6,7 +6,7 @@ from entempo_engine.prediction import predict
 from entempo_engine.prediction.report import DEFAULT_TOP, After, is_simulated, resolve_horizon
 from entempo_engine.prediction.simulated import ENOUGH_EVENTS, MOST_REPLICATES
 from entempo_engine.volume.backtest import DEFAULT_LEVEL
-from entempo_service.kinds.base import LEAST_BYTES, Cost, Facts, Inputs, Kind, Outcome
+from entempo_service.kinds.base import Cost, Facts, Inputs, Kind, Outcome
 from entempo_service.kinds.common import LENGTH_HELP, Count, Label, Length, ModelParams, Seed
 from entempo_service.kinds.replicated import (
     ReplicatedParams,
@@ -41,9 +41,9 @@ class PredictParams(ReplicatedParams):
 
 
 # CPU seconds and bytes, measured by benchmarks/bench_predict.py.
-_SECONDS_TO_LEARN = 0.3
-_SECONDS_FOR = {"event": 4e-7, "pair": 6e-7, "node": 2e-6}
-_BYTES_FOR = {"event": 100, "pair": 150, "node": 400}
+_SECONDS_TO_LEARN, _BYTES_TO_LEARN = 0.2, 4.5e7
+_SECONDS_FOR = {"event": 6e-7, "pair": 4e-7, "node": 2e-6}
+_BYTES_FOR = {"event": 60, "pair": 110, "node": 550}
 _SECONDS_FOR_REPLICATE = 2e-4
 _SECONDS_FOR_DRAWN_EVENT = 2e-7
 _BYTES_FOR_DRAWN_EVENT = 80
@@ -65,14 +65,14 @@ class PredictKind(Kind[PredictParams]):
         fit = fit_summary(facts)
         events, nodes = fit["events"], fit["nodes"]
         sizes = {"event": events, "pair": min(facts.pairs, events), "node": nodes}
-        memory = LEAST_BYTES + sum(_BYTES_FOR[name] * size for name, size in sizes.items())
+        memory = _BYTES_TO_LEARN + sum(_BYTES_FOR[name] * size for name, size in sizes.items())
         seconds = _SECONDS_TO_LEARN + sum(_SECONDS_FOR[name] * size for name, size in sizes.items())
         if is_simulated(params.spec):
             each = events * _horizon(params, facts) / fit.get("observed_span", fit["span"])
             replicates = min(MOST_REPLICATES, 1 + ENOUGH_EVENTS // max(each, 1))
             seconds = seconds / 3 + backtest_seconds(params.spec, events)
             seconds += replicates * (_SECONDS_FOR_REPLICATE + _SECONDS_FOR_DRAWN_EVENT * each)
-            memory += _BYTES_FOR_DRAWN_EVENT * replicates * each
+            memory = memory / 2 + _BYTES_FOR_DRAWN_EVENT * replicates * each
         return Cost(seconds, memory, max(params.top, nodes))
 
     def run(self, params: PredictParams, inputs: Inputs) -> Outcome:

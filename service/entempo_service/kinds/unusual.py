@@ -29,8 +29,8 @@ class UnusualParams(Params):
 
 
 # CPU seconds and bytes, measured by benchmarks/bench_predict.py.
-_SECONDS_FOR = {"period": 1e-3, "event": 1e-7, "cell": 4e-7}
-_BYTES_FOR = {"period": 2e4, "event": 50, "cell": 100}
+_SECONDS_FOR = {"period": 7e-4, "event": 1e-7, "node": 4e-7, "cell": 6e-7}
+_BYTES_FOR = {"period": 2e4, "event": 50, "node": 100, "cell": 100}
 
 
 class UnusualKind(Kind[UnusualParams]):
@@ -50,7 +50,7 @@ class UnusualKind(Kind[UnusualParams]):
             periods = min(facts.span / params.period, MOST_PERIODS)
         # A node's first period makes no cell.
         cells = max(min(2 * facts.events - facts.nodes, facts.nodes * periods), 0) / 2
-        sizes = {"period": periods, "event": facts.events, "cell": cells}
+        sizes = {"period": periods, "event": facts.events, "node": facts.nodes, "cell": cells}
         return Cost(
             LEAST_SECONDS + sum(_SECONDS_FOR[name] * size for name, size in sizes.items()),
             LEAST_BYTES + sum(_BYTES_FOR[name] * size for name, size in sizes.items()),
