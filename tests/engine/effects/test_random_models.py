@@ -31,7 +31,7 @@ def random_case(seed):
         "effects": ["inertia" + pick("", ":count", ":share"), *rng.choice(names, 3)]
         + ["*".join(rng.choice(names, 2))] * pick(0, 1),
         "attributes": {"x": {node: int(rng.integers(3)) for node in events.labels}},
-        "pair_attributes": {"x": dict.fromkeys(rng.choice(events.labels, (9, 2)), 1)},
+        "pair_attributes": {"x": dict.fromkeys(map(tuple, rng.choice(events.labels, (9, 2))), 1)},
         "timing": timing,
         "choice": choice,
         "half_life": pick(None, None, None, 10.0, 50_000.0),
