@@ -7,31 +7,57 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import DATA, Row
+from benchmarks.planted_motifs import planted
 from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.model import Fit, ModelSpec
 from entempo_engine.motifs.analysis import analyse_motifs
-from entempo_engine.reading import read_events
-from entempo_engine.simulation.simulator import Simulator
+from entempo_engine.reading import ReadOptions, read_events
+from entempo_engine.simulation import simulate
 
 MOTIFS, REPLY = (ModelSpec("hawkes", "block", name) for name in ("motifs", "reply"))
 
 # Files, training events, the score to reach, the aim, and re-runs of CHIP and MULCH.
 SPLITS = {
-    "Reality Mining": (["train_reality.csv", "test_reality.csv"], 1500, -3.58, -3.45, -4.83, -3.81),
-    "Enron": (["train_enron.csv", "test_enron.csv"], 3000, -4.95, -4.80, -5.61, -5.12),
-    "MID": (["MID.csv"], 4093, -3.27, -3.20, -3.67, -3.54),
+    "Reality Mining": (["train_reality.csv", "test_reality.csv"], 1500, -3.50, -3.45, -4.83, -3.81),
+    "Enron": (["train_enron.csv", "test_enron.csv"], 3000, -4.65, -4.55, -5.61, -5.12),
+    "MID": (["MID.csv"], 4093, -3.27, -3.22, -3.67, -3.54),
 }
 FILES = {
+    "Hospital": "sociopatterns/hospital_lyon_contacts.dat.gz",
     "CollegeMsg": "snap/CollegeMsg.txt.gz",
     "Copenhagen SMS": "copenhagen/sms.csv",
     "Dept3 e-mails": "snap/email-Eu-core-temporal-Dept3.txt.gz",
 }
+# Each motif's follow-ups, and their decay. A slow one's mean delay is a 24th of the training window.
+PLANTED = {
+    "quick repetition, reciprocity and broadcast": ([0.15, 0.25, 0.1, 0, 0, 0], 3.0),
+    "quick convergence and both chains": ([0, 0, 0, 0.2, 0.2, 0.1], 3.0),
+    "slow chains": ([0, 0, 0, 0, 0.5, 0], 0.01),
+    "slow broadcasts": ([0, 0, 0.5, 0, 0, 0], 0.01),
+}
+DATASETS = 30
 
 
 def run() -> Iterator[Row]:
+    yield from planted_follow_ups()
     if DATA.is_dir():
         yield from published_splits()
         yield from real_files()
+
+
+def planted_follow_ups() -> Iterator[Row]:
+    alone = FitSettings(time_layers=["hawkes"], mark_layers=["block"], excitations=["motifs"])
+    for name, (rho, beta) in PLANTED.items():
+        truth = np.array(rho)
+        logs = (planted(truth[:, None], [beta], seed, 3000) for seed in range(DATASETS))
+        tables = [compare_models(events, alone).to_pandas("follow_ups") for events in logs]
+        found, error = (np.array([t[c] for t in tables]) for c in ("mean_follow_ups", "std_error"))
+        covered = (abs(found - truth) <= 1.96 * error)[:, truth > 0].mean()
+        detail = f"{truth[truth > 0]} came out at {found.mean(axis=0)[truth > 0].round(3)}"
+        yield Row(f"Planted {name}: 95% intervals", covered, "cover", None, 0.85, detail)
+        absent = found[:, truth == 0]
+        detail = f"at most {absent.max():.3f}"
+        yield Row("the same: absent motifs", absent.mean(), "follow-ups", 0.01, detail=detail)
 
 
 def published_splits() -> Iterator[Row]:
@@ -50,24 +76,35 @@ def published_splits() -> Iterator[Row]:
 
 def real_files() -> Iterator[Row]:
     for name, file in FILES.items():
-        fit = compare_models(read_events(DATA / file).events).fit
+        fit = compare_models(
+            read_events(DATA / file, ReadOptions(directed=name != "Hospital")).events
+        ).fit
         model, window = fit.model(MOTIFS), fit.window
         rival = max((m for m in fit.models if m is not model), key=lambda m: m.test_loglik)
         lead = (model.test_loglik - rival.test_loglik) / window.n_test
         detail = f"{model.test_loglik / window.n_test:.2f} per event; next is {rival.spec}"
         yield Row(f"{name}: lead in test log-likelihood", lead, "per event", None, 0, detail)
 
-        simulator = Simulator.training(model, window)
-        sizes = np.array([len(simulator.draw(0, r)) for r in range(100)]) / window.n_train
-        detail = f"100 replicates, s.d. {sizes.std():.2f}"
-        yield Row(
-            f"{name}: simulated over observed events", sizes.mean(), "times", 1.2, 0.8, detail
-        )
-
+        yield from surrogates(name, fit)
+        if not window.events.directed:
+            continue
         own, reply, delta = forecast_errors(fit)
         detail = f"mean absolute error {own:.3f} against {reply:.3f}, delta {delta:g}"
         work = f"{name}: motif forecast error over the reply model's"
         yield Row(work, own / reply, "times", at_most=0.5, detail=detail)
+
+
+def surrogates(name: str, fit: Fit) -> Iterator[Row]:
+    """Every statistic with the data's times, and those of the rhythm with the model's."""
+    limits = {"events": (1.3, 0.7), "quiet_hours_share": (1.5, None)}
+    for times in "observed", "model":
+        for row in simulate(fit, times=times, replicates=20).tables["realism"].to_pylist():
+            statistic, observed = row["statistic"], row["observed"]
+            if observed and (times == "observed" or statistic in limits):
+                bounds = (1.25, 0.75) if times == "observed" else limits[statistic]
+                detail = f"{observed:.4g} in the data; {row['lower']:.4g} to {row['upper']:.4g}"
+                work = f"{name}, {times} times: {statistic}"
+                yield Row(work, row["mean"] / observed, "times the data's", *bounds, detail)
 
 
 def forecast_errors(fit: Fit) -> tuple[float, float, float]:

@@ -19,7 +19,7 @@ FIFTY_MODELS = {"excitations": ["none", "reply"]}
 MOTIFS_ALONE = {"time_layers": ["hawkes"], "mark_layers": ["block"], "excitations": ["motifs"]}
 # All else is left at its default. A hundred replicates of ten million events take a quarter hour.
 CHOICES = {"simulate": {"replicates": 2}, "motifs": {"replicates": 2}}
-WITHOUT_MOTIF_EXCITATION = ("reconstruct",)
+WITHIN_3_GIB = ("fit", "reconstruct")
 MATHOVERFLOW = DATA / "snap" / "sx-mathoverflow.txt.gz"
 
 
@@ -34,7 +34,7 @@ def run() -> Iterator[Row]:
         for kind in KINDS:  # `fit` comes first, so the others run on its featured model
             choices = CHOICES.get(kind, {})
             runs = [dataset.run(kind, **choices) for dataset in datasets]
-            yield from scaling(_title(kind, choices), runs, kind not in WITHOUT_MOTIF_EXCITATION)
+            yield from scaling(_title(kind, choices), runs, 3 if kind in WITHIN_3_GIB else 8)
         yield from _default_ties(datasets[1])
         yield _two_threads(datasets[1])
         yield from _many_nodes(folder / "many nodes")
@@ -51,18 +51,18 @@ def _title(kind: str, choices: dict[str, Any]) -> str:
 def _partial_fits(datasets: list[Dataset]) -> Iterator[Row]:
     million = datasets[1]
     work, alone = "`fit` of motif excitation alone", million.run("fit", **MOTIFS_ALONE)
-    yield passes(work, alone.usage.timing, million.time, at_most=1000)
-    yield _memory("the same", alone, 1)
+    yield passes(work, alone.usage.timing, million.time, at_most=250)
+    yield _memory("the same", alone, 0.6)
     work, runs = "`fit` of 50 models", [dataset.run("fit", **FIFTY_MODELS) for dataset in datasets]
     yield passes(work, runs[1].usage.timing, million.time, at_most=600)
-    yield from scaling(work, runs, motif_excitation=False)
+    yield from scaling(work, runs, 3)
 
 
-def scaling(work: str, runs: list[Run], motif_excitation: bool) -> Iterator[Row]:
+def scaling(work: str, runs: list[Run], most_gib: float) -> Iterator[Row]:
     _, million, ten_million = (each.usage.timing for each in runs)
     growth, detail = ten_million.cpu / million.cpu, f"{million}, then {ten_million}"
     yield Row(f"{work}: ten times the size", growth, "times the time", at_most=13, detail=detail)
-    yield _memory(f"{work}, ten million events", runs[-1], 8 if motif_excitation else 3)
+    yield _memory(f"{work}, ten million events", runs[-1], most_gib)
     yield estimates(work, runs)
 
 

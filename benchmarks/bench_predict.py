@@ -27,7 +27,7 @@ def run() -> Iterator[Row]:
         for kind in KINDS:
             runs = [dataset.run(kind) for dataset in datasets]
             yield passes(f"`{kind}`", runs[1].usage.timing, datasets[1].time, at_most=100)
-            yield from scaling(f"`{kind}`", runs, motif_excitation=False)
+            yield from scaling(f"`{kind}`", runs, most_gib=3)
 
         datasets[1].run("fit", **MOTIFS_ALONE)
         work, run = "`predict`, with surprises by motif excitation", datasets[1].run("predict")

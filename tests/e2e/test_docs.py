@@ -19,7 +19,7 @@ ENGINE_PAGES = [
     "mark-layers",
     "motif-excitation",
     "motifs",
-    "simulation-and-motifs",
+    "simulation",
     "ties",
     "uploads",
 ]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+from benchmarks.planted_motifs import planted
 from entempo_engine.compare import compare_models
 from entempo_engine.events import Events
 from entempo_engine.events.window import Window
@@ -21,7 +22,7 @@ from entempo_engine.time_layers import TIME_LAYERS
 from tests.designs import DESIGNS, study
 from tests.fitted_layers import time_logliks
 from tests.known_processes import rows
-from tests.motif_cases import dense_marks, every_term, motif_model, planted
+from tests.motif_cases import dense_marks, every_term, motif_model
 from tests.naive import motif_excitation as naive
 from tests.random_events import tied_events
 

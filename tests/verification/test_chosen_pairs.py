@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 import entempo_engine as en
+from benchmarks.planted_motifs import planted
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers import Marks
@@ -21,7 +22,7 @@ from entempo_engine.simulation.times import Slots
 from tests.designs import DESIGNS, study
 from tests.engine.test_motif_excitation import case
 from tests.known_processes import rows, time_rate
-from tests.motif_cases import dense_marks, every_term, motif_model, planted
+from tests.motif_cases import dense_marks, every_term, motif_model
 from tests.naive import motif_excitation as naive
 
 

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from benchmarks.planted_motifs import planted
 from entempo_engine.events import Events
 from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
-from tests.motif_cases import motif_model, planted
+from tests.motif_cases import motif_model
 
 BETA = [0.05, 3.0]
 NONE = [0, 0]
@@ -72,3 +73,14 @@ def test_intervals_cover_the_planted_weights():
     )
     z = (means - np.sum(rho, axis=1)[:3]) / errors
     assert 0.7 < np.sqrt(np.mean(z**2)) < 1.3 and np.mean(abs(z) < 1.96) > 0.88
+
+
+def test_a_steady_background_is_not_taken_for_self_excitation():
+    for rho in [NONE] * 6, [NONE, [0, 0.3], *[NONE] * 4]:
+        causes = motif_excitation_tables(motif_model(Window.of(planted(rho, BETA, 7, 2000))))
+        shares = dict(
+            zip(
+                *causes["event_causes"].select(["cause", "share"]).to_pydict().values(), strict=True
+            )
+        )
+        assert shares["baseline"] == pytest.approx(1 - np.sum(rho), abs=0.03)

@@ -66,7 +66,7 @@ class ChoiceFitter:
         term, rung = np.divmod(np.arange(self._terms.motif.size * len(self.beta)), len(self.beta))
         motif = self._terms.motif[term]
         mixture = self._mixture(popularity, rows, marks.probability(*ends), MARKS)
-        found = mixture.solve(progress)
+        found = _steadied(mixture.solve(progress), (term == MARKS) & (rung > 0), progress)
         sampled, refitted = len(rows) < len(events), marks.product is not None
         if refitted and not (sampled and len(rows) < _ROWS_FOR_NODE * events.n_nodes):
             mixture = Profile(
@@ -130,16 +130,25 @@ class ChoiceFitter:
         """
         motif, rungs = self._terms.motif, np.arange(len(self.beta))
         doubtful = np.outer(motif != NONE, self.beta * self.span < len(self.events))
-        doubtful[MARKS, 1:] = True
         clear = _clear_weights(at, doubtful.ravel()).reshape(doubtful.shape)
         kept = ~doubtful
-        kept[MARKS] |= clear[MARKS]
         for m in self.motifs:
             found = (clear & doubtful)[motif == m].any(axis=0)
             slowest = rungs[LASTING:][found[LASTING:]].min(initial=rungs[-1] + 2)
             lasting = found[:LASTING].any() or slowest == LASTING
             kept[motif == m] |= np.where(rungs < LASTING, lasting, rungs >= slowest - 1)
         return kept.ravel()
+
+
+def _steadied(found: Maximum[Point], bursts: Flags, progress: Progress) -> Maximum[Point]:
+    """With a constant background, unless one that follows the recent events is clearly better."""
+    at, mixture = found.at, found.at.mixture
+    theta = np.where(bursts, 0.0, at.theta)
+    theta[0] += at.theta[bursts].sum()
+    if at.value - mixture.expand(theta).value > _CLEAR**2 / 2:
+        return found
+    mixture.allowed = mixture.allowed & ~bursts
+    return mixture.solve(progress, theta)
 
 
 def _clear_weights(at: Point, doubtful: Flags) -> Flags:

@@ -34,7 +34,7 @@ export function method() {
         { title: "Excitation" },
         h(
           "p",
-          "People also answer and repeat themselves, which a split into when and who cannot express. An excitation lets each event raise the rate of particular pairs for a while. Motif excitation is Entempo's own extension, in the family of network Hawkes models such as CHIP [3] and MULCH [4].",
+          "People also answer and repeat themselves, which fixed marks cannot express. An excitation lets each event make particular pairs likelier for a while. Motif excitation is Entempo's own extension: the time layer still says when, and the earlier events say who. Its rivals are network Hawkes models such as CHIP [3] and MULCH [4].",
         ),
         layers("excitation"),
       ),
