@@ -28,7 +28,7 @@ FILES = {
     "Copenhagen SMS": "copenhagen/sms.csv",
     "Dept3 e-mails": "snap/email-Eu-core-temporal-Dept3.txt.gz",
 }
-# Each motif's follow-ups, and their decay. A slow one's mean delay is a 24th of the training window.
+# Each motif's follow-ups, and their decay. A slow delay is a 24th of the training window.
 PLANTED = {
     "quick repetition, reciprocity and broadcast": ([0.15, 0.25, 0.1, 0, 0, 0], 3.0),
     "quick convergence and both chains": ([0, 0, 0, 0.2, 0.2, 0.1], 3.0),

@@ -51,11 +51,16 @@ class Findings:
         by_rule = np.bincount(rule[rule != NONE], counts[rule != NONE].sum(axis=1))
         shares = zip(RULES, (by_rule / (by_rule.sum() or 1.0)).tolist(), strict=True)
         sums = [per_row * np.outer(own, per_parent).ravel() for own in (*members, motif != NONE)]
+        # A slow weight of 0 beside one that is not could as well have been positive.
+        slow = (at.theta.reshape(shape) > 0) & (motif != NONE)[:, None]
+        slow &= fitter.beta * fitter.span < len(events)
+        beside = np.pad(slow[:, LASTING + 1 :], ((0, 0), (LASTING, 1))).ravel()
+        around = at.mixture.expand(at.theta + 1e-12 * (beside & at.mixture.allowed))
         return cls(
             tuple(motif_names(events.directed)[m] for m in fitter.motifs),
             fading * per_parent[LASTING:],
             beta,
-            tuple(_std_error(at, worth) for worth in sums),
+            tuple(_std_error(around, worth) for worth in sums),
             np.append(fading.sum(axis=1), background),
             choices | {f"third_node_{name}": share for name, share in shares},
         )

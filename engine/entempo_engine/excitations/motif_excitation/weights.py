@@ -64,15 +64,14 @@ class ChoiceFitter:
         rows, popularity = some_rows(0, len(events)), _strengths(events)
         ends = events.source[rows], events.target[rows]
         term, rung = np.divmod(np.arange(self._terms.motif.size * len(self.beta)), len(self.beta))
-        motif = self._terms.motif[term]
+        motif, bursts = self._terms.motif[term], (term == MARKS) & (rung > 0)
         mixture = self._mixture(popularity, rows, marks.probability(*ends), MARKS)
-        found = _steadied(mixture.solve(progress), (term == MARKS) & (rung > 0), progress)
+        found = _steadied(mixture.solve(progress), bursts, progress)
         sampled, refitted = len(rows) < len(events), marks.product is not None
         if refitted and not (sampled and len(rows) < _ROWS_FOR_NODE * events.n_nodes):
-            mixture = Profile(
-                mixture, motif, (motif != NONE) & (rung > LASTING), Background(marks, *ends)
-            )
-            found = mixture.solve(progress, found.theta)
+            credited = (motif != NONE) & (rung > LASTING)
+            mixture = Profile(mixture, motif, credited, Background(marks, *ends))
+            found = _steadied(mixture.solve(progress, found.theta), bursts, progress)
         mixture.allowed = mixture.allowed & self._shown(found.at)
         found = mixture.solve(progress, found.theta)
 
@@ -143,6 +142,8 @@ class ChoiceFitter:
 def _steadied(found: Maximum[Point], bursts: Flags, progress: Progress) -> Maximum[Point]:
     """With a constant background, unless one that follows the recent events is clearly better."""
     at, mixture = found.at, found.at.mixture
+    if not (mixture.allowed & bursts).any():
+        return found
     theta = np.where(bursts, 0.0, at.theta)
     theta[0] += at.theta[bursts].sum()
     if at.value - mixture.expand(theta).value > _CLEAR**2 / 2:
