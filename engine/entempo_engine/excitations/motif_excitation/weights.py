@@ -23,6 +23,7 @@ LASTING = 2  # so many decays, 0 and 2 over the span, stand for lasting ties and
 
 _SLOWEST = 8.0  # beta times the span, of the other decays
 _CLEAR = 4.0  # standard errors, as a fit tests some hundred weights
+_CLEAR_GAIN = 20.0  # of the log-likelihood; a whole ladder can gain about 10 by chance
 _ROWS_FOR_NODE = 20  # with fewer, a sample of the events says too little about the marks
 _EM_STEPS = 5
 _FITTED_SHARE = 0.75
@@ -66,12 +67,12 @@ class ChoiceFitter:
         term, rung = np.divmod(np.arange(self._terms.motif.size * len(self.beta)), len(self.beta))
         motif, bursts = self._terms.motif[term], (term == MARKS) & (rung > 0)
         mixture = self._mixture(popularity, rows, marks.probability(*ends), MARKS)
-        found = _steadied(mixture.solve(progress), bursts, progress)
+        found = _steady_if_possible(mixture, bursts, progress)
         sampled, refitted = len(rows) < len(events), marks.product is not None
         if refitted and not (sampled and len(rows) < _ROWS_FOR_NODE * events.n_nodes):
             credited = (motif != NONE) & (rung > LASTING)
             mixture = Profile(mixture, motif, credited, Background(marks, *ends))
-            found = _steadied(mixture.solve(progress, found.theta), bursts, progress)
+            found = mixture.solve(progress, found.theta)
         mixture.allowed = mixture.allowed & self._shown(found.at)
         found = mixture.solve(progress, found.theta)
 
@@ -139,17 +140,16 @@ class ChoiceFitter:
         return kept.ravel()
 
 
-def _steadied(found: Maximum[Point], bursts: Flags, progress: Progress) -> Maximum[Point]:
+def _steady_if_possible(mixture: Mixture, bursts: Flags, progress: Progress) -> Maximum[Point]:
     """With a constant background, unless one that follows the recent events is clearly better."""
-    at, mixture = found.at, found.at.mixture
-    if not (mixture.allowed & bursts).any():
-        return found
-    theta = np.where(bursts, 0.0, at.theta)
-    theta[0] += at.theta[bursts].sum()
-    if at.value - mixture.expand(theta).value > _CLEAR**2 / 2:
-        return found
-    mixture.allowed = mixture.allowed & ~bursts
-    return mixture.solve(progress, theta)
+    allowed, mixture.allowed = mixture.allowed, mixture.allowed & ~bursts
+    steady = mixture.solve(progress)
+    mixture.allowed = allowed
+    bursty = mixture.solve(progress, steady.theta)
+    if bursty.at.value - steady.at.value > _CLEAR_GAIN:
+        return bursty
+    mixture.allowed = allowed & ~bursts
+    return steady
 
 
 def _clear_weights(at: Point, doubtful: Flags) -> Flags:
