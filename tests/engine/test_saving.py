@@ -10,6 +10,7 @@ import pytest
 
 import entempo_engine as en
 from entempo_engine import saving
+from entempo_engine.reading.log import with_zone_and_sides
 from entempo_engine.saving.archive import pack
 from entempo_engine.saving.records import CLASSES, FIELDS, FORMAT
 
@@ -64,3 +65,9 @@ def test_files_that_cannot_be_opened_say_why():
         with pytest.raises(en.InputError) as refusal:
             saving.from_bytes(data)
         assert refusal.value.code == code
+
+
+def test_events_stored_without_a_zone_take_it_from_their_report():
+    stored = en.example_events(days=2)
+    events = with_zone_and_sides(stored, {"time_zone": "Asia/Tokyo"})
+    assert events.clock.offset("2026-01-06 09:00") == stored.clock.offset("2026-01-06 00:00")

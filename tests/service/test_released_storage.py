@@ -81,6 +81,8 @@ def test_a_stored_dataset_gives_the_same_fit(released, name):
     admin, record = released
     then = record[name]
     again = admin.run("fit", then["dataset"], **then["fit"]["params"])
+    two_mode = admin.json("GET", f"/v1/datasets/{then['dataset']['id']}")["bipartite"]
+    assert two_mode == admin.result(again)["summary"]["bipartite"] == (name == "two_mode")
     blocks = [[row["block"] for row in admin.rows(fit, "nodes")] for fit in (again, then["fit"])]
     assert blocks[0] == blocks[1]
     score = admin.rows(again, "models")[0]["train_loglik"]

@@ -41,6 +41,8 @@ class Plan:
         chosen = partial(_applicable, "two-mode" if bipartite else "undirected")
         times = chosen("time layer", time_layers, time_applies)
         marks = chosen("mark layer", mark_layers, marks_apply)
+        if bipartite and excitations:  # a file can turn out two-mode without its user saying so
+            excitations = [x for x in excitations if excitation_applies.get(x, True)] or excitations
         excited = chosen("excitation", excitations, excitation_applies)
 
         by_excitation = {name: _rows(name, times, marks) for name in excited}

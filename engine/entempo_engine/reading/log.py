@@ -1,7 +1,7 @@
 """What a file recorded, with exact times, and the one way from there to events."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,17 +30,22 @@ class Log:
 def events_of(log: Log, report: Mapping[str, Any]) -> Events:
     """With the clock, direction, sides and sessions that a reading's report states."""
     offsets, origin = since_first(log.whole, log.fraction)
-    zone = None if report["time_zone"] == "UTC" else report["time_zone"]
     dates = report["time_format"] not in ("number", "clock", "minutes")
-    clock = Clock(origin, report["time_unit"], dates, zone=zone)
+    clock = Clock(origin, report["time_unit"], dates)
     directed = report["directed"]
     events = Events.from_codes(log.source, log.target, offsets, log.labels, clock, directed)
-    if report.get("bipartite"):
-        events = events.as_two_mode()
+    events = with_zone_and_sides(events, report)
     if sessions := report.get("sessions"):
         starts, ends = (
-            events.snapped(np.array([clock.elapsed(session[bound]) for session in sessions]))
+            events.snapped(np.array([events.clock.elapsed(session[bound]) for session in sessions]))
             for bound in ("start", "end")
         )
         events = events.watched(Periods.of(starts, ends).since(0.0))
     return events
+
+
+def with_zone_and_sides(events: Events, report: Mapping[str, Any]) -> Events:
+    """Events that version 0.1.0 stored know neither, though their report does."""
+    if report["time_zone"] != "UTC":
+        events = replace(events, clock=replace(events.clock, zone=report["time_zone"]))
+    return events.as_two_mode() if report.get("bipartite") else events

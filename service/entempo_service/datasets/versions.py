@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from entempo_engine import saving
 from entempo_engine.events import Events
 from entempo_engine.reading import appending
-from entempo_engine.reading.log import Log, events_of
+from entempo_engine.reading.log import Log, events_of, with_zone_and_sides
 from entempo_service import jobs
 from entempo_service.accounts.access import Row
 from entempo_service.database import Database, schema, storage
@@ -126,7 +126,8 @@ def in_turn(n_events: int) -> Iterator[None]:
 
 
 def _first_events(database: Database, dataset: Row) -> Events:
-    return saving.from_bytes(storage.read(database, dataset.events_id, _EVENTS))
+    events = saving.from_bytes(storage.read(database, dataset.events_id, _EVENTS))
+    return with_zone_and_sides(events, dataset.reading)
 
 
 def _log(database: Database, blob_id: str) -> Log:
