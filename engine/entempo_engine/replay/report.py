@@ -109,7 +109,7 @@ def _opening(window: Window, start: Instant | None) -> float:
     clock = window.events.clock
     opening = 0.0 if start is None else max(clock.offset(start), 0.0)
     if opening >= (end := window.simulated_end):
-        message = f"The start {start} is not before the animation's end, at {clock.instant(end)}."
+        message = f"The start {start} is not before the animation's end, at {clock.text(end)}."
         raise InputError("bad_start", message)
     return opening
 

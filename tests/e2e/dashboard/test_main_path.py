@@ -49,8 +49,7 @@ def test_a_designed_study_in_unix_times_on_postgresql_and_redis(browser, shared_
     api = server.new_user()
     tab = Tab(browser, server.url).sign_in(api.token)
     tab.page.get_by_label("Choose a file").set_input_files(events)
-    tab.attach(classes)
-    raw = []
+    raw = unix_times_on(tab.attach(classes))
 
     form = tab.card("New fit")
     form.get_by_text("More settings").click()

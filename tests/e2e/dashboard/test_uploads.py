@@ -1,5 +1,7 @@
 """Uploading, correcting a reading, and attaching attributes."""
 
+from datetime import UTC, datetime, timedelta
+
 from playwright.sync_api import expect
 
 from tests.e2e.study import as_file, column
@@ -110,3 +112,16 @@ def test_the_form_says_what_rows_mean_and_the_events_follow(tab, user):
     form = tab.unfold("Correct the reading")
     tab.press("Remove", form).press("Read again").await_result()
     assert tab.figure("Events") == "16"
+
+
+def test_dates_show_in_the_zone_in_which_they_are_typed(tab, user):
+    """Clocks in Paris went back in this night, and a chart's axis must not."""
+    start = datetime(2021, 10, 30, 22, tzinfo=UTC)
+    rows = [["ab"[k % 2], "c", (start + timedelta(minutes=k)).isoformat()] for k in range(300)]
+    dataset = user.upload(as_file("night.csv", rows)["buffer"], time_zone="Europe/Paris")
+    tab.open(f"datasets/{dataset['id']}")
+    assert tab.cells("How the file was read")[0][2] == "31 Oct 2021, 00:00:00"
+    tab.card("New fit").get_by_label("From", exact=True).fill("2021-10-31 01:00")
+    assert tab.press("Fit the models").await_result().figure("Events") == "240"
+    edges = tab.traces("Activity through time")["Observed"]["x"]
+    assert edges[0].startswith("2021-10-31T01:00") and edges == sorted(set(edges))

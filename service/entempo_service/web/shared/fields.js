@@ -4,7 +4,7 @@
 import { named, select } from "./choices.js";
 import { fill, h } from "./dom.js";
 import { effectList } from "./effect-field.js";
-import { lines, modelName, sameModel } from "./format.js";
+import { column, lines, modelName, sameModel } from "./format.js";
 import { isInstant, isLength, isText } from "./parameters.js";
 import { pairList } from "./pair-list.js";
 import { conditions, periods } from "./row-fields.js";
@@ -87,21 +87,26 @@ function helpOnChosen(input, values, description = "") {
   return update();
 }
 
-/** Leaves out the layers that need a direction, if the events have none. */
-function applicable(names, { directed }) {
-  const layers = Object.values(session.catalog.layers).flat();
-  return names.filter(
-    (name) => directed || !layers.find((layer) => layer.name === name)?.needs_direction,
-  );
+const allLayers = () => Object.values(session.catalog.layers).flat();
+
+/** Leaves out the layers that need a direction, or replies, where the events have none. */
+function applicable(names, { directed, bipartite }) {
+  if (directed && !bipartite) return names;
+  const layers = bipartite ? session.catalog.layers.excitation : allLayers();
+  return names.filter((name) => !layers.find((layer) => layer.name === name)?.needs_direction);
 }
 
-function subset(all, { initial }, context) {
+/** The boxes start as the default stands. Where the server picks it, that is all layers. */
+function subset(all, { initial, fallback }, context) {
   const names = applicable(all, context);
+  const usual = fallback ?? (column(allLayers(), "name").includes(names[0]) ? names : []);
   const boxes = names.map((name) =>
-    h("input", { type: "checkbox", checked: initial?.includes(name) ?? true }),
+    h("input", { type: "checkbox", checked: (initial ?? usual).includes(name) }),
   );
   const read = () =>
-    boxes.every((box) => box.checked) ? undefined : names.filter((_, k) => boxes[k].checked);
+    names.every((name, k) => boxes[k].checked === usual.includes(name))
+      ? undefined
+      : names.filter((_, k) => boxes[k].checked);
   return {
     input: h(
       "div.checks",

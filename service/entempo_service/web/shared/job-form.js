@@ -27,6 +27,7 @@ export function fitContext({ job, first = job, summary, clock }, dataset) {
     ...(dataset && datasetContext(dataset)),
     clock,
     directed: summary.directed,
+    bipartite: summary.bipartite,
     models: summary.models,
     featured: summary.featured,
     withdrawn: job.withdrawn,

@@ -27,7 +27,7 @@ export function timeColumn(clock, key = "time", name = title(key)) {
     key,
     title: clock.perSecond ? `${name} (${clock.timeZone.name})` : name,
     numeric: false,
-    show: (time) => clock.precise(time),
+    show: (time) => h("span.unbroken", clock.precise(time)),
   };
 }
 
