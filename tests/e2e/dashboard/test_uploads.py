@@ -125,3 +125,14 @@ def test_dates_show_in_the_zone_in_which_they_are_typed(tab, user):
     assert tab.press("Fit the models").await_result().figure("Events") == "240"
     edges = tab.traces("Activity through time")["Observed"]["x"]
     assert edges[0].startswith("2021-10-31T01:00") and edges == sorted(set(edges))
+
+
+def test_two_mode_data_is_called_so_and_is_offered_no_replies(tab, user):
+    rows = [[k % 4, k % 3, k] for k in range(40)]
+    dataset = user.upload(as_file("posts.csv", rows)["buffer"], bipartite=True)
+    assert tab.open(f"datasets/{dataset['id']}").figure("Network") == "Two-mode"
+    form = tab.card("New fit")
+    form.get_by_text("More settings").click()
+    offered = form.get_by_role("group", name="Excitations").locator("label").all_inner_texts()
+    assert "none" in offered and "reply" not in offered
+    assert tab.press("Fit the models").await_result().figure("Network") == "Two-mode"

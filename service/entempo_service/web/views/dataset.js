@@ -39,7 +39,7 @@ async function ready(dataset) {
       Pairs: number(dataset.pairs),
       Span: clock.duration(dataset.span),
       Version: dataset.version > 1 && number(dataset.version),
-      Network: networkKind({ ...dataset.reading, ...dataset }),
+      Network: networkKind(dataset),
     }),
     notices(dataset.notices),
     runs.earlier,
