@@ -54,6 +54,9 @@ class Window:
         """Once it is there, and nothing loads or runs."""
         return self.driver.find_element(By.CSS_SELECTOR, f"{ENDED} {selector}")
 
+    def has(self, selector):
+        return self.run("return !!document.querySelector(arguments[0])", selector)
+
     def sign_in(self, url, token):
         self.driver.navigate(f"{url}/#token={token}")
         self.run(_RECORD_FAULTS)

@@ -9,6 +9,7 @@ from entempo_engine.example import example_events
 MARKUP = "<b>x</b>&lt;%{y}"
 IMAGE = '<img src="http://127.0.0.1:9/x">'
 FORMULA = "=1+1"
+INVITATION = ".invitation form button.primary"
 
 
 def as_file(name, rows):
@@ -64,7 +65,7 @@ class Study:
     def view(self, name):
         """Open a view, running its job with the default settings if need be, and give that job."""
         tab = self.tab.open(f"jobs/{self.fit['id']}/{name}")
-        if (start := tab.page.locator(".invitation form button.primary")).count():
+        if (start := tab.page.locator(INVITATION)).count():
             start.click()
             tab.settle().await_result()
         assert tab.page.locator(".problem").all_inner_texts() == []

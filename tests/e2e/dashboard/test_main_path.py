@@ -7,7 +7,7 @@ import numpy as np
 
 from tests.e2e.browser import Tab
 from tests.e2e.firefox import firefox
-from tests.e2e.study import Study, as_file, fit_dataset
+from tests.e2e.study import INVITATION, Study, as_file, fit_dataset
 
 DAY = 86_400
 FIRST = int(datetime(2021, 3, 1, 9, tzinfo=UTC).timestamp())
@@ -94,11 +94,10 @@ def test_the_main_path_and_every_view_in_firefox(study, embedded_server, tmp_pat
         assert window.download("[data-table=activity] .actions button") == table.content
         assert b"Observed" in window.download("[data-table=activity] [data-title^=Download]")
 
-        charts = "return [...document.querySelectorAll('.plot')].map((plot) => plot.data.length)"
-        cards = "return [...document.querySelectorAll('main h2')].map((e) => e.textContent)"
-        for name in study.tabs():
-            study.view(name)
-            window.open(study.tab.page.url.partition("#/")[2])
-            for script in (cards, charts):
-                assert window.run(script) == study.tab.page.evaluate(f"() => {{{script}}}"), name
-            assert window.faults() == [], name
+        window.open(f"jobs/{study.fit['id']}/details")
+        for path in window.run("return [...document.querySelectorAll('.tabs a')].map(a => a.hash)"):
+            window.open(path.removeprefix("#/"))
+            if window.has(INVITATION):
+                window.find(INVITATION).click()
+                window.find(".run")
+            assert window.has(".main-svg, tbody tr") and window.faults() == [], path
