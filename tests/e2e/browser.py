@@ -52,7 +52,9 @@ class Tab:
         self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE_MS)
         self.page.on("console", lambda line: line.type == "error" and self.faults.append(line.text))
-        self.page.on("pageerror", lambda error: self.faults.append(error.stack))
+        self.page.on(
+            "pageerror", lambda error: self.faults.append(f"{error.name}: {error}\n{error.stack}")
+        )
         self.page.on("request", self._note_other_hosts)
         self.page.on("dialog", self._answer)
 
@@ -82,6 +84,8 @@ class Tab:
 
     def sign_in(self, token):
         self.page.goto(f"{self.url}/#token={token}")
+        # A page whose modules do not load never settles.
+        assert not [fault for fault in self.faults if fault.startswith("SyntaxError")]
         return self.settle()
 
     def settle(self):
