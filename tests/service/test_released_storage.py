@@ -109,3 +109,21 @@ def test_a_stored_dataset_is_version_1_and_grows_with_its_fit(released, name):
     assert (grown["events"], grown["pairs"]) == (dataset["events"] + 7, dataset["pairs"])
     assert admin.latest(fit)["latest"]["dataset_version"] == 2
     assert digests(admin, fit) == record[name]["results"][fit["id"]]
+
+
+def test_stored_ties_show_on_the_page(released):
+    admin, _ = released
+    jobs = admin.json("GET", "/v1/jobs?kind=reconstruct")["rows"]
+    stored = [job for job in jobs if "calibration" not in job["params"]]
+    separated = [job for job in stored if admin.result(job)["summary"]["separated"]]
+    assert separated
+    with chromium() as browser:
+        tab = Tab(browser, str(admin.base_url).rstrip("/")).sign_in(admin.token)
+        for job in separated:
+            shown, row = (
+                tab.open(f"jobs/{job['id']}").cells("Most probable ties")[0],
+                admin.rows(job, "ties")[0],
+            )
+            assert shown[:2] == [row["source"], row["target"]]
+            assert not re.search("undefined|NaN", tab.page.locator("main").inner_text())
+        assert tab.faults == []
