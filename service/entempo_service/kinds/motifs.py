@@ -33,6 +33,7 @@ from entempo_service.kinds.common import (
 from entempo_service.kinds.replicated import (
     backtest_seconds,
     check_model,
+    choice_seconds,
     fit_summary,
     simulated_test_events,
     threads_for,
@@ -119,6 +120,7 @@ class MotifsKind(EnsembleKind[MotifsParams]):
             forecasts = len({model, model.unexcited, model.null} | others) if test else 0
             each = (1 + forecasts) * _SECONDS_FOR_RUN
             each += (train + forecasts * test) * _SECONDS_FOR_MODEL_EVENT
+            each += choice_seconds(model, train + test, train if test else 0)
             layers = 1 + len({row["time"] for row in fit["models"]} | {model.null.time})
             gaps = layers * min(params.replicates, GAP_REPLICATES) * train * _SECONDS_FOR_GAP
             gaps += backtest_seconds(model, train) if test else 0.0

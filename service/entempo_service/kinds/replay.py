@@ -16,6 +16,7 @@ from entempo_service.kinds.base import (
 from entempo_service.kinds.common import LENGTH_HELP, Count, Instant, Length
 from entempo_service.kinds.replicated import (
     ReplicatedParams,
+    choice_seconds,
     fit_summary,
     simulated_test_events,
     with_model_and_seed,
@@ -61,8 +62,11 @@ class ReplayKind(Kind[ReplayParams]):
         fit = fit_summary(facts)
         events = fit["events"] + 2 * (fit["train_events"] + simulated_test_events(fit))
         nodes = min(params.top_nodes, fit["nodes"])
+        seconds = _SECONDS_FOR_NODE_PAIR * nodes**2 + _SECONDS_FOR_EVENT * events
         return Cost(
-            LEAST_SECONDS + _SECONDS_FOR_NODE_PAIR * nodes**2 + _SECONDS_FOR_EVENT * events,
+            LEAST_SECONDS
+            + seconds
+            + choice_seconds(params.spec, fit["events"], fit["train_events"]),
             LEAST_BYTES + _BYTES_FOR_EVENT * events,
             min(max(3 * params.max_events, _RASTER_ROWS_FOR_NODE * nodes), 4 * events),
         )

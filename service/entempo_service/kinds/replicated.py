@@ -16,6 +16,7 @@ from entempo_service.kinds.common import ModelParams, Seed, draw_seed
 
 _SECONDS_FOR_VOLUME, _SECONDS_FOR_COUNTED_EVENT = 0.05, 1e-7
 _SECONDS_FOR_REFIT, _SECONDS_FOR_REFITTED_EVENT = 0.03, 1e-6
+_SECONDS_TO_CHOOSE, _SECONDS_TO_RECALL = 4.5e-7, 2e-7
 _EVENTS_AT_ONCE = 2 * 10**7
 _USUAL_MOST_THREADS = min(os.cpu_count() or 1, 8)
 
@@ -59,6 +60,12 @@ def check_model(model: ModelParams, facts: Facts) -> None:
             "unknown_model",
             f"The fit has no model {model.to_engine()}. Choose a row of its `models` table.",
         )
+
+
+def choice_seconds(model: ModelSpec | None, drawn: float, past: float) -> float:
+    """What motif excitation adds to a draw: it chooses pairs in turn, and goes over the past."""
+    chooses = model is not None and model.excitation == "motifs"
+    return chooses * (_SECONDS_TO_CHOOSE * drawn + _SECONDS_TO_RECALL * past)
 
 
 def backtest_seconds(model: ModelSpec | None, events: int) -> float:

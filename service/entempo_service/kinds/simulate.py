@@ -25,6 +25,7 @@ from entempo_service.kinds.common import LENGTH_HELP, Count, Length
 from entempo_service.kinds.replicated import (
     ReplicatedParams,
     backtest_seconds,
+    choice_seconds,
     fit_summary,
     simulated_test_events,
     threads_for,
@@ -58,10 +59,9 @@ class SimulateParams(ReplicatedParams):
 # CPU seconds and bytes, measured by benchmarks/bench_jobs.py.
 _SECONDS_FOR_REPLICATE = 3e-4
 _SECONDS_FOR_EVENT = 7e-7
-_SECONDS_FOR_PAST_EVENT = 5e-8
 _BYTES_FOR_REPLICATE = 700
 _BYTES_FOR_EVENT = 70
-_BYTES_FOR_FITTED_EVENT = 80
+_BYTES_FOR_FITTED_EVENT = 100
 
 
 class SimulateKind(EnsembleKind[SimulateParams]):
@@ -86,8 +86,7 @@ class SimulateKind(EnsembleKind[SimulateParams]):
         if start and params.horizon is None:
             events = simulated_test_events(fit)
         seconds = _SECONDS_FOR_REPLICATE + _SECONDS_FOR_EVENT * events
-        if start and params.model and params.model.excitation == "motifs":
-            seconds += _SECONDS_FOR_PAST_EVENT * fit["train_events"]  # slow decays forget nothing
+        seconds += choice_seconds(params.spec, events, fit["train_events"] if start else 0)
         memory = params.replicates * (_BYTES_FOR_REPLICATE + _BYTES_FOR_EVENT * events)
         memory += LEAST_BYTES + _BYTES_FOR_FITTED_EVENT * fit["events"]
         seconds = LEAST_SECONDS + params.replicates * seconds
