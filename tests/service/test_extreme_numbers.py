@@ -50,5 +50,5 @@ def test_no_number_gives_a_fault_or_a_page_of_digits(inputs, kind):
         else:
             error = response.json() | {"message": response.json()["detail"]}
         assert error["code"] not in ("internal_error", "memory_limit", "worker_lost"), params
-        own_words = error["message"].replace(str(10**400), "")  # it may quote what was sent
+        own_words = re.sub("10{25,}", "", error["message"])  # it may quote what was sent
         assert not re.search(r"[\d,]{30}|\b(inf|nan)\b", own_words), params
