@@ -50,6 +50,7 @@ def _compare(server: LiveServer, name: str, log: pa.Table) -> Iterator[Row]:
     detail = f"median {append} against {upload}; {each:.1f} bytes stored for each new event"
     work = f"Append {ADDED:,} events to {EVENTS:,} ({name})"
     yield Row(work, append.wall / upload.wall, "of the upload's wall time", 0.2, detail=detail)
+    yield Row(work, append.cpu / upload.cpu, "of the upload's CPU time")
     user.delete(path)
 
 

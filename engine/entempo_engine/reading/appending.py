@@ -4,6 +4,7 @@ An event counts as often as the piece that has it most often.
 """
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Any
@@ -111,15 +112,13 @@ def addition(logs: Sequence[Log], piece: Log, report: Mapping[str, Any]) -> Addi
             "be both a source and a target. Upload the whole log as a new dataset, and say with "
             "bipartite=true or false what it is.",
         )
-    outline = events_of(joined([rows(log, _extremes(log)) for log in every]), report)
-    return Addition(
-        _compact(added),
-        set(piece.labels[sends | receives]),
-        _new_pairs(added, logs, directed),
-        {"start": outline.clock.instant(0.0), "end": outline.clock.instant(outline.span)},
-        outline.span,
-        tuple(gap_notices(replace(outline, time=_offsets(every, outline)))),
-    )
+    outline = events_of(joined([_compact(rows(log, _extremes(log))) for log in every]), report)
+    with ThreadPoolExecutor(1) as beside:
+        new_pairs = beside.submit(_new_pairs, added, logs, directed)
+        gaps = tuple(gap_notices(replace(outline, time=_offsets(every, outline))))
+    bounds = {"start": outline.clock.instant(0.0), "end": outline.clock.instant(outline.span)}
+    nodes = set(piece.labels[sends | receives])
+    return Addition(_compact(added), nodes, new_pairs.result(), bounds, outline.span, gaps)
 
 
 def _columns(log: Log) -> tuple[Ids, Ids, Counts, Counts]:
@@ -172,11 +171,13 @@ def _extremes(log: Log) -> list[int]:
 def _offsets(logs: Sequence[Log], outline: Events) -> Floats:
     """All the times in order, to about the last bit."""
     origin = recovered(outline)
-    time = np.concatenate(
-        [(log.whole - origin.whole[0]).view(np.uint64) for log in logs], dtype=np.float64
-    )
-    if any(log.fraction.any() for log in logs):
-        time += (np.concatenate([log.fraction for log in logs]) - origin.fraction[0]) / ONE
+    time, start = np.empty(sum(map(size, logs))), 0
+    for log in logs:
+        own, start = time[start : start + size(log)], start + size(log)
+        # Without a sign, since a span may pass 2^63.
+        np.subtract(log.whole.view(np.uint64), origin.whole[:1].view(np.uint64), out=own)
+        if origin.fraction[0] or log.fraction.any():
+            own += (log.fraction - origin.fraction[0]) / ONE
     time.sort(kind="stable")  # which takes linear time where most are in order already
     return time
 

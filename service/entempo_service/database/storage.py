@@ -4,11 +4,14 @@ A blob has named parts. Each is cut into chunks of bytes or, for a table, of row
 stream format, and every chunk is compressed with Zstandard.
 """
 
+import io
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -140,7 +143,14 @@ def read_pieces(database: Database, blob_id: str, part: str) -> Iterator[bytes]:
 
 
 def read(database: Database, blob_id: str, part: str) -> bytes:
-    return b"".join(read_pieces(database, blob_id, part))
+    """A whole part. Two threads unpack a large one."""
+    starts, fetch = _starts(database, blob_id, part), partial(_chunk, database, blob_id, part)
+    if len(starts) == 1:
+        return fetch(starts[0])
+    whole = io.BytesIO()
+    with ThreadPoolExecutor(2) as pool:
+        whole.writelines(pool.map(fetch, starts))
+    return whole.getvalue()
 
 
 def has_part(database: Database, blob_id: str, part: str) -> bool:

@@ -54,7 +54,8 @@ def bind(connection: sa.Connection, lease: str, columns: Mapping[str, Any]) -> N
     """Give a claimed rerun the version and parameters that it will use."""
     rerun = leased(connection, lease)
     connection.execute(jobs.update().filter_by(id=rerun.id).values(columns))
-    follow(connection, rerun.rerun_of, columns["dataset_version"])
+    repeated = jobs.update().filter_by(id=rerun.rerun_of)
+    connection.execute(repeated.values(followed_version=columns["dataset_version"]))
 
 
 def prune(connection: sa.Connection, job_id: str) -> None:
