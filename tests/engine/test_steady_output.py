@@ -97,3 +97,11 @@ def test_earlier_numbers_change_names_and_nothing_else():
     )
     assert second.to_pandas("nodes").equals(nodes.assign(block=wanted))
     assert second.tables["models"].equals(first.tables["models"])
+
+
+@pytest.mark.parametrize(("days", "step"), [(3, "1h"), (60, "D")])
+def test_edges_follow_the_zone_through_a_clock_change(days, step):
+    start = pd.Timestamp("2024-10-25T15:10", tz="Europe/Paris")
+    clock = Clock(str(int(start.timestamp())), "seconds", True, zone="Europe/Paris")
+    found = start + pd.to_timedelta(calendar_edges(clock, days * 86_400, 100), "s")
+    assert list(found) == list(pd.date_range(start.floor(step), found[-1], freq=step))

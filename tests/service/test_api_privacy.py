@@ -40,6 +40,7 @@ class Belongings:
         path = re.sub(
             r"(\w+)/<id>", lambda m: f"{m[1]}/{ABSENT if absent else ids_of[m[1]]['id']}", rule
         )
+        path = path.replace("<append>", self.dataset["appended"]["id"])
         names = {
             "attributes": SECRET,
             "pair-attributes": SECRET,
@@ -81,6 +82,7 @@ def private(server):
     owner = server.new_user()
     rows = (f"{line} {SECRET}\n" for line in event_file().decode().splitlines())
     dataset = owner.upload(f"source target time text\n{''.join(rows)}".encode(), name=SECRET)
+    dataset = owner.append(dataset, "source target time text\n")
     classes = f"node,{SECRET}\nn0,a\nn1,b\n"
     owner.json("POST", f"/v1/datasets/{dataset['id']}/attributes?wait=60", content=classes)
     seats = f"source,target,{SECRET}\nn0,n1,1\n"
@@ -95,7 +97,7 @@ def send(caller, method, path):
     """With a body that the route accepts, so that only access decides."""
     if method in ("GET", "HEAD"):
         return caller.request(method, path)
-    if path.endswith(("datasets", "attributes")):
+    if path.endswith(("datasets", "attributes", "events")):
         return caller.request(method, path, content=event_file())
     return caller.request(method, path, json={"name": "changed"})
 
