@@ -6,7 +6,6 @@ A pair's *closeness* is G_ab, and its *proximity* is G_ab with its own entry of 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -20,7 +19,7 @@ from entempo_engine.progress import Progress
 
 MOST_SOLVED = 1.5e8  # (nodes + pairs) x 2 x the nodes of the largest component
 # A walk is followed until it has fallen to 1 / reach of its first step. Fewer edges reach further.
-_LEAST_REACH, _MOST_REACH, _REACH_IN_ALL, _REACH_OF_NODE = 256, 16_384, 3e8, 4e6
+_LEAST_REACH, _MOST_REACH, _REACH_IN_ALL, _REACH_OF_NODE = 64, 16_384, 3e8, 4e6
 _LANES = 32  # columns solved for at once
 _PAIRS_AT_ONCE = 200_000
 
@@ -33,9 +32,12 @@ class Graph:
     def __init__(self, histories: Histories) -> None:
         pairs, self.histories = histories.pairs, histories
         shape = (pairs.n_nodes, pairs.n_nodes)
-        upper = csr_matrix((pairs.count.astype(float), (pairs.source, pairs.target)), shape)
+        upper = csr_matrix((pairs.count.astype(np.int32), (pairs.source, pairs.target)), shape)
         counts = upper + upper.T
-        self.starts, self.partner = counts.indptr.astype(np.int64), counts.indices.astype(np.int32)
+        self.starts, self.partner = (
+            counts.indptr.astype(np.int64),
+            counts.indices.astype(np.int32, copy=False),
+        )
         self.count, self.degree = counts.data, np.diff(self.starts)
         self.strength = np.maximum(histories.events.strength, 1).astype(float)
         self.component = connected_components(upper, directed=False)[1].astype(np.int32)
@@ -54,7 +56,8 @@ class Proximity(ABC):
         """The proximity and the closeness of each pair."""
         joined = self.graph.component[lower] == self.graph.component[higher]
         values = np.zeros((2, len(lower)))
-        values[:, joined] = self._of_joined(lower[joined], higher[joined], progress)
+        if joined.any():
+            values[:, joined] = self._of_joined(lower[joined], higher[joined], progress)
         return values[0], values[1]
 
     def closest_silent(self, size: int, progress: Progress) -> Counts:
@@ -138,12 +141,11 @@ class Solved(Proximity):
 class Walked(Proximity):
     """In time that follows the pairs: the likelier walks one by one, and the rest as their mean."""
 
-    @cached_property
     def _walks(self) -> tuple[tuple, tuple]:
-        """The kernels' graph, and room for one node's walks."""
+        """The kernels' graph, and room for one node's walks. Too large to be worth keeping."""
         graph = self.graph
         row = np.repeat(np.arange(len(graph.degree), dtype=np.int64), graph.degree)
-        falling = np.argsort((row << 32) - graph.count.astype(np.int64), kind="stable")
+        falling = np.argsort((row << 32) - graph.count, kind="stable")
         count = graph.count[falling]
         step = count / (2 * graph.strength[row])
         strongest = np.append(step, 0.0)[graph.starts[:-1]]
@@ -162,18 +164,19 @@ class Walked(Proximity):
         origin, goal = np.where(turned, higher, lower), np.where(turned, lower, higher)
         volume = np.bincount(graph.component, graph.strength)[graph.component]
         order, values = group_by(origin, len(volume))[0], np.empty((2, len(origin)))
+        walks = self._walks()
         for start in range(0, len(order), _PAIRS_AT_ONCE):
             progress.check()
             rows = order[start : start + _PAIRS_AT_ONCE]
-            sums = sum_walks(origin[rows], goal[rows], *self._walks, graph.strength, volume)
+            sums = sum_walks(origin[rows], goal[rows], *walks, graph.strength, volume)
             values[:, rows] = sums
         return values[0], values[1]
 
     def _closer_than(self, least: Callable[[], float], progress: Progress) -> Iterator[Found]:
-        strength, node = self.graph.strength, 0
+        strength, walks, node = self.graph.strength, self._walks(), 0
         most = len(strength) + _PAIRS_AT_ONCE
         found = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most)
         while node < len(strength):
             progress.check()
-            node, size = near_strangers(node, least(), *self._walks, strength, found)
+            node, size = near_strangers(node, least(), *walks, strength, found)
             yield found[0][:size], found[1][:size], found[2][:size]

@@ -42,7 +42,7 @@ def pair_axes(fit: LatentFit, progress: Progress) -> tuple[Floats, Floats]:
     return filtered_integrals(
         fit.prior_log_odds(fit.prior.met),
         fit.histories.pairs.starts,
-        np.log(tied / untied),
+        np.log(np.divide(tied, untied, out=tied), out=tied),
         (untied_gap, tied_gap),
         (untied_tail, tied_tail),
     )
