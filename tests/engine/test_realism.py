@@ -90,7 +90,7 @@ def test_transitivity_of_a_dense_network_is_estimated_closely(monkeypatch):
 def test_the_quiet_hours_are_those_of_the_data():
     rng = np.random.default_rng(0)
     hours = np.append(rng.uniform(6, 22, 1960), rng.uniform(22, 30, 40))
-    time = np.rint(3600 * (24 * rng.integers(10, size=2000) + hours))
+    time = np.rint(3600 * (24 * rng.integers(10, size=2000) + hours)).astype("datetime64[s]")
     events = Events.from_arrays(rng.integers(9, size=2000), rng.integers(9, 19, 2000), time)
     assert measured(events)["quiet_hours_share"] == 0.02
     realism = Realism.of(events, 0.0, events.span)
