@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from entempo_engine.events import Events
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
-from entempo_engine.numerics.grouping import group_by
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.unusual.grid import LEAST_PAST, Grid
 
@@ -44,11 +43,9 @@ class Cells(NamedTuple):
 
 def cells_of(events: Events, grid: Grid) -> tuple[Cells, int]:
     """And the number of all cells, listed or not."""
-    ends = np.column_stack([events.source, events.target]).ravel()
-    order, starts = group_by(ends, events.n_nodes)
-    period_of = np.repeat(np.arange(len(grid), dtype=np.int32), grid.counts)
-    columns = period_of[order >> 1], ends[order ^ 1], (order & 1) == 0
-    active = _measure(starts, *columns, min(len(ends), events.n_nodes * len(grid)))
+    starts = np.append(0, np.cumsum(events.strength))
+    by_node = _by_node(events.source, events.target, grid.first, starts)
+    active = _measure(starts, by_node, min(len(by_node), events.n_nodes * len(grid)))
 
     fading = 0.5 ** (1 / max(_HALF_LIFE * len(grid), _LEAST_HALF_LIFE))
     totals = grid.counts.astype(float)
@@ -59,34 +56,42 @@ def cells_of(events: Events, grid: Grid) -> tuple[Cells, int]:
 
 
 @kernel
-def _measure(
-    starts: Counts,
-    period_of: Ids,
-    partner: Ids,
-    sends: NDArray[np.bool_],
-    most: int,
-) -> tuple[Counts, Ids, NDArray[np.int32]]:
-    """From each node's events in time order: where its active periods start, those, and measures.
+def _by_node(source: Ids, target: Ids, first: Counts, starts: Counts) -> Ids:
+    """Each node's events in time order, as their period and 2 x partner + whether it sends."""
+    rows, free = np.empty((2 * len(source), 2), np.int32), starts.copy()
+    for b in range(len(first) - 1):
+        for k in range(first[b], first[b + 1]):
+            i, j = source[k], target[k]
+            rows[free[i], 0], rows[free[i], 1] = b, 2 * j + 1
+            rows[free[j], 0], rows[free[j], 1] = b, 2 * i
+            free[i] += 1
+            free[j] += 1
+    return rows
+
+
+@kernel
+def _measure(starts: Counts, by_node: Ids, most: int) -> tuple[Counts, Ids, NDArray[np.int32]]:
+    """Where each node's active periods start, those periods, and their measures.
 
     One-sided are the events with a partner beyond those that went the other way.
     """
     n_nodes = len(starts) - 1
     offsets, periods = np.zeros(n_nodes + 1, np.int64), np.empty(most, np.int32)
     measures = np.zeros((most, N_MEASURES), np.int32)
-    balance, met_in = np.zeros(n_nodes, np.int32), np.full(n_nodes, -1, np.int64)
+    balance, met_in = np.zeros(n_nodes, np.int32), np.full(n_nodes, -1, np.int32)
     cell = -1
     for node in range(n_nodes):
         for k in range(starts[node], starts[node + 1]):
-            if k == starts[node] or period_of[k] != period_of[k - 1]:
+            if k == starts[node] or by_node[k, 0] != by_node[k - 1, 0]:
                 cell += 1
-                periods[cell] = period_of[k]
-            other = partner[k]
+                periods[cell] = by_node[k, 0]
+            other, sends = divmod(by_node[k, 1], 2)
             if met_in[other] != cell:
                 met_in[other], balance[other] = cell, 0
                 measures[cell, PARTNERS] += 1
             measures[cell, EVENTS] += 1
             before = abs(balance[other])
-            balance[other] += 1 if sends[k] else -1
+            balance[other] += 1 if sends else -1
             measures[cell, ONE_SIDED] += abs(balance[other]) - before
         offsets[node + 1] = cell + 1
     return offsets, periods, measures

@@ -1,6 +1,5 @@
 """Each node's periods against its usual share of everyone's events."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from entempo_engine.events import Events
 from entempo_engine.mark_layers.ranking import largest
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
+from entempo_engine.numerics.jit import kernel
 from entempo_engine.progress import Progress
 from entempo_engine.unusual.cells import EVENTS, ONE_SIDED, PARTNERS, Cells, cells_of
 from entempo_engine.unusual.grid import Grid
@@ -18,6 +18,8 @@ MOST_LISTED = 1000
 _MORE, _FEWER = 1, -1
 _PRIOR_CELLS = 50.0  # bursts are so uneven that a node's own scatter needs many cells to show
 _ALIKE = 3.0  # cells are compared with those whose expectation is theirs to this factor
+_N_SIZES = 20
+_OBSERVED, _EXCESSES, _OVER, _OVER_SQUARED, _UNDER, _N_SUMS = range(6)
 _WORKED_OUT = 5 * MOST_LISTED  # cells of each test, picked by a rough score
 
 
@@ -83,56 +85,86 @@ def _totals(cells: Cells, grid: Grid, usual: Floats) -> dict[int, Floats]:
     return {_FEWER: least, _MORE: np.fmax(counts, usual)}
 
 
-def _surprises(cells: Cells, measure: int, side: int, totals: Floats) -> tuple[Counts, Floats]:
+def _surprises(cells: Cells, measure: int, side: int, totals: Floats) -> tuple[Ids, Floats]:
     """The most surprising of the cells on one side of their expectation."""
-    observed, expected = cells.observed[measure], cells.share[measure] * totals[cells.period]
-    inflation = 1 + 1 / cells.age  # an expectation has an error of its own
-    rows = np.flatnonzero(side * (observed - expected) > 1)
-    scatter, evidence = _scatter(
-        cells, rows, (observed - expected) / np.sqrt(inflation), observed, expected
-    )
-    if side == _FEWER:  # an expectation that rests on one burst is no promise of more
-        scatter = np.maximum(scatter, cells.lumps[rows])
-    observed, expected, scatter = observed[rows], expected[rows], scatter * inflation[rows]
+    rows, expected, scatter, evidence = _departures(cells, measure, side, totals)
+    observed = cells.observed[measure, rows].astype(float)
     best = largest((np.sqrt(observed) - np.sqrt(expected)) ** 2 / scatter, _WORKED_OUT)
     return rows[best], surprise(observed[best], expected[best], scatter[best], evidence[best])
 
 
-def _scatter(
-    cells: Cells, rows: Counts, errors: Floats, observed: Ids, expected: Floats
-) -> tuple[Floats, Floats]:
-    """For some of the cells: variance over mean, and its degrees of freedom.
+@kernel
+def _departures(
+    cells: Cells, measure: int, side: int, totals: Floats
+) -> tuple[Ids, Floats, Floats, Floats]:
+    """Cells that are off by over 1: expectation, variance over mean, and its degrees of freedom.
 
-    It is the node's own, drawn towards that of all nodes. A cell's period and the two beside it
-    are left out, or a burst would hide behind its other half or its partner's. Shortfalls count
-    for no more than excesses, as a burst leaves many in its wake.
+    The variance is the node's own, drawn towards that of all cells with a like expectation. A
+    cell's period and the two beside it are left out, or a burst would hide behind its other half
+    or its partner's.
     """
-    node, period = cells.node[rows], cells.period[rows]
-    beside = [np.clip(rows + step, 0, len(errors) - 1) for step in (-1, 1)]
-    touch = [(cells.node[at] == node) & (np.abs(cells.period[at] - period) == 1) for at in beside]
+    n_cells, found = len(cells.node), 0
+    alike, all_alike = np.zeros((_N_SIZES, len(totals) + 2, _N_SUMS)), np.zeros((_N_SIZES, _N_SUMS))
+    for c in range(n_cells):
+        size = _size(cells.share[measure, c] * totals[cells.period[c]])
+        _add(alike[size, cells.period[c] + 1], 1.0, cells, measure, totals, c)
+        _add(all_alike[size], 1.0, cells, measure, totals, c)
+    rows, out = np.empty(n_cells, np.int32), np.empty((3, n_cells))
+    of_node, own, pool = np.zeros(_N_SUMS), np.zeros(_N_SUMS), np.zeros(_N_SUMS)
+    stop = 0
+    for c in range(n_cells):
+        if c == stop:
+            of_node.fill(0.0)
+            while stop < n_cells and cells.node[stop] == cells.node[c]:
+                _add(of_node, 1.0, cells, measure, totals, stop)
+                stop += 1
+        b = cells.period[c]
+        expected = cells.share[measure, c] * totals[b]
+        if side * (cells.observed[measure, c] - expected) <= 1:
+            continue
+        size = _size(expected)
+        for k in range(_N_SUMS):
+            near = alike[size, b, k] + alike[size, b + 1, k] + alike[size, b + 2, k]
+            own[k], pool[k] = of_node[k], max(all_alike[size, k] - near, 1e-9)
+        for beside in range(max(c - 1, 0), min(c + 2, stop)):
+            if cells.node[beside] == cells.node[c] and abs(cells.period[beside] - b) <= 1:
+                _add(own, -1.0, cells, measure, totals, beside)
+        trust = own[_EXCESSES] / (own[_EXCESSES] + _PRIOR_CELLS)
+        scatter = max(trust * _scatter(own) + (1 - trust) * _scatter(pool), 1.0)
+        if side == _FEWER:  # an expectation that rests on one burst is no promise of more
+            scatter = max(scatter, cells.lumps[c])
+        rows[found], out[0, found], out[1, found] = c, expected, scatter * _inflation(cells, c)
+        out[2, found] = 1 + 3 * pool[_OVER] ** 2 / pool[_OVER_SQUARED]  # Satterthwaite's
+        found += 1
+    return rows[:found], out[0, :found], out[1, :found], out[2, :found]
 
-    size = (np.log1p(expected) / np.log(_ALIKE)).astype(np.int32)
-    n_sizes, width = size.max(initial=0) + 1, cells.period.max(initial=0) + 2
-    slot = size * width + cells.period
 
-    def of_node(values: np.ndarray) -> Floats:
-        near = values[rows] + values[beside[0]] * touch[0] + values[beside[1]] * touch[1]
-        return np.maximum(np.bincount(cells.node, values)[node] - near, 1e-9)
+@kernel(lean=True)
+def _size(expected: float) -> int:
+    size, bound = 0, _ALIKE
+    while 1 + expected >= bound:
+        size, bound = size + 1, bound * _ALIKE
+    return min(size, _N_SIZES - 1)
 
-    def of_all(values: np.ndarray) -> Floats:
-        sums = np.bincount(slot, values, n_sizes * width).reshape(n_sizes, width)
-        near = sums + np.roll(sums, 1, axis=1) + np.roll(sums, -1, axis=1)
-        return np.maximum(sums.sum(axis=1, keepdims=True) - near, 1e-9).ravel()
 
-    over, under = np.maximum(errors, 0) ** 2, np.minimum(errors, 0) ** 2
+@kernel(lean=True)
+def _inflation(cells: Cells, c: int) -> float:
+    """An expectation has an error of its own."""
+    return 1 + 1 / cells.age[c]
 
-    def ratio(total: Callable[[np.ndarray], Floats]) -> Floats:
-        excess = total(over)
-        return (excess + np.minimum(total(under), excess)) / total(observed)
 
-    others = of_node(np.heaviside(errors, 0))
-    scatter = (others * ratio(of_node) + _PRIOR_CELLS * ratio(of_all)[slot[rows]]) / (
-        others + _PRIOR_CELLS
-    )
-    evidence = 1 + 3 * of_all(over) ** 2 / of_all(over**2)  # Satterthwaite's
-    return np.maximum(scatter, 1.0), evidence[slot[rows]]
+@kernel(lean=True)
+def _add(sums: Floats, sign: float, cells: Cells, measure: int, totals: Floats, c: int) -> None:
+    error = cells.observed[measure, c] - cells.share[measure, c] * totals[cells.period[c]]
+    square, excess = error**2 / _inflation(cells, c), sign * (error > 0)
+    sums[_OBSERVED] += sign * cells.observed[measure, c]
+    sums[_EXCESSES] += excess
+    sums[_OVER] += excess * square
+    sums[_OVER_SQUARED] += excess * square**2
+    sums[_UNDER] += (sign - excess) * square
+
+
+@kernel(lean=True)
+def _scatter(sums: Floats) -> float:
+    """Shortfalls count for no more than excesses, as a burst leaves many in its wake."""
+    return (sums[_OVER] + min(sums[_UNDER], sums[_OVER])) / max(sums[_OBSERVED], 1e-9)

@@ -29,8 +29,8 @@ class UnusualParams(Params):
 
 
 # CPU seconds and bytes, measured by benchmarks/bench_predict.py.
-_SECONDS_FOR = {"period": 7e-4, "event": 1e-7, "node": 4e-7, "cell": 6e-7}
-_BYTES_FOR = {"period": 2e4, "event": 50, "node": 100, "cell": 100}
+_SECONDS_FOR = {"period": 7e-4, "event": 1e-7, "node": 4e-7, "cell": 2.5e-7}
+_BYTES_FOR = {"period": 2e4, "event": 40, "node": 100, "cell": 80}
 
 
 class UnusualKind(Kind[UnusualParams]):
