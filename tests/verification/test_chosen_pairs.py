@@ -110,6 +110,14 @@ def test_model_times_keep_the_count_and_the_nights_of_a_log_that_swells_and_fade
     assert stats.kstest(steps, stats.gamma(10).cdf).pvalue > 0.001
 
 
+@pytest.mark.parametrize("count", [60, 300])
+def test_model_times_keep_the_count_of_a_short_log_that_ends_in_a_surge(count):
+    time = np.log(np.random.default_rng(0).random(count)) ** 3
+    window = Window.of(en.Events.from_arrays([0] * count, [1] * count, time), fraction=1)
+    simulator = Simulator.training(motif_model(window), window, "model")
+    assert np.mean([len(simulator.draw(0, r)) for r in range(20)]) == pytest.approx(count, rel=0.3)
+
+
 def test_a_forecast_owes_children_to_the_past():
     window = Window.of(planted([[0.3], [0.4], [0], [0], [0], [0]], [0.2], 0, 500))
     model, horizon = motif_model(window), 0.05

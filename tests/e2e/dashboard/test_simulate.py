@@ -24,3 +24,4 @@ def test_the_surrogate_is_set_beside_the_data(study):
         "Distinct pairs",
         f"{rows[1]['observed']:,.0f}",
     ]
+    assert all(re.fullmatch(r"like the data|.*(higher|lower)", row[-1]) for row in cells)

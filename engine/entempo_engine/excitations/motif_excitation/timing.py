@@ -14,7 +14,7 @@ from entempo_engine.progress import Progress
 _SLOWEST = 8.0  # beta times the length of a piece
 _LATER_POWER = 0.7  # bursts exaggerate a profile, so a flatter one predicts better
 _MOST_PIECES = 16
-_EVENTS_FOR_PIECE = 200
+_EVENTS_FOR_PIECE = 15
 _NEIGHBOURS = 32  # frequencies, among which a cycle must stand out
 _MOST_CYCLES = 4096
 _CLEAR_PEAK = 25.0  # times their median power

@@ -21,11 +21,13 @@ function statisticNames({ summary, clock }) {
   };
 }
 
+/** One replicate gives no interval, and so a difference without a verdict. */
 function verdict(reproduced, { observed, mean }) {
-  if (reproduced === null) return MISSING;
+  if (observed === null) return MISSING;
   if (reproduced) return badge("like the data", "good");
   const excess = observed > 0 && mean > 0 && number(100 * Math.abs(mean / observed - 1), 2);
-  return badge(`${excess ? `${excess}% ` : ""}${mean > observed ? "higher" : "lower"}`, "busy");
+  const difference = `${excess ? `${excess}% ` : ""}${mean > observed ? "higher" : "lower"}`;
+  return reproduced === null ? difference : badge(difference, "busy");
 }
 
 /** The summary must have `directed` and `Realism.summary()`. Older results get no card. */
