@@ -187,7 +187,7 @@ def test_sharing_lets_others_read_but_not_change(server, routes, private, with_l
     before = private.stored(server)
     for method, rule in routes:
         if rule.startswith(("/v1/datasets/", "/v1/jobs/")):
-            may = method in ("GET", "HEAD") and not rule.endswith("/file")
+            may = method in ("GET", "HEAD") and not rule.endswith(("/file", "<append>"))
             assert send(friend, method, private.path(rule)).status_code == (200 if may else 403), (
                 rule
             )
