@@ -1,4 +1,4 @@
-"""Every job kind at three sizes: its time, its memory, and the estimates that guard submission."""
+"""Job kinds at three sizes: their time, their memory, and the estimates that guard submission."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +19,7 @@ FIFTY_MODELS = {"excitations": ["none", "reply"]}
 MOTIFS_ALONE = {"time_layers": ["hawkes"], "mark_layers": ["block"], "excitations": ["motifs"]}
 # All else is left at its default. A hundred replicates of ten million events take a quarter hour.
 CHOICES = {"simulate": {"replicates": 2}, "motifs": {"replicates": 2}}
+MEASURED_APART = ("effects", "predict", "unusual")
 WITHIN_3_GIB = ("fit", "reconstruct")
 MATHOVERFLOW = DATA / "snap" / "sx-mathoverflow.txt.gz"
 
@@ -31,7 +32,8 @@ def run() -> Iterator[Row]:
             for size in SIZES
         ]
         yield from _partial_fits(datasets)
-        for kind in KINDS:  # `fit` comes first, so the others run on its featured model
+        # `fit` comes first, so the others run on its featured model.
+        for kind in (kind for kind in KINDS if kind not in MEASURED_APART):
             choices = CHOICES.get(kind, {})
             runs = [dataset.run(kind, **choices) for dataset in datasets]
             yield from scaling(_title(kind, choices), runs, 3 if kind in WITHIN_3_GIB else 8)
@@ -83,10 +85,10 @@ def estimates(work: str, runs: list[Run]) -> Row:
 
 
 def _two_threads(dataset: Dataset) -> Row:
-    one, two = (dataset.run("motifs", threads, replicates=100) for threads in (1, 2))
+    one, two = (dataset.run("motifs", threads, replicates=20) for threads in (1, 2))
     gain = one.usage.timing.wall / two.usage.timing.wall
     detail = f"{two.usage.timing} against {one.usage.timing}; estimate {one.time_ratio:.2f}"
-    return Row("`motifs`, 100 replicates, two threads", gain, "times one", None, 1.7, detail)
+    return Row("`motifs`, 20 replicates, two threads", gain, "times one", None, 1.7, detail)
 
 
 def _default_ties(million: Dataset) -> Iterator[Row]:

@@ -169,7 +169,7 @@ def test_an_ensemble_spreads_over_workers_and_gives_the_same_tables(lone_api, hi
 def shared_by_an_earlier_release(database, like):
     """The same job again, with shares that are done but that this release cannot read."""
     old = job_row(database, like["id"])
-    inputs = {"dataset_id": old.dataset_id, "fit_id": old.fit_id}
+    inputs = {"dataset_id": old.dataset_id, "fit_id": old.fit_id, "dataset_version": 1}
     with database.write() as connection:
         job_id = jobs.submit(connection, old.owner_id, old.kind, old.params, **inputs)
         jobs.split(connection, jobs.claim(connection, job_id, "old", 60).lease, [range(201)])

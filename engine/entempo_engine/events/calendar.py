@@ -51,7 +51,8 @@ def _boundaries(first: float, last: float, count: int, unit: str, zone: tzinfo) 
     wall = np.datetime64(datetime.fromtimestamp(first, zone).replace(tzinfo=None))
     anchor = (_A_MONDAY if unit == "D" else _A_ROUND_YEAR).astype(f"M8[{unit}]")
     passed = (wall.astype(anchor.dtype) - anchor).astype(np.int64) // count
-    walls = (anchor + count * (passed - 1 + np.arange(size))).astype("M8[s]").tolist()
+    offsets = (count * (passed - 1 + np.arange(size))).astype(f"m8[{unit}]")
+    walls = (anchor + offsets).astype("M8[s]").tolist()
     seconds = [int(moment.replace(tzinfo=zone).timestamp()) for moment in walls]
     if step <= _SECONDS["h"]:  # the hour that a clock change repeats gets its own bins
         return list(range(seconds[0], int(last) + 2 * step, step))

@@ -118,8 +118,10 @@ def _days(parts: Parts, order: str | None) -> tuple[Counts, Flags]:
     elif not parts.has("day").any():
         day = np.ones_like(day)
     year = year + short_year * np.where(year < _CENTURY_PIVOT, 2000, 1900)
-    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    first, following = (m.astype("datetime64[D]").astype(np.int64) for m in (months, months + 1))
+    months = (year - 1970) * 12 + month - 1
+    first, following = (
+        m.astype("M8[M]").astype("M8[D]").astype(np.int64) for m in (months, months + 1)
+    )
     real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
     return first + day - 1, real & (year >= _YEARS[0]) & (year <= _YEARS[1])
 
