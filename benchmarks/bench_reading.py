@@ -12,13 +12,14 @@ import pyarrow as pa
 from pyarrow import csv
 
 from benchmarks.harness import GIB, Row, heavy_tailed_events, in_worker, measure
+from entempo_engine.progress import SILENT
 from entempo_engine.reading import read_events
 
 ROWS, JSON_ROWS = 5_000_000, 2_000_000
 
 
 def _read_and_index(path: Path) -> int:
-    return len(read_events(path).events.pairs)
+    return len(read_events(path, progress=SILENT).pairs)
 
 
 def _tables() -> Iterator[tuple[str, pa.Table]]:

@@ -51,7 +51,7 @@ class ShuffleParams(Params):
 
 # CPU seconds and bytes, measured by benchmarks/bench_jobs.py.
 _SECONDS_FOR_REPLICATE = 1e-3
-_SECONDS_FOR_EVENT = 5e-7
+_SECONDS_FOR_EVENT = 4.3e-7
 _BYTES_FOR_REPLICATE = 900
 _BYTES_FOR_DRAWN_EVENT = 55
 _BYTES_FOR_EVENT = 90

@@ -100,7 +100,7 @@ function activity(fit, bins) {
     hovermode: "x unified",
     ...(summary.test_events > 0 && rule(clock.x(summary.split_time), "Test")),
   };
-  const about = `Counted on the server in ${bins.length} bins of about ${width}. The lines are what each time layer expects, given the events so far. The legend switches them on and off.`;
+  const about = `Counted on the server in ${bins.length} bins of about ${width}; those at the ends and at the split may be shorter. The lines are what each time layer expects, given the events so far. The legend switches them on and off.`;
   return panel(
     fit,
     "activity",
