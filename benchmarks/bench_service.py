@@ -14,6 +14,7 @@ import psutil
 
 from benchmarks.harness import DATA, Row, Timing, measure
 from entempo_engine.compare import compare_models
+from entempo_engine.progress import SILENT
 from entempo_engine.reading import read_events
 from tests.lab_services import wait_until
 from tests.live_server import Caller, LiveServer, event_file
@@ -42,7 +43,7 @@ def _overhead(server: LiveServer, user: Caller) -> Row:
     before = server_cpu(server)
     wall = measure(lambda: _fit_over_http(user, content), ROUNDS).wall
     served = Timing(wall, (server_cpu(server) - before) / ROUNDS)
-    alone = measure(lambda: compare_models(read_events(COLLEGE).events), ROUNDS + 1)
+    alone = measure(lambda: compare_models(read_events(COLLEGE), progress=SILENT), ROUNDS + 1)
     detail = f"server {served}, the first time {first.wall:.3g} s wall; engine {alone}"
     work = "Upload, fit and result of CollegeMsg over HTTP"
     return Row(work, served.wall / alone.wall, "times the engine alone", 1.5, detail=detail)

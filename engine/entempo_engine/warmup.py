@@ -83,15 +83,15 @@ def _everything() -> None:
         importlib.import_module(module)
     fit = _fitting()
     _beside_fitting()
-    analyse_motifs(fit, replicates=2, seed=0)
-    predict(fit)
-    find_unusual(fit.window.events)
+    analyse_motifs(fit, replicates=2, seed=0, progress=SILENT)
+    predict(fit, progress=SILENT)
+    find_unusual(fit.window.events, progress=SILENT)
     replay(fit)
 
 
 def _fitting() -> Fit:
-    fit = compare_models(Events.from_arrays(*_tiny_case())).fit
-    ties = reconstruct(fit.window.events, prior="gilbert", process="hawkes")
+    fit = compare_models(Events.from_arrays(*_tiny_case()), progress=SILENT).fit
+    ties = reconstruct(fit.window.events, prior="gilbert", process="hawkes", progress=SILENT)
     ties.report()
     graph, pairs = Graph(ties.fit.histories), ties.fit.histories.pairs
     for proximity in (Solved(graph), Walked(graph)):
@@ -113,9 +113,9 @@ def _beside_fitting() -> None:
     with TemporaryDirectory() as folder:
         file = Path(folder) / "events.txt"
         file.write_text("".join(f"{i} {j} {time}\n" for i, j, time in zip(*rows, strict=True)))
-        read = read_events(file)
+        read = read_events(file, progress=SILENT)
         file.write_text('{"rows": [{"from": 1, "to": 2, "time": 3}]}')
-        read_events(file)
+        read_events(file, progress=SILENT)
     addition([recovered(events.first(100))], read.log, read.report)
 
 

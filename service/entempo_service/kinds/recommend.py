@@ -37,9 +37,9 @@ class RecommendParams(Params):
     )
 
 
-# CPU seconds and bytes, measured by benchmarks/bench_effects.py.
-_SECONDS_FOR = {"event": 2e-6, "training row": 4e-6, "scored row": 3.5e-7}
-_BYTES_FOR = {"event": 350, "training row": 400, "listed row": 80}
+# CPU seconds and bytes, measured by benchmarks/bench_jobs.py.
+_SECONDS_FOR = {"event": 1.7e-5, "training row": 4e-6, "scored row": 3.5e-7}
+_BYTES_FOR = {"event": 900, "training row": 400, "listed row": 80}
 
 
 class RecommendKind(Kind[RecommendParams]):
