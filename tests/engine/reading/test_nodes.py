@@ -1,9 +1,12 @@
 import json
 
+import pyarrow as pa
 import pytest
+from pyarrow import csv
 
 from entempo_engine.errors import InputError
-from entempo_engine.reading import AttributeOptions, read_attributes
+from entempo_engine.reading import AttributeOptions, read_attributes, read_events
+from entempo_engine.reporting.formulas import escape_formulas
 from tests.event_files import listed, notice_codes, offered, read, refusal
 
 
@@ -146,3 +149,12 @@ def test_ids_that_lost_digits_are_refused(cell):
     content = sent((1, 2), (2, cell))
     assert refusal(content).code == "rounded_ids"
     assert listed(read(content, missing_ids=cell)) == [("1", "2", 0)]
+
+
+def test_ids_come_back_from_a_download_as_they_were(tmp_path):
+    labels = ["=1+1", "'=a", "\uff1dx", "a;=b", "a;'=b", "O'Brien"]
+    source = escape_formulas(pa.chunked_array([labels]))
+    rows = {"source": source, "target": ["z"] * len(labels), "time": range(len(labels))}
+    csv.write_csv(pa.table(rows), tmp_path / "download.csv")
+    events = read_events(tmp_path / "download.csv", recipient_separator="none")
+    assert events.labels[events.source].tolist() == labels

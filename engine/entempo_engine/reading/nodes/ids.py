@@ -10,6 +10,7 @@ from entempo_engine.events import clean_label
 from entempo_engine.events.spelling import mailbox, phone_number
 from entempo_engine.reading.rows import LIST_MARK, shown
 from entempo_engine.reading.times.instants import EXACT_FLOATS
+from entempo_engine.reporting.formulas import unescape_formulas
 
 _FLOAT = re.compile(r"-?(0|[1-9]\d{0,19})(\.\d{1,20}([eE]\+\d\d)?|[eE]\+\d\d)")
 _WHOLE = re.compile(r"-?\d+")
@@ -17,7 +18,6 @@ _SHORTENED_FROM = 10**11  # by spreadsheets, in a column of any width
 _SHORTENED_TO = 6  # digits, by spreadsheets and by printf's %g
 _EXACT_SINGLES = 2**24
 _INVISIBLE = "\ufeff\N{ZERO WIDTH SPACE}\0"
-_ESCAPED_FORMULA = re.compile(r"'+[=+\-@]")
 _NOBODY = {"NA", "N/A", "n/a", "<NA>", "NULL", "\\N", "undisclosed-recipients:;"}
 _NO_NUMBER = {"nan", "NaN", "null", "None"}  # among words, these may be names
 _BETWEEN_IDS = re.compile(f"[,;|{LIST_MARK}\n]")
@@ -34,7 +34,7 @@ def node_label(cell: str) -> str:
     label = clean_label(cell.strip().strip(_INVISIBLE))
     if "\0" in label:
         raise InputError("bad_row", f"The node id {shown(label)!r} holds a NUL character.")
-    return label[1:] if _ESCAPED_FORMULA.match(label) else label
+    return unescape_formulas(label)
 
 
 def placeholders(cells: list[str]) -> set[str]:
