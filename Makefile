@@ -1,15 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
 
 .PHONY: run test lint benchmarks
 
 run: .venv/.installed
 	exec $(BIN)/entempo serve --example
 
-# Three processes keep two cores busy, since many tests wait for a server.
 test: .venv/.installed-test
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/ruff check .

@@ -160,10 +160,10 @@ class Lab:
             assert (latest["dataset_version"], latest["updating"]) == (thing.version, False)
 
 
-def test_everyone_knows_exactly_what_the_model_allows(server, stack):
+def test_everyone_knows_exactly_what_the_model_allows(embedded_server):
     met = Counter()
     for seed in range(3):
-        lab = Lab(server, f"{stack} {seed}")
+        lab = Lab(embedded_server, f"embedded {seed}")
         for _ in range(STEPS):
             lab.step()
             lab.check()
