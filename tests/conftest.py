@@ -15,6 +15,14 @@ from tests.live_server import LiveServer
 DASHBOARD_ORIGIN = "http://dashboard.test"
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keep files out of test names. An archive holds the time when it was made, and the test
+    processes must all collect the same names."""
+    if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 100):
+        return argname
+    return None
+
+
 @pytest.fixture(scope="session")
 def lab():
     with LabServices() as services:

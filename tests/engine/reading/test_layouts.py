@@ -181,7 +181,6 @@ def test_a_choice_of_tables_is_left_to_the_user(content):
         (b"\xd0\xcf\x11\xe0 old Excel", "unsupported_format"),
         ("<!DOCTYPE html>\n<p>Not found: 404 at 12</p>", "unsupported_format"),
     ],
-    ids=lambda value: repr(value)[:20],
 )
 def test_an_unusable_file_is_named_as_such(content, code):
     assert refusal(content).code == code

@@ -33,7 +33,6 @@ def parquet_repeating(value, rows):
         ("a b 1\n" + "x" * 201, 200),
         ("a,b,1" + ",x" * 8, 10),
     ],
-    ids=lambda value: repr(value)[:20],
 )
 def test_each_limit_is_named(content, limit):
     error = refusal(content, SMALL)
