@@ -47,6 +47,7 @@ def warm_up() -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)  # workers that start together compile once
         marker()
         if not (marker.stats.cache_hits and finished.exists()):
+            finished.unlink(missing_ok=True)  # another Python or processor may have left it
             _in_other_processes(_fitting, _beside_fitting)
             _in_other_processes(_everything)
             finished.touch()

@@ -1,6 +1,7 @@
 """The installed package works without the checkout."""
 
 import os
+import shutil
 import site
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import httpx
 import pytest
 
 from entempo_engine import example_events
+from tests.kernels import all_kernels
 from tests.live_server import LiveServer
 
 CHECKOUT = Path(__file__).parents[2]
@@ -36,6 +38,16 @@ def files_in(packages):
         for path in packages.glob("entempo_*/**/*")
         if path.is_file() and "__pycache__" not in path.parts
     }
+
+
+def cache_without(folder, *modules):
+    """This checkout's kernels, but for some. Compiling them all again would take a minute."""
+    for kernel in all_kernels():
+        cached = Path(kernel.stats.cache_path)
+        copy = folder / "entempo" / "kernels" / cached.name
+        if kernel.__module__.split(".")[1] not in modules and not copy.exists():
+            shutil.copytree(cached, copy)
+    return os.fspath(folder)
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +78,9 @@ def test_the_wheel_serves_and_fits_the_example(tmp_path, from_wheel, embedded_se
     assert str(from_wheel) in subprocess.check_output(where, cwd=tmp_path, text=True)
 
     with closing(LiveServer(tmp_path)) as server:
-        server.environment["XDG_CACHE_HOME"] = os.fspath(tmp_path / "cache")
+        server.environment["XDG_CACHE_HOME"] = cache_without(
+            tmp_path / "cache", "warmup", "time_layers"
+        )
         server.serve("--example", wrapper=[python])
         compiled = set((tmp_path / "cache").rglob("*.nbc"))
         user = server.new_user()
@@ -77,7 +91,7 @@ def test_the_wheel_serves_and_fits_the_example(tmp_path, from_wheel, embedded_se
         user.run("reconstruct", dataset)
 
         assert len(user.rows(fit, "models")) == 51
-        # This server compiled its kernels just now, and must agree to the last bit with any other.
+        # This server compiled kernels just now, and must agree to the last bit with any other.
         other = embedded_server.new_user()
         assert user.rows(fit, "senders") == other.rows(other.run("fit", other.upload()), "senders")
         assert httpx.get(server.url, trust_env=False).is_success

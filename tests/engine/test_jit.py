@@ -28,13 +28,13 @@ def run(tmp_path):
     shutil.copy(Path(jit.__file__), package / "numerics")
     (package / "caller.py").write_text(CALLER)
 
-    def started(value, **variables):
+    def started(value, folder=tmp_path, **variables):
         (package / "callee.py").write_text(CALLEE.format(value))
         command = [sys.executable, "-B", "-m", "entempo_engine.caller"]
         environment = os.environ | {"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": ""} | variables
-        printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
-        answer, hits, folder = printed.split()
-        return int(answer), int(hits), Path(folder)
+        printed = subprocess.check_output(command, cwd=folder, env=environment, text=True)
+        answer, hits, cache = printed.split()
+        return int(answer), int(hits), Path(cache)
 
     return started
 
@@ -43,6 +43,13 @@ def test_a_kernel_is_cached_until_a_callee_in_another_file_changes(run, tmp_path
     runs = [run(value, NUMBA_CACHE_DIR=str(tmp_path / "chosen")) for value in (1, 1, 2)]
     assert [(answer, hits) for answer, hits, _ in runs] == [(1, 0), (1, 1), (2, 0)]
     assert all(folder.is_relative_to(tmp_path / "chosen") for *_, folder in runs)
+
+
+def test_an_installation_elsewhere_finds_the_same_kernels(run, tmp_path):
+    cache = str(tmp_path / "cache")
+    assert run(1, NUMBA_CACHE_DIR=cache)[1] == 0
+    shutil.copytree(tmp_path / "entempo_engine", tmp_path / "other" / "entempo_engine")
+    assert run(1, tmp_path / "other", NUMBA_CACHE_DIR=cache)[1] == 1
 
 
 def test_without_a_writable_home_kernels_go_where_no_other_account_can_write(run, tmp_path):

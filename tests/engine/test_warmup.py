@@ -1,13 +1,8 @@
 """Kernels stay loaded once any test has used them, so this file checks in a process of its own."""
 
-import importlib
-import pkgutil
 import subprocess
 import sys
 
-from numba.core.dispatcher import Dispatcher
-
-import entempo_engine
 from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.events import Events
 from entempo_engine.example import example_events
@@ -18,19 +13,13 @@ from entempo_engine.prediction import predict
 from entempo_engine.replay import replay
 from entempo_engine.saving import from_bytes, to_bytes
 from entempo_engine.warmup import warm_up
+from tests.kernels import all_kernels
 
 
-def test_the_warm_up_leaves_nothing_to_compile():
-    done = subprocess.run([sys.executable, "-P", __file__], capture_output=True, text=True)
+def test_the_warm_up_leaves_nothing_to_compile(request):
+    command = [sys.executable, "-m", "tests.engine.test_warmup"]
+    done = subprocess.run(command, cwd=request.config.rootpath, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-
-
-def all_kernels():
-    names = (
-        found.name for found in pkgutil.walk_packages(entempo_engine.__path__, "entempo_engine.")
-    )
-    members = (member for name in names for member in vars(importlib.import_module(name)).values())
-    return {member for member in members if isinstance(member, Dispatcher)}
 
 
 def signatures(kernels):

@@ -1,8 +1,8 @@
 """The one way to compile a kernel: without the GIL, and cached where it cannot go stale."""
 
-import ast
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numba
+from numba.core.caching import InTreeCacheLocator
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -18,6 +19,8 @@ _numba: Any = numba  # its annotations lack the settings used here
 _ROOT = Path(__file__).parents[1]
 # No "nnan" or "ninf": infinities carry meaning in delays and log-likelihoods.
 _REORDERING = {"reassoc", "contract", "arcp", "nsz"}
+# Parsing the files instead would add half a second to every start.
+_IMPORT = re.compile(rf"^(?:from|import) ({_ROOT.name}[\w.]*)(?: import (\([^)]*\)|.*))?", re.M)
 
 
 @overload
@@ -38,9 +41,8 @@ def kernel(
     """
     if function is None:
         return partial(kernel, reorder=reorder, inline=inline, lean=lean)
-    usual_folder = _numba.config.CACHE_DIR
-    version = _digest(Path(function.__code__.co_filename))
-    _numba.config.CACHE_DIR = str(_cache_folder(usual_folder) / version)
+    usual_locators = _numba.config.CACHE_LOCATOR_CLASSES
+    _numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{_ContentLocator.__name__}"
     try:
         return _numba.njit(
             nogil=True,
@@ -54,12 +56,19 @@ def kernel(
             no_cpython_wrapper=lean and function.__name__.startswith("_"),
         )(function)
     finally:
-        _numba.config.CACHE_DIR = usual_folder
+        _numba.config.CACHE_LOCATOR_CLASSES = usual_locators
+
+
+class _ContentLocator(InTreeCacheLocator):
+    """Files a kernel by its source and not by its path, so every installation finds it."""
+
+    def get_cache_path(self) -> str:
+        return str(_cache_folder(_numba.config.CACHE_DIR) / _digest(Path(self._py_file)))
 
 
 @cache
 def _cache_folder(chosen: str) -> Path:
-    """A folder that can be written, or numba would fall back on one that goes stale, or fail."""
+    """A folder that can be written, or numba would fail at import."""
     for base in (chosen, os.environ.get("XDG_CACHE_HOME"), "~/.cache"):
         if base:
             with suppress(OSError, RuntimeError):  # the latter for an account without a home
@@ -92,12 +101,9 @@ def _digest(source: Path) -> str:
 
 @cache
 def _imported_files(source: Path) -> list[Path]:
-    modules = []
-    for node in ast.parse(source.read_bytes()).body:
-        if isinstance(node, ast.Import):
-            modules += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            modules += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
-    stems = [_ROOT.parent.joinpath(*m.split(".")) for m in modules if m.startswith(_ROOT.name)]
+    stems = []
+    for module, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
+        stem = _ROOT.parent.joinpath(*module.split("."))
+        stems += [stem, *(stem / name for name in re.findall(r"\w+", names))]
     paths = [path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py")]
     return [path for path in paths if path.is_file() and path != _ROOT / "__init__.py"]
