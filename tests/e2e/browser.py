@@ -149,10 +149,15 @@ class Tab:
             "(rows) => rows.map((row) => [...row.cells].map((c) => c.innerText))"
         )
 
-    def download(self, button):
+    def saved_by(self, act):
+        """The name and content of the file that `act` downloads."""
         with self.page.expect_download() as started:
-            button.click()
-        return started.value.path().read_bytes()
+            act()
+        self.page.wait_for_timeout(150)  # Chromium drops any eleventh download within a second
+        return started.value.suggested_filename, started.value.path().read_bytes()
+
+    def download(self, button):
+        return self.saved_by(button.click)[1]
 
     @property
     def resource(self):

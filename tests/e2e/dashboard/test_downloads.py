@@ -37,9 +37,7 @@ def check_download(study, button):
         asked.append(urlsplit(request.url).path)
 
     page.on("request", note)
-    with page.expect_download() as started:
-        button.dispatch_event("click")
-    name, content = started.value.suggested_filename, started.value.path().read_bytes()
+    name, content = study.tab.saved_by(lambda: button.dispatch_event("click"))
     page.remove_listener("request", note)
     if files := [path for path in asked if "/files/" in path]:
         assert content == study.api.get(files[0]).content != b""
