@@ -3414,7 +3414,7 @@ components:
             const: all
           - type: 'null'
           description: 'So many non-events are drawn for each event, or "all" are used. Default: all where
-            that is cheap.'
+            that is cheap, and otherwise 200 for each of up to 32,000 events.'
         silent_nodes:
           title: Silent Nodes
           type: boolean
@@ -3437,7 +3437,7 @@ components:
           exclusiveMaximum: 9007199254740992.0
           minimum: 0.0
           type: integer
-          description: For the sampled non-events.
+          description: For the sampled events and non-events.
           default: 0
       additionalProperties: false
     EffectsRequest:

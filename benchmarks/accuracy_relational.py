@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.harness import DATA, Row
 from entempo_engine import Events, Subset, fit_effects, read_events, recommend
+from entempo_engine.effects.design import USUAL_CONTROLS
 from entempo_engine.effects.history import History
 from entempo_engine.effects.memory import Memory
 from entempo_engine.effects.recommender import choices, fit_weights, rank_choices
@@ -20,6 +21,11 @@ LOGS = {
     "other/wikipedia.csv.gz": 0.827,
     "snap/CollegeMsg.txt.gz": 0.652,
     "snap/email-Eu-core-temporal-Dept3.txt.gz": 0.558,
+}
+SAMPLED = {
+    "Dept3": "snap/email-Eu-core-temporal-Dept3.txt.gz",
+    "Copenhagen SMS": "copenhagen/sms.csv",
+    "CollegeMsg": "snap/CollegeMsg.txt.gz",
 }
 
 
@@ -52,16 +58,14 @@ def coverage(runs: int = 120) -> Iterator[Row]:
 
 def sampling() -> Iterator[Row]:
     """No model is true of real data, so a sample of non-events need not aim at the same values."""
-    events = read_events(DATA / "snap/email-Eu-core-temporal-Dept3.txt.gz")
-    for timing in ("order", "exact"):
-        fits = (
-            fit_effects(events, timing=timing, controls=c, progress=SILENT) for c in ("all", 100, 5)
-        )
+    for name, file in SAMPLED.items():
+        events, counts = read_events(DATA / file).events.first(20_000), (USUAL_CONTROLS, 5)
+        fits = (fit_effects(events, controls=c, progress=SILENT) for c in ("all", *counts))
         exact, *sampled = (fit.to_pandas() for fit in fits)
-        for controls, found in zip((100, 5), sampled, strict=True):
+        for controls, found in zip(counts, sampled, strict=True):
             gap, wider = (found.estimate - exact.estimate).abs(), found.std_error / exact.std_error
             detail = f"{(gap / found.std_error).max():.1f} errors, {wider.median():.2f}x as wide"
-            work = f"Dept3, {timing}: {controls} non-events against all"
+            work = f"{name}: {controls} non-events against all"
             yield Row(work, gap.max(), "apart at most", detail=detail)
 
 

@@ -46,6 +46,9 @@ def at_scale(sizes: tuple[int, int] = (MILLION, 10 * MILLION)) -> Iterator[Row]:
             estimates = f"estimates: time {run.time_ratio:.2f}, memory {run.memory_ratio:.2f}"
             most = 2 if size == MILLION else None
             yield Row("the same: memory", run.usage.peak / GIB, "GiB", most, detail=estimates)
+            if size == MILLION:
+                whole = dataset.run("effects", effects=TEN, controls=5).usage.timing
+                yield passes("the same: every event, with 5 controls", whole, dataset.time, 2000)
     growth = runs[1].usage.timing.cpu / runs[0].usage.timing.cpu
     yield Row("the same: ten times the events and nodes", growth, "times the time", at_most=13)
 

@@ -40,6 +40,35 @@ def test_intervals_cover(timing, choice, controls):
     assert np.abs(np.mean(z, axis=0)).max() < 0.55 and 0.85 < np.std(z) < 1.15
 
 
+@pytest.mark.parametrize("timing", ["order", "exact"])
+def test_a_large_log_keeps_its_non_events_and_samples_its_events(timing, monkeypatch):
+    monkeypatch.setattr("entempo_engine.effects.design.CHEAP_CELLS", 0)
+    monkeypatch.setattr("entempo_engine.effects.design._USUAL_EVENTS", 150)
+    settings = {"subset": {"start": 0}, "timing": timing}
+    reports = [fit(simulated(seed), seed=seed, **settings) for seed in range(40)]
+    z = [(t.estimate - TRUTH[-len(t) :]) / t.std_error for t in (r.to_pandas() for r in reports)]
+    assert 0.9 <= np.mean(np.abs(z) < 1.96) <= 0.99 and np.abs(np.mean(z, axis=0)).max() < 0.55
+    summary, whole = reports[0].summary, fit(simulated(0), controls=200, **settings).summary
+    assert (summary["controls"], summary["fitted_events"]) == (200, 150)
+    assert reports[0].notices[0].code == "events_sampled" and whole["fitted_events"] == 300
+    assert summary["null_loglik"] == pytest.approx(whole["null_loglik"] / 2)
+    assert summary["bic"] == pytest.approx(
+        summary["n_params"] * np.log(150) - 2 * summary["loglik"]
+    )
+
+
+def test_by_default_a_wrong_model_is_sampled_to_its_exact_estimate(monkeypatch):
+    """Replies are left out of it, and five non-events would half allow for them."""
+    events = en.example_events(days=14)
+    monkeypatch.setattr("entempo_engine.effects.design.CHEAP_CELLS", 0)
+    exact, usual, few = (
+        en.fit_effects(events, ["inertia"], controls=c, progress=SILENT).to_pandas().iloc[0]
+        for c in ("all", None, 5)
+    )
+    assert abs(usual.estimate - exact.estimate) < exact.std_error / 2
+    assert abs(few.estimate - exact.estimate) > 3 * exact.std_error
+
+
 def test_a_planted_half_life_is_found():
     report = fit(simulated(0, 1500, 25.0), half_life="estimate")
     summary, found = report.summary, report.to_pandas()

@@ -26,25 +26,29 @@ Controls = int | Literal["all"] | None
 SPARE_CELLS = 4
 CHEAP_CELLS = 150_000_000
 MOST_CELLS = 1_500_000_000
-_SAMPLED_ROWS = 5_000_000
-_USUAL_CONTROLS, _FEW_CONTROLS, _LARGEST_SAMPLE = 100, 5, 30_000_000
+# No model is true of real data, and few controls then shift the estimates by far more than their
+# errors. Fewer events only widen the errors, so it is the events that give way in a large log.
+USUAL_CONTROLS, _USUAL_EVENTS = 200, 32_000
 
 
-def usual_controls(n_events: int) -> int:
-    """The same for any effects, so that models of the same events share their non-events."""
-    few = min(max(_LARGEST_SAMPLE // n_events, 2), _FEW_CONTROLS)
-    return min(max(_SAMPLED_ROWS // n_events, few), _USUAL_CONTROLS)
+def usual_events(width: int) -> int:
+    """The same for all but the widest models, so that they share their rows."""
+    return min(_USUAL_EVENTS, MOST_CELLS // (width * (USUAL_CONTROLS + 1)))
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`controls` is the number of non-events drawn for each event, or None for all pairs."""
+    """`controls` is the number of non-events drawn for each event, or None for all pairs.
+
+    Of more than `most_events` events, so many are drawn, each with its whole history.
+    """
 
     terms: Terms
     timed: bool
     per_sender: bool
     seed: int
     controls: int | None = None
+    most_events: int | None = None
 
     def settled(
         self, controls: Controls, parts: list[Part | None], half_life: float | None, fits: int = 1
@@ -59,7 +63,7 @@ class Design:
             if rows * width <= limit:
                 return self
             if controls is None:
-                return self.settled(usual_controls(sum(map(len, given))), parts, half_life)
+                return replace(self, controls=USUAL_CONTROLS, most_events=usual_events(width))
         if controls == "all" or rows * width > MOST_CELLS:
             raise InputError(
                 "too_large",
@@ -72,12 +76,10 @@ class Design:
         sweep = self.terms.sweep(half_life)
         if self.controls is not None:
             history, rng = self.terms.history, np.random.default_rng([self.seed, part.first])
-            sampler = Sampler(history, self.per_sender, rng)
+            sampler, cases = Sampler(history, self.per_sender, rng), self.cases(part)
             if self.timed:
-                made = _contrasts(part, sweep, sampler, self.controls, rng)
+                made = _contrasts(part, cases, sweep, sampler, self.controls, rng)
             else:
-                positions = np.arange(part.first, part.stop, dtype=np.int32)
-                cases = Candidates.observed(part.study, positions)
                 made = sampled_sets(cases, sweep, sampler, self.controls)
         elif self.per_sender:
             made = _receiver_sets(part, sweep, self.terms.sweep(half_life))
@@ -89,13 +91,17 @@ class Design:
             blocks.append(block)
         return blocks
 
+    def cases(self, part: Part) -> Candidates:
+        """The events that enter the likelihood."""
+        rng = np.random.default_rng([self.seed, part.first, 3])
+        return Candidates.observed(part.study, part.sample(self.most_events or len(part), rng))
+
     def uniform_loglik(self, part: Part) -> float:
         """With no effect at all."""
-        events, count = part.study.events, len(part)
+        possible, cases = part.study.events.possible, self.cases(part)
         if self.timed:
-            return count * (math.log(count / (part.exposure * events.possible.count)) - 1)
-        chances = events.possible.uniform(self.per_sender)
-        return float(np.log(chances[events.source[part.first : part.stop]]).sum())
+            return len(cases) * (math.log(len(part) / (part.exposure * possible.count)) - 1)
+        return float(np.log(possible.uniform(self.per_sender)[cases.source]).sum())
 
     def _exact_rows(self, part: Part, half_life: float | None, limit: float) -> float:
         """Or, where it is plain that they pass the limit, a smaller number that does."""
@@ -151,18 +157,27 @@ def sampled_sets(
 
 
 def _contrasts(
-    part: Part, sweep: Sweep, sampler: Sampler, controls: int, rng: np.random.Generator
+    part: Part,
+    events: Candidates,
+    sweep: Sweep,
+    sampler: Sampler,
+    controls: int,
+    rng: np.random.Generator,
 ) -> Iterator[tuple[Block, float]]:
-    """The events, among non-events at the times of a Poisson process over the watched time."""
+    """The events, among non-events at the times of a Poisson process over the watched time.
+
+    If they are a share of the part's events, the non-events are thinned alike.
+    """
     study, rate = part.study, controls * len(part) / part.exposure
-    times, step = study.events.time, max(BATCH_ROWS // (controls + 1), 1)
-    for first in range(part.first, part.stop, step):
-        stop = min(first + step, part.stop)
-        start = part.start if first == part.first else times[first - 1]
-        low, high = study.watched([start, part.end if stop == part.stop else times[stop - 1]])
-        drawn = study.when(np.sort(rng.uniform(low, high, rng.poisson(rate * (high - low)))))
-        seen = np.searchsorted(times, drawn).clip(first, stop).astype(np.int32)
-        cases = Candidates.observed(study, slice(first, stop))
+    share, start, earliest = len(events) / len(part), part.start, part.first
+    for some in batches(np.full(len(events), controls + 1)):
+        cases, last = events[some], some.stop == len(events)
+        end, latest = (part.end, part.stop) if last else (cases.time[-1], cases.seen[-1])
+        low, high = study.watched([start, end])
+        count = rng.poisson(share * rate * (high - low))
+        drawn = study.when(np.sort(rng.uniform(low, high, count)))
+        seen = np.searchsorted(study.events.time, drawn).clip(earliest, latest).astype(np.int32)
+        start, earliest = end, latest
         nobody = np.zeros(len(drawn), np.int32)
         order = np.argsort(np.append(cases.seen, seen), kind="stable")
         rows = Candidates(
@@ -174,7 +189,7 @@ def _contrasts(
         chance = sampler.redraw(rows, order >= len(cases))
         x, is_event = sweep(rows[chance > 0]), order[chance > 0] < len(cases)
         log_rate = np.log(rate * chance[chance > 0]).astype(np.float32)
-        yield Contrasts(x, _total(x[:, is_event]), log_rate), (stop - part.first) / len(part)
+        yield Contrasts(x, _total(x[:, is_event]), log_rate), some.stop / len(events)
 
 
 def _receiver_sets(part: Part, sweep: Sweep, of_events: Sweep) -> Iterator[tuple[Block, float]]:

@@ -56,7 +56,7 @@ def fit_effects(
     `attributes` and `pair_attributes` are files, DataFrames, or dicts of {node: value} and of
     {(source, target): value} by name. `half_life` is a length of time or "estimate". `controls` is
     the number of non-events to draw for each event, or "all"; by default the fit is exact where
-    that is cheap.
+    that is cheap, and otherwise takes 200 for each of up to 32,000 events.
 
     >>> import entempo_engine as en
     >>> events = en.example_events(days=7)
@@ -87,7 +87,7 @@ def fit_effects(
     def fit(half_life: float | None, progress: Progress) -> Estimates:
         start = np.zeros(len(terms))
         if timed:
-            start[0] = design.uniform_loglik(training) / len(training) + 1
+            start[0] = design.uniform_loglik(training) / len(design.cases(training)) + 1
         blocks = design.blocks(training, half_life, progress.part(0, 0.5))
         return estimate(blocks, start, progress.part(0.5, 1))
 
@@ -117,7 +117,8 @@ def fit_effects(
     if test and found.converged and (test.exposure > 0 or not timed):
         blocks = design.blocks(test, given, progress.part(1, 1))
         loglik = Likelihood(blocks, progress).expand(found.theta).value
-        summary["test_loglik_per_event"] = loglik / len(test) if math.isfinite(loglik) else None
+        mean = loglik / len(design.cases(test))
+        summary["test_loglik_per_event"] = mean if math.isfinite(mean) else None
     tables = {"coefficients": coefficient_table(terms.names, found)}
     if statistics_rows:
         non_events = controls if isinstance(controls, int) else None
@@ -154,17 +155,18 @@ def _roster(attributes: Columns) -> set[str]:
 
 
 def _about_fit(design: Design, training: Part, found: Estimates, extra: bool) -> dict[str, Any]:
-    n_params = found.n_params + extra
+    n_params, fitted = found.n_params + extra, len(design.cases(training))
     return {
         "events": len(training.study.events),
         "nodes": training.study.events.n_nodes,
         "method": "exact" if design.controls is None else "sampled",
         "controls": design.controls,
+        "fitted_events": fitted,
         "loglik": found.loglik,
         "null_loglik": design.uniform_loglik(training),
         "n_params": n_params,
         "aic": 2 * n_params - 2 * found.loglik,
-        "bic": n_params * math.log(len(training)) - 2 * found.loglik,
+        "bic": n_params * math.log(fitted) - 2 * found.loglik,
         "converged": found.converged,
     }
 

@@ -39,6 +39,14 @@ def method_notices(
             f"the standard errors are too small if they are one act. {cure}",
             "coefficients",
         )
+    if (fitted := len(design.cases(training))) < len(training):
+        yield Notice(
+            "events_sampled",
+            f"The effects were fitted to {fitted:,} of the {len(training):,} events, drawn at "
+            "random, each with its whole history. The standard errors, the log-likelihood, AIC "
+            "and BIC are those of that sample. Give `controls` to fit every event.",
+            "coefficients",
+        )
     if design.controls is not None:
         yield Notice(
             "sampled",

@@ -4,9 +4,9 @@ Among many nodes, a uniform draw is almost never a repeat or a reply, so it cann
 those are among non-events, and their effects come out infinite. These draws favour what events
 are like. Dividing by their chance keeps the likelihood exact (McFadden, 1978).
 
-A draw takes a node, and then a partner for it. The node is, with equal chances, anyone, or an end
-of an earlier event, a recent one, or one at the previous instant. The partner is anyone possible,
-a node drawn as before, one of the node's earlier partners, or one of its latest.
+A draw takes a node, and then a partner for it. The node is an end of an earlier event, of a recent
+one, of one at the previous instant, or anyone. The partner is drawn in one of those four ways too,
+or is one of the node's earlier partners, its latest, or one of those just before.
 """
 
 import math
@@ -20,8 +20,22 @@ from entempo_engine.effects.pair_index import slot_of
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
 from entempo_engine.numerics.jit import kernel
 
-# Equally likely numbers of steps back among a node's own events.
-_LAGS = np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 5, 6, 7])
+_EVER, _RECENT, _PREVIOUS, _ANYONE, _MET, _LATEST, _LATELY = range(7)
+# How often each way to the node goes with each way to its partner. Estimates are nearest to the
+# exact ones where the draws resemble the model, so every kind of effect has a way of its own.
+_MIX = np.array(
+    [
+        [3, 0, 1, 2, 4, 3, 1],
+        [0, 1, 0, 1, 0, 2, 1],
+        [0, 0, 0, 1, 0, 2, 1],
+        [0, 0, 0, 7, 0, 1, 1],
+    ]
+)
+_NODE_WAY, _PARTNER_WAY = np.divmod(np.repeat(np.arange(_MIX.size), _MIX.ravel()), _MIX.shape[1])
+_SHARES = _MIX / _MIX.sum()
+_LAGS = np.array([1, 1, 2, 2, 3, 4, 5, 7])  # equally likely steps back among a node's own events
+
+_ByWay = tuple[float, float, float, float]
 
 
 class _Past(NamedTuple):
@@ -118,55 +132,69 @@ def draw_pairs(
                     past.active[past.source[window[w]], w] -= 1
                     window[w] += 1
         if drawn[r]:
+            mix = int(random[r, 0] * len(_NODE_WAY))
             if not per_sender:
-                source[r] = _draw_node(past, random[r, 0])
-            target[r] = _draw_partner(past, source[r], random[r, 1])
+                source[r] = _draw_node(past, _NODE_WAY[mix], random[r, 0] * len(_NODE_WAY) - mix)
+            target[r] = _draw_partner(past, source[r], _PARTNER_WAY[mix], random[r, 1])
         i, j = source[r], target[r]
         met = past.met[slot_of(past.table_starts, past.table, i, j)]
-        of_i, of_j = _node_chance(past, i), _node_chance(past, j)
-        chance[r] = _partner_chance(past, i, j, met, of_j)
-        if not per_sender:
-            chance[r] = of_i * chance[r] + of_j * _partner_chance(past, j, i, met, of_i)
+        of_i, of_j = _node_chances(past, i), _node_chances(past, j)
+        if per_sender:
+            chance[r] = _pair_chance(past, i, j, met, (1.0, 1.0, 1.0, 1.0), of_j)
+        else:
+            chance[r] = _pair_chance(past, i, j, met, of_i, of_j)
+            chance[r] += _pair_chance(past, j, i, met, of_j, of_i)
 
 
 @kernel(lean=True)
-def _draw_node(past: _Past, u: float) -> int:
-    way, end = int(4 * u), past.window[3]
-    if way == 3 or end == 0:
-        return int((4 * u - way) * len(past.active))
-    return past.source[past.window[way] + int((4 * u - way) * (end - past.window[way]))]
+def _draw_node(past: _Past, way: int, u: float) -> int:
+    end = past.window[3]
+    if way == _ANYONE or end == 0:
+        return int(u * len(past.active))
+    return past.source[past.window[way] + int(u * (end - past.window[way]))]
 
 
 @kernel(lean=True)
-def _node_chance(past: _Past, node: int) -> float:
-    total, end = 1 / len(past.active), past.window[3]
-    if end == 0:
-        return total
-    for way in range(3):
-        total += past.active[node, way] / (end - past.window[way])
-    return total / 4
-
-
-@kernel(lean=True)
-def _draw_partner(past: _Past, node: int, u: float) -> int:
-    way, degree = int(4 * u), past.active[node, 0]
-    u = 4 * u - way
-    if way == 0:
-        return _draw_node(past, u)
-    if way == 1 or degree == 0:
+def _draw_partner(past: _Past, node: int, way: int, u: float) -> int:
+    degree = past.active[node, _EVER]
+    if way < _ANYONE:
+        return _draw_node(past, way, u)
+    if way == _ANYONE or degree == 0:
         size = past.n_members[node]
         return past.members[past.first_member[node] + int(u * size)] if size else node
-    lag = int(u * degree) if way == 2 else _LAGS[int(u * len(_LAGS))]
-    return past.own_partners[past.own_starts[node] + max(degree - 1 - lag, 0)]
+    lag = int(u * degree) if way == _MET else 0 if way == _LATEST else _LAGS[int(u * len(_LAGS))]
+    return _partner_before(past, node, lag)
 
 
 @kernel(lean=True)
-def _partner_chance(past: _Past, node: int, partner: int, met: int, as_node: float) -> float:
-    degree, anyone = past.active[node, 0], 1 / max(past.n_members[node], 1)
-    if degree == 0:
-        return (as_node + 3 * anyone) / 4
-    latest = 0
-    for step in range(len(_LAGS) if met else 0):
-        place = past.own_starts[node] + max(degree - 1 - _LAGS[step], 0)
-        latest += past.own_partners[place] == partner
-    return (as_node + anyone + met / degree + latest / len(_LAGS)) / 4
+def _partner_before(past: _Past, node: int, lag: int) -> int:
+    return past.own_partners[past.own_starts[node] + max(past.active[node, _EVER] - 1 - lag, 0)]
+
+
+@kernel(lean=True)
+def _node_chances(past: _Past, node: int) -> _ByWay:
+    anyone, end, count = 1 / len(past.active), past.window[3], past.active[node]
+    if end == 0:
+        return anyone, anyone, anyone, anyone
+    recent, previous = end - past.window[_RECENT], end - past.window[_PREVIOUS]
+    return count[_EVER] / end, count[_RECENT] / recent, count[_PREVIOUS] / previous, anyone
+
+
+@kernel(lean=True)
+def _pair_chance(
+    past: _Past, node: int, partner: int, met: int, of_node: _ByWay, of_partner: _ByWay
+) -> float:
+    degree, anyone = past.active[node, _EVER], 1 / max(past.n_members[node], 1)
+    earlier = latest = lately = 0.0 if degree else anyone
+    if met:
+        earlier, latest = met / degree, 1.0 * (_partner_before(past, node, 0) == partner)
+        for step in range(len(_LAGS)):
+            lately += (_partner_before(past, node, _LAGS[step]) == partner) / len(_LAGS)
+    given, total = (
+        (of_partner[0], of_partner[1], of_partner[2], anyone, earlier, latest, lately),
+        0.0,
+    )
+    for way in range(len(of_node)):
+        for other in range(len(given)):
+            total += _SHARES[way, other] * of_node[way] * given[other]
+    return total

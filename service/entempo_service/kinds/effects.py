@@ -61,7 +61,7 @@ class EffectsParams(Params):
     controls: Count | Literal["all"] | None = Field(
         None,
         description='So many non-events are drawn for each event, or "all" are used. Default: all '
-        "where that is cheap.",
+        "where that is cheap, and otherwise 200 for each of up to 32,000 events.",
     )
     silent_nodes: bool = Field(
         False, description="Nodes that have attributes but no event could have interacted too."
@@ -73,11 +73,11 @@ class EffectsParams(Params):
         lt=2**31,
         description="The most rows in the table of statistics; 0 leaves it out.",
     )
-    seed: Seed = Field(0, description="For the sampled non-events.")
+    seed: Seed = Field(0, description="For the sampled events and non-events.")
 
 
 # CPU seconds and bytes, measured by benchmarks/bench_effects.py.
-_SECONDS_FOR_EVENT, _BYTES_FOR_EVENT = 1.2e-6, 250
+_SECONDS_FOR_EVENT, _BYTES_FOR_EVENT = 3.5e-6, 400
 _SECONDS_FOR_DRAW, _SECONDS_FOR_TRIAD = 6e-7, 4e-7  # at a million events
 _GROWTH = 0.3  # of those two with the events, as lookups leave the cache
 _SECONDS_FOR_CELL, _SECONDS_FOR_PRODUCT = 1.2e-8, 3e-10
@@ -113,7 +113,8 @@ class EffectsKind(Kind[EffectsParams]):
         per_row = _SECONDS_FOR_CELL * width + _SECONDS_FOR_PRODUCT * terms**2
         cheap = params.controls is None and rows * width <= design.CHEAP_CELLS / math.sqrt(fits)
         if params.controls != "all" and not cheap:
-            rows = events * (1 + (params.controls or design.usual_controls(events)))
+            fitted = events if params.controls else min(events, design.usual_events(width))
+            rows = fitted * (1 + (params.controls or design.USUAL_CONTROLS))
             triads = sum(factor.is_triad for factor in factors)
             per_row += (_SECONDS_FOR_DRAW + _SECONDS_FOR_TRIAD * triads) * (events / 1e6) ** _GROWTH
         listed = min(params.statistics_rows, 11 * events)

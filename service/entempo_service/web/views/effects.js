@@ -18,7 +18,7 @@ export async function effects(result) {
   const noticed = [null, "coefficients"];
   return [
     figures({
-      Events: number(summary.train_events ?? summary.events),
+      "Events fitted": number(summary.fitted_events),
       "Possible pairs": number(summary.possible_pairs),
       "Non-events": summary.controls ? `${number(summary.controls)} drawn for each` : "All",
       "Half-life": summary.half_life && halfLife(summary, clock),
