@@ -82,6 +82,18 @@ def test_weekends_are_not_unusual_but_an_outage_and_a_rush_are():
     assert report.to_pandas("periods").observed.sum() == kept.sum()
 
 
+@pytest.mark.parametrize("count", [1, 5, 20])
+def test_many_departures_do_not_hide_one_another(count):
+    source, target, time = stationary(3, 10_000, days=42, nodes=100, branching=0.3)
+    node = np.repeat(np.argsort(np.bincount(np.append(source, target)))[40 : 40 + count], 30)
+    others, day = (node + 1 + np.arange(len(node)) % 30) % 100, 20 + np.arange(len(node)) // 30
+    rush = node, others, (day + 0.5) * DAY + np.arange(len(node))
+    found = flags(find_unusual(dated(*map(np.append, (source, target, time), rush))), "nodes")
+    assert set(zip(found.node, found.start.dt.day_of_year - 1, strict=True)) == set(
+        zip(map(str, node), day, strict=True)
+    )
+
+
 def test_a_node_that_falls_silent_is_found():
     source, target, time = stationary(1, 20_000)
     node = np.bincount(np.append(source, target)).argmax()

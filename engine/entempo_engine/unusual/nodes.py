@@ -19,6 +19,8 @@ _MORE, _FEWER = 1, -1
 _PRIOR_CELLS = 50.0  # bursts are so uneven that a node's own scatter needs many cells to show
 _ALIKE = 3.0  # cells are compared with those whose expectation is theirs to this factor
 _N_SIZES = 20
+_STEP, _N_STEPS = 2**0.25, 100
+_CAP, _CAP_SHARE = 2.0, 0.02  # so many times the excess that such a share of the cells reach
 _OBSERVED, _EXCESSES, _OVER, _OVER_SQUARED, _UNDER, _N_SUMS = range(6)
 _WORKED_OUT = 5 * MOST_LISTED  # cells of each test, picked by a rough score
 
@@ -87,15 +89,38 @@ def _totals(cells: Cells, grid: Grid, usual: Floats) -> dict[int, Floats]:
 
 def _surprises(cells: Cells, measure: int, side: int, totals: Floats) -> tuple[Ids, Floats]:
     """The most surprising of the cells on one side of their expectation."""
-    rows, expected, scatter, evidence = _departures(cells, measure, side, totals)
+    caps = _caps(cells, measure, totals)
+    rows, expected, scatter, evidence = _departures(cells, measure, side, totals, caps)
     observed = cells.observed[measure, rows].astype(float)
     best = largest((np.sqrt(observed) - np.sqrt(expected)) ** 2 / scatter, _WORKED_OUT)
     return rows[best], surprise(observed[best], expected[best], scatter[best], evidence[best])
 
 
+def _caps(cells: Cells, measure: int, totals: Floats) -> Floats:
+    """By size of expectation, the most that an excess counts for in the scatter of other cells.
+
+    Without a cap, a dozen true departures would make one another look usual.
+    """
+    at_least = _excesses(cells, measure, totals)[:, ::-1].cumsum(axis=1)[:, ::-1]
+    common = (at_least >= _CAP_SHARE * at_least[:, :1]).sum(axis=1)
+    return _CAP * _STEP**common
+
+
+@kernel
+def _excesses(cells: Cells, measure: int, totals: Floats) -> Counts:
+    """[size, step]: the cells whose excess is from _STEP^step on. Step 0 has all lesser ones."""
+    counts = np.zeros((_N_SIZES, _N_STEPS), np.int64)
+    for c in range(len(cells.node)):
+        expected = cells.share[measure, c] * totals[cells.period[c]]
+        excess = cells.observed[measure, c] - expected
+        step = np.log(excess) / np.log(_STEP) if excess > 1 else 0.0
+        counts[_size(expected), min(int(step), _N_STEPS - 1)] += 1
+    return counts
+
+
 @kernel
 def _departures(
-    cells: Cells, measure: int, side: int, totals: Floats
+    cells: Cells, measure: int, side: int, totals: Floats, caps: Floats
 ) -> tuple[Ids, Floats, Floats, Floats]:
     """Cells that are off by over 1: expectation, variance over mean, and its degrees of freedom.
 
@@ -107,8 +132,8 @@ def _departures(
     alike, all_alike = np.zeros((_N_SIZES, len(totals) + 2, _N_SUMS)), np.zeros((_N_SIZES, _N_SUMS))
     for c in range(n_cells):
         size = _size(cells.share[measure, c] * totals[cells.period[c]])
-        _add(alike[size, cells.period[c] + 1], 1.0, cells, measure, totals, c)
-        _add(all_alike[size], 1.0, cells, measure, totals, c)
+        _add(alike[size, cells.period[c] + 1], 1.0, cells, measure, totals, caps, c)
+        _add(all_alike[size], 1.0, cells, measure, totals, caps, c)
     rows, out = np.empty(n_cells, np.int32), np.empty((3, n_cells))
     of_node, own, pool = np.zeros(_N_SUMS), np.zeros(_N_SUMS), np.zeros(_N_SUMS)
     stop = 0
@@ -116,7 +141,7 @@ def _departures(
         if c == stop:
             of_node.fill(0.0)
             while stop < n_cells and cells.node[stop] == cells.node[c]:
-                _add(of_node, 1.0, cells, measure, totals, stop)
+                _add(of_node, 1.0, cells, measure, totals, caps, stop)
                 stop += 1
         b = cells.period[c]
         expected = cells.share[measure, c] * totals[b]
@@ -128,7 +153,7 @@ def _departures(
             own[k], pool[k] = of_node[k], max(all_alike[size, k] - near, 1e-9)
         for beside in range(max(c - 1, 0), min(c + 2, stop)):
             if cells.node[beside] == cells.node[c] and abs(cells.period[beside] - b) <= 1:
-                _add(own, -1.0, cells, measure, totals, beside)
+                _add(own, -1.0, cells, measure, totals, caps, beside)
         trust = own[_EXCESSES] / (own[_EXCESSES] + _PRIOR_CELLS)
         scatter = max(trust * _scatter(own) + (1 - trust) * _scatter(pool), 1.0)
         if side == _FEWER:  # an expectation that rests on one burst is no promise of more
@@ -154,8 +179,11 @@ def _inflation(cells: Cells, c: int) -> float:
 
 
 @kernel(lean=True)
-def _add(sums: Floats, sign: float, cells: Cells, measure: int, totals: Floats, c: int) -> None:
-    error = cells.observed[measure, c] - cells.share[measure, c] * totals[cells.period[c]]
+def _add(
+    sums: Floats, sign: float, cells: Cells, measure: int, totals: Floats, caps: Floats, c: int
+) -> None:
+    expected = cells.share[measure, c] * totals[cells.period[c]]
+    error = min(cells.observed[measure, c] - expected, caps[_size(expected)])
     square, excess = error**2 / _inflation(cells, c), sign * (error > 0)
     sums[_OBSERVED] += sign * cells.observed[measure, c]
     sums[_EXCESSES] += excess

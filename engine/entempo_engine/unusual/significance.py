@@ -10,7 +10,7 @@ FALSE_DISCOVERY_RATE = 0.02  # in each of the two tables
 
 _TAIL_RANKS = 10, 100
 _TAIL_SHARE = 0.2
-_SPARED_SHARE = 0.05  # of the tail's ranks, which may be true departures
+_DEPARTING_SHARE = 0.3  # of the tail's ranks, which may be true departures
 
 
 def surprise(observed: Floats, expected: Floats, scatter: Floats, evidence: Floats) -> Floats:
@@ -51,16 +51,20 @@ def p_values(surprises: Floats, n_tests: int) -> Floats:
 
     `surprises` hold the largest among `n_tests`. If the tails were right, they would fall off by
     one for each e-fold of rank. Where bursts make them fall off more slowly, that slope counts.
+    Each of the first few takes it from those below, so that true departures hide no others.
     """
     fewest, most = _TAIL_RANKS
     order = largest(surprises, max(int(min(most, _TAIL_SHARE * n_tests)), 1))
     nominal = np.exp(-surprises)
     if len(order) < fewest:
         return nominal
-    top, spared = surprises[order], int(_SPARED_SHARE * len(order)) + 1
-    gaps = (-np.diff(top) * np.arange(1, len(top)))[spared:]  # exponential, by Renyi
-    slope = max(float(gaps.mean()), 1.0)
-    return np.clip(len(top) / n_tests * np.exp((top[-1] - surprises) / slope), nominal, 1.0)
+    top, p = surprises[order], np.full(len(surprises), len(order) / n_tests)
+    first = np.minimum(np.arange(1, len(top) + 1), int(_DEPARTING_SHARE * len(top)))
+    excess = top - top[-1]
+    slope = excess[::-1].cumsum()[::-1][first] / (len(top) - 1 - first)
+    tail = np.exp(-excess / np.maximum(slope, 1.0))
+    p[order] *= np.minimum.accumulate(tail[::-1])[::-1]
+    return np.maximum(p, nominal)
 
 
 def discoveries(p: Floats, n_tests: int) -> Flags:
