@@ -114,6 +114,9 @@ def study(logs: dict[str, en.Events]) -> Iterator[Row]:
     )
     yield Row("80% intervals that hold the count", 100 * coverage, "%", 88, 72)
     yield Row("upper over lower, geometric mean", width, "times", 3)
+    ratios = [case.upper / case.lower for case in cases if case.lower]
+    plain, detail = np.exp(np.log(ratios).mean()), f"{len(ratios)} forecasts"
+    yield Row("the same, where lower is above 0", plain, "times", detail=detail)
     detail = f"{precision:.1%} against {decayed:.1%}; aim 3"
     lead = 100 * (precision - decayed)
     yield Row("precision at 100 over the decayed count's", lead, "points", None, 0, detail)

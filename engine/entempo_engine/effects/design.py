@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from entempo_engine.effects.calendar import DAY, HOUR, Calendar
-from entempo_engine.effects.candidates import BATCH_ROWS, Candidates, batches
+from entempo_engine.effects.candidates import Candidates, batches
 from entempo_engine.effects.likelihood import Block, ChoiceSets, Contrasts, Exposures, Spells
 from entempo_engine.effects.moments import Moments
 from entempo_engine.effects.names import OF_CALENDAR
