@@ -11,6 +11,7 @@ _DRESSED = re.compile(
     rf"""['"]?(?:mailto:)?(?P<plain>{_ADDRESS}(?: *\([^()]*\))?)['"]?""",
     re.I,
 )
+_OUTLOOK = re.compile(rf"(?:(?<= )\[(?:mailto:|smtp:)?|^smtp:)({_ADDRESS})\]?$", re.I)
 _PHONE = re.compile(r"(?:tel:)?\(?\+? ?\(?\d[\d\s().\-/\u2010-\u2015]{5,28}\d", re.I | re.U)
 _NO_PHONE = re.compile(r"(\d{1,3}\.){3}\d{1,3}|\d+\.\d+|\d{4}-\d\d-\d\d")
 _DIRECTION_MARKS = "\u200e\u200f\u202a\u202c\u202d"  # phones put them around numbers
@@ -23,7 +24,7 @@ def mailbox(text: str) -> str | None:
         return None
     if _BARE.fullmatch(text):
         return text.strip("'").lower()
-    if not (found := _DRESSED.fullmatch(text)):
+    if not (found := _DRESSED.fullmatch(_OUTLOOK.sub(r"<\1>", text))):
         return None
     address = parseaddr(re.sub("(?i)mailto:", "", found["angle"] or found["plain"]))[1].lower()
     # Another address before the brackets makes this a list, unless it is quoted as the name.

@@ -6,21 +6,28 @@ from functools import lru_cache
 from itertools import permutations
 
 
+def _unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
 def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+    return frozenset(_unaccented(text).split())
 
 
 _SOURCE = _set(
     "source src from sender caller calling origin orig originator initiator ego actor author giver "
     "speaker payer voter rater follower citing retweeter aggressor winner send sends sending "
     "initiate initiates giving donor emitter passer signaller signaler performer who by "
-    "von absender de expediteur emetteur origen emisor remitente"
+    "snd init von absender quelle anrufer akteur de expediteur emetteur appelant acteur origen "
+    "emisor remitente fuente llamante mittente chiamante remetente origem afzender avsandare fran "
+    "afsender avsender nadawca отправитель источник 发件人 发送者 主叫 送信者"
 )
 _TARGET = _set(
     "target tgt trg dst dest destination to recipient recipients rcpt receiver receivers recv "
     "reciever callee called alter addressee partner listener payee ratee followee cited victim "
-    "receive receives receiving whom "
-    "loser an empfanger destinataire cible destino receptor destinatario"
+    "receive receives receiving whom recip loser an empfanger ziel angerufener destinataire cible "
+    "appele recepteur destino receptor destinatario chiamato ricevente ontvanger naar mottagare "
+    "modtager mottaker odbiorca получатель кому 收件人 接收者 被叫 受信者"
 )
 # Words that say what an id is, and leave open whose it is.
 _ID = _set(
@@ -35,7 +42,7 @@ _TRAIT = _set(
 _TIME = _set(
     "time times timestamp timestamps datetime date dates ts t tstamp stamp unixts unixtime utc "
     "epoch when created sent start started begin onset zeit datum zeitstempel uhrzeit temps "
-    "heure horodatage fecha hora tiempo"
+    "heure horodatage fecha hora tiempo zeitpunkt tijd tijdstip dato czas время дата 时间 日期 日時"
 )
 _TIME_FILLER = _set("at on of unix event s ms us ns sec secs seconds local iso gmt in")
 _TIME_UNIT = _set(
@@ -67,18 +74,33 @@ _ITEMS = _set(
     "store merchant plant flower resource"
 )
 _PHONES = _set("caller callee calling called phone telephone tel msisdn mobile")
-DIRECTION = _set("direction dir richtung sens sentido direccion io inout")
-_COUNT = _set("count counts cnt n num number nr no nb freq frequency total anzahl nombre cantidad")
+DIRECTION = _set(
+    "direction dir richtung sens sentido direccion direcao direzione richting riktning kierunek io "
+    "inout направление 方向"
+)
+_COUNT = _set(
+    "count counts cnt n num number nr no nb freq frequency total tally multiplicity anzahl "
+    "haufigkeit nombre frequence cantidad frecuencia conteo recuento quantidade contagem conteggio "
+    "frequenza aantal antal liczba количество 次数"
+)
 _COUNTED = _set(
     "events interactions contacts messages msgs calls emails mails texts sms encounters "
-    "occurrences transactions visits times"
+    "occurrences transactions visits times bouts passes trips observations anrufe nachrichten "
+    "kontakte appels llamadas mensajes"
+)
+# What one event has several of.
+_PARTS = _set(
+    "words characters chars tokens letters lines bytes packets pages items attachments links urls "
+    "recipients participants people persons individuals members observers friends followers likes "
+    "views votes shares retweets replies comments hashtags mentions seconds minutes days frames"
 )
 _SESSION = _set(
     "session sessions sess observation obs recording trial watch match game half period round "
-    "video clip bout lesson meeting sitzung seance sesion"
+    "video clip bout lesson meeting sitzung beobachtung aufnahme halbzeit seance sesion sessao "
+    "sessione sessie"
 )
 _CATEGORY = _set("type kind layer channel replicate behavior behaviour category split")
-_DATE = _set("date dates datetime datum fecha")
+_DATE = _set("date dates datetime day datum tag jour fecha dia data dato дата 日期 日時")
 _EITHER_WAY = _set("target tgt trg dst dest destination alter partner")
 _PASSIVES = {
     _set("received by"): _set("to"),
@@ -94,8 +116,7 @@ _MOST_CANDIDATES = 12
 @lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
     """FromNodeId, from_node_id and fromnodeid all give (from, node, id)."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    parts = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", plain)
+    parts = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+", _unaccented(name))
     return tuple(word for part in parts for word in _unglued(part.lower()))
 
 
@@ -145,7 +166,8 @@ def time_ranks(names: list[str]) -> list[int | None]:
 
 
 def denies_time(name: str) -> bool:
-    return bool(_words(name) & (_NOT_TIME | _TRAIT | _ID | _SOURCE | _TARGET))
+    said = _words(name)
+    return bool(said & (_NOT_TIME | _TRAIT | _ID | _SOURCE | _TARGET)) or names_count(name)
 
 
 def denies_node(name: str) -> bool:
@@ -163,11 +185,23 @@ def names_date(name: str) -> bool:
 
 def names_count(name: str) -> bool:
     """count, n_calls and messages do, and word_count and number do not."""
-    said = _words(name) - {"of", "daily", "per", "day", "sent"}
+    said = _words(name) - {"of", "de", "daily", "weekly", "per", "day", "sent", "sum"}
     counted = {word for word in said if {word, f"{word}s"} & _COUNTED}
     if said & {"number", "nr", "no"} and not said & _COUNTED:
         return False  # a call's number is no number of calls
     return bool(said & (_COUNT | _COUNTED)) and said - counted <= _COUNT
+
+
+def may_name_count(name: str) -> bool:
+    """n_grooming may count the row's events, and n_words counts something in one."""
+    said = _words(name)
+    things = any({word, f"{word}s"} & _PARTS for word in said)
+    return bool(said & _COUNT - {"number", "nr", "no", "num", "total"}) and not things
+
+
+def surely_names_count(name: str) -> bool:
+    """A total may be money, and sms a flag."""
+    return bool(_words(name) & _COUNT - {"total"})
 
 
 def names_session(name: str) -> bool:
@@ -184,6 +218,16 @@ def may_name_session(name: str) -> bool:
 
 def names_phones(*ends: str) -> bool:
     return any(_words(name) & _PHONES for name in ends)
+
+
+def names_own_log(source: str, target: str) -> bool:
+    """Whether each row is about its owner and somebody else, whichever of them acted."""
+    others = _OTHER | {"partner", "number", "address"}
+    return bool(_words(source) & _OWNER and _words(target) & others)
+
+
+def names_role(cell: str) -> bool:
+    return bool(_words(cell)) and _words(cell) <= _SOURCE | _TARGET | _OWNER | _OTHER
 
 
 def names_sending(source: str, target: str) -> bool:
@@ -223,6 +267,8 @@ def endpoint_pairs(names: list[str]) -> dict[tuple[int, int], int]:
         words(name) if _words(name) and rank is None else ()
         for name, rank in zip(names, time_ranks(names), strict=True)
     ]
+    if ("u",) in spoken and ("v",) in spoken:  # then w is a weight
+        spoken = [() if said == ("w",) else said for said in spoken]
     for s, t in permutations([k for k, said in enumerate(spoken) if said][:60], 2):
         first, second = frozenset(spoken[s]), frozenset(spoken[t])
         owner = first & _OWNER and second & _OTHER

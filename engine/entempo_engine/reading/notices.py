@@ -104,7 +104,8 @@ def label_notices(events: Events, nobody: list[str]) -> Iterator[Notice]:
             f"read the file again with missing_ids={','.join(nobody + odd[:10])}.",
         )
     seen: dict[str | Decimal, str] = {}
-    twins = [(twin, x) for x in labels if (twin := seen.setdefault(_plain_form(x), x)) != x]
+    phones = any(label[0] == "+" for label in labels)
+    twins = [(twin, x) for x in labels if (twin := seen.setdefault(_plain_form(x, phones), x)) != x]
     if twins:
         yield Notice(
             "similar_ids",
@@ -113,8 +114,8 @@ def label_notices(events: Events, nobody: list[str]) -> Iterator[Notice]:
         )
 
 
-def _plain_form(label: str) -> str | Decimal:
-    if len(label) > 9 and re.fullmatch(r"[+0]\d{9,}", label):
+def _plain_form(label: str, phones: bool) -> str | Decimal:
+    if len(label) > 9 and re.fullmatch(r"\+?\d{9,15}" if phones else r"[+0]\d{9,}", label):
         return f"tel:{label[-9:]}"  # with a country's code or without
     if len(label) < 40 and _NUMBER.fullmatch(label):
         return Decimal(label)

@@ -13,8 +13,8 @@ from entempo_engine.reading.options import ReadLimits, too_large
 
 LIST_MARK = "\x1f"  # between the items of a cell that is a list beyond doubt
 _ERROR_CELL = (
-    r"^#(N/[ADB]|NV|(REF|VALUE|DIV/0|NULL|NUM|SPILL|CALC|WERT|BEZUG|ZAHL|VALEUR|NOMBRE)!"
-    r"|¡?(REF|VALOR|DIV/0)!|(NAME|NOM|¿NOMBRE)\?|ERROR!)$"
+    r"^#(N/[ADB]|NV|\x{41d}/Д|SAKNAS!|(NAME|NOME?|NAAM|NAMN|ИМЯ|¿NOMBRE)\?|¡?(REF|VALUE|DIV/0|NULL|NUM"
+    r"|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL|VALEUR|NOMBRE|VALORE?|RIF|WAARDE|VERW|ЗНАЧ|ССЫЛКА)!)$"
 )
 _TOTAL = r"(?i)^(grand )?(totals?|sum|summe|gesamt):?$"
 _BLOCK_SIZE = 2**21

@@ -35,6 +35,7 @@ def test_a_watch_runs_on_past_midnight(times, minutes):
     ("content", "spans"),
     [
         (timed("0:05 0:20 23:40 23:55"), [40, 1430]),
+        (timed("20:00 23:00 5:30"), [570, 1050]),
         (timed("9:00 11:00 16:00 9:30 10:00 12:00"), [1620, 420]),
         (
             table(
@@ -72,9 +73,33 @@ def test_minutes_are_told_from_hours(times, name, seconds):
     assert offsets(timed(times, name)) == seconds
 
 
-def test_a_short_recording_is_asked_about():
-    content = timed("0:12 3:40 14:05")
-    assert [read(content, **way).span for way in offered(refusal(content))] == [833, 833 * 60]
+@pytest.mark.parametrize(
+    ("content", "span"),
+    [
+        (timed("0:12 3:40 14:05"), 833),
+        (timed("0:12 8:40 21:05 24:58"), 1486),
+        (timed("1:12 3:40 7:05 18:58"), 1066),
+        (timed("5:12 8:40 14:58", "video_time"), 586),
+    ],
+)
+def test_a_short_recording_is_asked_about(content, span):
+    assert [read(content, **way).span for way in offered(refusal(content))] == [span, span * 60]
+
+
+@pytest.mark.parametrize(
+    "times", ["2340 2355 0004 0020", "23.40 23.55 00.04 00.20", "234000 235500 000400 002000"]
+)
+def test_a_clock_without_colons_is_asked_about(times):
+    assert {"time_format": "clock"} in offered(refusal(timed(times)))
+    assert offsets(timed(times), time_format="clock") == [0, 900, 1440, 2400]
+
+
+def test_numbers_that_never_end_past_59_may_be_a_clock():
+    minutes = range(540, 900, 7)
+    content = timed(" ".join(f"{m // 60}{m % 60:02}" for m in minutes))
+    assert offsets(content, **offered(refusal(content))[1]) == [60 * (m - 540) for m in minutes]
+    assert offsets(timed(" ".join(map(str, minutes)))) == [m - 540 for m in minutes]
+    assert offsets(timed("0001 0002 0005")) == [0, 1, 4]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.event_files import listed, notice_codes, offered, read, refusal
+from tests.event_files import brief, listed, notice_codes, offered, read, refusal, table
 
 EVENTS = [("1", "2", 100), ("2", "3", 250), ("3", "1", 400), ("2", "1", 900)]
 
@@ -203,3 +203,23 @@ def test_copies_are_pointed_out_and_can_be_included():
     content = "from,to,cc,time\na,b,c,1\nb,a,,2\n"
     assert "unused_recipients" in notice_codes(read(content))
     assert listed(read(content, target="to,cc")) == [("a", "b", 1), ("a", "c", 1), ("b", "a", 2)]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Ziel,Quelle,Zeit", "naar,van,tijd", "получатель,отправитель,время", "收件人,发件人,时间"],
+)
+def test_a_recipient_may_come_first_in_any_language(header):
+    assert brief(read(table(header, "b a 1", "c b 2"))) == "a>b 0, b>c 1"
+
+
+def test_numbered_columns_after_the_time_may_be_measurements():
+    content = table("bee,flower,time,q1,q2", "a x 1 1 2", "b y 2 2 3", "c x 3 3 1")
+    assert [way["source"] for way in offered(refusal(content))] == ["bee", "q1"]
+
+
+def test_flags_and_weights_are_no_endpoints():
+    rows = "11 2 0.1 TRUE FALSE", "2 11 0.3 FALSE TRUE", "11 5 0.4 TRUE FALSE"
+    content = table("talker,hearer,t,from_teacher,to_teacher", *rows)
+    assert brief(read(content)) == "11>2 0, 2>11 0.2, 11>5 0.3"
+    assert brief(read(table("u,v,w,t", "1 2 1 10", "2 3 1 20"))) == "1>2 0, 2>3 10"

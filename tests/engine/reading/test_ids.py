@@ -182,3 +182,8 @@ def test_a_strict_workbook_is_read_without_its_error_cells():
 def test_an_id_has_a_longest_length():
     assert len(read(table("from,to,time", f"{'x' * 1000} b 1"))) == 1
     assert refusal(table("from,to,time", f"{'x' * 1001} b 1")).details["limit"] == 1000
+
+
+@pytest.mark.parametrize("cell", ["Pat [mailto:P@x.org]", "Pat [p@x.org]", "SMTP:P@x.org"])
+def test_outlooks_spellings_are_one_mailbox(cell):
+    assert read(f"from,to,time\n{cell},k@x.org,1\nk@x.org,p@x.org,2\n").n_nodes == 2

@@ -11,6 +11,7 @@ def calls(header, out, back):
 
 
 TURNED = "me>ann 0, ann>me 5, bo>me 7, bo>cy 9"
+OPPOSITE = "ann>me 0, me>ann 5, me>bo 7, cy>bo 9"
 WRITTEN = "me>ann 0, me>ann 5, me>bo 7, bo>cy 9"
 
 
@@ -27,6 +28,10 @@ WRITTEN = "me>ann 0, me>ann 5, me>bo 7, bo>cy 9"
         ("user,contact,is_from_me,time", "1", "0"),
         ("focal,partner,direction,time", "given", "received"),
         ("Nutzer,Kontakt,Richtung,Zeit", "ausgehend", "eingehend"),
+        ("utente,contatto,direzione,data", "in_uscita", "in_entrata"),
+        ("абонент,контакт,направление,время", "Исходящий", "Входящий"),
+        ("subscriber,counterparty,calltype,ts", "MOC", "MTC"),
+        ("user,contact,isSent,time", "true", "false"),
     ],
 )
 def test_incoming_rows_are_turned_round(header, out, back):
@@ -51,10 +56,12 @@ def test_rows_that_name_their_sender_stay(header):
     [
         (calls("source,target,direction,time", "out", "in"), [TURNED, WRITTEN]),
         (calls("from,to,direction,time", "out", "in"), [TURNED, WRITTEN]),
-        (
-            calls("user,contact,direction,time", "2", "1"),
-            ["ann>me 0, me>ann 5, me>bo 7, cy>bo 9", TURNED, WRITTEN],
-        ),
+        (calls("user,contact,flow,time", "out", "in"), [TURNED, WRITTEN]),
+        (calls("user,address,type,date", "2", "1"), [OPPOSITE, TURNED, WRITTEN]),
+        (calls("focal,partner,role,time", "actor", "recipient"), [OPPOSITE, TURNED, WRITTEN]),
+        (calls("focal,partner,initiator,time", "focal", "partner"), [OPPOSITE, TURNED, WRITTEN]),
+        (calls("player,mate,direction,time", "forward", "backward"), [OPPOSITE, TURNED, WRITTEN]),
+        (calls("user,contact,direction,time", "2", "1"), [OPPOSITE, TURNED, WRITTEN]),
     ],
 )
 def test_an_unclear_direction_is_asked_about(content, readings):
@@ -76,7 +83,13 @@ def test_other_directions_are_no_concern(values):
     assert brief(read(calls("actor,recipient,direction,time", *values))) == WRITTEN
 
 
+def test_a_declined_request_did_not_come_in():
+    assert brief(read(calls("user,friend,status,time", "sent", "declined"))) == WRITTEN
+
+
 def test_a_file_may_say_that_it_is_undirected():
+    assert not read(calls("Source,Target,Type,Time", "Non_dirigé", "Non_dirigé")).directed
+    assert not read(calls("Source,Target,undirected,Time", "1", "1")).directed
     assert not read(calls("Source,Target,edge_type,Time", "undirected", "undirected")).directed
     assert not read(calls("Source,Target,directed,Time", "False", "False")).directed
     assert read(calls("Source,Target,Type,Time", "Directed", "Directed")).directed
@@ -106,6 +119,21 @@ def test_other_numbers_are_no_counts_unless_stated(name):
 def test_counts_beside_exact_times_are_asked_about():
     content = table("from,to,time,count", "a b 1700000003 2", "b a 1700000050 3")
     assert [len(read(content, **way)) for way in offered(refusal(content))] == [5, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers"), [("N", "1245"), ("total", "9275"), ("sms", "0110"), ("n_grooming", "3121")]
+)
+def test_numbers_that_only_may_be_counts_are_asked_about(name, numbers):
+    rows = (f"2024-01-0{day} a b {n}" for day, n in enumerate(numbers, 1))
+    content = table(f"date,from,to,{name}", *rows)
+    sizes = [len(read(content, **way)) for way in offered(refusal(content))]
+    assert sizes == [sum(map(int, numbers)), 4]
+
+
+def test_counts_are_no_times():
+    content = table("week,from,to,emails", "2024-W01 a b 3", "2024-W01 b a 1", "2024-W02 a c 2")
+    assert refusal(content).code == "not_events"
 
 
 @pytest.mark.parametrize("cell", ["-1", "2.5", "-", "1.000", "many"])
@@ -163,6 +191,18 @@ def test_a_clock_that_restarts_under_any_name_is_asked_about():
     assert error.code == "ambiguous_session"
     assert [len(read(content, **way).periods) for way in offered(error)] == [2, 1]
     assert read(watches("layer", (1, 14, 39), (2, 15, 40))).periods.continuous
+
+
+@pytest.mark.parametrize("columns", ["game,quarter", "class,day"])
+def test_restarts_that_take_two_columns_to_explain_are_asked_about(columns):
+    rows = [f"{g} {h} a b {t}" for g in "xy" for h in "12" for t in (1, 20, 40)]
+    content = table(f"{columns},from,to,time", *rows)
+    assert [len(read(content, **way).periods) for way in offered(refusal(content))] == [4, 1]
+
+
+def test_sessions_that_overlap_far_from_zero_may_share_a_clock():
+    content = watches("session", (100, 114), (105, 139), (110, 150))
+    assert [len(read(content, **way).periods) for way in offered(refusal(content))] == [3, 1]
 
 
 def test_what_is_only_named_like_sessions_changes_nothing():

@@ -6,6 +6,7 @@ unused column is asked whether it suits, and one that only might is put to the u
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -42,6 +43,10 @@ class Meaning:
     time: Column
     options: ReadOptions
 
+    @classmethod
+    def candidates(cls, columns: Columns, unused: list[Column], time: Column) -> list[Column]:
+        return unused
+
     def suits(self) -> Verdict:
         raise NotImplementedError
 
@@ -57,24 +62,33 @@ class Meaning:
 _WAYS = {
     word: way
     for way, text in {
-        AS_WRITTEN: "out o outgoing outbound sent send outbox dialed dialled placed made mo "
-        "originating originated given gave forward ausgehend gesendet sortant envoye saliente "
-        "enviado directed -> > →",
-        REVERSED: "in i incoming inbound received receive recv inbox missed rejected declined mt "
-        "terminating terminated reverse backward eingehend empfangen verpasst entrant recu manque "
-        "entrante recibido <- < ←",
-        BOTH_WAYS: "undirected mutual both bidirectional <->",
+        AS_WRITTEN: "out o outgoing outbound sent send outbox dialed dialled placed made mo moc "
+        "originating originated give gives given gave ausgehend abgehend gesendet sortant emis "
+        "envoye saliente enviado enviada realizada efetuada uscita inviato uitgaand verzonden "
+        "utgaende исходящии исходящее 呼出 発信 directed gerichtet dirige dirigida -> > →",
+        REVERSED: "in i incoming inbound received receive receives recv inbox missed rejected "
+        "declined mt mtc terminating terminated eingehend ankommend empfangen verpasst entrant "
+        "recu manque entrante recibido recibida perdida recebida entrata ricevuto inkomend "
+        "ontvangen gemist inkommande входящии входящее пропущенныи 呼入 着信 <- < ←",
+        BOTH_WAYS: "mutual both bidirectional <->",
     }.items()
     for word in text.split()
 }
 _FLAG_NAMES = {
-    "incoming": REVERSED,
-    "inbound": REVERSED,
-} | dict.fromkeys(("outgoing", "outbound", "me"), AS_WRITTEN)
-_FLAGS = dict.fromkeys(("1", "true", "yes", "t", "y"), 0) | dict.fromkeys(
-    ("0", "false", "no", "f", "n"), 1
-)
-_GEPHI = r"(?i)^\W*(un)?directed\W*$"
+    **dict.fromkeys(("incoming", "inbound"), REVERSED),
+    **dict.fromkeys(("outgoing", "outbound", "me"), AS_WRITTEN),
+}
+# These speak of a direction only in somebody's own log.
+_OWN_FLAG_NAMES = {
+    **dict.fromkeys(("in", "received"), REVERSED),
+    **dict.fromkeys(("out", "sent", "sender", "initiator", "initiated"), AS_WRITTEN),
+}
+_FLAGS = {
+    **dict.fromkeys(("1", "true", "yes", "t", "y"), 0),
+    **dict.fromkeys(("0", "false", "no", "f", "n"), 1),
+}
+_UNDIRECTED = r"(?i)^\W*(un|non?|não)[-_ ]?(directed|gerichtet|dirig\S+|orient\S+)\W*$"
+_GEPHI = rf"{_UNDIRECTED}|^\W*directed\W*$"
 _FEW_WAYS = 12
 
 
@@ -85,60 +99,104 @@ class Direction(Meaning):
     advice = "Set incoming to the values that mean from target to source, or set direction=none or"
 
     def suits(self) -> Verdict:
-        column, said = self.column, set(names.words(self.column.name))
+        column, source, target = self.column, self.ends.source, self.ends.target
         if not 0 < column.distinct <= _FEW_WAYS or self.options.directed is False:
             return False
-        if self._flags_direction or matching(column.cells, _GEPHI).mean() > 0.3:
-            return self.options.directed is None
         ways = self.read(column.cells)
-        named = bool(said & (names.DIRECTION | _FLAG_NAMES.keys())) or {"in", "out"} <= said
-        known = ways != UNREADABLE
-        spelled = matching(column.cells, r"\pL{4}")[known].all() and len(set(ways[known])) > 1
-        if not named and not (known.mean() > 0.6 and (spelled or said & {"type", "kind"})):
-            return False
-        source, target = self.ends.source, self.ends.target
+        known, named = ways != UNREADABLE, self._is_named(ways)
+        if self._true_if_undirected is not None and known.any():
+            return self.options.directed is None
+        if matching(column.cells, _GEPHI).mean() > 0.3 or (named and (ways == BOTH_WAYS).all()):
+            return self.options.directed is None
         if self.options.bipartite or names.names_two_kinds(source.name, target.name):
             return False
+        doubt = "may say which rows went from the target to the source"
+        if not named and not self._is_spelled_out(ways):
+            return self._in_own_log and self._may_be_coded(ways) and doubt
         # A log's owners send what goes out. They are in the same column of what comes in, or not.
         owners = source.cells.filter(ways == AS_WRITTEN)
         stay, move = (
             flags(pc.is_in(end.cells, owners))[ways == REVERSED].sum() for end in (source, target)
         )
         lead = (stay - move) / max((ways == REVERSED).sum(), 1)
-        doubt = "may say which rows went from the target to the source"
         if names.names_sending(source.name, target.name):
             return lead >= 0.5 and doubt
-        if not known.any():
-            return 1 < column.distinct <= 3 and doubt
+        if self._is_coded:
+            likely = column.distinct <= 3 or self._in_own_log or bool(known.any())
+            return column.distinct > 1 and likely and doubt
         if names.names_ends(source.name, target.name):
             return lead >= -0.5 and bool((ways == REVERSED).any()) and doubt
         return doubt if lead < -0.5 and len(column) >= 20 else True
 
     def readings(self) -> list[dict[str, Any]]:
-        if (self.read(self.column.cells) != UNREADABLE).any():
+        if not self._is_coded:
             return [choice("turning the incoming rows round")]
-        values = filter(None, self.column.values.to_pylist()[:4])
-        return [choice(f"turning round where it is {shown(v)}", incoming=shown(v)) for v in values]
+        values = [shown(value) for value in self.column.values.to_pylist() if value]
+        others = [",".join(x for x in values if x != value) for value in values if len(values) > 2]
+        ways = [*values[:3], *others[:3]]
+        return [choice(f"turning round where it is {way}", incoming=way) for way in ways]
 
     def read(self, cells: pa.StringArray) -> Counts:
         return each_distinct(cells, self._way, pa.int8()).to_numpy()
 
+    @cached_property
+    def _said(self) -> set[str]:
+        return set(names.words(self.column.name)) - {"is", "was"}
+
+    @cached_property
+    def _in_own_log(self) -> bool:
+        return names.names_own_log(self.ends.source.name, self.ends.target.name)
+
     @property
-    def _flags_direction(self) -> bool:
-        return set(names.words(self.column.name)) - {"is"} == {"directed"}
+    def _true_if_undirected(self) -> bool | None:
+        flag = {"directed": False, "undirected": True, "symmetric": True}
+        return flag.get(" ".join(self._said))
+
+    @property
+    def _is_coded(self) -> bool:
+        """Whether words that are known tell too little, so that `incoming` has to."""
+        values = self.column.values.filter(self.column.counts > 0)
+        return bool((self.read(values) != UNREADABLE).mean() <= 0.5)
+
+    def _is_named(self, ways: Counts) -> bool:
+        said = self._said
+        flag = self._in_own_log and said <= _OWN_FLAG_NAMES.keys() and (ways != UNREADABLE).all()
+        return bool(flag or said & (names.DIRECTION | _FLAG_NAMES.keys()) or {"in", "out"} <= said)
+
+    def _is_spelled_out(self, ways: Counts) -> bool:
+        cells, known = self.column.cells, ways != UNREADABLE
+        # A request that was declined did not come in.
+        calls = matching(self.column.values, "(?i)outgoing").any()
+        refusals = matching(cells, "(?i)^(rejected|declined)$") & ~calls
+        both = len(set(ways[known & ~refusals])) > 1
+        long = matching(cells, r"\pL{4}|\p{Han}{2}|^M[OT]C$")[known].all()
+        return bool(known.mean() > 0.6 and ((both and long) or self._said & {"type", "kind"}))
+
+    def _may_be_coded(self, ways: Counts) -> bool:
+        """As in and out, as Android's types 1 and 2, or as the role that the owner had."""
+        values = set(self.column.values.to_pylist()) - {""}
+        typed = "type" in self._said and {"1", "2"} <= values <= set("1234567")
+        roles = len(values) == 2 and all(map(names.names_role, values))
+        short = {AS_WRITTEN, REVERSED} == set(ways) and matching(
+            self.column.values, "(?i)out"
+        ).any()
+        return bool(typed or roles or short)
 
     def _way(self, cell: str) -> int:
         text = re.sub(r"(?<=\d)\.0$", "", cell.casefold())
         if self.options.incoming is not None:
             incoming = self.options.incoming.casefold().split(",")
             return REVERSED if text in map(str.strip, incoming) else AS_WRITTEN
-        if self._flags_direction and text in _FLAGS:
-            return BOTH_WAYS if _FLAGS[text] else AS_WRITTEN
-        said = [_FLAG_NAMES[word] for word in names.words(self.column.name) if word in _FLAG_NAMES]
-        if len(said) == 1 and text in _FLAGS:
-            return said[0] ^ _FLAGS[text]
+        if text in _FLAGS:
+            if self._true_if_undirected is not None:
+                return BOTH_WAYS if _FLAGS[text] ^ self._true_if_undirected else AS_WRITTEN
+            for flags_of in (_FLAG_NAMES, _OWN_FLAG_NAMES):
+                if len(said := {flags_of[word] for word in self._said & flags_of.keys()}) == 1:
+                    return said.pop() ^ _FLAGS[text]
+        if re.match(_UNDIRECTED, text):
+            return BOTH_WAYS
         ways = {_WAYS[word] for word in (text, *names.words(cell[:40])) if word in _WAYS}
-        if len(ways) > 1 and "outgoing" in text:  # one that was missed or declined
+        if len(ways) > 1 and re.search("outgoing|uscita", text):  # missed or declined; in uscita
             return AS_WRITTEN
         return ways.pop() if len(ways) == 1 else UNREADABLE
 
@@ -151,14 +209,27 @@ class Count(Meaning):
 
     def suits(self) -> Verdict:
         column, time = self.column, self.time
-        if not names.names_count(column.name):
+        named = names.names_count(column.name)
+        if not named and not names.may_name_count(column.name):
             return False
         counts = self.read(column.cells)
         if (counts != UNREADABLE).mean() < 0.5 or (column.counts_rows and len(column) > 3):
             return False
-        coarse = time.days_only or not time.unique or names.time_rank(time.name) == 2
-        clear = counts.max() <= 1 or (coarse and np.median(counts) <= 50)
-        return bool(clear) or "may say how many events each row stands for"
+        doubt = "may say how many events each row stands for"
+        periodic = time.days_only or names.time_rank(time.name) == 2
+        if not named:
+            return periodic and 0 < counts.min() < counts.max() and self._is_summary and doubt
+        numbers_rows = column.counts_rows or (len(column) > 3 and (np.diff(counts) > 0).all())
+        flag_or_sum = counts.max() <= 1 or names.words(column.name) == ("total",)
+        unsure = numbers_rows or (flag_or_sum and not names.surely_names_count(column.name))
+        small = counts.max() <= 1 or ((periodic or not time.unique) and np.median(counts) <= 50)
+        return bool((counts == 1).all() or (small and not unsure)) or doubt
+
+    @property
+    def _is_summary(self) -> bool:
+        """Whether no pair has two rows at one time."""
+        keys = [column.codes for column in (self.ends.source, self.ends.target, self.time)]
+        return np.unique(keys, axis=1).shape[1] == len(self.time)
 
     def readings(self) -> list[dict[str, Any]]:
         return [choice("so many events in each row")]
@@ -180,11 +251,35 @@ class Session(Meaning):
     numbers: dict[str, int] = field(default_factory=dict)
     _latest: int = 0
 
+    @classmethod
+    def candidates(cls, columns: Columns, unused: list[Column], time: Column) -> list[Column]:
+        """Several as one, if it takes them all to explain the restarts, as game and quarter do."""
+        if time.absolute or len(time.numbers) != len(time):
+            return unused
+        falls = np.diff(time.numbers) < 0
+        left, parts = falls, list[int]()
+        for column in sorted(unused, key=lambda c: (not names.names_session(c.name), c.distinct)):
+            changes = np.diff(column.codes) != 0
+            fitting = (
+                names.may_name_session(column.name) and falls[changes].sum() > changes.sum() / 2
+            )
+            if names.names_session(column.name) or (fitting and (left & changes).any()):
+                left, parts = left & ~changes, [*parts, *column.indices]
+        if (
+            len(parts) < 2
+            or left.any()
+            or all(names.names_session(columns.names[k]) for k in parts)
+        ):
+            return unused
+        whole = columns[tuple(sorted(parts))]
+        alone = any(c.determines(whole) for c in unused if c.indices[0] in parts)
+        return unused if alone else [whole]
+
     def suits(self) -> Verdict:
         column, time = self.column, self.time
         if not column.distinct:
             return False
-        if names.names_session(column.name):
+        if names.names_session(column.name) and len(column.indices) == 1:
             return len(column) < 3 or not column.unique
         if (
             time.absolute
@@ -233,7 +328,8 @@ def find_meanings(
         option, stated = kind.option, getattr(options, kind.option)
         if stated is None:
             unused = [c for c in columns.judged() if not set(c.indices) & set(roles.used)]
-            indices = _unaided(columns, [kind(column, *beside) for column in unused])
+            asked = kind.candidates(columns, unused, columns[roles.time])
+            indices = _unaided(columns, [kind(column, *beside) for column in asked])
         elif stated == "none":
             indices = ()
         else:

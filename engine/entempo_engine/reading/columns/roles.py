@@ -17,9 +17,10 @@ from entempo_engine.reading.columns.by_content import (
 from entempo_engine.reading.columns.evidence import JUDGED_COLUMNS, Column, Columns, Pair
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.options import ReadOptions, choice, undecided
-from entempo_engine.reading.rows import shown
+from entempo_engine.reading.rows import matching, shown
 
 _ONE_VOCABULARY = 0.2
+_TRUTH = r"(?i)^([01]|true|false|yes|no|)$"
 
 
 @dataclass(frozen=True)
@@ -156,18 +157,25 @@ def _pairs(
         (s, t): rank
         for (s, t), rank in names.endpoint_pairs(columns.names).items()
         if source in (None, s) and target in (None, t) and not {s, t} & taken
+        if not _holds_names(columns[s], columns.names)
     }
     free = [column for column in columns.judged() if not taken & set(column.indices)]
     if len(free) > 2 or any(len(column.name) > 1 for column in free):  # a lone w may be a node
         free = [column for column in free if not names.denies_node(column.name)]
-    sources, targets = names.endpoint_columns(columns.names)
+    sources, targets = (
+        [k for k in side if not _holds_names(columns[k], columns.names)]
+        for side in names.endpoint_columns(columns.names)
+    )
     if named and not (
         min(named.values()) == names.AS_ANYTHING
         and any(columns[k].distinct > 1 for k in sources + targets)
     ):
         pairs = _best_named(columns, named)
-        if source is not None or target is not None or not _outdone(pairs[0], named, free):
+        if source is not None or target is not None:
             return pairs, "header"
+        if not _outdone(pairs[0], named, free):
+            numbered = named[pairs[0].indices] == names.AS_ANYTHING
+            return (_leading(pairs[0], free, taken) if numbered else []) + pairs, "header"
         free = [c for c in free if not (_are_flags(pairs[0]) and c.indices[0] in pairs[0].indices)]
         return possible_pairs(free, None, True), "content"
     if source is None and target is None:
@@ -181,7 +189,27 @@ def _pairs(
 
 def _are_flags(pair: Pair) -> bool:
     ends = pair.source, pair.target
-    return max(end.distinct for end in ends) <= 2 and pair.loops > len(pair.source) / 3
+    if max(end.distinct for end in ends) > 2:
+        return False
+    truths = all(matching(end.values, _TRUTH).all() for end in ends)
+    return truths or pair.loops > len(pair.source) / 3
+
+
+def _holds_names(column: Column, header: list[str]) -> bool:
+    """As an `initiator` does that says `focal` or `partner`."""
+    others = {name.casefold() for name in header if len(name) > 2 and name != column.name}
+    return column.distinct == 2 and all(
+        value.casefold() in others for value in column.values.to_pylist() if value
+    )
+
+
+def _leading(numbered: Pair, free: list[Column], taken: set[int]) -> list[Pair]:
+    """Two columns of ids before the time, where q1 and q2 after it may be measurements."""
+    before = [c for c in free if c.indices[0] < min(taken, default=0) and not c.counts_rows]
+    numeric = numbered.source.shape == numbered.target.shape == "number"
+    if len(before) != 2 or not numeric or min(numbered.indices) < min(taken):
+        return []
+    return [Pair(*before)] if all(c.may_hold_ids and c.distinct > 1 for c in before) else []
 
 
 def _outdone(best: Pair, ranks: dict[tuple[int, int], int], free: list[Column]) -> bool:
@@ -225,7 +253,7 @@ def _best_named(columns: Columns, named: dict[tuple[int, int], int]) -> list[Pai
             )
         }
     first, *others = sorted(
-        pairs, key=lambda p: "id" not in names.words(columns.names[p.indices[0]])
+        pairs, key=lambda p: {"id", "address", "email"}.isdisjoint(names.words(p.source.name))
     )
     return [first, *(pair for pair in others if not _names_of(pair, first))]
 

@@ -34,6 +34,14 @@ _ORDERS = ("day_first", "month_first", "year_first")
 _FORMATS = ("number", "date", "clock", "minutes", *_ORDERS, "spreadsheet")
 _TWO_NUMBERS = r"^\D*\d\d?[-/.] ?\d"
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+_MINUTES = {"ss", "min", "mins", "minute", "minutes", "sec"}
+_RUNNING = {"elapsed", "video", "offset", "timecode", "onset", "game", "match", "stopwatch"}
+_SIXTIES = [
+    choice("minutes and seconds", time_format="minutes"),
+    choice("hours and minutes", time_format="clock"),
+]
+_NO_COLON = r"^(\d\d?\.[0-5]\d|[0-5]?\d|[0-2]?\d([0-5]\d){1,2})$"
+_MANY_ENDINGS = 20
 
 
 @dataclass
@@ -43,6 +51,7 @@ class TimeReader:
     format: str
     decimal: str | None = None
     zone: str | None = None
+    clock_digits: int = 0  # where a clock is written without colons
     _zoneless: str | None = None
     _off_utc: bool = False
 
@@ -55,6 +64,7 @@ class TimeReader:
         if self.format == "number":
             return read_numbers(cells, self.decimal)
         if not self.gives_dates:
+            cells = _with_colons(cells, self.clock_digits) if self.clock_digits else cells
             return dates.parse_clocks(cells, self.format == "minutes")
         zone = zone_named(self.zone) if self.zone else None
         if self.format == "spreadsheet":
@@ -94,6 +104,13 @@ class TimeReader:
                 "Name their zone, as in time_zone=Europe/Paris."
             )
             raise undecided("ambiguous_time", question, [choice("UTC", time_zone="UTC")])
+
+
+def _with_colons(cells: pa.StringArray, digits: int) -> pa.StringArray:
+    """For 0930, 9.30, 9h30 and 093015. A spreadsheet writes 0005 as 5."""
+    cells = pc.if_else(matching(cells, r"^\d+$"), pc.ascii_lpad(cells, digits, "0"), cells)
+    cells = pc.replace_substring_regex(cells, r"^(\d\d?)\.?(\d\d)\.?(\d\d)$", r"\1:\2:\3")
+    return pc.replace_substring_regex(cells, r"^(\d\d?)[.h']?(\d\d)$", r"\1:\2")
 
 
 def _serial_dates(cells: pa.StringArray, decimal: str | None) -> dates.Dates:
@@ -171,6 +188,8 @@ def time_reader(
     shape = options.time_format or commonest_shape(sample) or "number"
     if shape == "number" and not (options.time_format or options.time_unit):
         shape = "spreadsheet" if serial else "date" if are_compact_dates(sample) else shape
+        if shape == "number":
+            _check_no_clock(sample)
     if shape == "date" and matching(sample, _TWO_NUMBERS).any():
         shape = _day_month_order(table.whole_column(indices)) or shape
     if (
@@ -182,7 +201,9 @@ def time_reader(
     decimal = _MARKS.get(options.decimal or "")
     if shape in ("number", "spreadsheet") and decimal is None:
         decimal = _decimal_mark(sample, table.source.delimiter)
-    return TimeReader(shape, decimal, options.time_zone)
+    bare = shape in ("clock", "minutes") and not matching(sample, ":").any()
+    digits = bare and (6 if matching(sample, r"^\d{5,6}$").any() else 4)
+    return TimeReader(shape, decimal, options.time_zone, digits)
 
 
 def _clock_or_minutes(column: Iterator[pa.StringArray], name: str) -> str:
@@ -191,20 +212,40 @@ def _clock_or_minutes(column: Iterator[pa.StringArray], name: str) -> str:
     said, first = set(words(name)), parts.number("hour")[~parts.has("second")]
     if parts.has("half").any() or said & {"hh", "hour", "hours", "day", "uhrzeit"}:
         return "clock"
-    if said & {"ss", "min", "minutes", "sec"} or parts.has("fraction")[~parts.has("second")].any():
+    if said & _MINUTES or parts.has("fraction")[~parts.has("second")].any():
         return "minutes"
     low, high = first.min(), first.max()
     if high > 24 and (low < 4 or high >= 48):
         return "minutes"
     night = high >= 18 and not ((first > 8) & (first < 18)).any() and np.median(first) > 0
-    if high <= 24 and (low >= 4 or high >= 23 or night):
+    # A recording of some twenty minutes spans the same numbers as a day, but never steps back.
+    steps = np.diff(first)
+    sorted_night = low + 18 < high < 24 and steps.max(initial=0) > 12
+    running = said & _RUNNING or (low < 4 and (steps >= 0).all() and not sorted_night)
+    if high <= 24 and (low >= 4 or high >= 23 or night) and not running:
         return "clock"
-    ways = [
-        choice("minutes and seconds", time_format="minutes"),
-        choice("hours and minutes", time_format="clock"),
-    ]
     question = f"Times from {low}:00 to {high}:59 may count minutes or hours."
-    raise undecided("ambiguous_time", question, ways)
+    raise undecided("ambiguous_time", question, _SIXTIES)
+
+
+def _check_no_clock(cells: pa.StringArray) -> None:
+    """Raises if the numbers are like 0930 or 9.30, and would be wrong by 40 in every hour."""
+    values = cells.filter(pc.not_equal(cells, "")).unique()
+    if len(values) < 2 or not matching(values, _NO_COLON).all():
+        return
+    padded = matching(values, r"^0\d").any() and matching(values, r"^\d\d(\.?\d\d){1,2}$").all()
+    hours, endings = np.divmod(
+        pc.replace_substring(values, ".", "").cast(pa.int32()).to_numpy(), 100
+    )
+    # Plain numbers would have shown one of the endings from 60 to 99 by now.
+    telling = len(set(endings)) >= _MANY_ENDINGS and len(set(hours)) > 2
+    if telling or (padded and np.ptp(hours)):
+        question = (
+            f"Times such as {values[0]} never end in 60 to 99, so they may be a clock's, and may "
+            "pass midnight."
+        )
+        ways = [*_SIXTIES, choice("plain numbers", time_format="number")]
+        raise undecided("ambiguous_time", question, ways)
 
 
 def are_compact_dates(cells: pa.StringArray) -> bool:

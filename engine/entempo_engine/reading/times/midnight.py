@@ -36,7 +36,8 @@ def days_to_add(
         return None
     if not stated:
         disorder = ((steps < 0) & ~falls & (together | dated)).mean()
-        if by_node or disorder > _DISORDER or falls.mean() > 1 / 3:
+        one_night = falls.sum() == 1 and steps[falls][0] < -DAY // 2
+        if by_node or disorder > _DISORDER or (falls.mean() > 1 / 3 and not one_night):
             return None
         if dated or not wraps[falls].all():
             raise _question()

@@ -35,7 +35,7 @@ class Sessions:
         self._rows = order[opens], order[np.append(opens[1:], len(order)) - 1]
         self._first, self._last = (elapsed[rows] for rows in self._rows)
 
-    def are_periods(self, column: str) -> bool:
+    def are_periods(self, column: str, times_of_day: bool) -> bool:
         """Whether a column that is only named like sessions holds them. Raises if it may."""
         count, rows = len(self._first), len(self.codes)
         watched, pauses = (self._last - self._first).sum(), _pauses(self._first, self._last)
@@ -49,7 +49,8 @@ class Sessions:
         middle = np.median((self._first + self._last) / 2)
         restart = ((self._first <= middle) & (middle <= self._last)).mean() > 0.5
         in_runs = np.count_nonzero(np.diff(self.codes)) + 1 == count
-        if restart != in_runs:
+        from_zero = times_of_day or self.times.whole.min() <= (self._last - self._first).max()
+        if restart != in_runs or (in_runs and not from_zero):
             ways = [
                 choice("one session after another", session=column),
                 choice("one clock", session="none"),

@@ -67,9 +67,10 @@ def timeline_of(found: Scan, sieve: Sieve, choices: Choices) -> Timeline:
     if isinstance(session, Session) and codes is not None and len(session.numbers) <= MAX_SESSIONS:
         shared = reader.gives_dates or (reader.format == "number" and bool(unix_unit(wall)))
         sessions = Sessions(list(session.numbers), codes, line.times, shared)
-        if choices.session or sessions.are_periods(found.table.option_for(session.column.indices)):
-            # A recording's clock starts near 0:00, and a watch in the field does not.
-            times_of_day = reader.format == "clock" and wall.min() >= 3600
+        # A recording's clock starts near 0:00, and a watch in the field does not.
+        times_of_day = reader.format == "clock" and wall.min() >= 3600
+        column = found.table.option_for(session.column.indices)
+        if choices.session or sessions.are_periods(column, times_of_day):
             line.sessions, shifts = sessions.laid_out(choices.sessions, times_of_day)
             line.times = replace(line.times, whole=wall + shifts)
     return line
