@@ -35,7 +35,7 @@ PLANTED = {
     "slow chains": ([0, 0, 0, 0, 0.5, 0], 0.01),
     "slow broadcasts": ([0, 0, 0.5, 0, 0, 0], 0.01),
 }
-DATASETS = 30
+DATASETS = 100
 
 
 def run() -> Iterator[Row]:

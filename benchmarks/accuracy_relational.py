@@ -9,6 +9,7 @@ from entempo_engine import Events, Subset, fit_effects, read_events, recommend
 from entempo_engine.effects.design import USUAL_CONTROLS
 from entempo_engine.effects.history import History
 from entempo_engine.effects.memory import Memory
+from entempo_engine.effects.names import USUAL
 from entempo_engine.effects.recommender import choices, fit_weights, rank_choices
 from entempo_engine.effects.study import Study
 from entempo_engine.progress import SILENT
@@ -34,6 +35,7 @@ def run() -> Iterator[Row]:
     yield on_random_partners()
     if DATA.exists():
         yield from sampling()
+        yield from coin_tosses()
         yield from ranking()
 
 
@@ -67,6 +69,23 @@ def sampling() -> Iterator[Row]:
             detail = f"{(gap / found.std_error).max():.1f} errors, {wider.median():.2f}x as wide"
             work = f"{name}: {controls} non-events against all"
             yield Row(work, gap.max(), "apart at most", detail=detail)
+
+
+def coin_tosses(runs: int = 40) -> Iterator[Row]:
+    """Beside the usual effects, an attribute that was drawn at random."""
+    for name, file in SAMPLED.items():
+        events, tables = read_events(DATA / file).events.first(6000), []
+        effects = ["same:coin", "sender:coin", *USUAL["directed"].split()]
+        for seed in range(runs):
+            coin = np.random.default_rng(seed).integers(2, size=events.n_nodes)
+            settings = {"attributes": {"coin": dict(zip(events.labels, coin, strict=True))}}
+            settings |= {"controls": 50, "statistics_rows": 0, "progress": SILENT}
+            tables.append(fit_effects(events, effects, **settings).to_pandas()[:2])
+        plain, clustered = (
+            100 * np.mean([t[p] <= 0.05 for t in tables]) for p in ("p_value", "clustered_p_value")
+        )
+        work = f"{name}: coin tosses found significant, clustered by node"
+        yield Row(work, clustered, "%", detail=f"{plain:.0f}% by the information")
 
 
 def ranking() -> Iterator[Row]:

@@ -51,10 +51,9 @@ def test_a_large_log_keeps_its_non_events_and_samples_its_events(timing, monkeyp
     summary, whole = reports[0].summary, fit(simulated(0), controls=200, **settings).summary
     assert (summary["controls"], summary["fitted_events"]) == (200, 150)
     assert reports[0].notices[0].code == "events_sampled" and whole["fitted_events"] == 300
-    assert summary["null_loglik"] == pytest.approx(whole["null_loglik"] / 2)
-    assert summary["bic"] == pytest.approx(
-        summary["n_params"] * np.log(150) - 2 * summary["loglik"]
-    )
+    exact = [fit(simulated(seed), controls="all", **settings).summary for seed in range(40)]
+    gap = [each.summary["loglik"] - own["loglik"] for each, own in zip(reports, exact, strict=True)]
+    assert abs(np.mean(gap)) < 0.02 * abs(whole["loglik"])
 
 
 def test_by_default_a_wrong_model_is_sampled_to_its_exact_estimate(monkeypatch):

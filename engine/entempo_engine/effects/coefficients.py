@@ -12,7 +12,7 @@ from entempo_engine.effects.terms import INTERCEPT
 from entempo_engine.reporting.report import Notice, table
 
 Z_95 = float(ndtri(0.975))
-_NAMED = 8
+_LEVEL, _NAMED = 0.05, 8
 _LIMITS = {1.0: "+infinity", -1.0: "-infinity"}
 
 
@@ -20,6 +20,7 @@ def coefficient_table(names: list[str], found: Estimates) -> pa.Table:
     shown = found.finite & found.converged
     estimate = np.where(shown, found.theta, np.nan)
     error = np.sqrt(np.where(shown, found.variance, np.nan))
+    clustered = np.maximum(np.sqrt(found.clustered), error)
     lower, upper = estimate - Z_95 * error, estimate + Z_95 * error
     problems = [
         _problem(found, term) or (None if found.converged else "not_converged")
@@ -37,6 +38,8 @@ def coefficient_table(names: list[str], found: Estimates) -> pa.Table:
             rate_ratio=np.exp(estimate),
             rate_ratio_lower=np.exp(lower),
             rate_ratio_upper=np.exp(upper),
+            clustered_std_error=clustered,
+            clustered_p_value=2 * ndtr(-np.abs(estimate / clustered)),
             problem=pa.array(problems, pa.string()),
         )
 
@@ -80,6 +83,21 @@ def term_notices(design: Design, found: Estimates, faded: bool) -> Iterator[Noti
             "collinear_effects",
             f"Collinear, and so left out: {_listed(collinear)}. The terms named in brackets "
             "carry their effect too.",
+            "coefficients",
+        )
+
+
+def fragile_notices(coefficients: pa.Table) -> Iterator[Notice]:
+    if fragile := [
+        row["effect"]
+        for row in coefficients.to_pylist()
+        if row["clustered_p_value"] and row["p_value"] <= _LEVEL < row["clustered_p_value"]
+    ]:
+        yield Notice(
+            "effects_of_few_nodes",
+            f"Significant only if every event is fresh evidence: {_listed(fragile)}. As the same "
+            "people meet again and again, a meaningless attribute could show as much. For a claim "
+            "about people, quote the clustered standard error.",
             "coefficients",
         )
 

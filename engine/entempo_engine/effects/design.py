@@ -9,7 +9,7 @@ import numpy as np
 
 from entempo_engine.effects.calendar import DAY, HOUR, Calendar
 from entempo_engine.effects.candidates import Candidates, batches
-from entempo_engine.effects.likelihood import Block, ChoiceSets, Contrasts, Exposures, Spells
+from entempo_engine.effects.likelihood import Block, ChoiceSets, Contrasts, Ends, Exposures, Spells
 from entempo_engine.effects.moments import Moments
 from entempo_engine.effects.names import OF_CALENDAR
 from entempo_engine.effects.sampling import Sampler
@@ -85,10 +85,10 @@ class Design:
             made = _receiver_sets(part, sweep, self.terms.sweep(half_life))
         else:
             made = self._all_pairs(part, half_life, sweep)
-        blocks = []
+        blocks, keeps_ends = [], self.terms.of_attributes.any()
         for block, done in made:
             progress.step("computing the statistics", done)
-            blocks.append(block)
+            blocks.append(block if keeps_ends else replace(block, ends=None))
         return blocks
 
     def cases(self, part: Part) -> Candidates:
@@ -98,10 +98,11 @@ class Design:
 
     def uniform_loglik(self, part: Part) -> float:
         """With no effect at all."""
-        possible, cases = part.study.events.possible, self.cases(part)
+        events, count = part.study.events, len(part)
         if self.timed:
-            return len(cases) * (math.log(len(part) / (part.exposure * possible.count)) - 1)
-        return float(np.log(possible.uniform(self.per_sender)[cases.source]).sum())
+            return count * (math.log(count / (part.exposure * events.possible.count)) - 1)
+        chances = events.possible.uniform(self.per_sender)
+        return float(np.log(chances[events.source[part.first : part.stop]]).sum())
 
     def _exact_rows(self, part: Part, half_life: float | None, limit: float) -> float:
         """Or, where it is plain that they pass the limit, a smaller number that does."""
@@ -133,16 +134,16 @@ class Design:
         first_case = np.concatenate([[part.first], updates.moments.seen[1:], [part.stop]])
         for some, rows, starts, stops in updates.blocks():
             cases = Candidates.observed(part.study, slice(*first_case[[some.start, some.stop]]))
-            x, observed = sweep(rows), _total(of_events(cases))
+            x, (observed, ends) = sweep(rows), _observed(rows, cases, of_events(cases))
             weight, done = updates.moments.weight[some], some.stop / len(first_case)
             if self.timed:
                 elapsed = np.append(0.0, np.cumsum(weight))
                 exposure = elapsed[stops] - np.repeat(elapsed[:-1], np.diff(starts))
-                yield Exposures(x, observed, exposure), done
+                yield Exposures(x, observed, exposure, ends=ends), done
             elif updates.afresh:
-                yield ChoiceSets(x, observed, starts, weight), done
+                yield ChoiceSets(x, observed, starts, weight, ends=ends), done
             else:
-                yield Spells(x, observed, starts, weight, stops), done
+                yield Spells(x, observed, starts, weight, stops, ends=ends), done
 
 
 def sampled_sets(
@@ -152,7 +153,8 @@ def sampled_sets(
     for some in batches(np.full(len(cases), controls + 1)):
         rows, starts, chance = sampler.around(cases[some], controls)
         x, offset = sweep(rows), -np.log(chance * (controls + 1)).astype(np.float32)
-        block = ChoiceSets(x, _total(x[:, starts[:-1]]), starts, np.ones(len(starts) - 1), offset)
+        observed, ends = _observed(rows, cases[some], x[:, starts[:-1]])
+        block = ChoiceSets(x, observed, starts, np.ones(len(starts) - 1), offset, ends=ends)
         yield block, some.stop / len(cases)
 
 
@@ -187,9 +189,10 @@ def _contrasts(
             np.append(cases.target, nobody),
         )[order]
         chance = sampler.redraw(rows, order >= len(cases))
-        x, is_event = sweep(rows[chance > 0]), order[chance > 0] < len(cases)
+        x, is_event = sweep(rows := rows[chance > 0]), order[chance > 0] < len(cases)
+        observed, ends = _observed(rows, cases, x[:, is_event])
         log_rate = np.log(rate * chance[chance > 0]).astype(np.float32)
-        yield Contrasts(x, _total(x[:, is_event]), log_rate), some.stop / len(events)
+        yield Contrasts(x, observed, log_rate, ends=ends), some.stop / len(events)
 
 
 def _receiver_sets(part: Part, sweep: Sweep, of_events: Sweep) -> Iterator[tuple[Block, float]]:
@@ -198,8 +201,8 @@ def _receiver_sets(part: Part, sweep: Sweep, of_events: Sweep) -> Iterator[tuple
         rows, starts = acts[some].with_every_receiver(possible)
         cases = Candidates.observed(part.study, slice(firsts[some.start], firsts[some.stop]))
         chosen = np.diff(firsts[some.start : some.stop + 1]).astype(float)
-        block = ChoiceSets(sweep(rows), _total(of_events(cases)), starts, chosen)
-        yield block, some.stop / len(acts)
+        observed, ends = _observed(rows, cases, of_events(cases))
+        yield ChoiceSets(sweep(rows), observed, starts, chosen, ends=ends), some.stop / len(acts)
 
 
 def _acts(part: Part) -> tuple[Candidates, Counts | Ids]:
@@ -209,5 +212,6 @@ def _acts(part: Part) -> tuple[Candidates, Counts | Ids]:
     return cases[opens], np.append(opens + part.first, part.stop)
 
 
-def _total(x: np.ndarray) -> Floats:
-    return x.sum(axis=1, dtype=float)
+def _observed(rows: Candidates, cases: Candidates, x: np.ndarray) -> tuple[Floats, Ends]:
+    ends = Ends((rows.source, rows.target), (cases.source, cases.target), x)
+    return x.sum(axis=1, dtype=float), ends

@@ -22,14 +22,19 @@ _MOST_STEPS = 200
 class Estimates:
     """`redundant[p]` lists the earlier terms that give term p, which is held at 0. It lists none
     for a constant. `runaway` is +1 or -1 where the likelihood rises for ever that way, and NaN for
-    a term on which nothing depends once those are infinite."""
+    a term on which nothing depends once those are infinite. `clustered` are variances too."""
 
     theta: Floats
-    variance: Floats
+    covariance: Floats
     loglik: float
     converged: bool
     redundant: dict[int, list[int]]
     runaway: Floats
+    clustered: Floats | float = np.nan
+
+    @property
+    def variance(self) -> Floats:
+        return self.covariance.diagonal()
 
     @property
     def finite(self) -> Flags:
@@ -85,13 +90,13 @@ def estimate(blocks: Sequence[Block], start: Floats, progress: Progress) -> Esti
     runaway = np.sign(top.theta - near) * (np.abs(top.theta - near) * reach > 0.3) * top.converged
     if runaway.any() or not top.converged:
         step, rise = np.zeros(len(step)), 0.0
-    variance = np.full(len(start), np.nan)
+    covariance = np.zeros((len(start), len(start)))
     if top.converged:
-        variance[free] = _variances(top.at.information[np.ix_(free, free)])
+        covariance[np.ix_(free, free)] = _inverse(top.at.information[np.ix_(free, free)])
     if runaway.any():
-        runaway[(runaway == 0) & (variance * reach**2 > 1e5)] = np.nan
+        runaway[(runaway == 0) & (covariance.diagonal() * reach**2 > 1e5)] = np.nan
     loglik = top.at.value + rise
-    return Estimates(top.theta + step, variance, loglik, top.converged, redundant, runaway)
+    return Estimates(top.theta + step, covariance, loglik, top.converged, redundant, runaway)
 
 
 def _spread(blocks: Sequence[Block]) -> Floats:
@@ -118,8 +123,8 @@ def _redundant_terms(
     return redundant
 
 
-def _variances(information: Floats) -> Floats:
+def _inverse(information: Floats) -> Floats:
     """The ridge only matters in the directions that lead to infinity."""
     size = np.sqrt(np.maximum(information.diagonal(), 1e-200))
     values, vectors = np.linalg.eigh(information / np.outer(size, size))
-    return (vectors**2 / np.maximum(values, 1e-12)).sum(axis=1) / size**2
+    return (vectors / np.maximum(values, 1e-12)) @ vectors.T / np.outer(size, size)

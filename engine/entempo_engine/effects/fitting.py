@@ -7,7 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from entempo_engine.effects.coefficients import Z_95, coefficient_table, term_notices
+from entempo_engine.effects.clustering import clustered_variances
+from entempo_engine.effects.coefficients import (
+    Z_95,
+    coefficient_table,
+    fragile_notices,
+    term_notices,
+)
 from entempo_engine.effects.design import Controls, Design
 from entempo_engine.effects.estimation import Estimates, estimate
 from entempo_engine.effects.export import USUAL_ROWS, statistics_table
@@ -87,9 +93,15 @@ def fit_effects(
     def fit(half_life: float | None, progress: Progress) -> Estimates:
         start = np.zeros(len(terms))
         if timed:
-            start[0] = design.uniform_loglik(training) / len(design.cases(training)) + 1
+            start[0] = design.uniform_loglik(training) / len(training) + 1
         blocks = design.blocks(training, half_life, progress.part(0, 0.5))
-        return estimate(blocks, start, progress.part(0.5, 1))
+        found = estimate(blocks, start, progress.part(0.5, 1))
+        clustered = np.full(len(terms), np.nan)
+        if (wanted := terms.of_attributes & found.finite & found.converged).any():
+            clustered[wanted] = clustered_variances(
+                blocks, found.theta, found.covariance[wanted], study.events.n_nodes, progress
+            )
+        return replace(found, clustered=clustered)
 
     if half_life == ESTIMATE:
         design = design.settled(controls, [training, test], math.exp(ladder(training)[0]), FITS)
@@ -129,6 +141,7 @@ def fit_effects(
         *(gap_notices(study.events) if timed else ()),
         *subset.notices(events),
         *term_notices(design, found, given is not None),
+        *fragile_notices(tables["coefficients"]),
         *(notice for covariate in terms.covariates.values() for notice in covariate.notices),
         *method_notices(design, training, best, tables),
     ]
@@ -156,17 +169,19 @@ def _roster(attributes: Columns) -> set[str]:
 
 def _about_fit(design: Design, training: Part, found: Estimates, extra: bool) -> dict[str, Any]:
     n_params, fitted = found.n_params + extra, len(design.cases(training))
+    # The events that were not fitted score as Akaike expects of new ones.
+    loglik = found.loglik + (len(training) - fitted) * (found.loglik - n_params) / fitted
     return {
         "events": len(training.study.events),
         "nodes": training.study.events.n_nodes,
         "method": "exact" if design.controls is None else "sampled",
         "controls": design.controls,
         "fitted_events": fitted,
-        "loglik": found.loglik,
+        "loglik": loglik,
         "null_loglik": design.uniform_loglik(training),
         "n_params": n_params,
-        "aic": 2 * n_params - 2 * found.loglik,
-        "bic": n_params * math.log(fitted) - 2 * found.loglik,
+        "aic": 2 * n_params - 2 * loglik,
+        "bic": n_params * math.log(len(training)) - 2 * loglik,
         "converged": found.converged,
     }
 

@@ -59,5 +59,5 @@ def best_half_life(
         return HalfLife(math.exp(best), None, found)
     # The inverse of the joint information, in terms of the profile.
     drift = (above.theta - below.theta) / (2 * _NUDGE)
-    widened = replace(found, variance=found.variance + drift**2 / curvature)
+    widened = replace(found, covariance=found.covariance + np.outer(drift, drift) / curvature)
     return HalfLife(math.exp(best), curvature**-0.5, widened)

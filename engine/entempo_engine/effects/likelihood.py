@@ -7,7 +7,7 @@ each term, and all arithmetic is in double.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,12 +32,22 @@ class Weights(NamedTuple):
     slope: Floats
     curvature: Floats
     means: Floats | None = None
+    hazard: Floats | None = None  # of spells, before each moment and at the end
+
+
+class Ends(NamedTuple):
+    """Whose a block's rows and events are, as sources and targets, and the events' statistics."""
+
+    rows: tuple[Ids, Ids]
+    events: tuple[Ids, Ids]
+    x: Singles
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     x: Singles
     observed: Floats
+    ends: Ends | None = field(default=None, kw_only=True)
 
     def weigh(self, score: Floats) -> Weights:
         raise NotImplementedError
@@ -78,7 +88,7 @@ class Spells(Block):
         score -= (top := score.max())
         sums = np.zeros((len(self.starts), len(self.x) + 1))
         total = weigh_spells(self.x, self.starts, self.stops, self.chosen, score, sums)
-        return Weights(total + top * self.chosen.sum(), score, score, sums[:-1, :-1])
+        return Weights(total + top * self.chosen.sum(), score, score, sums[:-1, :-1], sums[:, -1])
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,8 +43,8 @@ def method_notices(
         yield Notice(
             "events_sampled",
             f"The effects were fitted to {fitted:,} of the {len(training):,} events, drawn at "
-            "random, each with its whole history. The standard errors, the log-likelihood, AIC "
-            "and BIC are those of that sample. Give `controls` to fit every event.",
+            "random, each with its whole history. The standard errors are those of that "
+            "sample. Give `controls` to fit every event.",
             "coefficients",
         )
     if design.controls is not None:

@@ -33,7 +33,8 @@ HEADLINES = {
     "simulate": Headline("events"),
     "reconstruct": Headline("ties", "source,target,events,probability,log_odds", "-log_odds"),
     "effects": Headline(
-        "coefficients", "effect,estimate,std_error,z,p_value,lower,upper,rate_ratio"
+        "coefficients",
+        "effect,estimate,std_error,z,p_value,lower,upper,rate_ratio,clustered_p_value",
     ),
     "recommend": Headline("partners"),
     "predict": Headline("pairs"),

@@ -19,6 +19,8 @@ def test_effects_of_attributes_are_chosen_from_a_menu_and_drawn(study):
     rows = study.api.rows(tab.resource, "coefficients")
     assert [row[0] for row in tab.cells("Effects")] == column(rows, "effect")
     assert tab.cells("Effects")[3][1] == "constant"
+    clustered = [row[-1].startswith("error") for row in tab.cells("Effects")]
+    assert clustered == [False, True, True, False]
     traces = tab.traces("Effects").values()
     drawn = {y: x for trace in traces for x, y in zip(trace["x"], trace["y"], strict=True)}
     assert [drawn[k] for k in sorted(drawn)] == pytest.approx(column(rows[:3], "estimate"))

@@ -33,4 +33,4 @@ def test_the_fit_is_that_of_relevent(model, timing):
         for effect, values in expected["effects"].items():
             assert found[effect] == pytest.approx(values, abs=1e-4), effect
         assert report.summary["loglik"] == pytest.approx(expected["loglik"], abs=1e-4)
-        assert not report.notices
+        assert {notice.code for notice in report.notices} <= {"effects_of_few_nodes"}

@@ -28,8 +28,9 @@ def rows(report):
 
 
 def codes(report):
-    """But for the one on simultaneous events, which these all have."""
-    return [notice.code for notice in report.notices if notice.code != "simultaneous_events"]
+    """But for those that tied events among a few uneven nodes always bring."""
+    usual = ("simultaneous_events", "effects_of_few_nodes")
+    return [notice.code for notice in report.notices if notice.code not in usual]
 
 
 def test_events_that_may_be_one_act_are_noticed():

@@ -31,7 +31,7 @@ export async function effects(result) {
       "coefficients",
       { title: "Effects", about, noticed },
       drawn.length > 0 && coefficientPlot(drawn),
-      table(COLUMNS, rows),
+      table(rows.some((row) => row.clustered_std_error) ? [...COLUMNS, CLUSTERED] : COLUMNS, rows),
       references(summary.reference_levels),
       summary.ranked_events > 0 && note(ranking(summary)),
     ),
@@ -66,6 +66,12 @@ const COLUMNS = [
     show: unlessLost((row) => `${number(row.rate_ratio_lower)} to ${number(row.rate_ratio_upper)}`),
   },
 ];
+const CLUSTERED = {
+  title: "Clustered by node",
+  numeric: true,
+  show: ({ clustered_std_error: error, clustered_p_value: p }) =>
+    error ? `error ${estimate(error)}, p ${pValue(p)}` : "",
+};
 
 function statisticColumns(result) {
   const isTerm = (key) => key !== "time" && result.tables.statistics.types[key] === "number";
