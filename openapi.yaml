@@ -3283,7 +3283,7 @@ components:
         following:
           title: Following
           type: boolean
-          description: False if stopped, or while its owner lacks access.
+          description: False if it or its fit is stopped, or lacks access.
         updating:
           title: Updating
           type: boolean

@@ -129,14 +129,15 @@ def _bind(
 
 def is_updating(connection: sa.Connection, job: Row) -> bool:
     """Whether a newer run is under way, or about to be. Nothing shows of a withdrawn source."""
-    return _state(connection, job)[1]
+    return any(state.updating for state in _states(connection, job))
 
 
 def describe(connection: sa.Connection, job: Row, run: Row | None = None) -> dict[str, Any]:
     """How current a run of this job is: by default, the newest that succeeded."""
     found = runs.of(connection, job.id)
     run = run or runs.newest_success(found)
-    active, updating, now = _state(connection, job)
+    states = _states(connection, job)
+    active, now = states[0].active, states[0].now
     failure = _failure(found, _BAD_ENDS if active else ["failed"])
     if run and active and job.fit_id:
         failure = failure or _fit_failure(connection, job.fit_id, run)
@@ -145,18 +146,18 @@ def describe(connection: sa.Connection, job: Row, run: Row | None = None) -> dic
         "dataset_version": run and run.dataset_version,
         "finished_at": run and run.finished_at,
         "age_seconds": run and round(now - run.finished_at),
-        "following": active,
-        "updating": updating,
+        "following": all(state.active for state in states),
+        "updating": any(state.updating for state in states),
         "newer_run_failed": failure,
     }
 
 
-def _state(connection: sa.Connection, job: Row) -> tuple[bool, bool, float]:
-    """Whether it follows, whether it or its fit is updating, and the time."""
-    active, updating, now = connection.execute(_STATE, {"id": job.id}).one()
-    if active and job.fit_id and not updating:
-        updating = connection.execute(_STATE, {"id": job.fit_id}).one().updating
-    return bool(active), bool(updating), now
+def _states(connection: sa.Connection, job: Row) -> list[Row]:
+    """The job's and, while it is active, its fit's."""
+    own = connection.execute(_STATE, {"id": job.id}).one()
+    if not (own.active and job.fit_id):
+        return [own]
+    return [own, connection.execute(_STATE, {"id": job.fit_id}).one()]
 
 
 def _failure(newest_first: Sequence[Row], statuses: Sequence[str]) -> dict[str, Any] | None:

@@ -105,7 +105,7 @@ def test_a_failed_run_is_told_beside_the_last_good_one(user):
     assert [job["status"] for job in reruns(user, fit)] == ["succeeded"]
 
 
-def test_following_starts_and_stops(user):
+def test_following_starts_and_stops(server, user):
     dataset = user.upload(part(0, 200))
     fit = user.run("fit", dataset, **FIT)
     path, order = f"/v1/jobs/{fit['id']}", {"kind": "simulate", "params": {"fit": fit["id"]}}
@@ -115,13 +115,23 @@ def test_following_starts_and_stops(user):
         user.append(dataset, part(0, 100 + 100 * version))
         stale = user.latest(fit)
         assert (version_of(stale), stale["latest"]["following"]) == (version - 1, False)
-        assert user.json("PATCH", path, json={"follow": True})["latest"]["updating"]
+        with analyses_held(server, user):
+            assert user.json("PATCH", path, json={"follow": True})["latest"]["updating"]
         assert version_of(user.latest(fit)) == version
         assert stop().json().items() >= {"follow": False, "status": "succeeded"}.items()
     refused(user.patch(f"/v1/jobs/{reruns(user, fit)[0]['id']}", json={}), 422, "is_rerun")
     user.delete(f"/v1/datasets/{dataset['id']}")
     refused(user.patch(path, json={"follow": True}), 422, "input_deleted")
     assert version_of(user.latest(fit)) == 3
+
+
+def test_a_job_says_that_it_stands_still_while_its_fit_does(embedded_server):
+    user = embedded_server.new_user()
+    fit = user.run("fit", user.upload(), follow=True, **FIT)
+    drawn = user.run("simulate", fit=fit["id"], follow=True)
+    for follow in (False, True):
+        user.json("PATCH", f"/v1/jobs/{fit['id']}", json={"follow": follow})
+        assert user.latest(drawn)["latest"]["following"] == follow
 
 
 def test_reruns_keep_to_the_quotas_and_a_waiting_one_takes_the_newest_version(server, user):

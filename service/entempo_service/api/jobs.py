@@ -57,7 +57,7 @@ class Latest(Shape):
     dataset_version: int | None
     finished_at: Moment | None
     age_seconds: int | None
-    following: bool = Field(description="False if stopped, or while its owner lacks access.")
+    following: bool = Field(description="False if it or its fit is stopped, or lacks access.")
     updating: bool = Field(description="A newer run is under way, or about to be.")
     newer_run_failed: FailedRun | None
 

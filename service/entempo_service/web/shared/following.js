@@ -29,10 +29,11 @@ export function followCard(job) {
   return card({ title: "Following", about, actions: followButton(job) });
 }
 
-function stateText({ follow, latest }, run, dataset) {
+function stateText({ follow, fit, latest }, run, dataset) {
   if (latest?.updating) return "A newer run is on its way.";
   if (latest?.following) return "It runs again when events are appended.";
-  if (follow) return "It runs no more while its data is not shared with its owner.";
+  const stopped = fit ? "its fit does not follow, or " : "";
+  if (follow) return `It runs no more while ${stopped}its data is not shared with its owner.`;
   const grown = dataset?.version > run.dataset_version;
   return grown && `The dataset is now at version ${dataset.version}.`;
 }
