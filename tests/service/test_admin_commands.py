@@ -10,6 +10,7 @@ from entempo_service.database import schema, storage
 from entempo_service.server import backup
 from tests.service.job_rows import add_dataset, add_job, add_user, change, claim, job_row, rows
 from tests.service.running_jobs import small_fit, tables_of
+from tests.service.test_effects_jobs import MODEL, attached
 
 
 def test_users_are_managed_from_the_shell(embedded_server):
@@ -37,11 +38,15 @@ def test_a_live_lab_moves_from_sqlite_to_postgres(embedded_server, install, tmp_
     user, file = server.new_user(), tmp_path / "lab.backup"
     fit = small_fit(user)
     job = user.run("simulate", fit=fit, seed=1)
+    grown = attached(user)
+    effects = user.run("effects", grown, follow=True, **MODEL)
+    user.append(grown, b"source target time\nn0 late 99999\n")
+    rerun = {"id": user.latest(effects)["latest"]["job"]}
     server.command("backup", file)
     assert [path.name for path in tmp_path.iterdir()] == [file.name]
     assert file.stat().st_mode & 0o077 == 0
 
-    with closing(install("lab")) as moved:
+    with closing(install("lab", rerun_delay_seconds=0.2)) as moved:
         moved.serve()
         moved.command("restore", file)
         same_user = moved.caller(user.token)
@@ -50,6 +55,11 @@ def test_a_live_lab_moves_from_sqlite_to_postgres(embedded_server, install, tmp_
         assert tables_of(same_user, job) == tables_of(user, job)
         again = same_user.run("simulate", fit=fit, seed=1)
         assert tables_of(same_user, again) == tables_of(user, job)
+        assert same_user.events(grown) == user.events(grown)
+        repeated = same_user.run("effects", grown, **user.job(rerun)["params"])
+        assert tables_of(same_user, repeated) == tables_of(user, rerun)
+        same_user.append(grown, b"source target time\nn1 late 99999\n")
+        assert same_user.latest(effects)["latest"]["dataset_version"] == 3
         assert moved.admin.get("/v1/jobs").is_success
 
 

@@ -6,6 +6,7 @@ import entempo_engine as en
 from entempo_engine.progress import SILENT
 from entempo_service.client import Client
 from tests.live_server import event_file
+from tests.service.replies import refused
 
 PEOPLE = "id,team\n" + "".join(f"n{k},{'abc'[k % 3]}\n" for k in range(14))
 SEATS = "from,to,team,beside\nn0,n1,1,1\nn2,n3,1,2\nn4,n0,0,1\nn0,late,1,1\n"
@@ -58,6 +59,23 @@ def test_pair_attributes_last_as_node_attributes_do(server):
     ]
     user.delete(path)
     assert user.result(user.run("effects", again, **MODEL))["summary"]["converged"]
+
+
+def test_pair_attributes_count_as_storage_and_no_node_attribute_replaces_one(embedded_server, user):
+    def used():
+        return user.json("GET", "/v1/me")["usage"]["storage_bytes"]
+
+    path, bare = f"/v1/datasets/{user.upload()['id']}", used()
+    user.json("POST", f"{path}/pair-attributes?wait=60", content=SEATS)
+    clashing = user.post(f"{path}/attributes?wait=60", content="id,pair:team\nn0,a\nn1,b\n")
+    refused(clashing, 422, "attribute_name_taken")
+    quota = {"max_storage_bytes": used()}
+    embedded_server.admin.json("PATCH", f"/v1/users/{user.user['id']}", json=quota)
+    refused(user.post(f"{path}/pair-attributes?wait=60", content=SEATS), 413, "storage_quota")
+    for name in ("team", "beside"):
+        assert used() > bare
+        user.delete(f"{path}/pair-attributes/{name}").raise_for_status()
+    assert used() == bare
 
 
 @pytest.mark.parametrize(

@@ -61,8 +61,12 @@ def read_attributes(attempt: Attempt) -> None:
             found = reading.read_attributes(path, reading.AttributeOptions(**options), *within)
     stem, part = (attached.PAIR_NAME, attached.PAIR_PART) if of_pairs else ("", "")
     nodes = set(attempt.patiently(partial(versions.load, attempt.database, job.dataset_id)).labels)
-    taken = {row.name for row in _attached(attempt) if attached.is_of_pairs(row) == of_pairs}
-    names = _attribute_names(found, {name.removeprefix(stem) for name in taken})
+    sorts = {row.name: attached.is_of_pairs(row) for row in _attached(attempt)}
+    taken = {name.removeprefix(stem) for name, sort in sorts.items() if sort == of_pairs}
+    names = _attribute_names(found, taken)
+    if clashing := [name for name in names if sorts.get(stem + name, of_pairs) != of_pairs]:
+        message = f"An attribute of the other sort is called {stem + clashing[0]!r}. Rename one."
+        raise InputError("attribute_name_taken", message)
     rows = [
         {"dataset_id": job.dataset_id, "name": stem + name, "part": f"{part}{number}"}
         | _coverage(values, nodes)
