@@ -61,7 +61,8 @@ export async function list(path, query, columns, empty, keep = () => true) {
     const page = await firstRows(path, query, wanted);
     if (JSON.stringify(page) === shown) return;
     const current = typeof columns === "function" ? await columns(page.rows) : columns;
-    if (turn !== latest) return;
+    // A press may have begun while the rows were on their way.
+    if (turn !== latest || box.matches(":active")) return;
     [shown, box.rows] = [JSON.stringify(page), page.rows.filter(keep)];
     fillUnderFocus(
       box,
