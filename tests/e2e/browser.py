@@ -86,6 +86,8 @@ class Tab:
         self.page.goto(f"{self.url}/#token={token}")
         # A page whose modules do not load never settles.
         assert not [fault for fault in self.faults if fault.startswith("SyntaxError")]
+        # In a page that is already loaded, the visit begins only with the event `hashchange`.
+        self.page.wait_for_url(lambda url: "#token=" not in url)
         return self.settle()
 
     def settle(self):

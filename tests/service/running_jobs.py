@@ -9,7 +9,7 @@ from entempo_service.database import schema
 from entempo_service.jobs import queueing
 from tests.lab_services import wait_until
 from tests.live_server import START_SECONDS, event_file
-from tests.service.job_rows import change, rows
+from tests.service.job_rows import change, job_row, rows
 
 ONE_MODEL = {"time_layers": ["hawkes"], "mark_layers": ["uniform"], "excitations": ["none"]}
 NEVER_SHARED = {"share_seconds": 10**6}
@@ -43,23 +43,29 @@ def start_workers(server, count, **settings):
     return started
 
 
-def wait_for_attempt(server, job, attempt=1):
-    """The pool process that runs it."""
-    running = {"id": job["id"], "status": "running", "attempts": attempt}
-    wait_until(
-        lambda: rows(server.database, schema.jobs, **running), f"attempt {attempt}", START_SECONDS
-    )
-    return psutil.Process(server.log(job_id=job["id"], message="Job running")[-1]["pid"])
+class Missed(AssertionError):
+    """The job ended before it could be caught."""
 
 
 @contextmanager
 def caught_running(server, job, attempt=1):
-    """The same with the database held, so that the job cannot end and nobody is in a write."""
-    process = wait_for_attempt(server, job, attempt)
+    """The pool process that runs it. The database is held, so it cannot end and nobody writes."""
+
+    def begun():
+        row = job_row(server.database, job["id"])
+        return row.attempts >= attempt or row.status not in jobs.UNFINISHED
+
+    wait_until(begun, f"attempt {attempt}", START_SECONDS)
     with server.database.write() as connection:
         query = schema.jobs.select().filter_by(id=job["id"], status="running", attempts=attempt)
-        assert connection.execute(query).first()
-        yield process
+        if not connection.execute(query).first():
+            raise Missed(f"attempt {attempt} is over")
+        yield psutil.Process(server.log(job_id=job["id"], message="Job running")[-1]["pid"])
+
+
+def wait_for_attempt(server, job, attempt=1):
+    with caught_running(server, job, attempt) as process:
+        return process
 
 
 @contextmanager

@@ -1,5 +1,4 @@
 import json
-import time
 
 import httpx
 import pytest
@@ -31,10 +30,13 @@ def test_tokens_are_stored_hashed_and_can_be_revoked(server):
 
 
 def test_a_token_expires_and_so_do_those_it_made(server):
-    brief = new_token(server, server.new_user(), scope="write", expires_in=3)
+    user = server.new_user()
+    brief = new_token(server, user, scope="write", expires_in=3600)
     heir = new_token(server, brief)
     assert heir.json("GET", "/v1/me")["expires_at"] == brief.user["expires_at"]
-    time.sleep(3)
+    with server.database.write() as connection:
+        an_hour_on = tokens.update().values(expires_at=tokens.c.expires_at - 3601)
+        connection.execute(an_hour_on.filter_by(user_id=user.user["id"]))
     for expired in (brief, heir):
         refused(expired.get("/v1/me"), 401, "invalid_token")
 

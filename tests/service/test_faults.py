@@ -3,7 +3,7 @@
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx
 
@@ -15,6 +15,7 @@ from tests.service.job_rows import job_row, rows
 from tests.service.running_jobs import (
     ENDLESS,
     NEVER_SHARED,
+    Missed,
     caught_running,
     is_gone,
     small_fit,
@@ -48,7 +49,7 @@ class Trial:
         server.wait_until_ready(self.api)
         self.user = server.new_user()
         self.fit = small_fit(self.user, events=300)
-        self.accepted = []
+        self.accepted, self.awaited = [], 0
         orders = [("simulate", seed, 1) for seed in range(SEEDS)] + [("motifs", 0, SLOW_REPLICATES)]
         self.undisturbed = {
             order: stored_result(server, self.user.ended(self.submit(*order))) for order in orders
@@ -76,14 +77,21 @@ class Trial:
     @contextmanager
     def under_load(self):
         """Gives a slow job, while quick ones keep arriving. All have ended afterwards."""
-        first = len(self.accepted)
         slow = self.submit("motifs", 0, SLOW_REPLICATES)
         with ThreadPoolExecutor(1) as pool:
             submitting = pool.submit(self.submit_many)
             yield slow
             submitting.result()
-        for _, job in self.accepted[first:]:
+        for _, job in self.accepted[self.awaited :]:
             self.ended(job)
+        self.awaited = len(self.accepted)
+
+    def inflict(self, fault, *arguments):
+        """Again if the slow job got away, as it may on a fast machine."""
+        for _ in range(5):
+            with suppress(Missed):
+                return fault(self, *arguments)
+        return fault(self, *arguments)
 
     def ended(self, job):
         return wait_until(lambda: self.user.ended(job), "the API", ignoring=httpx.TransportError)
@@ -100,9 +108,12 @@ def freeze_a_worker_past_its_lease(trial):
         with caught_running(trial.server, slow) as process:
             frozen = process.ppid()
             os.killpg(frozen, signal.SIGSTOP)
-        with caught_running(trial.server, slow, attempt=2) as successor:
-            assert successor.ppid() != frozen
-            os.killpg(frozen, signal.SIGCONT)  # now both run the job
+        try:
+            with caught_running(trial.server, slow, attempt=2) as successor:
+                assert successor.ppid() != frozen
+                os.killpg(frozen, signal.SIGCONT)  # now both run the job
+        finally:
+            os.killpg(frozen, signal.SIGCONT)
     assert trial.ended(slow)["attempts"] == 2
 
 
@@ -171,16 +182,16 @@ def test_every_accepted_job_ends_once_with_the_undisturbed_result(new_server, st
     growing = GrowingLog(server)
     growing.kill_an_append()
     trial.workers.append(growing.kill_the_worker_of_a_rerun())
-    kill_a_pool_process(trial)
-    freeze_a_worker_past_its_lease(trial)
-    kill_a_worker(trial)
+    trial.inflict(kill_a_pool_process)
+    trial.inflict(freeze_a_worker_past_its_lease)
+    trial.inflict(kill_a_worker)
     with growing.half_sent():
-        kill_the_api(trial)
+        trial.inflict(kill_the_api)
     growing.check_against_one_upload()
     empty_the_broker(trial)
     if stack == "lab":
         restart_redis(trial, request.getfixturevalue("lab"))
-        restart_postgres(trial, request.getfixturevalue("lab"))
+        trial.inflict(restart_postgres, request.getfixturevalue("lab"))
     kill_a_job_at_every_attempt(trial)
 
     assert len(trial.accepted) > 200

@@ -146,7 +146,6 @@ def test_an_ensemble_spreads_over_workers_and_gives_the_same_tables(lone_api, hi
     workers = hire(2, workers=1, share_seconds=0.001)
     alone, spread = server.new_user(), lone_api.admin
     fits = {user: small_fit(user, events=500) for user in (alone, spread)}
-    sharing = set()
     for kind, replicates in [("simulate", 23), ("motifs", 201)]:
         whole, shared = (
             user.run(kind, fit=fit, seed=3, replicates=replicates) for user, fit in fits.items()
@@ -156,8 +155,15 @@ def test_an_ensemble_spreads_over_workers_and_gives_the_same_tables(lone_api, hi
         assert not server.log(job_id=whole["id"], role="share")
         shares = lone_api.log(job_id=shared["id"], role="share", message="Job succeeded")
         assert len(shares) > 2
-        sharing |= {psutil.Process(share["pid"]).ppid() for share in shares}
-    assert sharing == {worker.pid for worker in workers}
+
+    endless = spread.submit("motifs", fit=fits[spread], replicates=ENDLESS)
+
+    def sharing():
+        shares = lone_api.log(job_id=endless["id"], role="share", message="Job running")
+        return {psutil.Process(share["pid"]).ppid() for share in shares}
+
+    wait_until(lambda: sharing() == {worker.pid for worker in workers}, "both workers")
+    spread.json("POST", f"/v1/jobs/{endless['id']}/cancel")
     assert rows(lone_api.database, schema.jobs, role="share") == []
 
     interrupted = shared_by_an_earlier_release(lone_api.database, shared)

@@ -21,6 +21,7 @@ def test_signing_in_and_out_with_tokens_from_the_page(tab, embedded_server):
     read_only = tab.press("Make a token").page.get_by_label("New token:").input_value()
     assert tab.sign_in(read_only).card("Upload").count() == 0
 
+    tab.open("method")  # a view that polls would meet the refusal too
     user = embedded_server.caller(token)
     [made] = where(user.json("GET", "/v1/tokens")["rows"], name="wall screen")
     user.delete(f"/v1/tokens/{made['id']}")

@@ -29,7 +29,7 @@ def test_an_ambiguous_file_is_read_again_and_its_columns_corrected(tab, embedded
     page.get_by_label("Role of to").select_option("source")
     tab.press("Read again").await_result()
     assert tab.cells("How the file was read")[0] == ["b", "a", "1 Feb 2020, 00:00:00"]
-    assert column(api.json("GET", "/v1/datasets")["rows"], "status") == ["ready", "ready"]
+    assert column(api.json("GET", "/v1/datasets?mine=1")["rows"], "status") == ["ready", "ready"]
 
 
 def attached(dataset):
@@ -108,7 +108,7 @@ def test_the_form_says_what_rows_mean_and_the_events_follow(tab, user):
     assert tab.figure("Events") == "14"
     assert tab.card(card).locator("dt:text-is('Sessions') + dd").inner_text() == "2"
     saved = tab.download(tab.card(card).get_by_role("button", name="Download the events"))
-    assert len(saved.splitlines()) == 15
+    assert saved.decode() == user.events(tab.resource) and len(saved.splitlines()) == 15
     form = tab.unfold("Correct the reading")
     tab.press("Remove", form).press("Read again").await_result()
     assert tab.figure("Events") == "16"
