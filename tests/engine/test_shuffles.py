@@ -135,6 +135,22 @@ def test_a_timeline_shift_keeps_the_hour_of_the_day(silence):
         assert len(set(copy) & set(rows(events))) < 0.3 * len(events)
 
 
+@pytest.mark.parametrize(
+    "days",
+    [[0, 1], [0, 1, 2, 3, 4, 7, 8], [*range(14), *range(60, 75)]],
+    ids=["two", "week", "holiday"],
+)
+def test_a_timeline_shift_leaves_nights_weekends_and_holidays_empty(days):
+    rng = np.random.default_rng(0)
+    time = DAY * rng.choice(days, 3000) + rng.integers(9 * 3600, 17 * 3600, 3000)
+    ends = rng.integers(9, size=3000), rng.integers(9, 19, 3000)
+    events = Events.from_arrays(*ends, time.astype("datetime64[s]"))
+    for copy in copies(events, "timeline_shift"):
+        day, second = np.divmod([event[0] + time.min() for event in copy], DAY)
+        assert set(day) == set(days) and sorted(second) == sorted(time % DAY)
+        assert len(set(copy) & set(rows(events))) < 0.7 * len(events)
+
+
 @pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("method", METHODS)
 def test_shuffles_keep_to_possible_pairs_and_periods(design, method):

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from entempo_engine.events import Events
-from entempo_engine.events.activity import ActivityClock
+from entempo_engine.events.activity import HOURS, ActivityClock
+from entempo_engine.events.clock import UNITS_PER_SECOND
+from entempo_engine.events.periods import ALWAYS, Periods
 from entempo_engine.events.sample import Sample
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.numerics.sorting import sort_events
@@ -14,6 +16,7 @@ from entempo_engine.surrogates import replicate_rng
 
 _MOST_DECIMALS = 6
 _MOST_TURNS = 16
+_BUSY_DAY = 10  # pairs with an event, on average
 
 
 class PairShuffle:
@@ -42,8 +45,12 @@ class TimelineShift:
         pairs, own = events.pairs, np.arange(len(events.pairs))
         both_ways = np.where(pairs.reverse < 0, own, np.minimum(own, pairs.reverse))
         self._n_timelines, self._timeline = len(pairs), both_ways[pairs.of_event]
-        self.cycle = ActivityClock.fit(events, end).cycle
-        self._circle = _Cycles(self._sample, self.cycle) if self.cycle else _Ticks(self._sample)
+        activity, sample = ActivityClock.fit(events, end), self._sample
+        if activity.cycle:
+            idle = _idle_days(sample, self._timeline, activity)
+            sample = replace(sample, periods=sample.periods.overlap(idle))
+        self.cycle = activity.cycle or _second_day(sample)
+        self._circle = _Cycles(sample, self.cycle) if self.cycle else _Ticks(sample)
 
     def draw(self, seed: int, replicate: int = 0, progress: Progress = SILENT) -> Sample:
         sample = self._sample
@@ -52,6 +59,30 @@ class TimelineShift:
         progress.check()
         time, source, target = sort_events(turned, sample.source, sample.target, sample.n_nodes)
         return replace(sample, time=time, source=source, target=target)
+
+
+def _second_day(sample: Sample) -> float | None:
+    """A day, if there are too few to show a rhythm, but most events could move by one."""
+    unit = sample.clock.unix_unit
+    if unit is None or sample.end >= 2 * (day := 86_400.0 * UNITS_PER_SECOND[unit]):
+        return None
+    movable = (sample.time >= day) | (sample.time + day <= sample.end)
+    return day if movable.mean() >= 0.5 else None
+
+
+def _idle_days(sample: Sample, timeline: Counts, activity: ActivityClock) -> Periods:
+    """Days without an event as pauses, if the others are too busy for that to be chance.
+
+    Shifts into a weekend or a holiday would thin out the other days, and so invent motifs.
+    """
+    day = HOURS * activity.hour
+    dawn = (activity.factors[:HOURS].argmin() + 0.5) * activity.hour - activity.phase
+    number = ((sample.time - dawn) // day).astype(np.int64)
+    days = np.append(number[0], number[1:][np.diff(number) > 0])
+    pair_days = 1 + np.count_nonzero(np.diff(np.sort(number * len(sample) + timeline)))
+    if pair_days < _BUSY_DAY * len(days):
+        return ALWAYS
+    return Periods.of(dawn + day * days, dawn + day * (days + 1))
 
 
 def _watched(sample: Sample) -> tuple[Floats, Floats]:
