@@ -13,6 +13,10 @@ from entempo_engine.latent.unordered import thinned_weights
 FROM_THE_MODEL = {
     "sharp": ("poisson", Scenario(nodes=120, meetings=(1, 20))),
     "short": ("poisson", Scenario(nodes=150, meetings=(0.05, 1.5))),
+    "small cliques": (
+        "poisson",
+        Scenario(nodes=300, blocks=60, p_within=0.8, p_between=0.001, meetings=(0.005, 2)),
+    ),
     "overlapping": ("poisson", Scenario(nodes=100, meetings=(4, 9))),
     "uneven": ("negative_binomial", Scenario(nodes=100, meetings=(0.3, 12), shape=(1, 4))),
     "slow bursts": ("hawkes", Scenario(nodes=100, meetings=(0.3, 4), eta=(0.3, 0.5), beta=30)),

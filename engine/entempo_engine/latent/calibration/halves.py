@@ -56,7 +56,7 @@ class Halves:
         # By the chain rule, so that a process with a memory may use it.
         other = np.tile(fit.pair_evidence[position], 2) - np.hstack(evidence)
         regression = Regression(covariates, other, np.tile(pairs.weight, 2))
-        terms = {name: covariates[name] for name in around if name != "log_closeness"}
+        terms = fit.prior.without_own_events({name: covariates[name] for name in around})
         calibrated = Calibrated(fit, runs, regression.fit(progress))
         return cls(regression, calibrated, np.hstack(evidence), terms)
 
@@ -66,15 +66,16 @@ class Halves:
 
     def by_posterior(self, progress: Progress) -> Floats:
         """Each half's own, under a prior that is fitted to that half."""
-        terms, own = self.prior_terms, self.own_evidence
+        own = self.own_evidence
+        terms = {name: x for name, x in self.prior_terms.items() if name != "log_closeness"}
         prior = Regression(terms, own, self.regression.weight).fit(progress)
         return prior.log_odds(terms, len(own)) + own
 
     def posterior_stands(self, passes_checks: Callable[[], bool], progress: Progress) -> bool:
         """Whether events, taken at face value, predict the other half as well as the regression.
 
-        The rival's prior is fitted to the other half too, so that only this question is asked.
-        In doubt, a model that passes its checks of fit keeps its posterior.
+        The rival's prior is as flexible, and is fitted to the other half too, so that only this
+        question is asked. In doubt, a model that passes its checks of fit keeps its posterior.
         """
         rows, terms, own = self.regression, self.prior_terms, self.own_evidence
         prior = Regression(terms, rows.evidence, rows.weight, own).fit(progress, most_steps=15)

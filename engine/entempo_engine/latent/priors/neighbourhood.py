@@ -85,6 +85,12 @@ class NeighbourhoodPrior(Prior):
         proximity = proximity_in(part.histories)
         return self.covariates(np.zeros(0), self._traits_in(proximity, pairs, part.progress))
 
+    def without_own_events(self, covariates: Covariates) -> Covariates:
+        """Closeness is then proximity, over its own higher floor."""
+        higher = (_FLOORS["closeness"] - _FLOORS["proximity"]) / self._histories.events.n_nodes
+        closeness = np.log(np.exp(covariates["log_proximity"]) + higher)
+        return {**covariates, "log_closeness": closeness}
+
     def node_covariates(self, traits: Traits) -> Covariates:
         graph = self._proximity.graph
         logs = {"log_strengths": np.log(graph.strength), "log_partners": np.log(graph.degree)}

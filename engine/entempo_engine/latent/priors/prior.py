@@ -82,6 +82,10 @@ class Prior(ABC):
     def covariates_on(self, part: Pilot, pairs: PairSample) -> Covariates:
         """The same as a part of the log alone gives them."""
 
+    def without_own_events(self, covariates: Covariates) -> Covariates:
+        """The same covariates, as they are if a pair's own events do not enter them."""
+        return covariates
+
     def node_covariates(self, traits: Traits) -> Covariates:
         """How active a pair's nodes are. Only a survey can tell what that says of ties."""
         return {}
