@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -122,9 +122,12 @@ def fit_gilbert(process: PairProcess, progress: Progress) -> LatentFit:
     return LatentFit(chosen.best, chosen.starts, chosen is found, evidence)
 
 
-def refit(gilbert: LatentFit, family: PriorFamily, pilot: Pilot) -> LatentFit:
-    """Go on from the fit under the Gilbert prior under another."""
-    if not gilbert.separated or family is GILBERT:
+def refit(gilbert: LatentFit, family: PriorFamily, pilot: Pilot, surveyed: bool) -> LatentFit:
+    """Go on from the fit under the Gilbert prior under another.
+
+    A single state leaves the prior nothing to fit, but a survey still learns from its covariates.
+    """
+    if not (gilbert.separated or surveyed) or family is GILBERT:
         return gilbert
     pilot.progress.step("Finding blocks")
     mixture = Mixture(family.build(pilot), gilbert.process)
@@ -132,6 +135,8 @@ def refit(gilbert: LatentFit, family: PriorFamily, pilot: Pilot) -> LatentFit:
         return gilbert
     pilot.progress.step("Fitting the prior", 0.8)
     starts = [mixture.point(gilbert.theta, mixture.prior.flat(gilbert.prior_params[0]))]
+    if not gilbert.separated:
+        return replace(gilbert, climb=Climb(mixture, starts[0], converged=gilbert.climb.converged))
     if mixture.work < 10**5 and family.restarts:
         starts += threshold_starts(mixture, [gilbert.theta[TIED]])
     found = climb_highest(mixture, starts, pilot.progress)

@@ -39,7 +39,7 @@ class Edges:
     def above(cls, odds: Odds, threshold: float, limit: int) -> "Edges":
         check_threshold(threshold)
         histories, silent = odds.fit.histories, odds.fit.prior.silent
-        least = logit(threshold) if odds.fit.separated else np.inf
+        least = logit(threshold) if odds.informed else np.inf
         met, classes = (np.flatnonzero(x > least).astype(np.int32) for x in (odds.met, odds.unmet))
         n_above = len(met) + round(silent.size[classes].sum())
         met = met[descending(odds.met[met])[:limit]]

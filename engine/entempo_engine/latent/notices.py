@@ -9,21 +9,26 @@ from entempo_engine.latent.cells import MAJOR_BLOCKS
 from entempo_engine.latent.checks import REJECTED, failed
 from entempo_engine.latent.em import MAX_ITERATIONS
 from entempo_engine.latent.fitting import LatentFit
+from entempo_engine.latent.odds import Odds
 from entempo_engine.latent.predictive import Check
 from entempo_engine.reporting.report import Notice
 
 
-def fit_notices(fit: LatentFit) -> Iterator[Notice]:
+def fit_notices(odds: Odds) -> Iterator[Notice]:
+    fit = odds.fit
     if not fit.separated:
         reason = (
             f"one {fit.process.name} process for all pairs explains them about as well as two"
             if fit.histories.repeats
             else "no pair repeats an event at a later time"
         )
-        message = (
-            f"These events cannot separate tied pairs from untied ones: {reason}. No network is "
-            "reported, and every probability is null. A longer record may show one."
+        outcome = (
+            "The probabilities rest on the survey alone."
+            if odds.informed
+            else "No network is reported, and every probability is null. A longer record may show "
+            "one, and so may a calibration on a survey."
         )
+        message = f"These events cannot separate tied pairs from untied ones: {reason}. {outcome}"
         yield Notice("cannot_separate_states", message, "ties")
     if not fit.climb.converged:
         message = f"EM was still rising after {MAX_ITERATIONS} iterations: the states overlap."

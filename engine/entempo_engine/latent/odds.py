@@ -54,6 +54,11 @@ class Odds(ABC):
     def estimates(self) -> dict[str, float]:
         return {}
 
+    @property
+    def informed(self) -> bool:
+        """Whether anything tells a tie from a non-tie. If not, no probability is reported."""
+        return True
+
     @cached_property
     def met(self) -> Floats:
         return self.of(Described.met(self.fit))
@@ -73,5 +78,9 @@ class Odds(ABC):
 
 
 class Posterior(Odds):
+    @property
+    def informed(self) -> bool:
+        return self.fit.separated
+
     def of(self, pairs: Described) -> Floats:
         return self.fit.prior_log_odds(pairs.traits) + self.fit.pair_evidence[pairs.position]

@@ -86,7 +86,7 @@ def reconstruct(
 
     gilbert = fit_gilbert(PROCESSES[process](histories), progress.part(0, 0.25))
     pilot = gilbert.as_pilot(blocks_in, seed, progress.part(0.25, 0.7))
-    fit = refit(gilbert, PRIORS[prior], pilot)
+    fit = refit(gilbert, PRIORS[prior], pilot, calibration == "survey")
     calibrated = Calibration(calibration, fit, pilot, known, progress.part(0.7, 1))
     answers = Tables(calibrated.odds).asked(*asked, progress)
     return Reconstruction(events, prior, calibrated, answers, threshold, notices)
@@ -145,7 +145,8 @@ class Reconstruction:
         fit = self.fit
         rates = fit.process.rates(fit.theta) / fit.histories.span
         values = {"rate_tied": rates[TIED], "rate_untied": rates[UNTIED], "p": fit.mean_prior}
-        values |= fit.process.other_estimates(fit.theta) | fit.prior.estimates(fit.prior_params)
+        values |= fit.process.other_estimates(fit.theta)
+        values |= fit.prior.estimates(fit.prior_params) if fit.separated else {}
         return {
             name: float(value) if fit.separated or not name.endswith(("_tied", "p")) else None
             for name, value in (values | self.calibration.odds.estimates).items()
@@ -161,7 +162,7 @@ class Reconstruction:
             **calibration.summary,
             "separated": fit.separated,
             **{name: self.estimates[name] for name in ("rate_tied", "rate_untied", "p")},
-            "expected_ties": expected_ties if fit.separated else None,
+            "expected_ties": expected_ties if calibration.odds.informed else None,
             "events": len(events),
             "nodes": events.n_nodes,
             "pairs": len(fit.histories.pairs),
@@ -184,7 +185,7 @@ class Reconstruction:
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
-        return (*self.input_notices, *fit_notices(self.fit), *self.calibration.notices)
+        return (*self.input_notices, *fit_notices(self.calibration.odds), *self.calibration.notices)
 
     @cached_property
     def ties(self) -> pa.Table:

@@ -54,9 +54,9 @@ class Tables:
             block_a=names.take(pa.array(a, mask=a == POOLED)),
             block_b=names.take(pa.array(b, mask=b == POOLED)),
             pairs=silent.in_cell,
-            probability=self._if_separated(expit(log_odds)),
-            log_odds=self._if_separated(log_odds),
-            prior_probability=self._if_separated(expit(prior)),
+            probability=self._if_informed(expit(log_odds)),
+            log_odds=self._if_informed(log_odds),
+            prior_probability=self._prior_probability(prior),
         ).filter((cells.size > 0) & ~np.isnan(log_odds))
 
     def nodes(self) -> pa.Table:
@@ -66,7 +66,7 @@ class Tables:
             block=pa.array(cells.names).take(cells.block),
             events=histories.events.strength,
             partners=histories.degree,
-            expected_degree=self._if_separated(self.odds.expected_degree),
+            expected_degree=self._if_informed(self.odds.expected_degree),
         )
 
     def _pairs(self, a: Ids, b: Ids, pairs: Described, log_odds: Floats) -> pa.Table:
@@ -76,9 +76,9 @@ class Tables:
             source=self._labels.take(source),
             target=self._labels.take(target),
             events=np.where(pairs.position >= 0, fit.histories.pairs.count[pairs.position], 0),
-            probability=self._if_separated(expit(log_odds)),
-            log_odds=self._if_separated(log_odds),
-            prior_probability=self._if_separated(expit(fit.prior_log_odds(pairs.traits))),
+            probability=self._if_informed(expit(log_odds)),
+            log_odds=self._if_informed(log_odds),
+            prior_probability=self._prior_probability(fit.prior_log_odds(pairs.traits)),
             proximity=pairs.traits.get("proximity", pa.nulls(len(a), pa.float64())),
         )
 
@@ -86,5 +86,8 @@ class Tables:
     def _labels(self) -> pa.Array:
         return pa.array(self.odds.fit.histories.events.labels, pa.string())
 
-    def _if_separated(self, values: Floats) -> Floats:
-        return values if self.odds.fit.separated else np.full(len(values), np.nan)
+    def _if_informed(self, values: Floats) -> Floats:
+        return values if self.odds.informed else np.full(len(values), np.nan)
+
+    def _prior_probability(self, log_odds: Floats) -> Floats:
+        return expit(log_odds) if self.odds.fit.separated else np.full(len(log_odds), np.nan)

@@ -42,7 +42,7 @@ class Calibration:
         self._halves: Halves | None = None
         self._survey: Survey | None = None
         self._checks: dict[str, Check] | None = None
-        if fit.separated and name == "survey" and known is not None:
+        if name == "survey" and known is not None:
             self._survey = Survey.of(fit, known, pilot.seed, progress)
             self.odds = self._survey.calibrated
         if fit.separated and name == "halves":
@@ -64,7 +64,7 @@ class Calibration:
         return {
             "calibration": self.name,
             "calibrated": self.replaces_posterior,
-            "meaning": meaning if self.odds.fit.separated else None,
+            "meaning": meaning if self.odds.informed else None,
         }
 
     @cached_property
@@ -88,7 +88,7 @@ class Calibration:
     def scored(self, known: Known, progress: Progress) -> Scored | None:
         """Pairs that a survey taught get their cross-validated values."""
         fit, surveyed = self.odds.fit, self._known
-        if not fit.separated:
+        if not self.odds.informed:
             return None
         if self._survey is not None and known is surveyed:
             return self._survey.held_out

@@ -15,7 +15,7 @@ const FIRST_ROWS = { limit: 10 };
 
 export async function ties(result) {
   const { summary, clock } = result;
-  if (!summary.separated) {
+  if (!summary.separated && !summary.calibrated) {
     return [
       card(
         { title: "No network could be recovered" },
@@ -45,8 +45,8 @@ export async function ties(result) {
   ]);
   const facts = {
     Model: `${summary.prior} prior, ${summary.process} process`,
-    "Rate of a tied pair": clock.rate(summary.rate_tied),
-    "Rate of an untied pair": clock.rate(summary.rate_untied),
+    "Rate of a tied pair": summary.separated && clock.rate(summary.rate_tied),
+    "Rate of an untied pair": summary.separated && clock.rate(summary.rate_untied),
     Converged: `${summary.converged ? "yes" : "no"}, after ${count(summary.iterations, "iteration")}`,
     "Log-likelihood": fixed(summary.loglik, 1),
     AIC: fixed(summary.aic, 1),
