@@ -17,6 +17,10 @@ FROM_THE_MODEL = {
         "poisson",
         Scenario(nodes=300, blocks=60, p_within=0.8, p_between=0.001, meetings=(0.005, 2)),
     ),
+    "few cliques": (
+        "poisson",
+        Scenario(nodes=60, blocks=10, p_within=0.9, p_between=0.01, meetings=(0.05, 3)),
+    ),
     "overlapping": ("poisson", Scenario(nodes=100, meetings=(4, 9))),
     "uneven": ("negative_binomial", Scenario(nodes=100, meetings=(0.3, 12), shape=(1, 4))),
     "slow bursts": ("hawkes", Scenario(nodes=100, meetings=(0.3, 4), eta=(0.3, 0.5), beta=30)),

@@ -22,8 +22,9 @@ from entempo_engine.progress import Progress
 
 _MOST_MET, _MOST_SILENT = 60_000, 40_000  # pairs in the regression
 # What the regression must gain in log-likelihood. With many pairs the slightest flaw in the prior
-# would be significant, so the first bound is for each tie. A gain below the second may be chance.
-_LEAST_GAIN_PER_TIE, _CLEAR_GAIN = 0.02, 12.0
+# would be significant, so the first bound is for each tie. A gain below the second may be chance,
+# and one below the third may come from the prior's form alone, as in a network of small cliques.
+_LEAST_GAIN_PER_TIE, _CLEAR_GAIN, _CLEAR_GAIN_PER_TIE = 0.02, 12.0, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +85,8 @@ class Halves:
         if gain <= _LEAST_GAIN_PER_TIE * ties:
             return True
         # Halves share the bursts at their edges, which favours the regression over a true model.
-        doubtful = gain < _CLEAR_GAIN or self.calibrated.fit.process.bursts
-        return doubtful and passes_checks()
+        bursts = self.calibrated.fit.process.bursts
+        return (bursts or gain < max(_CLEAR_GAIN, _CLEAR_GAIN_PER_TIE * ties)) and passes_checks()
 
 
 def _sample(posterior: Posterior, rng: np.random.Generator) -> PairSample:
