@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from entempo_engine.errors import InputError
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading import appending
@@ -13,6 +15,7 @@ from entempo_engine.reading.options import OF_THE_WHOLE_LOG, ReadLimits
 from entempo_engine.reading.precedent import as_read, continued
 from entempo_engine.reading.reader import Reading, read_events
 from entempo_engine.reading.times.instants import unix_unit
+from entempo_engine.reading.times.midnight import is_one_night
 from entempo_engine.reporting.report import Notice
 from entempo_engine.reporting.status import shows_progress
 
@@ -52,6 +55,8 @@ def read_piece(
             return None, (Notice("no_events", error.message),)
         raise
     _check_unit(piece, report["time_unit"])
+    if report["time_format"] == "clock" and {**options, **changes}.get("overnight") is None:
+        _check_same_day(piece, report)
     return piece, tuple(notice for notice in piece.notices if notice.code not in _NOT_OF_A_PIECE)
 
 
@@ -81,6 +86,15 @@ def append_events(
         return events
     log, report = appending.joined([events.log, new.log]), report | new.bounds
     return Reading.of(events_of(log, report), report, new.gaps + notices, log, events.options)
+
+
+def _check_same_day(piece: Reading, report: Mapping[str, Any]) -> None:
+    if is_one_night(np.append(piece.log.whole, [int(report["start"]), int(report["end"])])):
+        raise InputError(
+            "not_appendable",
+            "With this file the times seem to run past midnight, and no date says so. Upload the "
+            "whole log again, or set overnight=false if all of it is one day.",
+        )
 
 
 def _check_unit(piece: Reading, unit: str | None) -> None:

@@ -3,6 +3,7 @@
 import pytest
 
 from entempo_engine import InputError, read_events
+from entempo_engine.reading.pieces import append_events
 from entempo_engine.reading.precedent import as_read, continued
 from tests.event_files import listed, read
 
@@ -78,3 +79,23 @@ def test_a_dataset_of_the_first_release_keeps_its_reading(piece):
 def test_a_piece_that_has_no_place_is_refused(piece, earlier, row):
     with pytest.raises(InputError, match="Upload"):
         piece(read(earlier), row)
+
+
+def appended(tmp_path, first, later, **options):
+    (tmp_path / "later").write_text(later)
+    return append_events(read(first, **options), tmp_path / "later")
+
+
+def test_a_piece_may_open_in_the_second_pass_of_a_repeated_hour(tmp_path):
+    clocks = ["01:55", "02:30", "02:55", "02:20", "02:45", "02:50", "02:55", "03:05"]
+    rows = [f"a,b,2024-10-27 {clock}\n" for clock in clocks]
+    first, later = ("from,to,time\n" + "".join(some) for some in (rows[:6], rows[4:]))
+    events = appended(tmp_path, first, later, time_zone="Europe/Paris")
+    assert (events.time / 60).tolist() == [0, 35, 60, 85, 110, 115, 120, 130]
+
+
+def test_a_piece_after_midnight_is_not_put_before_the_evening(tmp_path):
+    first, later = "from,to,time\na,b,23:40:00\n", "from,to,time\nb,a,00:10:00\n"
+    with pytest.raises(InputError, match="midnight"):
+        appended(tmp_path, first, later)
+    assert appended(tmp_path, first, later, overnight=False).span == 23.5 * 3600

@@ -21,7 +21,7 @@ def days_to_add(
     """
     if stated is False or len(wall) < 2 or (not dated and wall.max() >= DAY and not stated):
         return None
-    if not dated and _is_one_night(wall):
+    if not dated and is_one_night(wall):
         days = (wall < DAY // 2).astype(np.int64)
         if not stated and not _passes_midnight(np.diff(wall)[together], np.diff(days)[together]):
             raise _question()
@@ -46,7 +46,7 @@ def days_to_add(
     return (passed - at_opening)[::way]
 
 
-def _is_one_night(wall: Counts) -> bool:
+def is_one_night(wall: Counts) -> bool:
     morning, evening = wall[wall < DAY // 2], wall[wall >= DAY // 2]
     if not len(morning) or not len(evening) or evening.max() >= DAY:
         return False

@@ -12,6 +12,7 @@ from entempo_engine.reading.times.dates import DAY
 _EPOCH = datetime(1970, 1, 1)
 _IN_ORDER = 0.9  # of the steps from row to row
 _JITTER = 60
+_NO_PAUSE = 900
 
 
 def utc_offsets(wall: Counts, zone: tzinfo) -> tuple[Counts, Counts]:
@@ -50,9 +51,20 @@ def to_utc(wall: Counts, zoned: Flags, zone: tzinfo) -> tuple[Counts, int]:
         back = -np.diff(wall[run])
         if back.max(initial=0) > 0 and 1 in ((back > 0).sum(), (back > _JITTER).sum()):
             later = run[back.argmax() + 1 :]
-            whole[later] = wall[later] - after[later]
-            unplaced -= len(run)
+        elif _runs_out(run, wall, way):
+            later = run
+        else:
+            continue
+        whole[later] = wall[later] - after[later]
+        unplaced -= len(run)
     return whole, unplaced
+
+
+def _runs_out(run: Counts, wall: Counts, way: int) -> bool:
+    """Whether a file opens with these rows and goes on with no hour's pause, as a piece may."""
+    if len(run) < 3 or run[0] != (0 if way > 0 else len(wall) - 1) or len(run) == len(wall):
+        return False
+    return bool(0 <= wall[run[-1] + way] - wall[run[-1]] <= _NO_PAUSE)
 
 
 def ordering(steps: Counts) -> int:
