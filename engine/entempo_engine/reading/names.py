@@ -63,7 +63,9 @@ _PARTNERS = [
     ("first", "second"),
 ]
 _OWNER = _set("ego user owner subscriber participant self me account device phone focal subject")
-_OTHER = _set("alter contact other peer counterpart counterparty correspondent remote friend")
+_OTHER = _set(
+    "alter contact other peer partner counterpart counterparty correspondent remote friend"
+)
 _PEOPLE = _set(
     "user editor author contributor developer customer buyer student learner person member "
     "reviewer visitor viewer reader poster participant patient owner pollinator"
@@ -222,8 +224,7 @@ def names_phones(*ends: str) -> bool:
 
 def names_own_log(source: str, target: str) -> bool:
     """Whether each row is about its owner and somebody else, whichever of them acted."""
-    others = _OTHER | {"partner", "number", "address"}
-    return bool(_words(source) & _OWNER and _words(target) & others)
+    return bool(_words(source) & _OWNER and _words(target) & (_OTHER | {"number", "address"}))
 
 
 def names_role(cell: str) -> bool:

@@ -104,16 +104,13 @@ class Sieve:
 
     def _read(self, meaning: Meaning, rows: Rows, wanted: Flags) -> np.ndarray:
         """Takes the rows that it cannot read out of `wanted`."""
-        cells = rows.joined(meaning.column.indices)
-        values = meaning.read(cells)
+        values = meaning.of_rows(rows)
         if (unread := (values == UNREADABLE) & wanted).any():
             endless = unread & self._lack_an_end(rows)
             self.counts["rows_without_endpoint"] += int(endless.sum())
             if (bad := unread & ~endless).any():
-                problem, value = (
-                    f"has no readable {meaning.option}",
-                    cells[int(bad.argmax())].as_py(),
-                )
+                value = rows[bad].joined(meaning.column.indices)[0].as_py()
+                problem = f"has no readable {meaning.option}"
                 self._reject(f"bad_{meaning.option}", rows[bad], problem, value, meaning.advice)
             wanted &= ~unread
         return values

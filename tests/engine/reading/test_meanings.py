@@ -40,6 +40,16 @@ def test_incoming_rows_are_turned_round(header, out, back):
     assert brief(read(calls(header, out, back), direction="none")) == WRITTEN
 
 
+@pytest.mark.parametrize(
+    "header",
+    ["focal,partner,initiator", "id1,id2,by", "user,contact,sender", "ape1,ape2,actor"],
+)
+def test_a_third_column_may_name_who_acted(header):
+    content = table(f"{header},time", "me ann me 0", "me ann ann 5", "me bo bo 7", "bo cy bo 9")
+    assert brief(read(content)) == TURNED
+    assert brief(read(content, direction="none")) == WRITTEN
+
+
 def test_the_owner_need_not_come_first():
     content = table("time,contact,direction,user", "0 ann out me", "5 ann in me")
     assert brief(read(content)) == "me>ann 0, ann>me 5"
@@ -56,6 +66,10 @@ def test_rows_that_name_their_sender_stay(header):
     [
         (calls("source,target,direction,time", "out", "in"), [TURNED, WRITTEN]),
         (calls("from,to,direction,time", "out", "in"), [TURNED, WRITTEN]),
+        (
+            table("id1,id2,winner,t", "me ann me 0", "me ann ann 5", "me bo bo 7", "bo cy bo 9"),
+            [TURNED, WRITTEN],
+        ),
         (calls("user,contact,flow,time", "out", "in"), [TURNED, WRITTEN]),
         (calls("user,address,type,date", "2", "1"), [OPPOSITE, TURNED, WRITTEN]),
         (calls("focal,partner,role,time", "actor", "recipient"), [OPPOSITE, TURNED, WRITTEN]),
@@ -119,6 +133,8 @@ def test_other_numbers_are_no_counts_unless_stated(name):
 def test_counts_beside_exact_times_are_asked_about():
     content = table("from,to,time,count", "a b 1700000003 2", "b a 1700000050 3")
     assert [len(read(content, **way)) for way in offered(refusal(content))] == [5, 2]
+    one_tie = table("from,to,time,count", *(f"a b {1700000000 + t} 2" for t in (*range(9), 8)))
+    assert refusal(one_tie).code == "ambiguous_count"
 
 
 @pytest.mark.parametrize(

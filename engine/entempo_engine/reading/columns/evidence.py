@@ -232,6 +232,12 @@ class Pair:
     def loops(self) -> int:
         return int(flags(pc.equal(self.source.cells, self.target.cells)).sum())
 
+    def has_one_named_by(self, column: Column) -> bool:
+        """Whether a third column repeats one of the two in each row, as an `initiator` may."""
+        same = [flags(pc.equal(column.cells, end.cells)) for end in (self.source, self.target)]
+        filled = column.counts[column.codes] > 0
+        return bool(filled.any() and (same[0] | same[1])[filled].mean() >= 0.9)
+
     @cached_property
     def loops_by_chance(self) -> float:
         """How many rows would hold one value twice if the columns were independent."""

@@ -19,7 +19,7 @@ from entempo_engine.reading import names
 from entempo_engine.reading.columns.evidence import Column, Columns, Pair
 from entempo_engine.reading.columns.roles import Roles
 from entempo_engine.reading.options import ReadOptions, choice, too_large, undecided
-from entempo_engine.reading.rows import each_distinct, flags, matching, shown
+from entempo_engine.reading.rows import Rows, each_distinct, flags, matching, shown
 from entempo_engine.reading.times.instants import Instants
 
 UNREADABLE = -1
@@ -57,6 +57,9 @@ class Meaning:
     def read(self, cells: pa.StringArray) -> Counts:
         """A number for each cell, or UNREADABLE."""
         raise NotImplementedError
+
+    def of_rows(self, rows: Rows) -> Counts:
+        return self.read(rows.joined(self.column.indices))
 
 
 _WAYS = {
@@ -100,7 +103,12 @@ class Direction(Meaning):
 
     def suits(self) -> Verdict:
         column, source, target = self.column, self.ends.source, self.ends.target
-        if not 0 < column.distinct <= _FEW_WAYS or self.options.directed is False:
+        if self.options.directed is False:
+            return False
+        doubt = "may say which rows went from the target to the source"
+        if self._names_the_actor and not names.names_ends(source.name, target.name):
+            return "winner" not in self._said or doubt  # who need not have begun
+        if not 0 < column.distinct <= _FEW_WAYS:
             return False
         ways = self.read(column.cells)
         known, named = ways != UNREADABLE, self._is_named(ways)
@@ -110,7 +118,6 @@ class Direction(Meaning):
             return self.options.directed is None
         if self.options.bipartite or names.names_two_kinds(source.name, target.name):
             return False
-        doubt = "may say which rows went from the target to the source"
         if not named and not self._is_spelled_out(ways):
             return self._in_own_log and self._may_be_coded(ways) and doubt
         # A log's owners send what goes out. They are in the same column of what comes in, or not.
@@ -129,7 +136,7 @@ class Direction(Meaning):
         return doubt if lead < -0.5 and len(column) >= 20 else True
 
     def readings(self) -> list[dict[str, Any]]:
-        if not self._is_coded:
+        if self._names_the_actor or not self._is_coded:
             return [choice("turning the incoming rows round")]
         values = [shown(value) for value in self.column.values.to_pylist() if value]
         others = [",".join(x for x in values if x != value) for value in values if len(values) > 2]
@@ -138,6 +145,19 @@ class Direction(Meaning):
 
     def read(self, cells: pa.StringArray) -> Counts:
         return each_distinct(cells, self._way, pa.int8()).to_numpy()
+
+    def of_rows(self, rows: Rows) -> Counts:
+        if not self._names_the_actor:
+            return super().of_rows(rows)
+        actor = rows.joined(self.column.indices)
+        same = [flags(pc.equal(actor, rows.column(k))) for k in self.ends.indices]
+        return np.select(same, [AS_WRITTEN, REVERSED], UNREADABLE)
+
+    @cached_property
+    def _names_the_actor(self) -> bool:
+        """As an `initiator` or a `winner` does that holds the id of one of the two."""
+        named = self.options.direction or names.endpoint_columns([self.column.name])[0]
+        return bool(named) and not self.options.incoming and self.ends.has_one_named_by(self.column)
 
     @cached_property
     def _said(self) -> set[str]:
@@ -222,7 +242,8 @@ class Count(Meaning):
         numbers_rows = column.counts_rows or (len(column) > 3 and (np.diff(counts) > 0).all())
         flag_or_sum = counts.max() <= 1 or names.words(column.name) == ("total",)
         unsure = numbers_rows or (flag_or_sum and not names.surely_names_count(column.name))
-        small = counts.max() <= 1 or ((periodic or not time.unique) and np.median(counts) <= 50)
+        tied = time.distinct <= 0.8 * len(time)
+        small = counts.max() <= 1 or ((periodic or tied) and np.median(counts) <= 50)
         return bool((counts == 1).all() or (small and not unsure)) or doubt
 
     @property

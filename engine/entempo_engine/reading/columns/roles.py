@@ -1,5 +1,6 @@
 """Chooses the source, target and time columns: by option, then by name, then by content."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -159,6 +160,12 @@ def _pairs(
         if source in (None, s) and target in (None, t) and not {s, t} & taken
         if not _holds_names(columns[s], columns.names)
     }
+    # An initiator who is now one and now the other of a named pair is a direction.
+    named = {
+        (s, t): rank
+        for (s, t), rank in named.items()
+        if not (rank < names.AS_OWNER and _is_either_end(columns, s, t, named))
+    }
     free = [column for column in columns.judged() if not taken & set(column.indices)]
     if len(free) > 2 or any(len(column.name) > 1 for column in free):  # a lone w may be a node
         free = [column for column in free if not names.denies_node(column.name)]
@@ -166,9 +173,13 @@ def _pairs(
         [k for k in side if not _holds_names(columns[k], columns.names)]
         for side in names.endpoint_columns(columns.names)
     )
+
+    def repeats_an_end(k: int) -> bool:
+        return any(Pair(columns[s], columns[t]).has_one_named_by(columns[k]) for s, t in named)
+
     if named and not (
         min(named.values()) == names.AS_ANYTHING
-        and any(columns[k].distinct > 1 for k in sources + targets)
+        and any(columns[k].distinct > 1 for k in sources + targets if not repeats_an_end(k))
     ):
         pairs = _best_named(columns, named)
         if source is not None or target is not None:
@@ -201,6 +212,12 @@ def _holds_names(column: Column, header: list[str]) -> bool:
     return column.distinct == 2 and all(
         value.casefold() in others for value in column.values.to_pylist() if value
     )
+
+
+def _is_either_end(columns: Columns, k: int, target: int, pairs: Iterable[tuple[int, int]]) -> bool:
+    rivals = [Pair(columns[s], columns[t]) for s, t in pairs if t == target and s != k]
+    loops = Pair(columns[k], columns[target]).loops if rivals else 0
+    return any(loops > pair.loops and pair.has_one_named_by(columns[k]) for pair in rivals)
 
 
 def _leading(numbered: Pair, free: list[Column], taken: set[int]) -> list[Pair]:
