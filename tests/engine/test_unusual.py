@@ -82,6 +82,19 @@ def test_weekends_are_not_unusual_but_an_outage_and_a_rush_are():
     assert report.to_pandas("periods").observed.sum() == kept.sum()
 
 
+@pytest.mark.parametrize(
+    ("odd", "share"),
+    [([12, 20, 27, 33, 38], 1.0), (list(range(25, 32)), 0.0)],
+    ids=["rush", "shut"],
+)
+def test_several_unusual_days_do_not_hide_one_another(odd, share):
+    source, target, time = stationary(4, 30_000, days=42)
+    chance = np.random.default_rng(0).random(len(time))
+    kept = chance < np.where(np.isin(time // DAY, odd), share, 0.4)
+    report = find_unusual(dated(source[kept], target[kept], time[kept]))
+    assert days(flags(report, "periods")) == odd
+
+
 @pytest.mark.parametrize("count", [1, 5, 20])
 def test_many_departures_do_not_hide_one_another(count):
     source, target, time = stationary(3, 10_000, days=42, nodes=100, branching=0.3)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import stdtr
 
 from entempo_engine.events.activity import WEEKDAYS
 from entempo_engine.events.periods import Periods
@@ -18,6 +19,7 @@ _STEADY = HALF_LIVES > 1  # a quicker candidate would expect a departure to go o
 _MOST_WEIGHED = 200  # periods, by which the candidate is chosen
 _CLIP = 3.0  # standard deviations, beyond which another period says no more about the scatter
 _SUSPECT = 0.2  # periods that chance would make as extreme
+_APART, _MOST_APART, _FEWEST_BELOW = 0.01, 1 / 3, 5  # a level, a share of the periods, and a count
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +84,18 @@ def _judge(series: Series, history: Series, grid: Grid, progress: Progress) -> P
 
 
 def _scale_from_others(squares: Floats) -> Floats:
-    """For each period, the mean of the others' squared residuals."""
-    scale = 1.0
+    """For each period, the mean of the others' squared residuals, less those that stand apart."""
+    scale, usual = 1.0, ~_apart(squares)
     for _ in range(20):
-        clipped = np.minimum(squares, _CLIP**2 * scale)
-        scale = float(clipped.mean())
-    return (clipped.sum() - clipped + 1) / len(squares)
+        clipped = usual * np.minimum(squares, _CLIP**2 * scale)
+        scale = float(clipped[usual].mean())
+    return (clipped.sum() - clipped + 1) / (usual.sum() - usual + 1)
+
+
+def _apart(squares: Floats) -> Flags:
+    """Rosner's test: the most squares of which even the least is too large for those below it."""
+    ordered = np.sort(squares)
+    below = np.arange(max(int((1 - _MOST_APART) * len(squares)), _FEWEST_BELOW), len(squares))
+    ratio = ordered[below] * (below + 1) / (ordered.cumsum()[below - 1] + 1)
+    too_large = 2 * stdtr(below, -np.sqrt(ratio)) < _APART / len(squares)
+    return squares >= ordered[below][too_large].min(initial=np.inf)
