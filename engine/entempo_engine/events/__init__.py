@@ -167,8 +167,8 @@ class Events:
         if not self.directed or (self.out_strength * self.in_strength).any():
             raise InputError(
                 "not_two_mode",
-                "In two-mode data, no node is both source and target. If these nodes are of one "
-                "kind, read the whole log with bipartite=false.",
+                "In two-mode data, no node is both source and target. Read the whole log anew, "
+                "with bipartite=true if equal ids are different nodes, and else bipartite=false.",
             )
         return replace(self, possible=PossiblePairs.two_mode(self.in_strength > 0))
 

@@ -68,12 +68,14 @@ _OTHER = _set(
 )
 _PEOPLE = _set(
     "user editor author contributor developer customer buyer student learner person member "
-    "reviewer visitor viewer reader poster participant patient owner pollinator"
+    "reviewer visitor viewer reader poster participant patient owner pollinator bee investor "
+    "nutzer benutzer kunde utilisateur usuario"
 )
 _ITEMS = _set(
     "item movie film product page song track album book artist tag business venue topic thread "
     "forum article repo repository project course video subreddit document place location shop "
-    "store merchant plant flower resource"
+    "store merchant plant flower resource post hashtag paper publication problem exercise question "
+    "channel company firm sku artikel produkt produit producto"
 )
 _PHONES = _set("caller callee calling called phone telephone tel msisdn mobile")
 DIRECTION = _set(
@@ -247,7 +249,7 @@ def names_two_kinds(source: str, target: str) -> bool:
 
 def _is_person_and_item(person: str, item: str) -> bool:
     who, what = _words(person), _words(item)
-    plain = what <= _ITEMS | _ID - _PEOPLE | {"title", "url", "sku"} and who <= _PEOPLE | _ID
+    plain = what <= _ITEMS | _ID - _PEOPLE | {"title", "url"} and who <= _PEOPLE | _ID
     return plain and bool(who & _PEOPLE and what & _ITEMS)
 
 

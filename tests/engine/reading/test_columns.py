@@ -214,8 +214,15 @@ def test_a_recipient_may_come_first_in_any_language(header):
 
 
 def test_numbered_columns_after_the_time_may_be_measurements():
-    content = table("bee,flower,time,q1,q2", "a x 1 1 2", "b y 2 2 3", "c x 3 3 1")
-    assert [way["source"] for way in offered(refusal(content))] == ["bee", "q1"]
+    content = table("doctor,patient,time,q1,q2", "a x 1 1 2", "b y 2 2 3", "c x 3 3 1")
+    assert [way["source"] for way in offered(refusal(content))] == ["doctor", "q1"]
+
+
+def test_a_place_is_no_target_beside_people():
+    for mark in ("u", ""):
+        rows = (f"{100 + k % 4} {mark}{k % 7} {mark}{(k + 1 + k % 5) % 7} {k}" for k in range(60))
+        columns = read(table("channel,user,mentioned,time", *rows)).report["columns"]
+        assert [columns[end]["name"] for end in ("source", "target")] == ["user", "mentioned"]
 
 
 def test_flags_and_weights_are_no_endpoints():

@@ -78,3 +78,27 @@ def test_wikipedia_is_two_mode_however_it_is_numbered(header):
     frame = frame.assign(u=frame["u"] + 1, i=frame["i"] - 8226)
     reading = read_events(frame if header else pd.DataFrame(frame.to_numpy()[:, :3]))
     assert (len(reading), reading.possible.count) == (157_474, 8227 * 1000)
+
+
+def numbered(source, target):
+    rows = (
+        f"{i},{j},{1_700_000_000 + k}\n"
+        for k, (i, j) in enumerate(zip(source, target, strict=True))
+    )
+    return read("source,target,time\n" + "".join(rows))
+
+
+def test_two_numberings_of_one_length_raise_the_question():
+    source, target = np.random.default_rng(0).integers(1, 41, (2, 900))
+    assert "two_numberings" in notice_codes(numbered(source, target))
+    apart = source != target
+    assert "two_numberings" not in notice_codes(numbered(source[apart], target[apart]))
+
+
+def test_replies_show_one_kind_of_node():
+    rng = np.random.default_rng(0)
+    source, target = rng.integers(1, 151, 8000), rng.integers(1, 601, 8000)
+    assert numbered(source, target).report["bipartite"]
+    back = (target <= 150) & (rng.random(8000) < 0.05)
+    replied = numbered(np.r_[source, target[back]], np.r_[target, source[back]])
+    assert not replied.report["bipartite"]

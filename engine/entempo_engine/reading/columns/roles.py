@@ -237,9 +237,16 @@ def _outdone(best: Pair, ranks: dict[tuple[int, int], int], free: list[Column]) 
     return any(
         flags or pair.source is best.source or rank == names.AS_ANYTHING
         for pair in possible_pairs(free, None, True)
-        if pair.indices < best.indices or (flags and pair.indices != best.indices)
+        if pair.indices < best.indices
+        or (flags and pair.indices != best.indices)
+        or (rank == names.AS_KINDS and _names_people_too(pair))
         if pair.shared > _ONE_VOCABULARY and not (pair.loops or pair.source.counts_rows)
     )
+
+
+def _names_people_too(pair: Pair) -> bool:
+    """A rating shares small numbers with the users too, but would at times equal its user."""
+    return pair.target.shape != "number" or pair.loops_by_chance >= 3
 
 
 def _best_named(columns: Columns, named: dict[tuple[int, int], int]) -> list[Pair]:

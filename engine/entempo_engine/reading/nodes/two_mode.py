@@ -13,6 +13,7 @@ _CLEAR, _SUGGESTIVE = 40, 6
 _SAMPLE = 100_000
 _FILLED = 0.6  # of a range of numbers
 _MANY_IDS = 100
+_MANY_LOOPS = 10
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,16 @@ def _numbered_apart(
     fewer, more = sorted((numbers[side] for side in used), key=np.max)
     filled = all(ids.min() <= 2 and len(ids) >= _FILLED * ids.max() for ids in (fewer, more))
     beyond = (more > fewer.max()).sum()
-    if not filled or len(fewer) < 5 or beyond < max(5, 0.15 * len(fewer)):
+    unequal = beyond >= max(5, 0.15 * len(fewer))
+    if not filled or len(fewer) < 5 or not (unequal or _loops_by_chance(source, target)):
         return one_mode
     i, j = _pairs(source, target)
     if (numbers[i] < numbers[j]).all() or (numbers[i] > numbers[j]).all():
         return one_mode
     sent, got = (np.bincount(ends, minlength=len(labels)) for ends in (i, j))
     mutual = np.isin((j << 32 | i)[i != j], i << 32 | j).sum()
-    if mutual > 2 * np.minimum(sent[j] * got[i] / len(i), 1).sum() + 10:
+    expected = np.minimum(sent[j] * got[i] / len(i), 1).sum()
+    if mutual > expected + min(expected, 0.1 * expected + 5 * expected**0.5) + 10:
         return one_mode
     # Among people, writing to oneself is barred or is a habit. Between numberings it is chance.
     loops, by_chance = (i == j).sum(), np.minimum(sent * got / len(i), 1).sum()
@@ -78,7 +81,8 @@ def _numbered_apart(
         (np.diff(np.unique(numbers[ends], return_index=True)[1]) > 0).all()
         for ends in (source, target)
     )
-    if hinted or (min(len(fewer), 2 * beyond) >= _MANY_IDS and (chance_loops or counted_up)):
+    many = min(len(fewer), 2 * beyond) >= _MANY_IDS
+    if unequal and (hinted or (many and (chance_loops or counted_up))):
         return Sides(True, True)
     message = (
         f"One side has the ids {fewer.min()} to {fewer.max()}, and the other runs to {more.max()}. "
@@ -86,6 +90,13 @@ def _numbered_apart(
         "node: read the file again with bipartite=true."
     )
     return Sides(False, True, Notice("two_numberings", message))
+
+
+def _loops_by_chance(source: Ids, target: Ids) -> bool:
+    """Whether rows hold one number twice about as often as unrelated columns would."""
+    source, target = source[:_SAMPLE], target[:_SAMPLE]
+    expected = np.bincount(source, minlength=target.max() + 1)[target].sum() / len(source)
+    return bool(_MANY_LOOPS <= (loops := (source == target).sum()) <= 2 * expected <= 4 * loops)
 
 
 def _pairs(source: Ids, target: Ids) -> tuple[Counts, Counts]:
