@@ -109,8 +109,8 @@ def on_dataset(params: P, facts: Facts) -> P:
     return params.model_copy(update=changes)
 
 
-def draw_seed() -> int:
-    return secrets.randbelow(_SEEDS)
+def settled_seed(given: int | None) -> int:
+    return secrets.randbelow(_SEEDS) if given is None else given
 
 
 def check_attribute(name: object, facts: Facts) -> None:

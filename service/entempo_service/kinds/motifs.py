@@ -28,7 +28,7 @@ from entempo_service.kinds.common import (
     ModelParams,
     Seed,
     SubsetParams,
-    draw_seed,
+    settled_seed,
 )
 from entempo_service.kinds.replicated import (
     backtest_seconds,
@@ -102,7 +102,7 @@ class MotifsKind(EnsembleKind[MotifsParams]):
     def prepare(self, params: MotifsParams, facts: Facts) -> MotifsParams:
         asked = params.to_engine(Subset(**params.subset.model_dump()))
         asked.check(params.fit is not None, facts.directed)
-        model, seed = None, draw_seed() if params.seed is None else params.seed
+        model, seed = None, settled_seed(params.seed)
         if params.fit is not None:
             model = params.model or ModelParams(**fit_summary(facts)["featured"])
             for each in (model, *params.also_forecast):

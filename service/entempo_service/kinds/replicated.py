@@ -12,7 +12,7 @@ from entempo_engine.model import ModelSpec
 from entempo_engine.prediction.report import is_simulated
 from entempo_engine.simulation.backtest import MOST_REFITS, MOST_REFITTED_EVENTS
 from entempo_service.kinds.base import Facts, Params
-from entempo_service.kinds.common import ModelParams, Seed, draw_seed
+from entempo_service.kinds.common import ModelParams, Seed, settled_seed
 
 _SECONDS_FOR_VOLUME, _SECONDS_FOR_COUNTED_EVENT = 0.05, 1e-7
 _SECONDS_FOR_REFIT, _SECONDS_FOR_REFITTED_EVENT = 0.03, 1e-6
@@ -48,7 +48,7 @@ def simulated_test_events(fit: Mapping[str, Any]) -> float:
 def with_model_and_seed(params: R, facts: Facts) -> R:
     model = params.model or ModelParams(**fit_summary(facts)["featured"])
     check_model(model, facts)
-    seed = draw_seed() if params.seed is None else params.seed
+    seed = settled_seed(params.seed)
     return params.model_copy(update={"model": model, "seed": seed})
 
 

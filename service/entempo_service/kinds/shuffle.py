@@ -18,7 +18,14 @@ from entempo_service.kinds.base import (
     Outcome,
     Params,
 )
-from entempo_service.kinds.common import LENGTH_HELP, Count, Length, Seed, SubsetParams, draw_seed
+from entempo_service.kinds.common import (
+    LENGTH_HELP,
+    Count,
+    Length,
+    Seed,
+    SubsetParams,
+    settled_seed,
+)
 from entempo_service.kinds.replicated import threads_for
 
 if TYPE_CHECKING:
@@ -65,9 +72,7 @@ class ShuffleKind(EnsembleKind[ShuffleParams]):
 
     def prepare(self, params: ShuffleParams, facts: Facts) -> ShuffleParams:
         check_method(params.method, params.window, facts.directed)
-        return params.model_copy(
-            update={"seed": draw_seed() if params.seed is None else params.seed}
-        )
+        return params.model_copy(update={"seed": settled_seed(params.seed)})
 
     def cost(self, params: ShuffleParams, facts: Facts) -> Cost:
         each = _SECONDS_FOR_REPLICATE + _SECONDS_FOR_EVENT * facts.events
