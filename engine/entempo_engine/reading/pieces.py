@@ -53,6 +53,9 @@ def read_piece(
         quiet = error.details.get("skipped_rows") == 0 or error.details.get("header") == header
         if error.code == "no_events" and quiet:
             return None, (Notice("no_events", error.message),)
+        if error.code == "unknown_column" and not changes:
+            cause = "A piece is read by the first file's columns, and this one lacks one of them"
+            raise InputError(error.code, f"{cause}: {error.message}", **error.details) from error
         raise
     _check_unit(piece, report["time_unit"])
     if report["time_format"] == "clock" and {**options, **changes}.get("overnight") is None:

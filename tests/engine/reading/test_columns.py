@@ -194,6 +194,25 @@ def test_a_time_may_span_columns(content, options):
     assert listed(read(content, **options)) == [("a", "b", "2024-01-31T09:30:00Z")]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "from,to,date,Hour,Min\na,b,2024-01-31,9,30",
+        "minute;hour;from;to;date\n30;9;a;b;31.01.2024",
+        "year,month,day,hour,minute,second,from,to\n2024,1,31,9,30,0,a,b",
+    ],
+)
+def test_hours_and_minutes_beside_a_date_are_asked_about(content):
+    times = [listed(read(content, **way))[0][2] for way in offered(refusal(content))]
+    assert times == ["2024-01-31T09:30:00Z", "2024-01-31T00:00:00Z"]
+
+
+def test_a_winner_who_is_either_end_is_not_the_source():
+    content = table("subject,recipient,winner,time", "al bo al 1", "bo cy cy 2", "cy al al 4")
+    readings = [brief(read(content, **way)) for way in offered(refusal(content))]
+    assert readings == ["al>bo 0, cy>bo 1, al>cy 3", "al>bo 0, bo>cy 1, cy>al 3"]
+
+
 def test_a_duration_is_not_taken_for_the_time_of_day():
     reading = read("date,duration,from,to\n2024-01-31,00:10:00,a,b")
     assert listed(reading) == [("a", "b", "2024-01-31T00:00:00Z")]

@@ -94,6 +94,11 @@ def test_a_piece_may_open_in_the_second_pass_of_a_repeated_hour(tmp_path):
     assert (events.time / 60).tolist() == [0, 35, 60, 85, 110, 115, 120, 130]
 
 
+def test_a_piece_with_other_columns_is_told_whose_are_wanted(tmp_path):
+    with pytest.raises(InputError, match="first file's columns"):
+        appended(tmp_path, "from,to,time\na,b,1\n", "sender,receiver,time\nb,a,2\n")
+
+
 def test_a_piece_after_midnight_is_not_put_before_the_evening(tmp_path):
     first, later = "from,to,time\na,b,23:40:00\n", "from,to,time\nb,a,00:10:00\n"
     with pytest.raises(InputError, match="midnight"):

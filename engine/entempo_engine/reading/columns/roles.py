@@ -15,6 +15,7 @@ from entempo_engine.reading.columns.by_content import (
     looks_like_ties,
     possible_pairs,
 )
+from entempo_engine.reading.columns.clock_parts import ask_about_clock_parts
 from entempo_engine.reading.columns.evidence import JUDGED_COLUMNS, Column, Columns, Pair
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.options import ReadOptions, choice, undecided
@@ -63,6 +64,8 @@ def choose_roles(columns: Columns, options: ReadOptions) -> Roles:
     if table.width < 3:
         raise _not_events(f"it has only {table.width} column{'s' * (table.width > 1)}")
     times, time_by = ([time], "option") if time else (_named_times(columns, stated), "header")
+    if time is None:
+        ask_about_clock_parts(columns, times)
     taken = {k for column in times for k in column.indices}
     pairs, endpoints_by = _pairs(columns, source, target[0] if target else None, taken)
     if not times:
@@ -160,6 +163,10 @@ def _pairs(
         if source in (None, s) and target in (None, t) and not {s, t} & taken
         if not _holds_names(columns[s], columns.names)
     }
+    # A winner who is now the target and now someone else is not the source.
+    for (s, t), rank in list(named.items()):
+        if source is None and (owner := _other_end(columns, s, t, taken)) is not None:
+            named.setdefault((owner, t), rank)
     # An initiator who is now one and now the other of a named pair is a direction.
     named = {
         (s, t): rank
@@ -212,6 +219,15 @@ def _holds_names(column: Column, header: list[str]) -> bool:
     return column.distinct == 2 and all(
         value.casefold() in others for value in column.values.to_pylist() if value
     )
+
+
+def _other_end(columns: Columns, k: int, target: int, taken: set[int]) -> int | None:
+    """The column whose id column k repeats whenever it does not repeat the target's."""
+    pair = Pair(columns[k], columns[target])
+    if pair.target.distinct < 3 or not 0.1 < pair.loops / len(pair.source) < 0.9:
+        return None
+    others = (c.indices[0] for c in columns.judged() if c.indices[0] not in {k, target, *taken})
+    return next((s for s in others if _is_either_end(columns, k, target, [(s, target)])), None)
 
 
 def _is_either_end(columns: Columns, k: int, target: int, pairs: Iterable[tuple[int, int]]) -> bool:
