@@ -246,3 +246,25 @@ def test_a_sample_of_the_events_gives_the_weights_of_all(monkeypatch):
         np.testing.assert_allclose(model.details.rho.sum(1), whole.details.rho.sum(1), atol=0.04)
         assert model.details.std_errors[1] > 1.4 * whole.details.std_errors[1]
         assert abs(model.test_loglik - whole.test_loglik) < 0.05 * window.n_test
+
+
+@pytest.mark.parametrize(("shape", "seed"), [("star", 0), ("star", 2), ("two", 0), ("two", 3)])
+def test_a_motif_that_looks_like_the_background_is_not_reported(shape, seed):
+    rng = np.random.default_rng(seed)
+    heads = rng.integers(2, size=2000)
+    ends = (
+        (np.full(2000, 99), rng.integers(30, size=2000)) if shape == "star" else (heads, 1 - heads)
+    )
+    fit = compare_models(Events.from_arrays(*ends, rng.random(2000)), excitations=["motifs"])
+    causes = fit.to_pandas("event_causes").set_index("cause")["share"]
+    assert causes["baseline"] > 0.8
+
+
+def test_answers_between_two_people_are_told_from_the_background():
+    rng = np.random.default_rng(0)
+    sender, time = rng.integers(2, size=1400), rng.random(1400) * 1e6
+    sender = np.append(sender, 1 - sender[:600])
+    time = np.append(time, time[:600] + rng.exponential(20, 600))
+    fit = compare_models(Events.from_arrays(sender, 1 - sender, time), excitations=["motifs"])
+    shares = fit.to_pandas("follow_ups")["share_of_events"]
+    assert shares.tolist() == pytest.approx([0.0, 0.3], abs=0.08)

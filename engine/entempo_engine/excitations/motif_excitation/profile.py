@@ -6,6 +6,7 @@ then falls short by its slope on each multiplier's score, times the share of its
 descend through that node from its background events. The `credit` makes that good.
 """
 
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +29,9 @@ _KEEPS[REPETITION], _KEEPS[RECIPROCITY] = np.eye(2), 1 - np.eye(2)
 _KEEPS[np.transpose(MOTIF_OF_SIDES), [[0], [1]], [0, 1]] = 1.0
 _KEEPS_UNDIRECTED = np.multiply.outer([1, 0.5, 0, 0, 0, 0], np.eye(2))
 _MOST_FEEDBACK = 0.7
+_TOLL = 0.02  # of the log-likelihood, for each event that is put down to a motif
+_MOST_TOLL = 20.0  # for all events together
+_CLEAR_SHIFT = 0.1  # of the events
 
 
 def set_marks(mixture: Mixture, marked: Flags, p: Floats) -> None:
@@ -43,12 +47,28 @@ class Profile(Mixture):
         vars(self).update(vars(mixture))
         self.motif, self.marked = motif, (motif == NONE) & mixture.allowed
         self.background, self.credit = background, np.zeros(len(motif))
-        self._credited = credited
+        self._credited, self.toll = credited, np.zeros(len(motif))
 
     def solve(self, progress: Progress, start: Floats | None = None) -> "Maximum[Point]":
         """Twice, as the credit depends on the weights."""
         found = super().solve(progress, start)
         return super().solve(progress, self._with_credit(found.at))
+
+    def without_mimics(self, found: "Maximum[Point]", progress: Progress) -> "Maximum[Point]":
+        """Give the background the events that it explains as well as the motifs do.
+
+        With one sender, a broadcast looks like any other event, and between two people so do
+        repetition and reciprocity together. Noise then picks a point on a flat ridge. A slight
+        toll on the motifs finds that ridge's end, and hardly moves a maximum that is no ridge.
+        """
+        tolled, by_motif = copy(self), self.motif != NONE
+        tolled.design, tolled.background = self.design.copy(), deepcopy(self.background)
+        tolled.toll = by_motif * min(_TOLL, _MOST_TOLL / self.n_rows)
+        # With no background left, its marks are arbitrary and no step leads back. So start inside.
+        steady = self.lower > 0
+        plainer = tolled.solve(progress, 0.7 * found.theta + 0.3 * steady / steady.sum())
+        before, after = ((x.theta * x.at.expected)[by_motif].sum() for x in (found, plainer))
+        return plainer if before - after > min(_CLEAR_SHIFT * self.n_rows, before / 2) else found
 
     def expand(self, theta: Floats) -> Point:
         level = combine(self.totals, sums_by(self.total_of, theta * self.marked, len(self.totals)))
@@ -90,7 +110,7 @@ class _Profiled(Point):
 
     @cached_property
     def _credit(self) -> tuple[Floats, Floats]:
-        return self.mean_of(self.mixture.credit)
+        return self.mean_of(self.mixture.credit - self.mixture.toll)
 
     @cached_property
     def value(self) -> float:
@@ -105,7 +125,7 @@ class _Profiled(Point):
     def covariance(self) -> Floats:
         """The credit grows as the background's share falls, and so it widens any error."""
         covariance = super().covariance
-        shift = np.einsum("ij,j", covariance, self._credit[1])
+        shift = np.einsum("ij,j", covariance, self.mean_of(self.mixture.credit)[1])
         share, slope = self.mean_of(1.0 * self.mixture.marked)
         feedback = min(-(slope * shift).sum() / share.sum(), _MOST_FEEDBACK)
         widening = np.eye(len(shift)) - np.outer(shift, slope) / share.sum() / (1 - feedback)

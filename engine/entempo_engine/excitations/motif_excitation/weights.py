@@ -25,6 +25,7 @@ _SLOWEST = 8.0  # beta times the span, of the other decays
 _CLEAR = 4.0  # standard errors, as a fit tests some hundred weights
 _CLEAR_GAIN = 20.0  # of the log-likelihood; a whole ladder can gain about 10 by chance
 _ROWS_FOR_NODE = 20  # with fewer, a sample of the events says too little about the marks
+_CROWDED = 0.2  # nodes that two events share by chance; with fewer, no motif mimics the background
 _EM_STEPS = 5
 _FITTED_SHARE = 0.75
 _FEWEST_ROWS = 6_000
@@ -75,6 +76,9 @@ class ChoiceFitter:
             found = mixture.solve(progress, found.theta)
         mixture.allowed = mixture.allowed & self._shown(found.at)
         found = mixture.solve(progress, found.theta)
+        if isinstance(mixture, Profile) and ((events.strength / len(events)) ** 2).sum() > _CROWDED:
+            found = mixture.without_mimics(found, progress)
+            mixture = found.at.mixture
 
         everything = np.arange(len(events), dtype=np.int32)
         parts = self._history.parts(self._choice(found.theta, mixture, popularity), everything)
