@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from entempo_engine.errors import InputError
+from entempo_engine.errors import InputError, as_count, from_dict
 from entempo_engine.events import Events
-from entempo_engine.events.attributes import cleaned_values, named_nodes
+from entempo_engine.events.attributes import cleaned_values, listed, named_nodes
 from entempo_engine.events.clock import Instant
 from entempo_engine.events.gaps import gap_notices
 from entempo_engine.events.lengths import Length
@@ -41,9 +41,19 @@ class Subset:
     top_nodes: int | None = None
     max_events: int | None = None
 
+    def __post_init__(self) -> None:
+        for name in "min_events", "top_nodes", "max_events":
+            if (count := getattr(self, name)) is not None:
+                object.__setattr__(self, name, as_count(count, name, "bad_subset"))
+        if self.nodes is not None:
+            object.__setattr__(self, "nodes", listed(self.nodes))
+        if hasattr(self.periods, "to_numpy"):
+            object.__setattr__(self, "periods", np.asarray(self.periods, object).tolist())
+        object.__setattr__(self, "drop_duplicates", bool(self.drop_duplicates))
+
     @classmethod
     def of(cls, given: "Subset | Mapping[str, Any] | None") -> "Subset":
-        return given if isinstance(given, Subset) else cls(**(given or {}))
+        return given if isinstance(given, Subset) else from_dict(cls, given or {}, "subset")
 
     def apply(self, events: Events) -> Events:
         for name, keeps in _FILTERS.items():

@@ -49,7 +49,7 @@ class FitSettings:
     earlier_blocks: Mapping[Any, Any] | None = None  # by node; Louvain's keep these numbers
 
     def __post_init__(self) -> None:
-        if self.kappa != "auto" and not 0 <= self.kappa <= 1:
+        if self.kappa != "auto" and (isinstance(self.kappa, str) or not 0 <= self.kappa <= 1):
             raise InputError("bad_kappa", f'kappa is "auto" or from 0 to 1, not {self.kappa}.')
 
     def plan(self, directed: bool, bipartite: bool = False) -> Plan:

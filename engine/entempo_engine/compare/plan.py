@@ -6,6 +6,7 @@ from functools import partial
 from itertools import product
 
 from entempo_engine.errors import InputError
+from entempo_engine.events.attributes import listed
 from entempo_engine.excitations import EXCITATIONS
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.model import ModelSpec
@@ -41,6 +42,7 @@ class Plan:
         chosen = partial(_applicable, "two-mode" if bipartite else "undirected")
         times = chosen("time layer", time_layers, time_applies)
         marks = chosen("mark layer", mark_layers, marks_apply)
+        excitations = None if excitations is None else listed(excitations)
         if bipartite and excitations:  # a file can turn out two-mode without its user saying so
             excitations = [x for x in excitations if excitation_applies.get(x, True)] or excitations
         excited = chosen("excitation", excitations, excitation_applies)
@@ -88,7 +90,7 @@ def _applicable(
     if asked is None:
         return tuple(usable)
     way_out = f"Choose among: {', '.join(usable)}."
-    if not asked:
+    if not (asked := listed(asked)):
         raise InputError("bad_model", f"A fit needs at least one {what}. {way_out}")
     for name in asked:
         if name not in applies:

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 def clean_label(label: object) -> str:
     """A node id as the engine keeps it: trimmed and Unicode-normalised text."""
+    if isinstance(label, float | np.floating) and label.is_integer():
+        label = int(label)  # one missing value turns a column of integers into floats
     return unicodedata.normalize("NFC", str(label)).strip()
 
 
@@ -55,13 +57,16 @@ class Events:
         cls, source: ArrayLike, target: ArrayLike, time: ArrayLike, *, directed: bool = True
     ) -> "Events":
         """From node ids of any type, and times that are numbers or datetime64, in any order."""
-        ends = np.concatenate([np.asarray(source), np.asarray(target)])
-        coded = pa.array(ends, from_pandas=True).dictionary_encode()
+        ends = [
+            pa.array(np.asarray(end), from_pandas=True).dictionary_encode()
+            for end in (source, target)
+        ]
         offsets, clock = _offsets(pa.array(time, from_pandas=True))
-        if coded.null_count or not len(offsets) == np.size(source) == np.size(target):
+        if any(end.null_count or len(end) != len(offsets) for end in ends):
             raise InputError("bad_events", "Every event needs a source, a target and a time.")
-        labels = np.array([clean_label(label) for label in coded.dictionary.to_pylist()], object)
-        sources, targets = np.split(coded.indices.to_numpy(), 2)
+        labels = np.array([clean_label(x) for end in ends for x in end.dictionary.tolist()], object)
+        sources, targets = (end.indices.to_numpy() for end in ends)
+        targets = targets + np.int32(len(ends[0].dictionary))
         return cls.from_codes(sources, targets, offsets, labels, clock, directed)
 
     @classmethod
@@ -205,6 +210,8 @@ def event_table(labels: Labels, source: Ids, target: Ids, time: pa.Array) -> pa.
 
 
 def _offsets(time: pa.Array) -> tuple[Floats, Clock]:
+    if pa.types.is_date(time.type):
+        time = time.cast(pa.timestamp("s"))
     dates = pa.types.is_timestamp(time.type)
     if not (dates or pa.types.is_integer(time.type) or pa.types.is_floating(time.type)):
         raise InputError("bad_events", "Times must be numbers or datetimes.")

@@ -12,6 +12,11 @@ from entempo_engine.events.spelling import as_node
 MAX_LABEL_LENGTH = 1000
 
 
+def listed(names: Any) -> list[Any]:
+    """From any collection, or from one name alone, which is not a list of its letters."""
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+
+
 def named_nodes(names: Iterable[Any], events: Events | None) -> list[str]:
     """Each name as a label, also where an address or a telephone number is spelled otherwise."""
     if cleaned := [clean_label(name) for name in names]:
@@ -22,11 +27,17 @@ def named_nodes(names: Iterable[Any], events: Events | None) -> list[str]:
 
 def cleaned_values(labels: Mapping[Any, Any], events: Events | None = None) -> dict[str, str]:
     """Labels as text. None, NaN and blank text are no label."""
+    if not hasattr(labels, "items") or hasattr(labels, "columns"):
+        raise InputError(
+            "bad_attribute",
+            f"An attribute is a dict or a Series from node to value, not a {type(labels).__name__}."
+            " For one in a file, give read_attributes(path).columns[name].",
+        )
     given: dict[str, str] = {}
     nodes = named_nodes((key for key, _ in labels.items()), events)
     for node, (_, value) in zip(nodes, labels.items(), strict=True):
         name = clean_label(value)
-        if value is None or (isinstance(value, float) and np.isnan(value)) or not name:
+        if _is_missing(value) or not name:
             continue
         if len(name) > MAX_LABEL_LENGTH:
             message = f"The label of node {node!r} has more than {MAX_LABEL_LENGTH:,} characters."
@@ -37,3 +48,10 @@ def cleaned_values(labels: Mapping[Any, Any], events: Events | None = None) -> d
                 f"Node {node!r} is labelled both {given[node]!r} and {name!r}. Keep one label.",
             )
     return given
+
+
+def _is_missing(value: Any) -> bool:
+    """pandas' NA and NaT are told by name, since pandas is optional."""
+    if isinstance(value, float | np.floating):
+        return bool(np.isnan(value))
+    return value is None or type(value).__name__ in ("NAType", "NaTType")

@@ -4,6 +4,8 @@ import math
 import re
 from datetime import timedelta
 
+import numpy as np
+
 from entempo_engine.errors import InputError
 
 Length = float | str | timedelta
@@ -25,6 +27,8 @@ _PART = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*([A-Za-z]+)\s*")
 
 def plain_number(length: Length) -> float | None:
     """None if it has a unit."""
+    if isinstance(length, np.timedelta64):  # float() would give its ticks
+        return None
     try:
         number = float(length)  # type: ignore[arg-type]
     except (TypeError, ValueError):
@@ -40,6 +44,8 @@ def seconds_in(length: Length) -> float:
     """Of text such as 90s, 1.5 hours or 1d12h."""
     if isinstance(length, timedelta):
         return length.total_seconds()
+    if isinstance(length, np.timedelta64) and np.datetime_data(length.dtype)[0] not in "YM":
+        return float(length / np.timedelta64(1, "s"))
     parts = _PART.findall(text := str(length))
     # Elsewhere a capital M is a month, which has no one length.
     known = all(unit != "M" and unit.lower() in _SECONDS_IN for _, unit in parts)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from entempo_engine.errors import InputError
+from entempo_engine.errors import InputError, as_count, from_dict
 from entempo_engine.events import Events
 from entempo_engine.events.calendar import calendar_edges
 from entempo_engine.events.clock import Instant
@@ -32,7 +32,7 @@ class Split:
     def of(cls, given: "Split | Mapping[str, Any] | float | None") -> "Split":
         if isinstance(given, float | int):
             return cls(fraction=given)
-        return given if isinstance(given, Split) else cls(**(given or {}))
+        return given if isinstance(given, Split) else from_dict(cls, given or {}, "split")
 
     def apply(self, events: Events) -> "Window":
         return Window.of(events, fraction=self.fraction, count=self.events, time=self.time)
@@ -191,4 +191,4 @@ def _split_time(
             f"The split falls at event {count:,}, but the events are numbered 1 to "
             f"{len(events):,}. Choose a split among them.",
         )
-    return float(events.time[count - 1])
+    return float(events.time[as_count(count, "events", "bad_split") - 1])

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from entempo_engine.blocks import Blocks
-from entempo_engine.errors import InputError
+from entempo_engine.errors import InputError, from_dict
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.model.choice import Choice
@@ -31,7 +31,7 @@ class ModelSpec:
     @classmethod
     def of(cls, name: "ModelName") -> "ModelSpec":
         if not isinstance(name, str):
-            return name if isinstance(name, ModelSpec) else cls(**name)
+            return name if isinstance(name, ModelSpec) else from_dict(cls, name, "model")
         parts = re.split(r"\s*,\s*|\s+[x\N{MULTIPLICATION SIGN}]\s+", name.strip())
         if len(parts) not in (2, 3):
             raise InputError("bad_model", f"{name!r} is no model. Write it as hawkes,block,reply.")

@@ -8,6 +8,7 @@ from entempo_engine.compare import compare_models
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.direction import direction_notices
+from entempo_engine.events.gaps import gap_notices
 from entempo_engine.events.lengths import Length
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
@@ -93,10 +94,10 @@ class Study:
 
     @classmethod
     def of(cls, source: Events | Fit, settings: Settings, progress: Progress = SILENT) -> "Study":
-        models, notices = None, tuple[Notice, ...]()
+        models = None
         if isinstance(source, Fit):
             settings.check(True, source.window.events.directed)
-            models = Models.of(source, settings)
+            models, notices = Models.of(source, settings), tuple(gap_notices(source.window.events))
             window = replace(source.window, end=source.window.simulated_end)
         else:
             settings.check(False, source.directed)

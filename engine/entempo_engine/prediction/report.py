@@ -8,9 +8,10 @@ import numpy as np
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.events.attributes import named_nodes
+from entempo_engine.events.attributes import listed, named_nodes
 from entempo_engine.events.calendar import calendar_edges
 from entempo_engine.events.clock import Clock
+from entempo_engine.events.gaps import gap_notices
 from entempo_engine.events.lengths import Length
 from entempo_engine.model import Fit, ModelName, ModelSpec
 from entempo_engine.numerics.arrays import Flags, Floats
@@ -118,7 +119,8 @@ def predict(
         **forecast.backtest.summary(),
         "replicates": forecast.replicates,
     }
-    notices = [*chosen.refit_notices, *forecast.notices, *forecast.backtest.notices()]
+    notices = [*gap_notices(past), *chosen.refit_notices]
+    notices += [*forecast.notices, *forecast.backtest.notices()]
     if not window.n_test:
         message = "The fit trained on all events, so there are no test events to be surprised by."
         notices.append(Notice("no_test_window", message, "surprises", minor=True))
@@ -126,7 +128,7 @@ def predict(
 
 
 def _wanted(events: Events, nodes: Sequence[object] | None) -> Flags:
-    if not nodes:
+    if nodes is None or not (nodes := listed(nodes)):
         return np.ones(events.n_nodes, bool)
     labels = set(named_nodes(nodes, events))
     if unknown := sorted(labels - set(events.labels)):

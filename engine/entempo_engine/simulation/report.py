@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from entempo_engine.events.gaps import gap_notices
 from entempo_engine.events.sample import Sample
 from entempo_engine.model import Fit, Model
 from entempo_engine.progress import Progress
@@ -25,7 +26,8 @@ def simulation_report(
     """The stretch starts at 0 for the training window, and at the split for a forecast."""
     (start, end), window = stretch, fit.window
     sizes, clock = draws.sizes, window.events.clock
-    notices = stability_notices(model)
+    notices = [*gap_notices(window.events if start else window.training.events)]
+    notices += stability_notices(model)
     if start == 0:
         observed = window.n_train
         notices += count_notices(sizes, observed, "training", "events")
