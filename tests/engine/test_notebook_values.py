@@ -95,3 +95,10 @@ def test_a_stray_date_is_named_by_all_that_builds_on_the_fit(frame):
         en.analyse_motifs(fit, replicates=2),
     ):
         assert result.notices[0].code == "stray_times"
+
+
+def test_ties_convert_to_pandas_like_any_result(events):
+    found = en.reconstruct(events, pairs=[[1, 2]])
+    assert found.to_pandas().equals(found.ties.to_pandas())
+    assert len(found.to_pandas("asked")) == 1
+    assert list(found.tables) == list(found.report().tables)

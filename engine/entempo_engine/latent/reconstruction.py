@@ -33,6 +33,7 @@ from entempo_engine.subset import Subset
 
 if TYPE_CHECKING:
     import networkx
+    import pandas
 
 DEFAULT_PRIOR = "neighbourhood"
 DEFAULT_PROCESS = "poisson"
@@ -130,6 +131,16 @@ class Reconstruction:
 
     def _repr_html_(self) -> str:
         return self._brief._repr_html_()
+
+    @cached_property
+    def tables(self) -> dict[str, pa.Table]:
+        """All those of `report`, and so this runs the checks."""
+        return self._tables(self.checks(), SILENT)
+
+    def to_pandas(self, name: str | None = None) -> "pandas.DataFrame":
+        """The named table, or the ties."""
+        tables = {"ties": self.ties} if name in (None, "ties") else self.tables
+        return Report({}, tables, kind="reconstruct").to_pandas(name)
 
     @property
     def _brief(self) -> Report:
