@@ -73,6 +73,24 @@ def test_a_dataframe_keeps_its_ids_and_dates(client):
     assert set(events["time"].dt.date) == {pd.Timestamp("2024-03-01").date()}
 
 
+def test_settings_and_frames_may_hold_what_pandas_gives(client):
+    time = pd.Series(pd.date_range("2024-03-01", periods=80, freq="h", unit="ns"))
+    frame = pd.DataFrame(
+        {"source": [1, "2", 3, "x"] * 20, "target": [2, 3, 0, 1] * 20, "time": time}
+    )
+    dataset = client.upload(frame)
+    groups = pd.Series([1, 1, 2, None], name="team").rename_axis("node")
+    client.attach(dataset, groups)
+    subset = {"end": time.to_numpy()[59], "max_silence": np.timedelta64(2 * 3600 * 10**9, "ns")}
+    fit = client.run("fit", dataset, subset=subset, blocks=groups, **QUICK)
+    assert (fit.summary["events"], fit.summary["nodes"]) == (60, 5)
+    assert fit.result["provenance"]["params"]["subset"]["max_silence"] == 7200
+    forecast = client.run("predict", fit, horizon=pd.Timedelta("2h"), nodes=pd.Series([1.0, 2.0]))
+    assert forecast.summary["horizon"] == 7200
+    pairs = forecast.table("pairs", columns=["source", "observed_events"])
+    assert list(pairs) == ["source", "observed_events"] and pairs.dtypes.iloc[1] == np.float64
+
+
 def test_a_lost_reply_makes_no_second_dataset_or_job(embedded_server, client, token):
     with losing_the_first_reply(embedded_server.settings.port) as url, Client(url, token) as flaky:
         dataset = flaky.upload(event_file())

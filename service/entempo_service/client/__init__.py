@@ -25,6 +25,7 @@ from entempo_service.client.connection import (
     path_of,
 )
 from entempo_service.client.job import Job, StaleResult, as_frame
+from entempo_service.client.values import as_parquet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,7 +104,7 @@ class Client(Connection):
     def submit(
         self,
         kind: str,
-        dataset: "Json | str | None" = None,
+        dataset: "Json | Job | str | None" = None,
         *,
         name: str | None = None,
         follow: bool = False,
@@ -115,6 +116,8 @@ class Client(Connection):
         such as `known_ties`, may be files or DataFrames.
         """
         params |= {key: _listed(params[key]) for key in _PAIR_LISTS if key in params}
+        if isinstance(dataset, Job):
+            dataset, params = None, {"fit": dataset} | params
         if isinstance(params.get("fit"), Job):
             params["fit"] = params["fit"].id
         body = given(
@@ -126,7 +129,7 @@ class Client(Connection):
         )
         return Job(self, self.request("POST", "/v1/jobs", body=body).json())
 
-    def run(self, kind: str, dataset: "Json | str | None" = None, **params: Any) -> "Job":
+    def run(self, kind: str, dataset: "Json | Job | str | None" = None, **params: Any) -> "Job":
         """Submit a job and wait for it."""
         return self.submit(kind, dataset, **params).wait()
 
@@ -157,8 +160,7 @@ def _opened(data: "Data") -> Iterator[IO[bytes]]:
                 copy.seek(0)
                 yield copy
     else:
-        # Parquet keeps ids, dates and nanoseconds exactly as they are.
-        yield io.BytesIO(data if isinstance(data, bytes) else data.to_parquet())
+        yield io.BytesIO(data if isinstance(data, bytes) else as_parquet(data))
 
 
 def _listed(pairs: Any) -> Any:

@@ -15,6 +15,8 @@ import msgspec
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from entempo_service.client.values import plain
+
 Json = dict[str, Any]
 
 DEFAULT_URL = "http://127.0.0.1:8470"
@@ -79,6 +81,7 @@ class Connection:
 
     def rows(self, path: str, **query: Any) -> Iterator[Json]:
         """Every row of a list or table, page by page."""
+        query = commas(query)
         while True:
             page = msgspec.json.decode(self.request("GET", path, params=given(**query)).content)
             yield from page["rows"]
@@ -99,7 +102,7 @@ class Connection:
         headers = {"Idempotency-Key": uuid.uuid4().hex} if method == "POST" else {}
         content: Any = file
         if body is not None:
-            content = msgspec.json.encode(body, enc_hook=_plain)
+            content = msgspec.json.encode(plain(body))
             headers["Content-Type"] = "application/json"
         for attempt in range(self.retries + 1):
             pause = 0.25 * 2**attempt
@@ -163,17 +166,15 @@ def _refusal(reply: httpx.Response) -> EntempoError:
     return UnreachableError("unreachable", message)
 
 
-def _plain(value: Any) -> Any:
-    """numpy's and pandas' values as JSON's."""
-    for method in ("isoformat", "to_dict", "tolist"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    raise TypeError(f"{type(value).__name__} cannot be sent as JSON")
-
-
 def given(**values: Any) -> Json:
     """The values that are not None."""
     return {name: value for name, value in values.items() if value is not None}
+
+
+def commas(query: Json) -> Json:
+    """A table's `columns` and `sort` may be lists."""
+    lists = (key for key in ("columns", "sort") if not isinstance(query.get(key), str | None))
+    return query | {key: ",".join(query[key]) for key in lists}
 
 
 def id_of(resource: Json | str) -> str:

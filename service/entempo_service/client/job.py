@@ -13,6 +13,7 @@ from entempo_service.client.connection import (
     Connection,
     JobError,
     Json,
+    commas,
     given,
     path_of,
 )
@@ -95,7 +96,7 @@ class Job:
 
     def csv(self, name: str, **query: Any) -> bytes:
         path = self._href("tables", name)
-        return self.client.request("GET", path, params=given(format="csv", **query)).content
+        return self.client.request("GET", path, params=given(format="csv", **commas(query))).content
 
     def file(self, name: str) -> bytes:
         return self.client.request("GET", self._href("files", name)).content
@@ -115,6 +116,6 @@ def as_frame(rows: list[Json], types: Mapping[str, str]) -> "pd.DataFrame":
         is_text = pd.api.types.infer_dtype(frame[column]) == "string"  # as with `dates`
         if types[column] == "date" or (is_text and types[column] != "text"):
             frame[column] = pd.to_datetime(frame[column], format="ISO8601", utc=True)
-        elif types[column] == "number":
+        elif types[column] == "number" or (types[column] == "integer" and frame[column].hasnans):
             frame[column] = frame[column].astype(float)
     return frame
