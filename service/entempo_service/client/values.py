@@ -25,7 +25,7 @@ def plain(value: Any, name: str = "") -> Any:
     if isinstance(value, np.generic):
         return plain(value.item(), name)
     if name in _LISTS and isinstance(value, Iterable):
-        rows = value.to_numpy(object) if hasattr(value, "columns") else value
+        rows = np.asarray(value, object) if hasattr(value, "columns") else value
         return [_label(row) if name == "nodes" else plain(row) for row in rows]
     if name == "blocks" and hasattr(value, "items"):
         known = value.dropna() if hasattr(value, "dropna") else value
