@@ -1,5 +1,7 @@
 """The Effects and Recommend tabs, against the API."""
 
+from itertools import combinations
+
 import pytest
 
 from tests.e2e.study import MARKUP, as_file, column, where
@@ -24,6 +26,25 @@ def test_effects_of_attributes_are_chosen_from_a_menu_and_drawn(study):
     traces = tab.traces("Effects").values()
     drawn = {y: x for trace in traces for x, y in zip(trace["x"], trace["y"], strict=True)}
     assert [drawn[k] for k in sorted(drawn)] == pytest.approx(column(rows[:3], "estimate"))
+
+
+def test_plot_and_table_judge_an_attribute_by_its_clustered_error(tab, user):
+    """One pair of the six in a team talks a lot, which says little about teams."""
+    pairs = [*combinations("abcdefgh", 2), *[("a", "b")] * 15] * 10
+    events = [["source", "target", "time"], *([*pair, k] for k, pair in enumerate(pairs))]
+    dataset = user.upload(as_file("talk.csv", events)["buffer"], directed=False)
+    teams = [["node", "team"], *zip("abcdefgh", "xxxxyyyy", strict=True)]
+    tab.open(f"datasets/{dataset['id']}").attach(as_file("teams.csv", teams))
+    job = user.run("effects", dataset, effects=["same:team"])
+    [row] = user.rows(job, "coefficients")
+    assert row["p_value"] < 0.001 and row["clustered_p_value"] > 0.05
+    [(verdict, trace)] = tab.open(f"jobs/{job['id']}").traces("Effects").items()
+    assert verdict == "Could be 0"
+    assert trace["error_x"]["array"] == pytest.approx([1.96 * row["clustered_std_error"]], rel=1e-4)
+    [cells] = tab.cells("Effects")
+    assert cells[3] == f"{row['clustered_p_value']:.3f}" and cells[-1].endswith("p < 0.001")
+    lower, upper = map(float, cells[5].split(" to "))
+    assert lower < 1 < upper
 
 
 def test_partners_are_shown_for_a_node_and_for_new_pairs(study):

@@ -6,7 +6,7 @@ const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const list = new Intl.ListFormat("en-GB");
 
 export function number(value, digits = 3) {
-  if (value === null || value === undefined || Number.isNaN(value)) return MISSING;
+  if (value === null || !isFinite(value)) return MISSING;
   const size = Math.abs(value);
   if (size && (size < 1e-4 || size >= 1e15)) return value.toExponential(digits - 1);
   if (Number.isInteger(value) || size >= 10 ** (digits - 1)) return whole.format(value);

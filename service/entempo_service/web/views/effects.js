@@ -7,14 +7,20 @@ import { column, count, fixed, joined, number, pValue, percent, words } from "..
 import { panel } from "../shared/result.js";
 import { browser, rawColumns, table } from "../shared/tables.js";
 
+const Z_95 = 1.959964;
+const CLUSTERING =
+  " An attribute is a fact about a few people who meet again and again, so its error, p and interval are clustered by node.";
+
 const estimate = (value) => (Math.abs(value) < 0.01 ? number(value, 2) : fixed(value, 3));
 
 export async function effects(result) {
   const { summary, clock } = result;
-  const rows = await result.rows("coefficients");
+  const rows = (await result.rows("coefficients")).map(trusted);
+  const clustered = rows.some((row) => row.unclustered);
   const drawn = rows.filter((row) => row.estimate !== null && row.effect !== "intercept");
   const about =
-    "Each estimate with its 95% interval, allowing for all the others. To the right of 0, one more unit of the statistic makes an event likelier.";
+    "Each estimate with its 95% interval, allowing for all the others. To the right of 0, one more unit of the statistic makes an event likelier." +
+    (clustered ? CLUSTERING : "");
   const noticed = [null, "coefficients"];
   return [
     figures({
@@ -31,7 +37,7 @@ export async function effects(result) {
       "coefficients",
       { title: "Effects", about, noticed },
       drawn.length > 0 && coefficientPlot(drawn),
-      table(rows.some((row) => row.clustered_std_error) ? [...COLUMNS, CLUSTERED] : COLUMNS, rows),
+      table(clustered ? [...COLUMNS, UNCLUSTERED] : COLUMNS, rows),
       references(summary.reference_levels),
       summary.ranked_events > 0 && note(ranking(summary)),
     ),
@@ -47,6 +53,23 @@ export async function effects(result) {
         await browser(result, "statistics", statisticColumns(result), { sort: "-event", limit: 4 }),
       ),
   ];
+}
+
+/** The row by its clustered error where it has one, so that plot and table give one verdict. */
+function trusted(row) {
+  const { estimate: middle, clustered_std_error: error } = row;
+  if (!error) return row;
+  const [lower, upper] = [middle - Z_95 * error, middle + Z_95 * error];
+  return {
+    ...row,
+    std_error: error,
+    p_value: row.clustered_p_value,
+    lower,
+    upper,
+    rate_ratio_lower: Math.exp(lower),
+    rate_ratio_upper: Math.exp(upper),
+    unclustered: row,
+  };
 }
 
 const unlessLost = (show) => (row) => (row.problem ? "" : show(row));
@@ -66,11 +89,11 @@ const COLUMNS = [
     show: unlessLost((row) => `${number(row.rate_ratio_lower)} to ${number(row.rate_ratio_upper)}`),
   },
 ];
-const CLUSTERED = {
-  title: "Clustered by node",
+const UNCLUSTERED = {
+  title: "Without clustering",
   numeric: true,
-  show: ({ clustered_std_error: error, clustered_p_value: p }) =>
-    error ? `error ${estimate(error)}, p ${pValue(p)}` : "",
+  show: ({ unclustered: row }) =>
+    row ? `error ${estimate(row.std_error)}, p ${pValue(row.p_value)}` : "",
 };
 
 function statisticColumns(result) {
