@@ -4,6 +4,7 @@ import { button, fill, h, note } from "./dom.js";
 import { cell, number, title } from "./format.js";
 
 const PAGE_ROWS = 15;
+const LONG_TEXT = 18;
 
 const scrolling = (content) => h("div.scroll", { tabindex: 0 }, content);
 
@@ -12,12 +13,10 @@ export function table(columns, rows, header = (column) => column.title ?? title(
     (column.numeric ?? rows.some((row) => typeof row[column.key] === "number")) ? ".numeric" : "";
   const styles = columns.map(style);
   const content = ({ key, show }, row) => (show ? show(key ? row[key] : row, row) : cell(row[key]));
+  const box = (shown, k) =>
+    h(`td${styles[k] || (shown?.length > LONG_TEXT ? ".long" : "")}`, shown);
   const line = (row) =>
-    h(
-      "tr",
-      { "data-id": row.id },
-      columns.map((column, k) => h(`td${styles[k]}`, content(column, row))),
-    );
+    h("tr", { "data-id": row.id }, columns.map((column) => content(column, row)).map(box));
   const heads = columns.map((column, k) => h(`th${styles[k]}`, { scope: "col" }, header(column)));
   return scrolling(h("table", h("thead", h("tr", heads)), h("tbody", rows.map(line))));
 }
@@ -32,7 +31,9 @@ export function timeColumn(clock, key = "time", name = title(key)) {
 }
 
 /** A result's table, which the server sorts and pages, so it may be of any length. */
-export async function browser(result, name, columns, { sort, filter, limit = PAGE_ROWS } = {}) {
+export async function browser(result, name, columns, options = {}) {
+  const { filter, limit = PAGE_ROWS, empty = "This table has no rows." } = options;
+  let { sort } = options;
   const [body, status] = [h("div"), h("span.note", { role: "status" })];
   const shown = columns.map((column) =>
     !column.show && holdsInstants(result, name, column.key)
@@ -57,7 +58,7 @@ export async function browser(result, name, columns, { sort, filter, limit = PAG
   async function load(from) {
     const { rows, total } = await result.page(name, { sort, filter, limit, cursor: from });
     start = from;
-    fill(body, total ? table(shown, rows, header) : note("This table has no rows."));
+    fill(body, total ? table(shown, rows, header) : note(empty));
     fill(status, `Rows ${number(start + 1)} to ${number(start + rows.length)} of ${number(total)}`);
     back.disabled = !start;
     onward.disabled = start + limit >= total;

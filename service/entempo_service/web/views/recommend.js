@@ -1,7 +1,7 @@
 // Each node's likeliest next partners, and how the recommender did on the test events.
 
 import { switcher, toolbar } from "../shared/choices.js";
-import { figures, fill, h, problem } from "../shared/dom.js";
+import { figures, h, live } from "../shared/dom.js";
 import { fixed, number, percent } from "../shared/format.js";
 import { panel } from "../shared/result.js";
 import { browser } from "../shared/tables.js";
@@ -20,6 +20,10 @@ const RANKS = [
   { key: "rank" },
   { key: "recency_rank", title: "By the latest partner" },
 ];
+const NONE = {
+  all: "No partners are listed for a node of exactly this name.",
+  new: "No listed partner is new. Check the node's name, or run again with a larger “Top”.",
+};
 
 export async function recommend(result) {
   const { summary } = result;
@@ -50,21 +54,16 @@ async function partners(result) {
     ["all", "All partners"],
     ["new", "Never met"],
   ];
-  const [which, body] = [switcher("Pairs", "pairs", options), h("div")];
+  const which = switcher("Pairs", "pairs", options);
   const node = h("input", { type: "search", placeholder: "Any" });
   const filter = () => [
     ...(node.value.trim() ? [`node:eq:${node.value.trim()}`] : []),
     ...(which.value === "new" ? ["new_pair:eq:true"] : []),
   ];
-  let latest = 0;
-  const draw = async () => {
-    const turn = ++latest;
-    const rows = await browser(result, "partners", PARTNERS, { filter: filter() }).catch(problem);
-    if (turn === latest) fill(body, rows);
-  };
-  which.listen(draw);
-  node.addEventListener("change", draw);
-  await draw();
+  const body = await live([which], () =>
+    browser(result, "partners", PARTNERS, { filter: filter(), empty: NONE[which.value] }),
+  );
+  node.addEventListener("change", body.redraw);
   const about = "Were a node to send now, the chance that it goes to each of these.";
   return panel(
     result,
