@@ -1,6 +1,10 @@
 """The Ties tab, against the API."""
 
 import math
+from itertools import combinations
+
+import pytest
+from scipy.stats import binomtest
 
 from tests.e2e.study import as_file, column
 
@@ -40,3 +44,21 @@ def test_a_survey_is_a_file_and_its_reliability_is_drawn(study):
     assert (curve["x"], curve["y"]) == (column(rows, "predicted"), column(rows, "observed"))
     first = study.api.rows(job, "candidates")[0]
     assert tab.cells("Likeliest unseen ties")[0][:2] == [first["source"], first["target"]]
+
+
+def test_a_survey_gives_ties_where_the_events_show_one_state(tab, user):
+    pairs = [pair for pair in combinations(range(20), 2) if sum(pair) % 3]
+    events = [["source", "target", "time"], *([*pair, k] for k, pair in enumerate(pairs))]
+    dataset = user.upload(as_file("once.csv", events)["buffer"], directed=False)
+    survey = [[str(k), str(k + 1)] for k in range(19)]
+    job = user.run("reconstruct", dataset, calibration="survey", known_ties=survey)
+    assert user.result(job)["summary"]["separated"] is False
+    fit = tab.open(f"jobs/{job['id']}").card("The fit")
+    assert "one state" in fit.inner_text() and not fit.locator(".plot").count()
+    assert "The likeliest pair that met has 0." in tab.card("The network of ties").inner_text()
+    bars = tab.traces("Reliability")["The survey, cross-validated"]["error_y"]
+    bands = zip(user.rows(job, "reliability"), bars["arrayminus"], bars["array"], strict=True)
+    for band, below, above in bands:
+        share, size = band["observed"], band["pairs"]
+        interval = binomtest(round(share * size), size).proportion_ci(method="wilson")
+        assert (share - below, share + above) == pytest.approx(tuple(interval), abs=1e-4)

@@ -4,7 +4,7 @@ import { dots, plot, quantilePlot, whiskers } from "../shared/charts.js";
 import { BLUE, INK } from "../shared/colours.js";
 import { badge, h, note } from "../shared/dom.js";
 import { column, number, pValue } from "../shared/format.js";
-import { noticesOn } from "../shared/notices.js";
+import { notices } from "../shared/notices.js";
 import { panel } from "../shared/result.js";
 
 const REJECTED = 0.01;
@@ -20,6 +20,13 @@ const CHECKS = {
   },
   rescaled_times: { title: "Rescaled times", chart: (rows) => quantilePlot(rows, BLUE) },
 };
+
+const NAMES = new RegExp(Object.keys(CHECKS).join("|"), "g");
+
+const byTitles = (notice) => ({
+  ...notice,
+  message: notice.message.replace(NAMES, (name) => `“${CHECKS[name].title}”`),
+});
 
 export async function tieChecks(result) {
   const check = async ({ test, p_value: p }) => {
@@ -38,7 +45,7 @@ export async function tieChecks(result) {
   const checks = await Promise.all((await result.rows("goodness_of_fit")).map(check));
   return [
     h("h2.part", "Fit checks"),
-    noticesOn(result, "goodness_of_fit"),
+    notices(result.notices.filter(({ table }) => table === "goodness_of_fit").map(byTitles)),
     h("div.multiples", checks),
   ];
 }

@@ -31,6 +31,7 @@ export async function tieNetwork(result) {
   };
   const places = tieLayout(column(nodes, "block"), (await linksAbove(PULLS_IN_LAYOUT)).links);
 
+  const [likeliest] = await result.rows("ties", { sort: "-probability", limit: 1 });
   const threshold = thresholdControl(result.summary.threshold);
   const chart = await live([threshold], async () => {
     const { value } = threshold;
@@ -45,6 +46,7 @@ export async function tieNetwork(result) {
         links.length < total && ` (${number(links.length)} drawn, and all in the downloads)`,
         unmet && `, and ${unmet} that never did (neither drawn nor downloaded)`,
         ".",
+        !total && likeliest && ` The likeliest pair that met has ${number(likeliest.probability)}.`,
       ),
     ];
   });

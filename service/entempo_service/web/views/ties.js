@@ -44,10 +44,12 @@ export async function ties(result) {
     tieChecks(result),
   ]);
   const facts = {
-    Model: `${summary.prior} prior, ${summary.process} process`,
+    Model: `${summary.separated ? `${summary.prior} prior` : "one state"}, ${summary.process} process`,
     "Rate of a tied pair": summary.separated && clock.rate(summary.rate_tied),
     "Rate of an untied pair": summary.separated && clock.rate(summary.rate_untied),
-    Converged: `${summary.converged ? "yes" : "no"}, after ${count(summary.iterations, "iteration")}`,
+    Converged:
+      summary.separated &&
+      `${summary.converged ? "yes" : "no"}, after ${count(summary.iterations, "iteration")}`,
     "Log-likelihood": fixed(summary.loglik, 1),
     AIC: fixed(summary.aic, 1),
     BIC: fixed(summary.bic, 1),
@@ -74,7 +76,7 @@ export async function ties(result) {
         "trace",
         { title: "The fit", noticed: ["parameters"] },
         figures(facts, "facts"),
-        climb(trace),
+        trace.length > 1 && climb(trace),
       ),
     ),
     checks,
