@@ -39,6 +39,9 @@ def test_an_outage_and_a_burst_are_marked_on_the_timeline(tab, user):
     traces = tab.traces("Unusual periods")
     assert traces["Unusual period"]["x"] == ["2024-01-18T12:00:00.000"]
     assert traces["Unusual node"]["x"] == ["2024-01-23T12:00:00.000"]
+    [shade] = tab.page.locator(".plot").evaluate("(plot) => plot.layout.shapes")
+    early = where(user.rows(job, "periods"), p_value=None)
+    assert (shade["x0"][:19], shade["x1"][:19]) == (early[0]["start"][:19], early[-1]["end"][:19])
     [row] = tab.cells("Unusual nodes")
     [flagged] = where(user.rows(job, "nodes"), unusual=True)
     assert (row[0], row[4]) == ("7", f"{flagged['value']} one-sided events")

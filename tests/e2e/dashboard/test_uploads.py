@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
-from tests.e2e.study import as_file, column
+from tests.e2e.study import Study, as_file, column
 
 
 def test_an_ambiguous_file_is_read_again_and_its_columns_corrected(tab, embedded_server):
@@ -136,3 +136,6 @@ def test_two_mode_data_is_called_so_and_is_offered_no_replies(tab, user):
     offered = form.get_by_role("group", name="Excitations").locator("label").all_inner_texts()
     assert "none" in offered and "reply" not in offered
     assert tab.press("Fit the models").await_result().figure("Network") == "Two-mode"
+    Study(tab, user, tab.resource).view("animation")
+    motifs = tab.page.get_by_label("Highlight").locator("option").all_inner_texts()
+    assert motifs and "Reciprocity" not in motifs

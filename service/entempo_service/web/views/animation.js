@@ -27,7 +27,10 @@ export async function animation(result) {
       summary.directed,
     );
   const stages = new Map(Object.keys(SERIES).map((series) => [series, stage(series)]));
-  const motif = menu("Highlight", "motif", named(summary.motifs, title), "reciprocity");
+  // Two-mode data, for one, can have no reply to highlight.
+  const seen = summary.motifs.filter((name) => timeline.some((bin) => bin[name] > 0));
+  const offered = named(seen.length ? seen : summary.motifs, title);
+  const motif = menu("Highlight", "motif", offered, "reciprocity");
   const player = new Player(result, [...stages.values()]);
 
   const counts = await live([motif], async () => {

@@ -1,7 +1,7 @@
 // The periods and the nodes that departed from their past, marked on the timeline.
 
 import { dots, plot, steps, tip } from "../shared/charts.js";
-import { BLUE, GREEN, INK, VERMILION } from "../shared/colours.js";
+import { BLUE, GREEN, INK, VERMILION, faded } from "../shared/colours.js";
 import { figures, note } from "../shared/dom.js";
 import { column, number } from "../shared/format.js";
 import { noticesOn } from "../shared/notices.js";
@@ -59,13 +59,26 @@ async function timeline(result, flagged) {
     marks("Unusual node", flagged, () => 0, GREEN, "triangle-up", named),
   ];
   const yaxis = { title: "Events in each period", rangemode: "tozero", hoverformat: ",.0f" };
-  const about = `Each period is forecast from the past before it${RHYTHMS[summary.rhythm]}.`;
+  const shapes = unjudged(rows, clock);
+  const about =
+    `Each period is forecast from the past before it${RHYTHMS[summary.rhythm]}.` +
+    (shapes.length ? " The shaded ones have too little past, and are not judged." : "");
   return panel(
     result,
     "periods",
     { title: "Unusual periods", about },
-    plot(traces, { xaxis: clock.axis(), yaxis }),
+    plot(traces, { xaxis: clock.axis(), yaxis, shapes }),
   );
+}
+
+/** A shade over the first periods, where a peak without a mark would pass for a usual one. */
+function unjudged(rows, clock) {
+  const judged = rows.findIndex((row) => row.p_value !== null);
+  const early = judged < 0 ? rows : rows.slice(0, judged);
+  if (!early.length) return [];
+  const [x0, x1] = [clock.x(early[0].start), clock.x(early.at(-1).end)];
+  const style = { fillcolor: faded(INK, 0.06), line: { width: 0 }, layer: "below" };
+  return [{ type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, ...style }];
 }
 
 async function nodes(result, flagged) {
