@@ -65,6 +65,7 @@ function logRange(traces, letter) {
 }
 
 function layoutFor(traces, given, node) {
+  const onPhone = node.clientWidth < PHONE;
   const layout = {
     width: node.clientWidth,
     height: node.clientHeight,
@@ -79,7 +80,7 @@ function layoutFor(traces, given, node) {
     ...given,
     legend: {
       orientation: "h",
-      x: node.clientWidth < PHONE ? -0.2 : 0,
+      x: onPhone && given.yaxis?.visible !== false ? -0.2 : 0,
       y: 1.02,
       yanchor: "bottom",
       traceorder: "normal",
@@ -92,6 +93,8 @@ function layoutFor(traces, given, node) {
   for (const letter of "xy") {
     const own = layout[`${letter}axis`];
     if (own.type === "log") own.range = logRange(traces, letter);
+    // More dates would be turned on their side, and squeeze the chart.
+    if (own.type === "date" && onPhone) Object.assign(own, { nticks: 4, tickangle: 0 });
   }
   return layout;
 }

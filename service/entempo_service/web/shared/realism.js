@@ -37,13 +37,14 @@ export async function realism(result) {
   const names = statisticNames(result);
   const interval = ({ lower, upper }) =>
     lower === upper ? MISSING : `${number(lower)} to ${number(upper)}`;
+  const varied = rows.some(({ lower, upper }) => lower !== upper);
   const shown = [
     { key: "statistic", show: (name) => names[name] },
     { key: "observed", title: "Data", show: (value) => number(value) },
     { key: "mean", title: "Surrogates", show: (value) => number(value) },
-    { title: "95% interval", show: interval, numeric: true },
+    varied && { title: "95% interval", show: interval, numeric: true },
     { key: "reproduced", title: "Surrogates are", show: verdict },
-  ];
+  ].filter(Boolean);
   const origins = result.summary.reach_origins;
   const about =
     "Reach is the share of ordered pairs joined by a path that goes forward in time" +

@@ -46,7 +46,8 @@ const bare = (path) => path.replace(/^params\./, "").replace(/(\.\d+)+$/, "");
 /** The text with each parameter called as its field is. */
 export function inPageWords(text) {
   return text.replace(MENTION, (whole, path, value, at) => {
-    if (!path || !(value || /[._`]/.test(whole)) || !isParameter(bare(path))) return whole;
+    if (!path || !(value || /[._`]/.test(whole))) return whole;
+    if (!isParameter(bare(path))) return whole.replace(/^`(.*)`$/, "“$1”");
     const chosen = { true: "yes", false: "no" }[value] ?? (value && words(value));
     const key = /subset/.test(text) && LABELS[`subset.${path}`] ? `subset.${path}` : bare(path);
     const verb = /\bset $/i.test(text.slice(0, at)) ? "to" : "set to";

@@ -2,7 +2,7 @@
 
 import { get } from "../shared/api.js";
 import { Clock } from "../shared/clock.js";
-import { card, columns, figures, heading, link } from "../shared/dom.js";
+import { card, columns, figures, h, heading, link } from "../shared/dom.js";
 import { bytes, moment, networkKind, number } from "../shared/format.js";
 import { progress } from "../shared/jobs.js";
 import { notices } from "../shared/notices.js";
@@ -44,7 +44,6 @@ async function ready(dataset) {
     notices(dataset.notices),
     runs.earlier,
     columns(reading(dataset, clock), runs.newFit),
-    columns(attributes(dataset), runs.otherAnalyses),
-    append(dataset),
+    columns(attributes(dataset), h("div", runs.otherAnalyses, append(dataset))),
   ];
 }

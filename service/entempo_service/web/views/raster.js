@@ -10,7 +10,6 @@ import { panel } from "../shared/result.js";
 
 const DIRECTIONS = { out: "Outgoing events", in: "Incoming events", any: "Events" };
 const LABELLED_ROWS = 24;
-const LABEL_LENGTH = 14;
 
 export async function raster(result) {
   const by = switcher(
@@ -74,8 +73,8 @@ async function rasterPanel(result, bins, labels, by, direction) {
 function layout({ clock, summary }, by, labels, most, narrow) {
   const every = Math.ceil(((narrow ? 2 : 1) * labels.length) / LABELLED_ROWS);
   const tickvals = labels.map((_, k) => k + 1).filter((rank) => (rank - 1) % every === 0);
-  const short = (label) =>
-    label.length > LABEL_LENGTH ? `${label.slice(0, LABEL_LENGTH - 1)}…` : label;
+  const room = narrow ? 8 : 14;
+  const short = (label) => (label.length > room ? `${label.slice(0, room - 1)}…` : label);
   const frame = { showgrid: false, mirror: true };
   const rows = {
     ...frame,
@@ -89,7 +88,7 @@ function layout({ clock, summary }, by, labels, most, narrow) {
     (events) => events <= most,
   );
   const colorbar = {
-    title: { text: "Events" },
+    title: { text: "Events", side: narrow ? "right" : "top", font: { size: 12 } },
     thickness: 10,
     outlinewidth: 0,
     tickvals: counts.map(Math.log10),

@@ -40,7 +40,7 @@ function events(dataset, clock) {
   const source = { page: (_, query) => get(path, query) };
   const columns = [{ key: "source" }, { key: "target" }, timeColumn(clock)];
   const save = () => download(path, "events.csv", { format: "csv" });
-  const shown = h("div");
+  const shown = h("div.live");
   whileBusy(shown, async () =>
     fill(shown, await browser(source, "events", columns, { limit: FIRST_EVENTS })),
   );
