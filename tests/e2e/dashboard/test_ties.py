@@ -27,9 +27,11 @@ def test_a_survey_is_a_file_and_its_reliability_is_drawn(study):
     friends = [[row["source"], row["target"]] for row in met[: len(met) // 3]]
     page = tab.open(f"datasets/{study.api.job(job)['dataset']}")
     form = page.unfold("Tie reconstruction")
-    form.get_by_label("File of known ties").set_input_files(
-        as_file("s.csv", [["from", "to"], *friends])
-    )
+    survey = as_file("s.csv", [["from", "to"], *friends])
+    from_excel = survey | {"buffer": "Zoé,Noé".encode("cp1252")}
+    for file, refusals in (from_excel, 1), (survey, 0):
+        form.get_by_label("File of known ties").set_input_files(file)
+        assert tab.settle().page.get_by_text("Save it as CSV in UTF-8").count() == refusals
     form.get_by_label("Calibration").select_option("survey")
     form.get_by_role("button", name="Find the ties").click()
     tab.settle().await_result()
@@ -44,6 +46,8 @@ def test_a_survey_is_a_file_and_its_reliability_is_drawn(study):
     assert (curve["x"], curve["y"]) == (column(rows, "predicted"), column(rows, "observed"))
     first = study.api.rows(job, "candidates")[0]
     assert tab.cells("Likeliest unseen ties")[0][:2] == [first["source"], first["target"]]
+    listed = tab.open("jobs").page.locator(f"[data-id='{job['id']}']").inner_text()
+    assert f"known ties ({len(friends) + 1} lines)" in listed.lower()
 
 
 def test_a_survey_gives_ties_where_the_events_show_one_state(tab, user):

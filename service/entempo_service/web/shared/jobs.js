@@ -3,7 +3,7 @@
 import { get, isPassing, send } from "./api.js";
 import { Clock } from "./clock.js";
 import { badge, button, card, fill, h, isAbort, note, problem } from "./dom.js";
-import { capital, cell, count, exact, modelName, percent } from "./format.js";
+import { capital, cell, count, exact, lines, modelName, percent } from "./format.js";
 import { kindTitle } from "./job-kinds.js";
 import { isInstant, isLength, parametersNamed } from "./parameters.js";
 import { pause, refresh } from "./route.js";
@@ -49,6 +49,8 @@ function numberText(name, clock) {
 function valueText(value, ofNumber) {
   if (typeof value === "number") return ofNumber(value);
   if (value.marks) return modelName({ excitation: "none", ...value });
+  if (typeof value === "string" && value.includes("\n"))
+    return `(${count(lines(value).length, "line")})`;
   if (!(value instanceof Object)) return cell(value);
   const text = (item) =>
     Array.isArray(item) ? item.map(text).join(" to ") : valueText(item, ofNumber);

@@ -6,9 +6,11 @@ const quoted = (label) => (/["\t\n]/.test(label) ? `"${label.replaceAll('"', '""
 const asText = (pairs) =>
   Array.isArray(pairs) ? pairs.map((pair) => pair.map(quoted).join("\t")).join("\n") : pairs;
 
-function textOf(file) {
-  if (!file.name.endsWith(".gz")) return file.text();
-  return new Response(file.stream().pipeThrough(new DecompressionStream("gzip"))).text();
+/** Strictly, since names with a garbled letter would match no node. */
+async function textOf(file) {
+  const gzipped = file.name.endsWith(".gz");
+  const body = gzipped ? file.stream().pipeThrough(new DecompressionStream("gzip")) : file;
+  return new TextDecoder("utf-8", { fatal: true }).decode(await new Response(body).arrayBuffer());
 }
 
 export function pairList({ name, initial }) {
@@ -18,15 +20,22 @@ export function pairList({ name, initial }) {
     { rows: 2, placeholder: "One pair on each line: a,b", "aria-label": `List of ${what}` },
     asText(initial),
   );
-  const onchange = async ({ target: { files } }) => {
+  const onchange = async () => {
     fill(said);
-    if (!files.length) return;
+    const [chosen] = file.files;
+    if (!chosen) return;
+    // Else the form could be sent without the pairs.
+    file.setCustomValidity("The file is still being read.");
+    file.ariaBusy = "true";
     try {
-      text.value = await textOf(files[0]);
+      text.value = await textOf(chosen);
       text.dispatchEvent(new Event("input", { bubbles: true }));
     } catch {
-      fill(said, problem(new Error(`${files[0].name} could not be read.`)));
+      file.value = "";
+      fill(said, problem(new Error(`${chosen.name} could not be read. Save it as CSV in UTF-8.`)));
     }
+    file.setCustomValidity("");
+    file.ariaBusy = "false";
   };
   const file = h("input", { type: "file", "aria-label": `File of ${what}`, onchange });
   return {
