@@ -93,9 +93,10 @@ function layoutFor(traces, given, node) {
   for (const letter of "xy") {
     const own = layout[`${letter}axis`];
     if (own.type === "log") own.range = logRange(traces, letter);
-    // More dates would be turned on their side, and squeeze the chart.
-    if (own.type === "date" && onPhone) Object.assign(own, { nticks: 4, tickangle: 0 });
   }
+  // More labels would touch, or be turned on their side and squeeze the chart.
+  for (const own of [layout.xaxis, layout.xaxis2])
+    if (onPhone && own && own.type !== "log") Object.assign(own, { nticks: 4, tickangle: 0 });
   return layout;
 }
 

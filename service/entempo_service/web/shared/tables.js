@@ -4,7 +4,7 @@ import { button, fill, h, note } from "./dom.js";
 import { cell, number, title } from "./format.js";
 
 const PAGE_ROWS = 15;
-const LONG_TEXT = 18;
+const LONG_TEXT = 16;
 
 const scrolling = (content) => h("div.scroll", { tabindex: 0 }, content);
 
@@ -51,7 +51,7 @@ export async function browser(result, name, columns, options = {}) {
       await load(0);
       body.querySelector(`[name="${key}"]`).focus();
     };
-    const arrow = { [key]: " ↑", [`-${key}`]: " ↓" }[sort] ?? "";
+    const arrow = { [key]: "\u00a0↑", [`-${key}`]: "\u00a0↓" }[sort] ?? "";
     return button(text + arrow, reorder, { tone: "bare", name: key, title: "Sort by this column" });
   }
 

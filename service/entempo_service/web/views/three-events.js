@@ -28,7 +28,11 @@ export async function threeEvents(result) {
     "three_events",
     { title: "Three-event motifs", about },
     h("div.scroll", { tabindex: 0 }, h(`ul.triples${whole ? ".whole" : ""}`, cells)),
-    note("▲ is over-represented and ▼ under-represented, with an adjusted p of at most 0.05."),
+    note(
+      rows.some((row) => row.observed > 0)
+        ? "▲ is over-represented and ▼ under-represented, with an adjusted p of at most 0.05."
+        : "None occurs: the three events need three different times. Try a longer “Delta”.",
+    ),
   );
 }
 
