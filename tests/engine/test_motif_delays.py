@@ -86,6 +86,12 @@ def test_the_default_delta_is_round_and_covers_usual_follow_ups(reply_after, uni
     assert default_delta(Window.of(conversations(reply_after, Clock("0", unit)))) == delta
 
 
+def test_the_default_delta_has_room_for_three_slots_of_a_sensor():
+    slots = 20 * np.repeat(np.arange(500), 2)
+    events = Events.from_arrays([0, 2] * 500, [1, 3] * 500, slots, directed=False)
+    assert default_delta(Window.of(events)) == 50
+
+
 def test_the_default_delta_fits_in_the_periods():
     events = conversations(2500, Clock())
     assert default_delta(Window.of(Subset(max_silence=3000).apply(events))) == 1250

@@ -35,6 +35,8 @@ def default_delta(window: Window, progress: Progress = SILENT) -> float:
     if len(soonest):
         usual = np.quantile(soonest, 0.5, method="inverted_cdf")
         wanted = max(min(usual, wanted), soonest.min())
+        if (tied := (gaps := np.diff(training.time)) <= training.slack).any():
+            wanted = max(wanted, 2 * gaps[~tied].min(initial=usual))  # room for three time slots
     wanted = max(wanted - training.slack, 2 * training.slack)
     return float(min(_round_up(wanted, training.clock), period / 2))
 

@@ -23,9 +23,11 @@ def as_read(
     roles = dict.fromkeys(("direction", "count", "session"), "none")
     roles |= {role: column["option"] for role, column in report["columns"].items()}
     prefixes = report.get("id_prefixes") or _prefixes_in(nodes, report)
+    zone = report.get("time_zone")
     chosen = {
         "time_format": report["time_format"],
         "time_unit": report["time_unit"] or "none",
+        "time_zone": options.get("time_zone") if zone in (None, "UTC") else zone,
         "decimal": report.get("decimal") or options.get("decimal"),
         "overnight": report.get("overnight", False),
         "directed": report.get("directed", options.get("directed", True)),

@@ -149,8 +149,14 @@ def _sieve(table: Table, chosen: Choices) -> Sieve:
     columns = Columns(replace(table, sample=wanted) if len(wanted) else table)
     roles, meanings = find_meanings(columns, choose_roles(columns, chosen), chosen)
     serial = columns[roles.time[0]].serial
-    times = time_reader(columns.table.sample.joined(roles.time), serial, table, roles.time, chosen)
+    zoned = replace(chosen, time_zone=chosen.time_zone or _own_zone(table, roles))
+    times = time_reader(columns.table.sample.joined(roles.time), serial, table, roles.time, zoned)
     return Sieve(table, roles, times, meanings, conditions, chosen)
+
+
+def _own_zone(table: Table, roles: Roles) -> str | None:
+    zone = table.source.zones.get(roles.time[0])
+    return None if zone == "UTC" else zone
 
 
 def _with_sides(

@@ -108,6 +108,7 @@ class Source:
     facts: dict[str, Any] = field(default_factory=dict)
     marks_missing: bool = False  # in a way of its own, so that the text NA is a value
     single_floats: frozenset[int] = frozenset()  # the columns of 32-bit floats
+    zones: dict[int, str] = field(default_factory=dict)  # of the columns whose type names one
 
     def place(self, line: int) -> str:
         return f"{'Line' if self.format == 'text' else 'Row'} {line:,}"

@@ -40,6 +40,8 @@ def test_typed_columns_keep_their_meaning():
         ("1", "2", "2024-01-31T00:30:00Z"),
         ("x", "1", "2024-01-31T01:30:00Z"),
     ]
+    assert en.read_events(frame).clock.zone == "Asia/Tokyo"
+    assert en.read_events(frame, time_zone="Europe/Paris").clock.zone == "Europe/Paris"
     assert not en.read_events(FRAME, directed=False).directed
     people = pd.DataFrame({"id": ["ann", "bo"], "form": [1, 2]})
     assert en.read_attributes(people).columns == {"form": {"ann": "1", "bo": "2"}}

@@ -95,7 +95,8 @@ def _source(
                 line += len(batch)
 
     single = frozenset(k for k, field in enumerate(flat) if pa.types.is_float32(field.type))
-    return Source(kind, blocks, flat.names, marks_missing=True, single_floats=single)
+    zones = {k: zone for k, field in enumerate(flat) if (zone := getattr(field.type, "tz", None))}
+    return Source(kind, blocks, flat.names, marks_missing=True, single_floats=single, zones=zones)
 
 
 def _is_list(column: pa.Array) -> bool:
