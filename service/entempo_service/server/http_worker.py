@@ -1,5 +1,6 @@
 """gunicorn's threaded worker, which answers what never reaches Flask with a problem too."""
 
+import os
 import secrets
 from contextlib import suppress
 from http import HTTPStatus
@@ -19,6 +20,11 @@ _MALFORMED = (400, "bad_request", "This is not valid HTTP/1.1. Check the URL and
 
 
 class ProblemWorker(ThreadWorker):
+    def handle_quit(self, sig: int, frame: Any) -> None:
+        """gunicorn's handler takes a lock that the code it interrupts may hold, as when Ctrl-C
+        and the master's own signal come together."""
+        os._exit(0)
+
     def handle_error(self, req: Any, client: Any, addr: Any, exc: Exception) -> None:
         if not isinstance(exc, ParseException):
             return super().handle_error(req, client, addr, exc)
