@@ -76,7 +76,7 @@ class Design:
         sweep = self.terms.sweep(half_life)
         if self.controls is not None:
             history, rng = self.terms.history, np.random.default_rng([self.seed, part.first])
-            sampler, cases = Sampler(history, self.per_sender, rng), self.cases(part)
+            sampler, cases = Sampler(history, self.per_sender, rng), self._cases(part)
             if self.timed:
                 made = _contrasts(part, cases, sweep, sampler, self.controls, rng)
             else:
@@ -91,10 +91,13 @@ class Design:
             blocks.append(block if keeps_ends else replace(block, ends=None))
         return blocks
 
-    def cases(self, part: Part) -> Candidates:
-        """The events that enter the likelihood."""
+    def n_cases(self, part: Part) -> int:
+        """How many events enter the likelihood."""
+        return min(len(part), self.most_events or len(part))
+
+    def _cases(self, part: Part) -> Candidates:
         rng = np.random.default_rng([self.seed, part.first, 3])
-        return Candidates.observed(part.study, part.sample(self.most_events or len(part), rng))
+        return Candidates.observed(part.study, part.sample(self.n_cases(part), rng))
 
     def uniform_loglik(self, part: Part) -> float:
         """With no effect at all."""

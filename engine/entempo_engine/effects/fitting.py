@@ -129,7 +129,7 @@ def fit_effects(
     if test and found.converged and (test.exposure > 0 or not timed):
         blocks = design.blocks(test, given, progress.part(1, 1))
         loglik = Likelihood(blocks, progress).expand(found.theta).value
-        mean = loglik / len(design.cases(test))
+        mean = loglik / design.n_cases(test)
         summary["test_loglik_per_event"] = mean if math.isfinite(mean) else None
     tables = {"coefficients": coefficient_table(terms.names, found)}
     if statistics_rows:
@@ -168,7 +168,7 @@ def _roster(attributes: Columns) -> set[str]:
 
 
 def _about_fit(design: Design, training: Part, found: Estimates, extra: bool) -> dict[str, Any]:
-    n_params, fitted = found.n_params + extra, len(design.cases(training))
+    n_params, fitted = found.n_params + extra, design.n_cases(training)
     # The events that were not fitted score as Akaike expects of new ones.
     loglik = found.loglik + (len(training) - fitted) * (found.loglik - n_params) / fitted
     return {

@@ -39,7 +39,7 @@ def method_notices(
             f"the standard errors are too small if they are one act. {cure}",
             "coefficients",
         )
-    if (fitted := len(design.cases(training))) < len(training):
+    if (fitted := design.n_cases(training)) < len(training):
         yield Notice(
             "events_sampled",
             f"The effects were fitted to {fitted:,} of the {len(training):,} events, drawn at "

@@ -14,7 +14,7 @@ from entempo_engine.effects.recommender import acts_of, choices, fit_weights, ra
 from entempo_engine.effects.study import Part, Study
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, event_table
-from entempo_engine.events.attributes import named_nodes
+from entempo_engine.events.attributes import listed, named_nodes
 from entempo_engine.events.window import Split
 from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.progress import SILENT, Progress
@@ -79,7 +79,7 @@ def _senders(events: Events, nodes: Iterable[Any] | None) -> tuple[Ids, list[Not
     chooses = events.possible.receivers > 0
     if nodes is None:
         return np.flatnonzero(chooses).astype(np.int32), []
-    wanted = set(named_nodes([nodes] if isinstance(nodes, str) else nodes, events))
+    wanted = set(named_nodes(listed(nodes), events))
     asked = np.flatnonzero(chooses & np.array([label in wanted for label in events.labels]))
     if not (lacking := sorted(wanted - set(events.labels[asked]))) and len(asked):
         return asked.astype(np.int32), []
