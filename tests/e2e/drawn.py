@@ -109,6 +109,7 @@ def check_ties(card, pairs):
 
 def check_graphml(card, content):
     edges = nx.read_graphml(io.BytesIO(content)).edges
+    assert all(edge["weight"] == edge["probability"] for edge in edges.values())
     check_ties(card, [tuple(map(_value, edge)) for edge in edges])
 
 

@@ -91,6 +91,7 @@ def test_the_graph_holds_all_pairs_above_the_threshold(many_blocks, threshold):
     wanted = dict(zip(map(frozenset, planted.pairs[above]), probability[above], strict=True))
     graph = networkx.read_graphml(io.BytesIO(result.report(threshold).files["network.graphml"]))
     assert {frozenset(edge): q for *edge, q in graph.edges(data="probability")} == wanted
+    assert {frozenset(edge): q for *edge, q in graph.edges(data="weight")} == wanted
     assert networkx.utils.edges_equal(graph.edges, result.graph(threshold).edges)
 
 

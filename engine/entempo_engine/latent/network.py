@@ -91,7 +91,9 @@ def to_networkx(fit: LatentFit, edges: Edges, *, for_xml: bool = False) -> "netw
     for a, b, events, probability, log_odds in zip(
         labels[edges.source], labels[edges.target], *numbers, strict=True
     ):
-        graph.add_edge(a, b, events=events, probability=probability, log_odds=log_odds)
+        graph.add_edge(
+            a, b, weight=probability, events=events, probability=probability, log_odds=log_odds
+        )
     return graph
 
 

@@ -1,7 +1,7 @@
 // A network of ties as GraphML, with the attributes that the job's own file has.
 
 const NODE_KEYS = { label: "string", block: "string" };
-const EDGE_KEYS = { events: "long", probability: "double", log_odds: "double" };
+const EDGE_KEYS = { weight: "double", events: "long", probability: "double", log_odds: "double" };
 const NOT_XML = /[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]/g;
 
 /** Characters that XML cannot hold are spelled out, as in \x07. */
@@ -26,7 +26,8 @@ export function graphml(nodes, ties) {
   const node = ({ node: label, block }) =>
     `<node id="${escaped(label)}">${data(NODE_KEYS, { label, block })}</node>`;
   const edge = (tie) =>
-    `<edge source="${escaped(tie.source)}" target="${escaped(tie.target)}">${data(EDGE_KEYS, tie)}</edge>`;
+    `<edge source="${escaped(tie.source)}" target="${escaped(tie.target)}">` +
+    `${data(EDGE_KEYS, { ...tie, weight: tie.probability })}</edge>`;
   const lines = [
     '<?xml version="1.0" encoding="utf-8"?>',
     '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
