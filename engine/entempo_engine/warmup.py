@@ -1,16 +1,20 @@
 """Compiles every kernel, or loads it from the cache, by running each analysis on a tiny case."""
 
-import fcntl
 import importlib
-import multiprocessing
 import os
+import signal
+import sqlite3
+import subprocess
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import psutil
 
 from entempo_engine.blocks import find_blocks
 from entempo_engine.compare import compare_models
@@ -33,6 +37,7 @@ from entempo_engine.shuffles import shuffle
 from entempo_engine.unusual import find_unusual
 
 _LOADED_ON_DEMAND = ("scipy.linalg", "scipy.optimize")
+_LONGEST_COMPILING_SECONDS = 86_400
 
 
 def warm_up() -> None:
@@ -43,8 +48,9 @@ def warm_up() -> None:
     """
     marker: Any = _marker
     finished = Path(marker.stats.cache_path) / "finished"
-    with finished.with_name("lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # workers that start together compile once
+    # Workers that start together compile once. SQLite's is the file lock that every Python has.
+    with closing(sqlite3.connect(finished.with_name("lock"), _LONGEST_COMPILING_SECONDS)) as lock:
+        lock.execute("BEGIN EXCLUSIVE")
         marker()
         if not (marker.stats.cache_hits and finished.exists()):
             finished.unlink(missing_ok=True)  # another Python or processor may have left it
@@ -61,22 +67,17 @@ def _marker() -> bool:
 
 
 def _in_other_processes(*works: Callable[[], object]) -> None:
-    fork = multiprocessing.get_context("fork")
-    processes = [fork.Process(target=_while_parent_lives, args=(work,)) for work in works]
-    for process in processes:
-        process.start()
-    for process in processes:
-        process.join()
+    """Not by multiprocessing: where it cannot fork, it would run the caller's script again."""
+    command = [sys.executable, "-P", "-m", __name__, str(os.getpid())]
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    for process in [subprocess.Popen([*command, work.__name__], env=variables) for work in works]:
+        process.wait()
 
 
-def _while_parent_lives(work: Callable[[], object]) -> None:
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    work()
+def _end_with(parent: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(1)
 
 
 def _everything() -> None:
@@ -128,3 +129,9 @@ def _tiny_case() -> tuple[np.ndarray, ...]:
     time = np.cumsum(rng.integers(1, 9, 240) * np.tile([200, 1, 1, 1, 1, 1], 40))
     ends = np.column_stack([source, target])
     return ends.ravel(), ends[:, ::-1].ravel(), time
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C needs no traceback from here
+    threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
+    globals()[sys.argv[2]]()

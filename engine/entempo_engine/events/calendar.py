@@ -1,6 +1,6 @@
 """Bins that begin on the hour, at midnight or on the first of a month, wherever the data ends."""
 
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 
 import numpy as np
 
@@ -48,7 +48,9 @@ def _boundaries(first: float, last: float, count: int, unit: str, zone: tzinfo) 
     """In Unix seconds, from before `first` until after `last`."""
     step = count * _SECONDS[unit]
     size = int((last - first) / step) + 4
-    wall = np.datetime64(datetime.fromtimestamp(first, zone).replace(tzinfo=None))
+    # On Windows, fromtimestamp refuses times before 1970.
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=first)
+    wall = np.datetime64(moment.astimezone(zone).replace(tzinfo=None))
     anchor = (_A_MONDAY if unit == "D" else _A_ROUND_YEAR).astype(f"M8[{unit}]")
     passed = (wall.astype(anchor.dtype) - anchor).astype(np.int64) // count
     offsets = (count * (passed - 1 + np.arange(size))).astype(f"m8[{unit}]")

@@ -74,10 +74,12 @@ def _cache_folder(chosen: str) -> Path:
             with suppress(OSError, RuntimeError):  # the latter for an account without a home
                 return _writable(Path(base).expanduser().absolute() / "entempo" / "kernels")
     # Loading a kernel runs code, so no other account may have had a hand in this folder.
-    own = Path(tempfile.gettempdir()) / f"entempo-kernels-{os.getuid()}"
+    with tempfile.TemporaryFile() as mine:
+        account = os.fstat(mine.fileno()).st_uid  # Windows has no getuid
+    own = Path(tempfile.gettempdir()) / f"entempo-kernels-{account}"
     with suppress(OSError):
         own.mkdir(mode=0o700, exist_ok=True)
-        if own.lstat().st_uid == os.getuid() and not own.lstat().st_mode & 0o077:
+        if own.lstat().st_uid == account and not own.lstat().st_mode & 0o077:
             return _writable(own)
     return Path(tempfile.mkdtemp(prefix="entempo-kernels-"))
 

@@ -125,7 +125,8 @@ def _blocks(
         if end - at > _BLOCK_BYTES + limits.max_line_bytes:
             raise too_large(f"Row {line + len(widths) - 1:,}", limits.max_line_bytes, "bytes a row")
         text, offsets, raw = copy_cells(data, spans)
-        rows.text.madvise(mmap.MADV_DONTNEED)  # or the whole file would stay in memory
+        if hasattr(mmap, "MADV_DONTNEED"):  # Windows has no such advice
+            rows.text.madvise(mmap.MADV_DONTNEED)  # or the whole file would stay in memory
         cells = pa.StringArray.from_buffers(len(raw), pa.py_buffer(offsets), pa.py_buffer(text))
         lines = line + np.arange(len(widths))
         block = Rows(cells, 1 + np.cumsum(widths) - widths, widths, lines, lines < 0)

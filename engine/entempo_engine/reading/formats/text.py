@@ -1,8 +1,8 @@
 """Delimited text: its decoding, its delimiter and its rows."""
 
 import io
-import os
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -30,14 +30,18 @@ _BADLY_SPLIT = re.compile(r'[^\t]*\t.*|[^"]*"|"[^"]*|[\d.]+( +[\d.]+)* +(\d{1,2}
 class _OwnPosition(io.RawIOBase):
     """Lets several passes over one open file run at once."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._descriptor, self._position = file.fileno(), 0
+    _seeking = threading.Lock()
+
+    def __init__(self, file: Any) -> None:
+        self._file, self._position = file, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        count = os.preadv(self._descriptor, [buffer], self._position)
+        with self._seeking:
+            self._file.seek(self._position)
+            count = self._file.readinto(buffer)
         self._position += count
         return count
 
