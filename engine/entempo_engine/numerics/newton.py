@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from entempo_engine.numerics.arrays import Flags, Floats
+from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.progress import SILENT, Progress
 
@@ -119,14 +119,15 @@ def newton_step(
     held, slope, direction = np.empty(n, np.bool_), np.empty(n), np.empty(n)
     size, factor = np.empty(n), np.empty((n, n))
     for i in range(n):
-        held[i] = (down[i] if gradient[i] <= 0 else up[i]) == 0
+        held[i] = down[i] == 0 or up[i] == 0  # few leave a bound, so release them one by one
         step[i], size[i] = 0.0, abs(information[i, i]) if information[i, i] else 1.0
     settled = False
     for _ in range(10 * n + 40):
         for i in range(n):
             slope[i] = gradient[i] - ridge * size[i] * step[i]
-            for j in range(n):
-                slope[i] -= information[i, j] * step[j]
+        for moved in np.flatnonzero(step):
+            for i in range(n):
+                slope[i] -= information[moved, i] * step[moved]
         if settled:
             keenest, most = -1, 1e-20
             for i in range(n):
@@ -136,7 +137,8 @@ def newton_step(
             if keenest < 0:
                 break
             held[keenest] = False
-        if not _solve(information, size, ridge, held, slope, factor, direction):
+        direction[:] = 0.0
+        if not _solve(information, size, ridge, np.flatnonzero(~held), slope, factor, direction):
             ridge, settled = max(4 * ridge, 1e-4), False
             continue
         length, blocked = 1.0, -1
@@ -160,32 +162,28 @@ def newton_step(
 
 @kernel(lean=True)
 def _solve(
-    matrix: Floats, size: Floats, ridge: float, held: Flags, right: Floats, low: Floats, x: Floats
+    matrix: Floats, size: Floats, ridge: float, free: Counts, right: Floats, low: Floats, x: Floats
 ) -> bool:
-    """(matrix + ridge diag(size)) x = right by Cholesky, with x = 0 where held. False if it fails.
+    """(matrix + ridge diag(size)) x = right by Cholesky, for the `free` x. False if it fails.
 
     Not by LAPACK, whose sums depend on its threads.
     """
-    for i in range(len(x)):
-        x[i] = 0.0
-        if held[i]:
-            continue
+    for a, i in enumerate(free):
         rest = right[i]
-        for j in range(i + 1):
-            entry = 0.0 if held[j] else matrix[i, j] + (ridge * size[i] if i == j else 0.0)
-            for k in range(0 if held[j] else j):
-                entry -= low[i, k] * low[j, k]
-            if j < i:
-                low[i, j] = 0.0 if held[j] else entry / low[j, j]
-                rest -= low[i, j] * x[j]
+        for b in range(a + 1):
+            entry = matrix[i, free[b]] + (ridge * size[i] if a == b else 0.0)
+            for c in range(b):
+                entry -= low[a, c] * low[b, c]
+            if b < a:
+                low[a, b] = entry / low[b, b]
+                rest -= low[a, b] * x[free[b]]
             elif entry > 0:
-                low[i, i] = np.sqrt(entry)
+                low[a, a] = np.sqrt(entry)
             else:
                 return False
-        x[i] = rest / low[i, i]
-    for i in range(len(x) - 1, -1, -1):
-        if not held[i]:
-            x[i] /= low[i, i]
-            for j in range(i):
-                x[j] -= low[i, j] * x[i]
+        x[i] = rest / low[a, a]
+    for a in range(len(free) - 1, -1, -1):
+        x[free[a]] /= low[a, a]
+        for b in range(a):
+            x[free[b]] -= low[a, b] * x[free[a]]
     return True
