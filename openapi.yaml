@@ -3549,8 +3549,8 @@ components:
             type: number
           - type: string
             const: auto
-          description: Uniform share of marks in the test window; "auto" validates it in training.
-          default: 0.01
+          description: Uniform share of marks after the split; "auto" validates one for each layer.
+          default: auto
         nhpp_bins:
           title: Nhpp Bins
           maximum: 10000

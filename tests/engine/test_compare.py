@@ -4,7 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from entempo_engine import saving
+from entempo_engine import compare, saving
+from entempo_engine.blocks import find_blocks
 from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.compare.plan import Plan
 from entempo_engine.errors import InputError
@@ -14,6 +15,7 @@ from entempo_engine.model import ModelSpec
 from entempo_engine.progress import Progress
 from entempo_engine.simulation import simulate
 from tests.random_events import tied_events
+from tests.shared_data import shared_events
 
 
 @pytest.fixture(scope="module")
@@ -118,13 +120,45 @@ def test_validation_finds_the_share_of_new_pairs():
     stranger = rng.random(5000) < 0.2
     target = (source + np.where(stranger, rng.integers(1, 400, 5000), 1)) % 400
     settings = FitSettings(
-        kappa="auto", time_layers=["poisson"], mark_layers=["edge_poisson"], excitations=["none"]
+        time_layers=["poisson"], mark_layers=["edge_poisson"], excitations=["none"]
     )
     events = Events.from_arrays(source, target, np.arange(5000))
     (validated,) = rows(compare_models(events, settings), "models")
     (fixed,) = rows(compare_models(events, replace(settings, kappa=0.01)), "models")
     assert validated["kappa"] == pytest.approx(0.2, abs=0.04)
     assert validated["test_loglik"] > fixed["test_loglik"]
+
+
+@pytest.mark.parametrize(
+    ("name", "directed"),
+    [("sociopatterns/hospital_lyon_contacts.dat.gz", False), ("snap/CollegeMsg.txt.gz", True)],
+)
+def test_by_default_every_mark_layer_beats_uniform_marks_on_real_logs(name, directed):
+    fit = compare_models(
+        shared_events(name, directed), time_layers=["poisson"], excitations=["none"]
+    )
+    scores = {row["marks"]: row["test_loglik_per_event"] for row in rows(fit, "models")}
+    assert scores.pop("uniform") + 0.25 < min(scores.values()) and len(scores) == 4
+
+
+def test_by_default_no_mark_layer_gains_or_loses_much_where_pairs_are_uniform():
+    rng = np.random.default_rng(0)
+    source = rng.integers(100, size=5000)
+    events = Events.from_arrays(source, (source + rng.integers(1, 100, 5000)) % 100, range(5000))
+    fit = compare_models(events, time_layers=["poisson"], excitations=["none"])
+    assert np.ptp([row["test_loglik_per_event"] for row in rows(fit, "models")]) < 0.01
+
+
+def test_kappa_and_motif_excitation_share_one_validation(events, monkeypatch):
+    sizes = []
+
+    def counted(events, **settings):
+        sizes.append(len(events))
+        return find_blocks(events, **settings)
+
+    monkeypatch.setattr(compare, "find_blocks", counted)
+    n_train = compare_models(events).window.n_train
+    assert sizes == [n_train, pytest.approx(0.75 * n_train, abs=2)]
 
 
 def test_without_a_test_window_the_lowest_aic_is_best(events):

@@ -18,7 +18,6 @@ from entempo_engine.events.window import Split, Window
 from entempo_engine.excitations import EXCITATIONS
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.model import Fit, Model, ModelName, ModelSpec
-from entempo_engine.model.kappa import DEFAULT_KAPPA, validated_kappas
 from entempo_engine.model.layers import Layers
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Convergence, Notice, Report
@@ -41,7 +40,7 @@ class FitSettings:
     mark_layers: Sequence[str] | None = None
     excitations: Sequence[str] | None = None
     featured: ModelName | None = None
-    kappa: float | Literal["auto"] = DEFAULT_KAPPA
+    kappa: float | Literal["auto"] = "auto"
     nhpp_bins: int = TimeSettings.nhpp_bins
     resolution: float = 1.0
     blocks: Mapping[Any, Any] | None = None
@@ -123,7 +122,7 @@ def compare_models(
     parts = window, layers.blocks, models, baselines, plan.featured
 
     progress.step("Checking the fits", 0.9)
-    report = fit_report(Fit(*parts), layers, log, settings.kappa == "auto", progress)
+    report = fit_report(Fit(*parts), layers, log, progress)
     return Comparison(*parts, report.after(notices + direction_notices(selected)))
 
 
@@ -153,12 +152,11 @@ def _fit_layers(
         marks[name] = MARK_LAYERS[name].fit(training.events, blocks, progress)
         log.done("mark layer", name, marks[name].convergence)
 
-    if settings.kappa != "auto":
-        return Layers(window, blocks, times, marks, settings.kappa, blocks_of)
-    progress.step("Choosing kappa by validation", 0.9)
-    kappas = validated_kappas(training.events, plan.marks_used, blocks_of, progress)
-    log.done("validation", "kappa", Convergence({"held_out": "last fifth of training"}))
-    return Layers(window, blocks, times, marks, kappas or DEFAULT_KAPPA, blocks_of)
+    layers = Layers(window, blocks, times, marks, settings.kappa, blocks_of, progress)
+    progress.step("Choosing kappa", 0.9)
+    if settings.kappa == "auto" and layers.validated_kappas:
+        log.done("validation", "kappa", Convergence({"held_out": "last quarter of training"}))
+    return layers
 
 
 def _fit_models(layers: Layers, plan: Plan, log: StepLog, progress: Progress) -> tuple[Model, ...]:

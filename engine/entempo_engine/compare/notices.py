@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from entempo_engine.model import Fit
-from entempo_engine.model.kappa import DEFAULT_KAPPA
+from entempo_engine.model.kappa import SMALL_KAPPA
 from entempo_engine.model.layers import Layers
 from entempo_engine.reporting.report import Notice
 
@@ -13,7 +13,7 @@ _FEW_TEST_EVENTS = 30
 _NAMED_MODELS = 3
 
 
-def comparison_notices(fit: Fit, kappa_unvalidated: bool) -> Iterator[Notice]:
+def comparison_notices(fit: Fit, layers: Layers) -> Iterator[Notice]:
     n_test = fit.window.n_test
     if not n_test:
         message = "There is no test window, so `best` is the model with the lowest AIC."
@@ -27,8 +27,8 @@ def comparison_notices(fit: Fit, kappa_unvalidated: bool) -> Iterator[Notice]:
             "log-likelihood is null and they rank last. A kappa above 0 prevents this."
         )
         yield Notice("impossible_test_events", message, "models")
-    if kappa_unvalidated:
-        message = f"There are too few training events to validate kappa, so it is {DEFAULT_KAPPA}."
+    if layers.kappa == "auto" and not layers.validated_kappas:
+        message = f"There are too few training events to validate kappa, so it is {SMALL_KAPPA}."
         yield Notice("kappa_not_validated", message, "mark_layers")
     if not fit.window.events.directed:
         message = "The events are undirected, so per-sender layers and replies do not apply."

@@ -21,10 +21,7 @@ from entempo_engine.reporting.report import Convergence, Report, table, table_of
 from entempo_engine.time_layers.tables import time_diagnostics
 
 
-def fit_report(
-    fit: Fit, layers: Layers, log: StepLog, validated: bool, progress: Progress
-) -> Report:
-    """`validated` says that kappa was to be chosen by validation."""
+def fit_report(fit: Fit, layers: Layers, log: StepLog, progress: Progress) -> Report:
     timing = time_diagnostics(fit.window, layers.time, progress)
     training, per_sender = fit.window.training.events, fit.model().process.rate.per_sender
     marking = mark_tables(
@@ -45,7 +42,7 @@ def fit_report(
     tables["nodes"] = tables["nodes"].append_column("test_events", [_test_strength(fit.window)])
 
     notices = (
-        *comparison_notices(fit, validated and not isinstance(layers.kappa, dict)),
+        *comparison_notices(fit, layers),
         *model_notices(fit, layers),
         *(notice for layer in layers.marks.values() for notice in layer.notices),
         *timing.notices,

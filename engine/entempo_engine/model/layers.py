@@ -3,13 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 from entempo_engine.blocks import Blocks, find_blocks
 from entempo_engine.events import Events
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.marks import MarkFit, Marks
 from entempo_engine.model import Model, ModelSpec, Process
+from entempo_engine.model.kappa import SMALL_KAPPA, validated_kappas
 from entempo_engine.model.scoring import Scorer
+from entempo_engine.model.validation import Validation
+from entempo_engine.progress import SILENT, Progress
 from entempo_engine.time_layers.rate import TimeFit
 
 
@@ -17,7 +21,7 @@ from entempo_engine.time_layers.rate import TimeFit
 class Layers:
     """`time` always holds `poisson`, and both hold every layer that a requested model names.
 
-    `kappa` is one number, or one for each (mark layer, conditional) when chosen by validation.
+    `kappa` is one number, or "auto" for one that is validated for each mark layer and form.
     `blocks_of` finds blocks in fewer events the way `blocks` were found, for validation.
     """
 
@@ -25,9 +29,18 @@ class Layers:
     blocks: Blocks
     time: dict[str, TimeFit]
     marks: dict[str, MarkFit]
-    kappa: float | dict[tuple[str, bool], float]
+    kappa: float | Literal["auto"]
     blocks_of: Callable[[Events], Blocks] = find_blocks
+    progress: Progress = SILENT
     _forms: dict[tuple[str, bool, bool], Marks] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def validation(self) -> Validation:
+        return Validation(self.window.training.events, self.blocks, self.blocks_of)
+
+    @cached_property
+    def validated_kappas(self) -> dict[tuple[str, bool], float] | None:
+        return validated_kappas(self.validation, list(self.marks), self.progress)
 
     @cached_property
     def train(self) -> Scorer:
@@ -51,7 +64,9 @@ class Layers:
         return self._forms[key]
 
     def kappa_of(self, marks: str, conditional: bool) -> float:
-        return self.kappa[marks, conditional] if isinstance(self.kappa, dict) else self.kappa
+        if self.kappa != "auto":
+            return self.kappa
+        return self.validated_kappas[marks, conditional] if self.validated_kappas else SMALL_KAPPA
 
     def test_loglik(self, process: Process, marks: str) -> float | None:
         """Of a process whose marks are that layer's, which kappa mixes."""

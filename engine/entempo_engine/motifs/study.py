@@ -183,6 +183,7 @@ def _poisson_model(events: Events, progress: Progress) -> Model:
         time_layers=[POISSON],
         mark_layers=["block"],
         excitations=["none"],
+        kappa=0,  # nothing follows the split, so there is none to validate
         progress=progress.part(0, 0),
     )
     return fit.model()

@@ -68,7 +68,7 @@ class FitParams(Params):
     )
     kappa: Annotated[float, Field(ge=0, le=1)] | Literal["auto"] = Field(
         _DEFAULTS.kappa,
-        description='Uniform share of marks in the test window; "auto" validates it in training.',
+        description='Uniform share of marks after the split; "auto" validates one for each layer.',
     )
     nhpp_bins: Count = Field(_DEFAULTS.nhpp_bins, le=10_000, description="Bins of the nhpp layer.")
     resolution: Resolution = _DEFAULTS.resolution

@@ -14,7 +14,7 @@ from entempo_engine.mark_layers import MARK_LAYERS, Marks
 from entempo_engine.mark_layers.marks import MarkFit
 from entempo_engine.model import ChoiceProcess, Model, ModelSpec
 from entempo_engine.model.choice import STRENGTH, terms
-from entempo_engine.model.kappa import DEFAULT_KAPPA
+from entempo_engine.model.kappa import SMALL_KAPPA
 from entempo_engine.model.ladder import LadderRate
 from entempo_engine.model.layers import Layers
 from entempo_engine.progress import Progress
@@ -46,14 +46,15 @@ def _fit(layers: Layers, spec: ModelSpec, progress: Progress) -> Model:
         rate, later_rate = fit_rates(training, progress)
         n_params = len(rate.baseline) + len(rate.eta) + rate.clock.n_params
     fitter = ChoiceFitter(layers.window.observed_training, rate.per_sender, progress)
-    marking, earlier_marks = _marks(layers, spec.marks, fitter, progress)
+    n_seen = len(layers.validation.fitted)
+    marking, earlier_marks = _marks(layers, spec.marks, progress)
     within = fitter.describe(marking.marks)
     progress.step("Fitting motif excitation for later events", 0.5)
-    later = fitter.predict(within.parts, earlier_marks)
+    later = fitter.predict(within.parts, earlier_marks, n_seen)
 
     found, choice = within.found, within.choice
     choices: dict[str, float | str] = {
-        "held_out_events": float(training.n_train - len(fitter.seen)),
+        "held_out_events": float(training.n_train - n_seen),
         "marks": marking.name,
         "cycle": _CYCLES[len(rate.clock.factors) if isinstance(rate, LadderRate) else 0],
     }
@@ -67,7 +68,7 @@ def _fit(layers: Layers, spec: ModelSpec, progress: Progress) -> Model:
         spec,
         ChoiceProcess(rate, within.marks, choice),
         # A kappa that was validated for the plain marks would come on top of this model's own mix.
-        DEFAULT_KAPPA if isinstance(layers.kappa, dict) else layers.kappa,
+        SMALL_KAPPA if layers.kappa == "auto" else layers.kappa,
         n_params,
         train_loglik=np.nan,
         test_loglik=None,
@@ -80,23 +81,19 @@ def _fit(layers: Layers, spec: ModelSpec, progress: Progress) -> Model:
     )
 
 
-def _marks(
-    layers: Layers, name: str, fitter: ChoiceFitter, progress: Progress
-) -> tuple[MarkFit, Marks]:
+def _marks(layers: Layers, name: str, progress: Progress) -> tuple[MarkFit, Marks]:
     """The layer on all training events, and on the first three quarters alone.
 
     Louvain finds blocks in noise too, and they would draw events from the motifs to the
     background. So `block` gives way to `strength` unless it predicts the last quarter better.
     """
-    events, seen = fitter.events, fitter.seen
-    blocks = layers.blocks_of(seen) if "block" in name else layers.blocks
-    earlier = MARK_LAYERS[name].fit(seen, blocks, progress).marks
+    validation = layers.validation
+    earlier = validation.marks(name, progress)
     if name == "block":
-        plain = MARK_LAYERS["strength"].fit(seen, blocks, progress).marks
-        ends = events.source[len(seen) :], events.target[len(seen) :]
-        with_blocks, without = (m.mixed(DEFAULT_KAPPA).probability(*ends) for m in (earlier, plain))
+        plain, ends = validation.marks("strength", progress), validation.held_out
+        with_blocks, without = (m.mixed(SMALL_KAPPA).probability(*ends) for m in (earlier, plain))
         if np.log1p((with_blocks / without - 1) / 2).sum() < _CLEAR_GAIN:
-            return MARK_LAYERS["strength"].fit(events, blocks, progress), plain
+            return MARK_LAYERS["strength"].fit(validation.training, layers.blocks, progress), plain
     return layers.marks[name], earlier
 
 

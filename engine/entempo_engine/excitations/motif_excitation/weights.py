@@ -27,7 +27,6 @@ _CLEAR_GAIN = 20.0  # of the log-likelihood; a whole ladder can gain about 10 by
 _ROWS_FOR_NODE = 20  # with fewer, a sample of the events says too little about the marks
 _CROWDED = 0.2  # nodes that two events share by chance; with fewer, no motif mimics the background
 _EM_STEPS = 5
-_FITTED_SHARE = 0.75
 _FEWEST_ROWS = 6_000
 _UNSEEN = 0.03  # imagined events for each weight, as later events may be of any kind
 _RECENCY = 12.0  # recent activity fades by a factor e in this many parts of the span
@@ -44,7 +43,7 @@ class Description:
 
 
 class ChoiceFitter:
-    """`training` is in observed time, and `seen` are its first three quarters.
+    """`training` is in observed time.
 
     A per-sender layer leaves no third node a chance to send.
     """
@@ -52,8 +51,6 @@ class ChoiceFitter:
     def __init__(self, training: Window, per_sender: bool, progress: Progress) -> None:
         self.events, self.span, self._progress = training.events, training.split, progress
         time = self.events.time
-        cut = time[int(_FITTED_SHARE * (len(time) - 1))]
-        self.seen = self.events.first(self.events.count_until(cut))
         fading = ladder(time, self.events.slack, _SLOWEST / self.span)
         self.beta = np.append([0.0, 2 / self.span], fading)
         left_out = (CONVERGENCE, REVERSE_CHAIN) if per_sender else ()
@@ -91,13 +88,13 @@ class ChoiceFitter:
                 found = mixture.solve(progress, found.theta)
         return Description(self._choice(found.theta, mixture, popularity), marks, found, parts)
 
-    def predict(self, parts: Parts, marks: Marks) -> Choice:
-        """The choice for later events, given marks that were fitted to those `seen`.
+    def predict(self, parts: Parts, marks: Marks, n_seen: int) -> Choice:
+        """The choice for later events, given marks that were fitted to the first `n_seen`.
 
         Marks and strengths flatter the events that they were fitted to. So here the last quarter
         has those of the first three, and any earlier rows have uniform ones.
         """
-        events, seen = self.events, self.seen
+        events, seen = self.events, self.events.first(n_seen)
         held_out = some_rows(len(seen), len(events), fewer=2)
         earlier = some_rows(max(min(len(seen), len(events) - _FEWEST_ROWS), 0), len(seen))
         if marks.product is not None:

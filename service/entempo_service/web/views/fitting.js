@@ -34,7 +34,10 @@ export async function fitting(fit) {
         ? `${number(summary.test_events)} events, until ${clock.label(summary.end_time)}`
         : "None",
       Blocks: `${number(summary.blocks)}, from ${summary.block_method}, with modularity ${fixed(summary.modularity)}`,
-      Kappa: `${number(summary.kappa)} of the test window's marks are taken as uniform`,
+      Kappa:
+        job.params.kappa === "auto"
+          ? "Chosen for each mark layer, by validation within training"
+          : `${number(summary.kappa)} of the test window's marks are taken as uniform`,
       "Time taken": `${number(sum(column(steps, "seconds")), 2)} s`,
     },
     "facts",

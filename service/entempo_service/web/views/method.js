@@ -46,7 +46,7 @@ export function method() {
         ),
         h(
           "p",
-          "A small share of the marks, kappa, is taken as uniform in the test window, so that a pair never seen before is unlikely but possible. Simultaneous events never excite or follow one another.",
+          "A share of the marks, kappa, is taken as uniform in the test window, so that a pair never seen before is possible. By default each mark layer gets the share that best predicts the last quarter of training. Simultaneous events never excite or follow one another.",
         ),
         h(
           "p",
