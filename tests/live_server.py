@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import signal
 import subprocess
@@ -166,6 +167,10 @@ class LiveServer:
     def wait_until_ready(self, *processes):
         def ready():
             assert all(process.poll() is None for process in processes), self.output()
+            if self.url.endswith(":0"):  # the server chooses a port, and prints it
+                printed = re.search(r"http://127\.0\.0\.1:\d+\s", self.output())
+                self.url = printed[0].strip() if printed else self.url
+                return False
             return self.admin.get("/readyz", timeout=2).is_success
 
         wait_until(ready, "the server", START_SECONDS, ignoring=httpx.TransportError)

@@ -51,7 +51,9 @@ def running(*command, port, **options):
 
 def test_over_http_1_0_a_table_states_its_length(embedded_server):
     user = embedded_server.new_user()
-    path = f"/v1/jobs/{user.run('simulate', fit=small_fit(user), replicates=5)['id']}/tables/events"
+    path = (
+        f"/v1/jobs/{user.run('simulate', fit=small_fit(user), replicates=100)['id']}/tables/events"
+    )
     request = f"GET {path}?format=csv HTTP/1.0\r\nAuthorization: Bearer {user.token}\r\n\r\n"
     with socket.create_connection(("127.0.0.1", embedded_server.settings.port)) as connection:
         connection.sendall(request.encode())

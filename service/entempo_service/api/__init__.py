@@ -23,6 +23,7 @@ from entempo_service.api import (
     problems,
     request_log,
     results,
+    seats,
     tokens,
     users,
 )
@@ -78,7 +79,7 @@ def create_app(settings: Settings) -> OpenAPI:
     app.json, app.request_class, app.response_class = _Json(app), JsonRequest, _Response
     app.url_map.merge_slashes = False
     app.extensions["entempo"] = Service.of(settings)
-    for part in (request_log, bodies, gate, headers, problems):
+    for part in (seats, request_log, bodies, gate, headers, problems):
         part.install(app)
     for resource in _RESOURCES:
         app.register_api(resource.routes)

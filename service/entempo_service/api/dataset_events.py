@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 from flask import Response, g, jsonify, url_for
 
-from entempo_engine.events import Events, event_table
+from entempo_engine.numerics.arrays import Ids
 from entempo_engine.reading.options import OF_THE_WHOLE_LOG, ReadOptions
 from entempo_service import datasets, jobs
 from entempo_service.accounts.access import DATASETS
@@ -19,12 +19,14 @@ from entempo_service.api.routing import Json, blueprint, problem_response
 from entempo_service.api.table_replies import TABLE_RESPONSES, Served, TableQuery, tagged
 from entempo_service.api.waiting import hold
 from entempo_service.database import Database, tables
+from entempo_service.database.pieces import cut
+from entempo_service.database.recent_views import PackedTable
 from entempo_service.datasets import appends, versions
 from entempo_service.errors import not_found
 
 routes = blueprint("events")
 
-_PIECE_ROWS = 2**16
+_PIECE_ROWS = 2**14
 AppendParameters: Any = uploads.options_model(ReadOptions, but=OF_THE_WHOLE_LOG)
 
 
@@ -99,7 +101,7 @@ def _with_append(dataset_id: str, append_id: str, wait: float) -> Json:
 
 @dataclass(frozen=True)
 class _Version:
-    """A version's events as a table. They stay in memory for its next pages."""
+    """A version's events as a table. They are loaded once, and kept on disk for the next pages."""
 
     database: Database
     dataset_id: str
@@ -108,16 +110,27 @@ class _Version:
     key: str
 
     def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[pa.Table]:
-        events = self._events()
-        stop = self.n_rows if stop is None else min(stop, self.n_rows)
-        for first in range(start, max(stop, start + 1), _PIECE_ROWS):
-            some = slice(first, min(first + _PIECE_ROWS, stop))
-            time = events.clock.column(events.time[some])
-            yield event_table(events.labels, events.source[some], events.target[some], time)
+        if not (packed := tables.RECENT.find(self.key)):
+            if self.n_rows > _PIECE_ROWS:
+                packed = tables.kept(self.key, service.seats.large_work, self._coded())
+            else:
+                packed = PackedTable(self._coded())
+        return (piece for coded in packed.pieces(start, stop) for piece in cut(coded))
 
-    def _events(self) -> Events:
+    def _coded(self) -> Iterator[pa.Table]:
         with versions.in_turn(self.n_rows):
-            if (events := tables.RECENT.find(self.key)) is None:
-                events = versions.load(self.database, self.dataset_id, self.number)
-                tables.RECENT.keep(self.key, events, 16 * len(events) + 100 * events.n_nodes)
-        return events
+            events = versions.load(self.database, self.dataset_id, self.number)
+            labels = pa.array(events.labels, pa.large_string())
+            for first in range(0, len(events), _PIECE_ROWS):
+                some = slice(first, first + _PIECE_ROWS)
+                source, target = (
+                    _named(end[some], labels) for end in (events.source, events.target)
+                )
+                time = events.clock.column(events.time[some])
+                yield pa.table({"source": source, "target": target, "time": time})
+
+
+def _named(nodes: Ids, labels: pa.Array) -> pa.Array:
+    """With a dictionary of only the labels that occur."""
+    coded = pa.array(nodes).dictionary_encode()
+    return pa.DictionaryArray.from_arrays(coded.indices, labels.take(coded.dictionary))

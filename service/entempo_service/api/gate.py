@@ -1,4 +1,4 @@
-"""What every /v1 request passes first: its token, the rate limit, and the token's scope."""
+"""What every /v1 request passes first: its token, the rate limit, its scope, and a seat."""
 
 from flask import Flask, current_app, g, request
 
@@ -40,6 +40,8 @@ def _admit() -> None:
         message = "This token can only read. Use one with the scope `write`."
         raise Refusal(403, "read_only_token", message)
     _check_query(request.endpoint)
+    if service.seats.take(caller.id):
+        authenticate()  # access may have ended while it stood in line
 
 
 def _check_query(endpoint: str) -> None:

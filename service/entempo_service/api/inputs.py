@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from entempo_engine.events import clean_label
 from entempo_service.accounts import MAX_NAME_LENGTH
 from entempo_service.api import bodies
+from entempo_service.api.context import service
 from entempo_service.errors import Refusal
 
 MAX_WAIT_SECONDS = 60
@@ -54,7 +55,11 @@ class JsonRequest(Request):
             f"A JSON body may have {MAX_JSON_BYTES:,} bytes. "
             "Attach long lists of blocks to the dataset as attributes."
         )
-        body = b"".join(bodies.pieces(MAX_JSON_BYTES, Refusal(413, "body_too_large", message)))
+        pieces = bodies.pieces(MAX_JSON_BYTES, Refusal(413, "body_too_large", message))
+        body = next(pieces, b"")
+        if len(body) == bodies.PIECE_BYTES:  # parsed, it is many times its size
+            service.seats.stay_large()
+        body += b"".join(pieces)
         try:
             return body.decode("utf-8-sig")
         except UnicodeDecodeError:

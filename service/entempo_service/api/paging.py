@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, reduce
+from itertools import accumulate
+from operator import add
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,6 +19,7 @@ from entempo_service.api.routing import Shape
 from entempo_service.database.schema import users
 
 MAX_LIST_ROWS = 1000
+_PAGE_BYTES = 2**23
 _CASED_CHARACTERS = range(0x20000)  # no later plane of Unicode has any
 
 
@@ -37,12 +40,25 @@ class Paging(Query):
         if self.cursor:
             seconds, last_id = self.cursor.split("-")
             rows = rows.where(sa.tuple_(created_at, row_id) < (float(seconds), last_id))
-        newest = rows.order_by(created_at.desc(), row_id.desc()).limit(self.limit + 1)
-        found = connection.execute(newest).all()
-        if len(found) <= self.limit:
+        newest = rows.order_by(created_at.desc(), row_id.desc())
+        count = _fitting(connection, newest.limit(self.limit)) or self.limit
+        found = connection.execute(newest.limit(count + 1)).all()
+        if len(found) <= count:
             return found, None
-        last = found[self.limit - 1]
-        return found[: self.limit], f"{last.created_at!r}-{last.id}"
+        last = found[count - 1]
+        return found[:count], f"{last.created_at!r}-{last.id}"
+
+
+def _fitting(connection: sa.Connection, rows: sa.Select[Any]) -> int | None:
+    """How many rows fill a page, if they do. A job's parameters alone can have megabytes."""
+    documents = [c for c in rows.subquery().c if isinstance(c.type, sa.JSON)]
+    if not documents:
+        return None
+    lengths = (sa.func.coalesce(sa.func.length(sa.cast(c, sa.Text)), 0) for c in documents)
+    page = documents[0].table.c
+    sizes = sa.select(reduce(add, lengths)).order_by(page.created_at.desc(), page.id.desc())
+    totals = enumerate(accumulate(connection.scalars(sizes).all()), 1)
+    return next((count for count, total in totals if total > _PAGE_BYTES), None)
 
 
 class OwnedFilters(Paging):

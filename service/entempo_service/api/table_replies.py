@@ -1,20 +1,22 @@
 """Tables as replies: filtered, sorted and paged, as JSON or CSV, with an ETag."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
-from flask import Response, jsonify, request
+import msgspec
+import pyarrow as pa
+from flask import Response, request
 from pydantic import Field
 
-from entempo_service.api.downloads import download_written
+from entempo_service.api.context import service
+from entempo_service.api.downloads import as_attachment, written
 from entempo_service.api.inputs import Wait, optional
 from entempo_service.api.paging import Page
 from entempo_service.api.routing import Json
-from entempo_service.database import tables
+from entempo_service.database import table_text, tables
 
 MAX_PAGE_ROWS = 100_000
 _DEFAULT_PAGE_ROWS = 10_000
@@ -82,18 +84,18 @@ class Served:
         start = int((query.cursor or "0").partition("-")[0])
         stop = start + limit if limit else None
         dated = self.unix_unit if query.dates else None
-        view = tables.View(query.filter, _names(query.sort), _names(query.columns), dated)
-        read = partial(view.read, self.source, self.n_rows, start, stop)
-        pieces, total = read()
+        view = tables.View(query.filter, query.sort or "", query.columns or "", dated)
+        pages, total = view.of(self.source, self.n_rows, service.seats.large_work)
         cursor = f"{stop}-{self.edition}".rstrip("-") if stop and stop < total else None
         if query.format == "json":
-            return jsonify(rows=tables.to_rows(pieces), next=cursor, total=total, **more)
-        response = download_written(
-            lambda: tables.to_csv(read()[0]), f"{self.name}.csv", "text/csv"
-        )
+            beside = msgspec.json.encode({"next": cursor, "total": total, **more})
+            return written(lambda: _page(pages(start, stop), beside), "application/json")
+        response = written(lambda: table_text.to_csv(pages(start, stop)), "text/csv")
+        as_attachment(response, f"{self.name}.csv")
         if cursor:
             onward = urlencode(request.args.to_dict(flat=False) | {"cursor": [cursor]}, doseq=True)
-            response.headers["Link"] = f'<{request.script_root}{request.path}?{onward}>; rel="next"'
+            path = quote(request.script_root + request.path)
+            response.headers["Link"] = f'<{path}?{onward}>; rel="next"'
         return response
 
 
@@ -101,11 +103,15 @@ def tagged(content: Any, reply: Callable[[], Response], weak: bool = False) -> R
     """The reply, or 304 if the caller has it. `content` identifies all but the request."""
     asked = sorted(item for item in request.args.items(multi=True) if item[0] != "wait")
     tag = hashlib.sha256(repr((content, request.path, asked)).encode()).hexdigest()[:32]
+    if request.if_none_match.star_tag:
+        reply().close()  # the star matches only what exists
     response = Response(status=304) if request.if_none_match.contains_weak(tag) else reply()
     response.set_etag(tag, weak)
     response.headers["Cache-Control"] = "private, no-cache"
     return response
 
 
-def _names(text: str | None) -> list[str]:
-    return [name.strip() for name in text.split(",")] if text else []
+def _page(pieces: Iterator[pa.Table], beside: bytes) -> Iterator[bytes]:
+    yield b'{"rows":['
+    yield from table_text.to_json(pieces)
+    yield b"]," + beside[1:] + b"\n"

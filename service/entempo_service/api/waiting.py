@@ -17,17 +17,15 @@ def hold(seconds: float, pending: Callable[[sa.Connection], bool]) -> float:
     """Wait while something is pending, and give the seconds left. In a full room, do not wait."""
     if seconds <= 0 or not _ask(pending):
         return seconds
-    if not service.waiting_room.acquire(blocking=False):
-        return 0
     start = time.monotonic()
-    try:
+    with service.seats.aside() as has_room:
+        if not has_room:
+            return 0
         while (waited := time.monotonic() - start) < seconds:
             pause = min(max(_SHORTEST_PAUSE, _PAUSE_SHARE * waited), _LONGEST_PAUSE)
             time.sleep(min(pause, seconds - waited))
             if not _ask(pending):
                 break
-    finally:
-        service.waiting_room.release()
     gate.authenticate()  # the token may have been revoked meanwhile
     return seconds - (time.monotonic() - start)
 

@@ -18,6 +18,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from entempo_service.database import NOW, Database, DatabaseUnavailable, StorageFull
+from entempo_service.database.pieces import cut
 from entempo_service.database.schema import (
     attributes,
     blobs,
@@ -33,7 +34,6 @@ from entempo_service.settings import Settings
 
 UPLOAD = "upload"
 CHUNK_BYTES = 2**21
-_CHUNK_ROWS = 2**16
 _DRAFT_SECONDS = 3600
 _CHUNKS_PER_DELETE = 16
 _REFERENCES = (
@@ -127,13 +127,10 @@ class BlobWriter:
 
 def in_chunks(table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
     """First rows and pieces, at least one. Dictionaries are spelt out, or each would hold all."""
-    plain = pa.schema(
-        field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field
-        for field in table.schema
-    )
-    rows = max(1, min(_CHUNK_ROWS, len(table) * CHUNK_BYTES // max(table.nbytes, 1)))
-    for start in range(0, max(len(table), 1), rows):
-        yield start, table.slice(start, rows).cast(plain).combine_chunks()
+    start = 0
+    for piece in cut(table, CHUNK_BYTES):
+        yield start, piece.combine_chunks()
+        start += len(piece)
 
 
 def read_pieces(database: Database, blob_id: str, part: str) -> Iterator[bytes]:

@@ -1,23 +1,22 @@
-"""A result table as a client asks for it: filtered, sorted, and written as rows or as CSV."""
+"""A result table as a client asks for it: filtered, sorted, and with the columns it names."""
 
-import io
-import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
 from entempo_engine.events.clock import UNITS_PER_SECOND
-from entempo_engine.reporting.formulas import escape_formulas
+from entempo_service.database import sorting
+from entempo_service.database.pieces import PIECE_BYTES, cut, gathered, is_text
 from entempo_service.database.recent_views import PackedTable, RecentViews
 
 _COMPARISONS = {
@@ -33,12 +32,10 @@ OPERATORS = (*_COMPARISONS, "in", "contains", "null")
 # Result tables give these names to instants on the data's clock, and to no other numbers.
 _INSTANTS = ("time", "start", "end", "bin_start")
 _DATE_SECONDS = (-62_135_596_800, 253_402_300_800)  # the years 1 to 9999
-_BATCH_ROWS = 10_000
-_PIECE_ROWS = 2**15
-# Sorting holds a whole table, so large ones take turns.
-_LARGE_ROWS = 500_000
-_ONE_LARGE_TABLE = threading.Lock()
 RECENT = RecentViews()
+LARGE_WORKS = 3
+# Allocators keep what a thread has freed for that thread, so the same few do all large work.
+_ARRANGERS = ThreadPoolExecutor(LARGE_WORKS)
 
 
 class Source(Protocol):
@@ -50,56 +47,65 @@ class Source(Protocol):
     def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[pa.Table]: ...
 
 
+Pages = Callable[[int, int | None], Iterator[pa.Table]]
+Turn = Callable[[], AbstractContextManager[None]]
+
+
+def kept(key: Hashable, turn: Turn, pieces: Iterable[pa.Table]) -> PackedTable:
+    """The pieces, which are made during a turn unless another request has kept them by then."""
+    with turn():
+        return RECENT.find(key) or RECENT.keep(key, _ARRANGERS.submit(_packed, pieces).result())
+
+
+def _packed(pieces: Iterable[pa.Table]) -> PackedTable:
+    try:
+        return PackedTable(pieces)
+    finally:
+        pa.default_memory_pool().release_unused()
+
+
 @dataclass(frozen=True)
 class View:
-    """Filters are COLUMN:OPERATOR:VALUE. Sort keys are NAME, or -NAME to descend; nulls go last.
+    """Filters are COLUMN:OPERATOR:VALUE. `columns` and `sort` are names separated by commas.
 
-    With a `unix_unit`, instants that count it since 1970 become dates before all else.
+    A minus before a sort key descends, and nulls go last. With a `unix_unit`, instants that count
+    it since 1970 become dates before all else.
     """
 
     filters: Sequence[str] = ()
-    sort: Sequence[str] = ()
-    columns: Sequence[str] = ()
+    sort: str = ""
+    columns: str = ""
     unix_unit: str | None = None
 
-    def read(
-        self, stored: Source, n_rows: int, start: int, stop: int | None
-    ) -> tuple[Iterator[pa.Table], int]:
-        """Pieces of the view's rows from `start` to `stop`, and how many rows the view has."""
+    def of(self, stored: Source, n_rows: int, turn: Turn = nullcontext) -> tuple[Pages, int]:
+        """What gives the view's rows from a start to a stop, and how many rows the view has.
+
+        Arranging more than a small table takes a `turn`.
+        """
         if not self.filters and not self.sort:
-            pieces = (self._chosen(self._dated(piece)) for piece in stored.pieces(start, stop))
-            return chain([next(pieces)], pieces), n_rows  # a mistake must show before the reply
-        if n_rows <= _BATCH_ROWS:
-            rows, total = self.select(stored.pieces(), start, stop)
-            return iter([rows]), total
+            return lambda *rows: self._chosen(map(self._dated, stored.pieces(*rows))), n_rows
         key = stored.key, repr(self)
         if not (packed := RECENT.find(key)):
-            with _ONE_LARGE_TABLE if n_rows > _LARGE_ROWS else nullcontext():
-                packed = RECENT.find(key) or PackedTable.of(self._arranged(stored.pieces()))
-                RECENT.keep(key, packed, packed.size)
-            pa.default_memory_pool().release_unused()
-        return packed.pieces(start, stop), packed.n_rows
-
-    def select(
-        self, pieces: Iterable[pa.Table], start: int = 0, stop: int | None = None
-    ) -> tuple[pa.Table, int]:
-        table = pa.concat_tables(self._arranged(pieces))
-        return table[start:stop], len(table)
+            pieces = stored.pieces()
+            first = next(pieces)
+            arranged = self._arranged(chain([first], pieces))
+            is_small = len(first) == n_rows and first.nbytes < 2 * PIECE_BYTES
+            packed = PackedTable(arranged) if is_small else kept(key, turn, arranged)
+        return packed.pieces, packed.n_rows
 
     def _arranged(self, pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
         """All the view's rows, in at least one piece."""
-        pieces = (self._filtered(self._dated(piece)) for piece in pieces)
-        if not self.sort:
-            yield from map(self._chosen, pieces)
+        first, pieces = _peek(self._filtered(self._dated(piece)) for piece in pieces)
+        names = first.schema.names
+        wanted, keys = _listed(self.columns, names) or names, _sort_keys(self.sort, names)
+        needed = list(dict.fromkeys([*wanted, *dict(keys)]))
+        # A copy, since the columns of a stored piece share one buffer.
+        pieces = (p if needed == names else _copied(p.select(needed)) for p in pieces)
+        if keys:
+            yield from (piece.select(wanted) for piece in sorting.sort(pieces, keys))
             return
-        sorted_by = [key.removeprefix("-") for key in self.sort]
-        needed = replace(self, columns=self.columns and [*self.columns, *sorted_by])
-        table = _joined(map(needed._chosen, pieces))
-        keys = {key: _column(table, key.removeprefix("-")) for key in self.sort}
-        order = [(key, "descending" if key.startswith("-") else "ascending") for key in keys]
-        indices, table = pc.sort_indices(pa.table(keys), order), self._chosen(table)
-        for first in range(0, max(len(table), 1), _PIECE_ROWS):
-            yield table.take(indices[first : first + _PIECE_ROWS])
+        for some in gathered(pieces, PIECE_BYTES):
+            yield from cut(pa.concat_tables(some).combine_chunks())
 
     def _dated(self, table: pa.Table) -> pa.Table:
         for position, (name, column) in enumerate(zip(table.schema.names, table, strict=True)):
@@ -113,21 +119,42 @@ class View:
             table = table.filter(_matches(table, condition))
         return table
 
-    def _chosen(self, table: pa.Table) -> pa.Table:
-        names = [_known(table, name) for name in dict.fromkeys(self.columns)]
-        return table.select(names) if names else table
+    def _chosen(self, pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        first, pieces = _peek(pieces)  # a mistake must show before the reply begins
+        names = _listed(self.columns, first.schema.names)
+        return (piece.select(names) if names else piece for piece in pieces)
 
 
-def _joined(pieces: Iterable[pa.Table]) -> pa.Table:
-    """Each column in one array, or every `take` would join it anew. Holds only one column twice."""
-    parts: dict[str, list[pa.Array]] = {}
-    for piece in pieces:
-        for name, column in zip(piece.schema.names, piece, strict=True):
-            kind = pa.large_string() if _is_text(column) else column.type
-            # A copy, since the columns of a stored piece share one buffer.
-            copy = pa.concat_arrays([pa.array([], kind), *column.cast(kind).chunks])
-            parts.setdefault(name, []).append(copy)
-    return pa.table({name: pa.concat_arrays(parts.pop(name)) for name in list(parts)})
+def _peek(pieces: Iterable[pa.Table]) -> tuple[pa.Table, Iterator[pa.Table]]:
+    first = next(pieces := iter(pieces))
+    return first, chain([first], pieces)
+
+
+def _copied(piece: pa.Table) -> pa.Table:
+    return piece.take(np.arange(len(piece)))
+
+
+def _split(text: str, known: Sequence[str]) -> Iterator[str]:
+    """At the commas, except those inside a known name. A name can hold a user's text."""
+    parts, names = text.split(",") if text else [], set(known)
+    most_parts = 1 + max((name.count(",") for name in known), default=0)
+    while parts:
+        longer = range(min(most_parts, len(parts)), 1, -1)
+        count = next((n for n in longer if ",".join(parts[:n]).strip() in names), 1)
+        yield ",".join(parts[:count]).strip()
+        del parts[:count]
+
+
+def _listed(text: str, names: Sequence[str]) -> list[str]:
+    return [_known(names, name) for name in dict.fromkeys(_split(text, names))]
+
+
+def _sort_keys(text: str, names: Sequence[str]) -> sorting.Keys:
+    keys: dict[str, str] = {}
+    for key in _split(text, [*names, *(f"-{name}" for name in names)]):
+        name = key if key in names else _known(names, key.removeprefix("-"))
+        keys.setdefault(name, "ascending" if name == key else "descending")
+    return list(keys.items())
 
 
 def _as_dates(column: pa.ChunkedArray, unix_unit: str) -> pa.Array:
@@ -141,48 +168,25 @@ def _as_dates(column: pa.ChunkedArray, unix_unit: str) -> pa.Array:
     return pa.array(ticks, pa.timestamp(unit, "UTC"), mask=~known)
 
 
-def to_rows(pieces: Iterable[pa.Table]) -> list[dict[str, Any]]:
-    return [row for batch in _batches(pieces) for row in _map(batch, _dates_as_text).to_pylist()]
-
-
-def to_csv(pieces: Iterable[pa.Table]) -> Iterator[bytes]:
-    for number, batch in enumerate(_batches(pieces)):
-        text = io.BytesIO()
-        options = pyarrow.csv.WriteOptions(include_header=number == 0, quoting_header="none")
-        pyarrow.csv.write_csv(_map(_map(batch, _without_formulas), _dates_as_text), text, options)
-        yield text.getvalue()
-
-
-def _batches(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Small enough that their text takes little memory, and other requests get their turn."""
-    for piece in pieces:
-        for start in range(0, max(len(piece), 1), _BATCH_ROWS):
-            yield piece.slice(start, _BATCH_ROWS)
-
-
-def _map(table: pa.Table, change: Callable[[pa.ChunkedArray], pa.ChunkedArray]) -> pa.Table:
-    return pa.table([change(column) for column in table], table.schema.names)
-
-
-def _known(table: pa.Table, name: str) -> str:
-    if name not in table.schema.names:
-        message = f"There is no column {name!r}. The columns: {', '.join(table.schema.names)}."
+def _known(names: Sequence[str], name: str) -> str:
+    if name not in names:
+        message = f"There is no column {name!r}. The columns: {', '.join(names)}."
         raise InputError("unknown_column", message)
     return name
 
 
 def _column(table: pa.Table, name: str) -> pa.ChunkedArray:
-    column = table[_known(table, name)]
+    column = table[_known(table.schema.names, name)]
     return column.cast(pa.string()) if pa.types.is_null(column.type) else column
 
 
-def _is_text(column: pa.ChunkedArray) -> bool:
-    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
-
-
 def _matches(table: pa.Table, condition: str) -> pa.ChunkedArray:
-    name, operator, text = [*condition.split(":", 2), None, None][:3]
-    if name is None or text is None or operator not in OPERATORS:
+    # A name can hold colons too.
+    named = (name for name in table.schema.names if condition.startswith(f"{name}:"))
+    fitting = (name for name in named if condition[len(name) + 1 :].split(":")[0] in OPERATORS)
+    name = max(fitting, key=len, default=condition.partition(":")[0])
+    operator, colon, text = condition[len(name) + 1 :].partition(":")
+    if not colon or operator not in OPERATORS:
         raise InputError(
             "bad_filter",
             f"Write the filter {condition!r} as COLUMN:OPERATOR:VALUE, such as events:ge:10. "
@@ -210,7 +214,7 @@ def _compare(column: pa.ChunkedArray, operator: str, text: str) -> pa.ChunkedArr
 
 
 def _value(column: pa.ChunkedArray, text: str) -> pa.Scalar:
-    if _is_text(column):
+    if is_text(column.type):
         return pa.scalar(clean_label(text), column.type)
     if pa.types.is_timestamp(column.type):
         moment = datetime.fromisoformat(text)
@@ -219,14 +223,3 @@ def _value(column: pa.ChunkedArray, text: str) -> pa.Scalar:
     if pa.types.is_integer(column.type):
         return pa.scalar(int(text) if whole else float(text))
     return pa.scalar(text).cast(column.type)
-
-
-def _dates_as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not pa.types.is_timestamp(column.type):
-        return column
-    text = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
-    return pc.binary_join_element_wise(pc.replace_substring(text, " ", "T"), "Z", "")
-
-
-def _without_formulas(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return escape_formulas(column) if _is_text(column) else column

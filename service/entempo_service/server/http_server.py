@@ -2,6 +2,7 @@
 
 import errno
 import os
+import resource
 import socket
 import sys
 from typing import Any
@@ -13,6 +14,9 @@ from entempo_service.server import logs, processes
 from entempo_service.settings import Settings
 
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_GIL_SECONDS = 0.001  # a request waits this long for a busy thread, dozens of times over
+_CONNECTIONS = 2000
+_OPEN_FILES = 4 * _CONNECTIONS  # the usual limit, 256 or 1,024, would end the process first
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -60,7 +64,8 @@ class HttpServer(BaseApplication):
             "bind": f"fd://{self._descriptor}",
             "worker_class": "entempo_service.server.http_worker.ProblemWorker",
             "workers": 1,  # or WEB_CONCURRENCY would decide
-            "threads": self._settings.api_threads,
+            "worker_connections": _CONNECTIONS,
+            "threads": _CONNECTIONS,  # started as they are needed
             "timeout": 60,
             "graceful_timeout": 5,
             "on_starting": self._log_as_json,
@@ -75,8 +80,17 @@ class HttpServer(BaseApplication):
             self.cfg.set(name, value)
 
     def load(self) -> Any:
+        import pyarrow as pa
+
         from entempo_service.api import create_app
 
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= allowed < _OPEN_FILES:  # no limit is -1 on Linux
+            wanted = most if 0 <= most < _OPEN_FILES else _OPEN_FILES
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+        # Arrow's own allocator keeps what a thread has freed for that thread.
+        pa.set_memory_pool(pa.system_memory_pool())
+        sys.setswitchinterval(_GIL_SECONDS)
         return create_app(self._settings)
 
     def _log_as_json(self, master: Any) -> None:
