@@ -3679,25 +3679,29 @@ components:
         'null':
           title: 'Null'
           enum:
+          - auto
           - time_shuffle
           - local_time_shuffle
           - sender_shuffle
+          - burst_shuffle
           - timeline_shift
           - pair_shuffle
           - poisson
           type: string
-          description: 'time_shuffle: Does who interacts depend on what has just happened? Keeps the number
+          description: 'auto: time_shuffle for motifs on one pair, and burst_shuffle for those with a
+            third node. time_shuffle: Does who interacts depend on what has just happened? Keeps the number
             of events at every instant, every pair''s count, and every act. local_time_shuffle: Is there
             more to it than who is around at the time? Keeps the number of events at every instant, every
             pair''s count in each window, and every act. sender_shuffle: Given who acts when, does the
             choice of receiver depend on what has just happened? Keeps each sender''s own times, every
-            pair''s count, and every act. timeline_shift: Do pairs respond to other pairs, beyond their
-            own bursts and replies? Keeps every pair''s count, bursts and replies, and any daily or weekly
-            rhythm. pair_shuffle: Does it matter where in the network each timeline lies? Keeps the static
-            network, the number of events at every instant, and the set of timelines. poisson: Is there
-            any timing at all? Keeps activity and communities, at a constant rate, so nights and bursts
-            alone exceed it.'
-          default: time_shuffle
+            pair''s count, and every act. burst_shuffle: Do pairs respond to other pairs, beyond their
+            own bursts and replies? Keeps every pair''s count, repeats and replies, every act, and the
+            log''s rhythm and growth. timeline_shift: Are pairs active at the same times, for whatever
+            reason? Keeps each pair''s whole timeline, and any daily or weekly rhythm. pair_shuffle: Does
+            it matter where in the network each timeline lies? Keeps the static network, the number of
+            events at every instant, and the set of timelines. poisson: Is there any timing at all? Keeps
+            activity and communities, at a constant rate, so nights and bursts alone exceed it.'
+          default: auto
         window:
           title: Window
           anyOf:
@@ -3708,9 +3712,9 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: 'For local_time_shuffle, the length of its windows. A number in the data''s time
-            unit (seconds for dates), or text such as 90s, 2h or 7d. Default: a day, or a tenth of the
-            time for data without days.'
+          description: Events trade places only within windows of this length. A number in the data's
+            time unit (seconds for dates), or text such as 90s, 2h or 7d. local_time_shuffle's default
+            is a day, or a tenth of the time for data without days. burst_shuffle has none by default.
         delta:
           title: Delta
           anyOf:
@@ -4254,6 +4258,7 @@ components:
           - time_shuffle
           - local_time_shuffle
           - sender_shuffle
+          - burst_shuffle
           - timeline_shift
           - pair_shuffle
           type: string
@@ -4262,10 +4267,12 @@ components:
             more to it than who is around at the time? Keeps the number of events at every instant, every
             pair''s count in each window, and every act. sender_shuffle: Given who acts when, does the
             choice of receiver depend on what has just happened? Keeps each sender''s own times, every
-            pair''s count, and every act. timeline_shift: Do pairs respond to other pairs, beyond their
-            own bursts and replies? Keeps every pair''s count, bursts and replies, and any daily or weekly
-            rhythm. pair_shuffle: Does it matter where in the network each timeline lies? Keeps the static
-            network, the number of events at every instant, and the set of timelines.'
+            pair''s count, and every act. burst_shuffle: Do pairs respond to other pairs, beyond their
+            own bursts and replies? Keeps every pair''s count, repeats and replies, every act, and the
+            log''s rhythm and growth. timeline_shift: Are pairs active at the same times, for whatever
+            reason? Keeps each pair''s whole timeline, and any daily or weekly rhythm. pair_shuffle: Does
+            it matter where in the network each timeline lies? Keeps the static network, the number of
+            events at every instant, and the set of timelines.'
           default: time_shuffle
         window:
           title: Window
@@ -4277,9 +4284,22 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: 'For local_time_shuffle, the length of its windows. A number in the data''s time
-            unit (seconds for dates), or text such as 90s, 2h or 7d. Default: a day, or a tenth of the
-            time for data without days.'
+          description: Events trade places only within windows of this length. A number in the data's
+            time unit (seconds for dates), or text such as 90s, 2h or 7d. local_time_shuffle's default
+            is a day, or a tenth of the time for data without days. burst_shuffle has none by default.
+        delta:
+          title: Delta
+          anyOf:
+          - exclusiveMinimum: 0.0
+            type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
+          - type: 'null'
+          description: 'For burst_shuffle, the longest gap within a burst. A number in the data''s time
+            unit (seconds for dates), or text such as 90s, 2h or 7d. Default: chosen from the events,
+            as for motifs.'
         replicates:
           title: Replicates
           exclusiveMaximum: 2147483648.0

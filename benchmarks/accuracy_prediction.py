@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.harness import DATA, Row
 from benchmarks.planted_motifs import planted
+from entempo_engine.analyses.motifs import analyse_motifs
 from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.model import Fit, ModelSpec
-from entempo_engine.motifs.analysis import analyse_motifs
 from entempo_engine.reading import ReadOptions, read_events
 from entempo_engine.simulation import simulate
 

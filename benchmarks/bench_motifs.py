@@ -20,10 +20,10 @@ import numpy as np
 
 from benchmarks.harness import DATA, MILLION, Row, Timing, heavy_tailed_events, measure, passes
 from entempo_engine import Events, analyse_motifs, read_events
+from entempo_engine.analyses.motifs.measures import Measures
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
 from entempo_engine.motifs.kernels import numbered_pairs
-from entempo_engine.motifs.measures import Measures
 from entempo_engine.progress import SILENT
 from entempo_engine.shuffles.methods import METHODS, Shuffle
 from entempo_engine.surrogates.reach import choose_origins, reach

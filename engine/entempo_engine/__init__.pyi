@@ -1,3 +1,4 @@
+from .analyses.motifs import analyse_motifs as analyse_motifs
 from .compare import Comparison as Comparison
 from .compare import compare_models as compare_models
 from .effects.fitting import fit_effects as fit_effects
@@ -8,7 +9,6 @@ from .example import example_events as example_events
 from .latent.reconstruction import reconstruct as reconstruct
 from .model import ModelSpec as ModelSpec
 from .model.scoring import score as score
-from .motifs.analysis import analyse_motifs as analyse_motifs
 from .motifs.delays import motif_rates as motif_rates
 from .prediction.report import predict as predict
 from .reading.attributes import read_attributes as read_attributes

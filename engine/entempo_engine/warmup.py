@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+from entempo_engine.analyses.motifs import analyse_motifs
 from entempo_engine.blocks import find_blocks
 from entempo_engine.compare import compare_models
 from entempo_engine.effects.fitting import fit_effects
@@ -26,7 +27,6 @@ from entempo_engine.latent import reconstruct
 from entempo_engine.latent.logistic import Regression
 from entempo_engine.latent.proximity import Graph, Solved, Walked
 from entempo_engine.model import Fit
-from entempo_engine.motifs.analysis import analyse_motifs
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.prediction import predict
 from entempo_engine.progress import SILENT

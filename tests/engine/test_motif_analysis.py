@@ -4,6 +4,9 @@ from functools import cache
 import numpy as np
 import pytest
 
+from entempo_engine.analyses.motifs import analyse_motifs, motif_report
+from entempo_engine.analyses.motifs.study import Settings, Study
+from entempo_engine.analyses.motifs.verdicts import covers
 from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
@@ -13,10 +16,7 @@ from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.model import ModelSpec, Process, Replies
 from entempo_engine.motifs import delays as delays_module
-from entempo_engine.motifs.analysis import analyse_motifs, motif_report
 from entempo_engine.motifs.delays import completes_motif, motif_rates
-from entempo_engine.motifs.study import Settings, Study
-from entempo_engine.motifs.verdicts import covers
 from entempo_engine.saving import from_bytes, to_bytes
 from entempo_engine.shuffles.methods import METHODS, Shuffle
 from entempo_engine.simulation import simulate
@@ -72,7 +72,10 @@ def analysis(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delays_module, "_PIECE", 32)
         report = analyse_motifs(fit, delta=DELTA, replicates=REPLICATES, seed=SEED)
-    shuffled = Shuffle.of(fit.window.training.events, fit.window.split, "time_shuffle").surrogate()
+
+    def shuffled(method):
+        shuffle = Shuffle.of(fit.window.training.events, fit.window.split, method, delta=DELTA)
+        return [Measured(shuffle.surrogate().draw(SEED, r)) for r in range(REPLICATES)]
 
     def replicates(spec, forecast=False):
         choices = {"forecast": forecast, "seed": SEED}
@@ -85,11 +88,17 @@ def analysis(request):
         "training": Measured(Sample.training(fit.window)),
         "test": Measured(Sample.test(fit.window)),
         "model": replicates(fit.featured),
-        "null": [Measured(shuffled.draw(SEED, r)) for r in range(REPLICATES)],
+        "time_shuffle": shuffled("time_shuffle"),
+        "burst_shuffle": shuffled("burst_shuffle"),
         "poisson": replicates(fit.featured.null),
         "forecast": {model.spec: replicates(model.spec, True) for model in fit.models},
     }
     return {name: table.to_pylist() for name, table in report.tables.items()}, runs, fit
+
+
+def null_of(row):
+    one_pair = row["motif"] in ("repetition", "reciprocity") or set(row["motif"]) == set("01 ")
+    return "time_shuffle" if one_pair else "burst_shuffle"
 
 
 def assert_spread(row, prefix, values):
@@ -101,8 +110,8 @@ def assert_spread(row, prefix, values):
 
 def assert_curve(row, runs, measure, *arguments):
     assert row["observed"] == pytest.approx(measure(runs["training"], row["motif"], *arguments))
-    for run in ("model", "null"):
-        assert_spread(row, run, [measure(each, row["motif"], *arguments) for each in runs[run]])
+    for role, run in ("model", "model"), ("null", null_of(row)):
+        assert_spread(row, role, [measure(each, row["motif"], *arguments) for each in runs[run]])
 
 
 def test_rates(analysis):
@@ -110,11 +119,12 @@ def test_rates(analysis):
     assert len(tables["rates"]) == (6 if fit.window.events.directed else 2)
     for row in tables["rates"]:
         assert_curve(row, runs, Measured.rate)
-        for run in ("model", "null"):
-            sd = row[f"{run}_sd"]
-            z = (row["observed"] - row[f"{run}_mean"]) / sd if sd else None
-            assert row[f"{run}_z"] == pytest.approx(z)
-            assert row[f"{run}_events"] == np.mean([len(each.events) for each in runs[run]])
+        assert row["null"] == null_of(row)
+        for role, run in ("model", "model"), ("null", row["null"]):
+            sd = row[f"{role}_sd"]
+            z = (row["observed"] - row[f"{role}_mean"]) / sd if sd else None
+            assert row[f"{role}_z"] == pytest.approx(z)
+            assert row[f"{role}_events"] == np.mean([len(each.events) for each in runs[run]])
         assert row["ratio"] == pytest.approx(row["observed"] / row["null_mean"])
         assert row["reproduced"] == (abs(row["model_z"]) <= 2)
         assert row["observed_events"] == fit.window.n_train
@@ -122,13 +132,15 @@ def test_rates(analysis):
 
 def test_three_events(analysis):
     tables, runs, fit = analysis
-    observed, *null = (
-        three_events.counts(each.events, DELTA, fit.window.events.directed)
-        for each in (runs["training"], *runs["null"])
-    )
+
+    @cache
+    def counts(measured):
+        return three_events.counts(measured.events, DELTA, fit.window.events.directed)
+
     for row in tables["three_events"]:
-        assert row["observed"] == observed[row["motif"]]
-        assert_spread(row, "null", [counts[row["motif"]] for counts in null])
+        assert row["observed"] == counts(runs["training"])[row["motif"]]
+        assert row["null"] == null_of(row)
+        assert_spread(row, "null", [counts(each)[row["motif"]] for each in runs[row["null"]]])
 
 
 def test_the_poisson_null_is_the_models_own_marks_at_a_constant_rate(analysis):
@@ -166,7 +178,7 @@ def test_rates_by_time(analysis):
         simulated = runs["model"] if training else runs["forecast"][fit.featured]
         assert row["observed"] == observed.rate(row["motif"], chosen=inside)
         assert_spread(row, "model", [each.rate(row["motif"], chosen=inside) for each in simulated])
-        shuffled = [each.rate(row["motif"], chosen=inside) for each in runs["null"]]
+        shuffled = [each.rate(row["motif"], chosen=inside) for each in runs[null_of(row)]]
         assert_spread(row, "null", shuffled)
         assert_spread(row, "model_events", [sum(map(inside, each.events)) for each in simulated])
 
@@ -192,7 +204,7 @@ def test_nodes(analysis):
     assert {row["node"] for row in tables["nodes"]} == busy != set()
     columns = {"observed": [runs["training"]], "expected": runs["model"]}
     for row in tables["nodes"]:
-        for name, samples in {**columns, "null_expected": runs["null"]}.items():
+        for name, samples in {**columns, "null_expected": runs[null_of(row)]}.items():
             owned = [d for each in samples for d in each.owned_by(labels.index(row["node"]))]
             assert row[name] == pytest.approx(np.mean([d[row["motif"]] <= DELTA for d in owned]))
 

@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 import pytest
 
+from entempo_engine.analyses.motifs import analyse_motifs
 from entempo_engine.compare import compare_models
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.model import Replies
 from entempo_engine.model.scoring import Scorer
-from entempo_engine.motifs.analysis import analyse_motifs
 from entempo_engine.prediction import predict
 from entempo_engine.prediction.habits import Habits
 from entempo_engine.prediction.shares import ONE_NEWCOMER

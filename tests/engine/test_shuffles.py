@@ -165,7 +165,8 @@ def test_shuffles_keep_to_possible_pairs_and_periods(design, method):
     for copy in copies(events, method):
         time, source, target = map(np.array, zip(*copy, strict=True))
         assert designed.holds(source, target, time) and time.max() <= events.span
-        assert method == "timeline_shift" or group_times(copy) == group_times(rows(events))
+        keeps_times = method not in ("timeline_shift", "burst_shuffle")
+        assert not keeps_times or group_times(copy) == group_times(rows(events))
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
+from entempo_engine.analyses.motifs.measures import Measures
 from entempo_engine.events import Events
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
-from entempo_engine.motifs.measures import Measures
 from entempo_engine.progress import SILENT
 from tests.designs import DESIGNS, PERIODS, study
 from tests.known_processes import rows

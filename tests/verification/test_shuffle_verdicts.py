@@ -10,7 +10,7 @@ from scipy import stats
 from entempo_engine import analyse_motifs, example_events
 from entempo_engine.subset import Subset
 from entempo_engine.surrogates.significance import holm, p_value
-from tests.planted_motifs import independent_pairs, verdicts
+from tests.planted_motifs import conversations, independent_pairs, third_node_verdicts, verdicts
 from tests.shared_data import shared_events
 
 FILES = [
@@ -41,9 +41,27 @@ def test_a_planted_motif_is_found(motif):
     assert report.summary["over_represented"] == [motif]
 
 
-def test_the_example_has_an_excess_of_what_was_planted_and_of_nothing_else():
-    found = analyse_motifs(example_events()).summary["over_represented"]
-    assert found == ["repetition", "reciprocity", "broadcast"]
+def test_replies_and_repeats_raise_no_verdict_on_a_third_node():
+    logs = [opening_of(*file) for file in FILES[:3]]
+    planted = [conversations(log, seed) for log in logs for seed in range(3)]
+    planted += [conversations(log, seed, audience=0.3) for log in logs[:2] for seed in range(3)]
+    runs = [analyse_motifs(events) for events in planted]
+    assert all("repetition" in report.summary["over_represented"] for report in runs)
+    assert sum(bool(third_node_verdicts(report)) for report in runs) <= 1
+    assert third_node_verdicts(analyse_motifs(planted[0], null="time_shuffle"))
+
+
+@pytest.mark.parametrize("audience", [0.0, 0.3])
+def test_chains_among_replies_and_repeats_are_found(audience):
+    events = Subset(max_events=8000).apply(shared_events(*FILES[0]))
+    report = analyse_motifs(conversations(events, 0, audience=audience, chains=0.05))
+    assert "chain" in report.summary["over_represented"]
+
+
+def test_the_example_has_the_motifs_that_were_planted_and_no_other():
+    summary = analyse_motifs(example_events()).summary
+    assert summary["over_represented"] == ["repetition", "reciprocity", "broadcast"]
+    assert summary["under_represented"] == []
 
 
 @pytest.mark.parametrize(

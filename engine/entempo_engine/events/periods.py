@@ -43,6 +43,11 @@ class Periods:
     def ends(self) -> Floats:
         return np.append(self.stops, np.inf)
 
+    def until(self, end: float) -> tuple[Floats, Floats]:
+        """The starts and ends of the periods, cut off at `end`."""
+        count = int(self.number(end)) + 1
+        return self.starts[:count], np.minimum(self.ends[:count], end)
+
     def overlap(self, other: "Periods") -> "Periods":
         """The time that is in both."""
         stops, resumes = np.append(self.stops, other.stops), np.append(self.resumes, other.resumes)

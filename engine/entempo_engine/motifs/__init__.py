@@ -1,1 +1,1 @@
-"""Short patterns of events: how common they are in the data, under a null and under a model."""
+"""Counts of two- and three-event motifs, with no verdicts."""

@@ -12,7 +12,7 @@ from entempo_engine.events.window import Window
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice, Report
 from entempo_engine.reporting.status import shows_progress
-from entempo_engine.shuffles.methods import DEFAULT_METHOD, Shuffle
+from entempo_engine.shuffles.methods import DEFAULT_METHOD, Shuffle, check_gap
 from entempo_engine.subset import Subset
 from entempo_engine.surrogates.draws import Draws, draw_replicates
 from entempo_engine.surrogates.realism import Realism
@@ -25,6 +25,7 @@ def shuffle(
     *,
     subset: Subset | Mapping[str, Any] | None = None,
     window: Length | None = None,
+    delta: Length | None = None,
     reach_duration: Length | None = None,
     replicates: int = 1,
     seed: int = 0,
@@ -34,7 +35,7 @@ def shuffle(
     """Rearrange the events at random, keeping what the method says, and measure what else is kept.
 
     The methods are time_shuffle, local_time_shuffle (within each `window`), sender_shuffle,
-    timeline_shift and pair_shuffle.
+    burst_shuffle (of runs with gaps of at most `delta`), timeline_shift and pair_shuffle.
 
     >>> import entempo_engine as en
     >>> copies = en.shuffle(en.example_events(days=7), "sender_shuffle", replicates=20)
@@ -42,7 +43,7 @@ def shuffle(
     >>> bool(realism["sender_burstiness"])
     True
     """
-    copies = Copies.of(events, Subset.of(subset), method, window, reach_duration)
+    copies = Copies.of(events, Subset.of(subset), method, window, delta, reach_duration)
     return copies.report(copies.draw(seed, range(replicates), replicates, threads, progress))
 
 
@@ -61,11 +62,13 @@ class Copies:
         subset: Subset,
         method: str,
         window: Length | None,
+        delta: Length | None,
         reach_duration: Length | None,
     ) -> "Copies":
+        check_gap(method, delta)
         events, noticed = subset.select(dataset)
         end = Window.of(events, fraction=1).end
-        chosen = Shuffle.of(events, end, method, window)
+        chosen = Shuffle.of(events, end, method, window, delta)
         notices = (*noticed, *direction_notices(events), *chosen.notices())
         return cls(chosen, Realism.of(events, 0.0, end, reach_duration), notices)
 

@@ -36,7 +36,7 @@ class ActShuffle:
         first, size, places = _find_acts(events.time, owner)
         keys: list[np.ndarray] = [size, events.possible.group[events.source[first]]]
         keys += [] if strata is None else [strata[first]]
-        order, self._stops = _strata(keys)
+        order, self._stops = strata_of(keys)
         self._first, self._size, self._places = first[order], size[order], places[order]
         self._chains = np.full((2, len(first)), _NONE, np.int32)
         self._sweeps = 1
@@ -52,7 +52,10 @@ class ActShuffle:
         refused = (count + _UNSEEN_REFUSALS) / (len(chance) + _UNSEEN_REFUSALS)
         if refused**_MOST_SWEEPS > _LEFT_IN_PLACE:
             stratum = np.repeat(self._stops, np.diff(self._stops, prepend=0))
-            self._sweeps, self._by_owner = _MOST_SWEEPS, _strata([self._places[:, _OWNER], stratum])
+            self._sweeps, self._by_owner = (
+                _MOST_SWEEPS,
+                strata_of([self._places[:, _OWNER], stratum]),
+            )
         else:
             self._sweeps = math.ceil(math.log(_LEFT_IN_PLACE, refused))
 
@@ -72,7 +75,7 @@ class ActShuffle:
         return replace(self._sample, source=source, target=target)
 
 
-def _strata(keys: list[np.ndarray]) -> tuple[Counts, Counts]:
+def strata_of(keys: list[np.ndarray]) -> tuple[Counts, Counts]:
     """An order that brings equal keys together, and where each run of them stops."""
     order = np.lexsort(keys)
     changes = np.logical_or.reduce([np.diff(key[order]) != 0 for key in keys])

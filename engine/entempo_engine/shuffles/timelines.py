@@ -9,12 +9,12 @@ from entempo_engine.events.activity import HOURS, ActivityClock
 from entempo_engine.events.clock import UNITS_PER_SECOND
 from entempo_engine.events.periods import ALWAYS, Periods
 from entempo_engine.events.sample import Sample
+from entempo_engine.events.ticks import Ticks
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.numerics.sorting import sort_events
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.surrogates import replicate_rng
 
-_MOST_DECIMALS = 6
 _MOST_TURNS = 16
 _BUSY_DAY = 10  # pairs with an event, on average
 
@@ -50,7 +50,7 @@ class TimelineShift:
             idle = _idle_days(sample, self._timeline, activity)
             sample = replace(sample, periods=sample.periods.overlap(idle))
         self.cycle = activity.cycle or _second_day(sample)
-        self._circle = _Cycles(sample, self.cycle) if self.cycle else _Ticks(sample)
+        self._circle = _Cycles(sample, self.cycle) if self.cycle else _Instants(sample)
 
     def draw(self, seed: int, replicate: int = 0, progress: Progress = SILENT) -> Sample:
         sample = self._sample
@@ -85,49 +85,30 @@ def _idle_days(sample: Sample, timeline: Counts, activity: ActivityClock) -> Per
     return Periods.of(dawn + day * days, dawn + day * (days + 1))
 
 
-def _watched(sample: Sample) -> tuple[Floats, Floats]:
-    """The starts and ends of the periods, up to the sample's end."""
-    count = int(sample.periods.number(sample.end)) + 1
-    return sample.periods.starts[:count], np.minimum(sample.periods.ends[:count], sample.end)
-
-
-class _Ticks:
+class _Instants:
     """The circle of watched instants, as fine as the data's own clock, so that ties stay likely."""
 
     def __init__(self, sample: Sample) -> None:
-        self._starts, self._ends = _watched(sample)
-        self._units, self._per = _tick(sample)
-        per_tick = self._per / self._units
-        ticks, period = np.rint(sample.time * per_tick), sample.periods.number(sample.time)
-        first = np.ceil((self._starts - sample.slack) * per_tick).astype(np.int64).clip(0)
-        last = np.floor((self._ends + sample.slack) * per_tick).astype(np.int64)
-        self._until = np.cumsum(last - first + 1)
-        self._skipped = last + 1 - self._until
-        self._position = ticks.astype(np.int64) - self._skipped[period]
+        self._ticks = ticks = Ticks.of(sample)
+        self._until = np.cumsum(ticks.last - ticks.first + 1)
+        self._skipped = ticks.last + 1 - self._until
+        period = sample.periods.number(sample.time)
+        self._position = ticks.number(sample.time) - self._skipped[period]
         self.size = int(self._until[-1])
 
     def turn(self, steps: Counts) -> Floats:
         position = (self._position + steps) % self.size
         period = np.searchsorted(self._until, position, "right")
-        time = (position + self._skipped[period]) * self._units / self._per
-        return np.clip(time, self._starts[period], self._ends[period])
-
-
-def _tick(sample: Sample) -> tuple[float, float]:
-    """The longest step of which all times are multiples, as a numerator and a denominator."""
-    for decimals in range(_MOST_DECIMALS + 1):
-        per = 10.0**decimals
-        whole = np.rint(sample.time * per)
-        if 0 < whole[-1] < 2**53 and np.abs(whole / per - sample.time).max() <= sample.slack:
-            return float(np.gcd.reduce(whole.astype(np.int64))), per
-    return float(np.spacing(sample.end)), 1.0
+        return self._ticks.time(position + self._skipped[period], period)
 
 
 class _Cycles:
     """The circle of the days or weeks that were watched, in which an event keeps its hour."""
 
     def __init__(self, sample: Sample, cycle: float) -> None:
-        first, last = ((edges // cycle).astype(np.int64) for edges in _watched(sample))
+        first, last = (
+            (edges // cycle).astype(np.int64) for edges in sample.periods.until(sample.end)
+        )
         spans = last - first + 1
         watched = np.unique(np.arange(spans.sum()) + np.repeat(last + 1 - spans.cumsum(), spans))
         number, self._phase = np.divmod(sample.time, cycle)

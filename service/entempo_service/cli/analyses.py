@@ -24,9 +24,11 @@ Seed = Annotated[int | None, typer.Option(help="Makes the job repeatable.")]
 Replicates = Annotated[int | None, typer.Option(help="How many replicates to draw.")]
 Horizon = Annotated[str | None, typer.Option(help="How far ahead: a number, or such as 7d.")]
 ShuffleWindow = Annotated[
-    str | None, typer.Option(help="For local_time_shuffle: its windows' length, such as 1d.")
+    str | None, typer.Option(help="Shuffle within windows of this length, such as 1d.")
 ]
-_SHUFFLES = "time_shuffle, local_time_shuffle, sender_shuffle, timeline_shift, pair_shuffle"
+_SHUFFLES = (
+    "time_shuffle, local_time_shuffle, sender_shuffle, burst_shuffle, timeline_shift, pair_shuffle"
+)
 Model = Annotated[
     str | None,
     typer.Option(metavar="TIME,MARKS,EXCITATION", help="Default: the fit's featured model."),
@@ -131,7 +133,7 @@ def motifs(
     submission: Submission,
     remote: Remote,
     reading: Json,
-    null: Annotated[str | None, typer.Option(help=f"{_SHUFFLES}, or poisson.")] = None,
+    null: Annotated[str | None, typer.Option(help=f"auto, {_SHUFFLES}, or poisson.")] = None,
     window: ShuffleWindow = None,
     delta: Annotated[
         str | None, typer.Option(help="How soon a follow-up must come, such as 1h.")
@@ -158,11 +160,14 @@ def shuffle(
     reading: Json,
     method: Annotated[str | None, typer.Option(help=f"{_SHUFFLES}.")] = None,
     window: ShuffleWindow = None,
+    delta: Annotated[
+        str | None, typer.Option(help="For burst_shuffle: the longest gap within a burst.")
+    ] = None,
     replicates: Replicates = None,
     seed: Seed = None,
 ) -> None:
     """Rearrange the events of a file or dataset at random, keeping chosen features."""
-    params = given(method=method, window=window, replicates=replicates, seed=seed)
+    params = given(method=method, window=window, delta=delta, replicates=replicates, seed=seed)
     submission.run(remote, "shuffle", params, data, **reading)
 
 

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
-from entempo_engine.motifs.analysis import motif_report
+from entempo_engine.analyses.motifs import motif_report
+from entempo_engine.analyses.motifs.nulls import AUTO, POISSON
+from entempo_engine.analyses.motifs.study import GAP_REPLICATES, Settings, Study
 from entempo_engine.motifs.delta import check_delta
-from entempo_engine.motifs.study import GAP_REPLICATES, POISSON, Settings, Study
-from entempo_engine.shuffles.methods import DEFAULT_METHOD, METHODS
+from entempo_engine.shuffles.methods import METHODS
 from entempo_engine.subset import Subset
 from entempo_engine.surrogates.runs import Totals, add_up
 from entempo_service.kinds.base import (
@@ -43,7 +44,7 @@ from entempo_service.kinds.shuffle import METHOD_HELP, ShuffleWindow
 if TYPE_CHECKING:
     NullName = str
 else:
-    NullName = Literal[*METHODS, POISSON]
+    NullName = Literal[AUTO, *METHODS, POISSON]
 
 
 class MotifsParams(Params):
@@ -54,9 +55,10 @@ class MotifsParams(Params):
     )
     subset: SubsetParams = SubsetParams()
     null: NullName = Field(
-        DEFAULT_METHOD,
-        description=f"{METHOD_HELP} {POISSON}: Is there any timing at all? Keeps activity and "
-        "communities, at a constant rate, so nights and bursts alone exceed it.",
+        AUTO,
+        description=f"{AUTO}: time_shuffle for motifs on one pair, and burst_shuffle for those "
+        f"with a third node. {METHOD_HELP} {POISSON}: Is there any timing at all? Keeps "
+        "activity and communities, at a constant rate, so nights and bursts alone exceed it.",
     )
     window: ShuffleWindow = None
     delta: Length | None = Field(
@@ -125,7 +127,7 @@ class MotifsKind(EnsembleKind[MotifsParams]):
             gaps = layers * min(params.replicates, GAP_REPLICATES) * train * _SECONDS_FOR_GAP
             gaps += backtest_seconds(model, train) if test else 0.0
             stored += _BYTES_FOR_FITTED_EVENT
-        each += _SECONDS_FOR_RUN + train * _SECONDS_FOR_NULL_EVENT
+        each += (1 + (params.null == AUTO)) * (_SECONDS_FOR_RUN + train * _SECONDS_FOR_NULL_EVENT)
         largest = max(train, test)
         memory = min(threads_for(largest), params.replicates) * largest * _BYTES_FOR_EVENT_IN_THREAD
         memory += facts.events * stored + params.replicates * _BYTES_FOR_REPLICATE

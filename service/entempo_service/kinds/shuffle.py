@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field
 
 from entempo_engine.shuffles import Copies
-from entempo_engine.shuffles.methods import DEFAULT_METHOD, METHODS, check_method
+from entempo_engine.shuffles.methods import DEFAULT_METHOD, METHODS, check_gap, check_method
 from entempo_engine.surrogates.draws import Draws, join
 from entempo_service.kinds.base import (
     LEAST_BYTES,
@@ -37,8 +37,9 @@ METHOD_HELP = " ".join(f"{name}: {m.question} Keeps {m.keeps}." for name, m in M
 ShuffleWindow = Annotated[
     Length | None,
     Field(
-        description=f"For local_time_shuffle, the length of its windows. {LENGTH_HELP} "
-        "Default: a day, or a tenth of the time for data without days."
+        description=f"Events trade places only within windows of this length. {LENGTH_HELP} "
+        "local_time_shuffle's default is a day, or a tenth of the time for data without days. "
+        "burst_shuffle has none by default."
     ),
 ]
 
@@ -47,6 +48,11 @@ class ShuffleParams(Params):
     subset: SubsetParams = SubsetParams()
     method: MethodName = Field(DEFAULT_METHOD, description=METHOD_HELP)
     window: ShuffleWindow = None
+    delta: Length | None = Field(
+        None,
+        description=f"For burst_shuffle, the longest gap within a burst. {LENGTH_HELP} "
+        "Default: chosen from the events, as for motifs.",
+    )
     replicates: Count = Field(1, description="How many independent shuffles to draw.")
     reach_duration: Length | None = Field(
         None,
@@ -72,6 +78,7 @@ class ShuffleKind(EnsembleKind[ShuffleParams]):
 
     def prepare(self, params: ShuffleParams, facts: Facts) -> ShuffleParams:
         check_method(params.method, params.window, facts.directed)
+        check_gap(params.method, params.delta)
         return params.model_copy(update={"seed": settled_seed(params.seed)})
 
     def cost(self, params: ShuffleParams, facts: Facts) -> Cost:
@@ -96,7 +103,7 @@ class ShuffleKind(EnsembleKind[ShuffleParams]):
 
 def _copies(params: ShuffleParams, inputs: Inputs) -> Copies:
     subset = params.subset.to_engine(inputs)
-    choices = params.method, params.window, params.reach_duration
+    choices = params.method, params.window, params.delta, params.reach_duration
     return Copies.of(inputs.load_events(), subset, *choices)
 
 
@@ -108,5 +115,5 @@ def _draw(params: ShuffleParams, copies: Copies, inputs: Inputs, replicates: ran
 
 def _outcome(params: ShuffleParams, copies: Copies, draws: Draws) -> Outcome:
     report = copies.report(draws)
-    resolved = {name: report.summary[name] for name in ("window", "reach_duration")}
+    resolved = {name: report.summary.get(name) for name in ("window", "delta", "reach_duration")}
     return Outcome(report, params.model_copy(update=resolved))

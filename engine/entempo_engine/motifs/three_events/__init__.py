@@ -22,9 +22,12 @@ _CELLS = (3, 2, 2, 2)  # as in `add_terms`
 
 
 def count_three_events(
-    sample: Sample, limit: Floats, pairs: tuple[Ids, int], progress: Progress
+    sample: Sample, limit: Floats, pairs: tuple[Ids, int], progress: Progress, closed: bool = True
 ) -> Counts:
-    """For each of `three_event_names`, the triples with t1 < t2 < t3 <= the first's `limit`."""
+    """For each of `three_event_names`, the triples with t1 < t2 < t3 <= the first's `limit`.
+
+    Without `closed`, triangles are not looked for, and count 0.
+    """
     pair, n_pairs = pairs
     ends = sample.source, sample.target, pair
     on_pair, stars = np.zeros((2, *_CELLS), np.int64)
@@ -33,7 +36,7 @@ def count_three_events(
     of_node, of_pair = (aligned_zeros((rows, 4, 2), np.int32) for rows in (sample.n_nodes, n_pairs))
     found = count_stars(sample.time, limit, ends, of_node, of_pair, on_pair, stars, candidates)
     progress.check()
-    if not sample.possible.bipartite:
+    if closed and not sample.possible.bipartite:
         graph = Graph.room(found, sample.n_nodes, n_pairs)
         count_triangles(ends, candidates[:found], graph, triangles)
     cells = np.concatenate([on_pair[:1], stars, triangles[0] - triangles[1]], axis=None)

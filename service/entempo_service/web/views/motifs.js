@@ -98,8 +98,12 @@ function findings({ summary, clock }, forecasts) {
     model && ` The model ${modelName(model)} reproduces ${some(summary.reproduced)}${forecast}.`,
   ];
   const windows = summary.window ? `, in windows of ${clock.duration(summary.window)}` : "";
-  const rival = summary.keeps
-    ? `a ${words(summary.null)}${windows}, which keeps ${summary.keeps}`
+  const shuffle =
+    summary.null === "auto"
+      ? "time shuffle for motifs on one pair, and a burst shuffle for the others"
+      : summary.keeps && words(summary.null);
+  const rival = shuffle
+    ? `a ${shuffle}${windows}, which keeps ${summary.keeps}`
     : `${modelName(summary.null)}, which has no nights and no bursts`;
   const basis = `A rate is the share of events followed in that way within ${clock.duration(summary.delta)}. The null is ${rival}. It has ${count(summary.replicates, "replicate")}.`;
   return [

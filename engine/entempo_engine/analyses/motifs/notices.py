@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from entempo_engine.analyses.motifs.study import Models, Study
 from entempo_engine.events.direction import direction_notices
-from entempo_engine.motifs.study import Models, Study
 from entempo_engine.reporting.report import Notice
 from entempo_engine.shuffles.methods import Shuffle
 from entempo_engine.simulation import default_times
@@ -19,13 +19,14 @@ _MANY_TIES = 0.05
 def motif_notices(study: Study, totals: Totals) -> Iterator[Notice]:
     yield from study.notices
     yield from direction_notices(study.window.events)
-    if isinstance(study.null, Shuffle):
-        yield from study.null.notices()
+    shuffles = [null for null in study.nulls.by_name.values() if isinstance(null, Shuffle)]
+    for shuffle in shuffles:
+        yield from shuffle.notices()
     if study.models:
         yield from _about_models(study, study.models, totals)
         yield from _about_forecasts(study, study.models, totals)
     draws_times = study.models and default_times(study.models.model.spec, False) == "model"
-    if draws_times or not isinstance(study.null, Shuffle):
+    if draws_times or not shuffles:
         yield from _about_ties(study)
     if study.settings.replicates < ENOUGH_FOR_RANKS:
         yield Notice(

@@ -6,16 +6,16 @@ from typing import Any
 
 import pyarrow as pa
 
+from entempo_engine.analyses.motifs import curves, verdicts
+from entempo_engine.analyses.motifs.notices import motif_notices
+from entempo_engine.analyses.motifs.nulls import AUTO
+from entempo_engine.analyses.motifs.study import Settings, Study
 from entempo_engine.events import Events
 from entempo_engine.events.lengths import Length
 from entempo_engine.model import Fit, ModelName
-from entempo_engine.motifs import curves, verdicts
-from entempo_engine.motifs.notices import motif_notices
-from entempo_engine.motifs.study import Settings, Study
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Report
 from entempo_engine.reporting.status import shows_progress
-from entempo_engine.shuffles.methods import DEFAULT_METHOD, Shuffle
 from entempo_engine.simulation.backtest import with_backtest
 from entempo_engine.subset import Subset
 from entempo_engine.surrogates.runs import Totals
@@ -26,7 +26,7 @@ def analyse_motifs(
     fit: Events | Fit,
     model: ModelName | None = None,
     *,
-    null: str = DEFAULT_METHOD,
+    null: str = AUTO,
     window: Length | None = None,
     delta: Length | None = None,
     subset: Subset | Mapping[str, Any] | None = None,
@@ -37,6 +37,9 @@ def analyse_motifs(
     progress: Progress = SILENT,
 ) -> Report:
     """Compare two- and three-event motifs with a `null`: a method of `shuffle`, or "poisson".
+
+    By default ("auto"), motifs on one pair are judged against time_shuffle, and those with a third
+    node against burst_shuffle, which keeps each pair's repeats and replies.
 
     Give events, or a fit. A fit's training events are also compared with a model, by default the
     featured one, and its test window with forecasts by that model, its unexcited and Poisson
@@ -61,7 +64,7 @@ def analyse_motifs(
 
 
 def motif_report(study: Study, totals: Totals, progress: Progress = SILENT) -> Report:
-    window, models, null = study.window, study.models, study.null
+    window, models = study.window, study.models
     tables = {
         "rates": verdicts.rates_table(study, totals),
         "three_events": verdicts.three_events_table(study, totals),
@@ -72,14 +75,13 @@ def motif_report(study: Study, totals: Totals, progress: Progress = SILENT) -> R
     }
     summary: dict[str, Any] = {
         "model": models and asdict(models.model.spec),
-        "null": null.method if isinstance(null, Shuffle) else asdict(null.spec),
-        **(null.summary() if isinstance(null, Shuffle) else {}),
+        **study.nulls.summary(),
         "delta": study.measures.delta,
         "replicates": study.settings.replicates,
         "motifs": study.measures.motifs,
         "observed_events": study.training.events,
         "eligible_events": study.training.eligible,
-        **{f"{run}_events": float(totals.kept[f"{run}.events"].mean()) for run in study.compared},
+        **study.mean_events(totals),
         "over_represented": _motifs_with(tables["rates"], "over_represented"),
         "under_represented": _motifs_with(tables["rates"], "under_represented"),
         "directed": window.events.directed,

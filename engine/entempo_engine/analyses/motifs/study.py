@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
+from entempo_engine.analyses.motifs.measures import Measures, Tally
+from entempo_engine.analyses.motifs.nulls import AUTO, POISSON, Nulls
 from entempo_engine.compare import compare_models
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
@@ -13,17 +15,16 @@ from entempo_engine.events.lengths import Length
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
 from entempo_engine.model import Fit, Model, ModelName, ModelSpec
-from entempo_engine.motifs.measures import Measures, Tally
+from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice
-from entempo_engine.shuffles.methods import DEFAULT_METHOD, Shuffle, check_method, check_window
+from entempo_engine.shuffles.methods import Shuffle, check_method, check_window
 from entempo_engine.simulation import simulator_of
 from entempo_engine.simulation.limit import EXPLOSIVE
 from entempo_engine.subset import Subset
 from entempo_engine.surrogates import Surrogate
 from entempo_engine.surrogates.runs import Run, Statistic, Totals, measure_runs
 
-POISSON = "poisson"
 GAP_REPLICATES = 10  # a density of pooled gaps is smooth long before a z-score is steady
 
 
@@ -31,7 +32,7 @@ GAP_REPLICATES = 10  # a density of pooled gaps is smooth long before a z-score 
 class Settings:
     """As in `analyse_motifs`."""
 
-    null: str = DEFAULT_METHOD
+    null: str = AUTO
     window: Length | None = None
     delta: Length | None = None
     subset: Subset = Subset()  # noqa: RUF009
@@ -51,7 +52,7 @@ class Settings:
             raise InputError("fit_missing", message)
         if self.null == POISSON:
             check_window(self.null, self.window)
-        else:
+        elif self.null != AUTO:
             check_method(self.null, self.window, directed)
 
 
@@ -88,7 +89,7 @@ class Study:
 
     settings: Settings
     measures: Measures
-    null: Shuffle | Model
+    nulls: Nulls
     models: Models | None = None
     notices: tuple[Notice, ...] = ()
 
@@ -105,23 +106,29 @@ class Study:
             window = Window.of(events, fraction=1)
         measures = Measures.of(window, settings.delta, progress)
         measures.check_countable(Sample.training(window))
-        null: Shuffle | Model
         if settings.null != POISSON:
-            null = Shuffle.of(window.training.events, window.split, settings.null, settings.window)
+            nulls = Nulls.shuffles(window, settings.null, settings.window, measures.delta)
         elif models:
-            null = models.fit.model(models.model.spec.null)
+            nulls = Nulls.poisson(models.fit.model(models.model.spec.null))
         else:
-            null = _poisson_model(window.events, progress)
-        return cls(settings, measures, null, models, notices)
+            nulls = Nulls.poisson(_poisson_model(window.events, progress))
+        return cls(settings, measures, nulls, models, notices)
 
     @property
     def window(self) -> Window:
         return self.measures.window
 
-    @property
-    def compared(self) -> tuple[str, ...]:
-        """The runs that stand in for the training events."""
-        return ("model", "null") if self.models else ("null",)
+    def compared(self, values: Callable[[str], Floats]) -> dict[str, Floats]:
+        """`values(run)[motif]` of the `model`, if there is one, and of each motif's `null`."""
+        null = self.nulls.by_motif(self.measures.motifs, values)
+        return {"model": values("model"), "null": null} if self.models else {"null": null}
+
+    def mean_events(self, totals: Totals) -> dict[str, float]:
+        runs = {"model": "model"} if self.models else {}
+        runs["null"] = self.nulls.one_pair
+        return {
+            f"{k}_events": float(totals.kept[f"{run}.events"].mean()) for k, run in runs.items()
+        }
 
     @cached_property
     def has_replies(self) -> bool:
@@ -153,14 +160,15 @@ class Study:
         def simulator(model: Model, forecast: bool = False) -> Surrogate:
             return simulator_of(model, self.window, forecast, None)
 
-        def of_null(sample: Sample, progress: Progress) -> Totals:
-            return tally(sample, progress, three_events=True).whole()
+        def of_null(triangles: bool, sample: Sample, progress: Progress) -> Totals:
+            return tally(sample, progress, True, triangles).whole()
 
         def in_part(part: Callable[[Tally], Totals]) -> Statistic:
             return lambda sample, progress: part(tally(sample, progress))
 
-        null = self.null.surrogate() if isinstance(self.null, Shuffle) else simulator(self.null)
-        yield Run("null", null, of_null)
+        for name, null in self.nulls.by_name.items():
+            surrogate = null.surrogate() if isinstance(null, Shuffle) else simulator(null)
+            yield Run(name, surrogate, partial(of_null, name == self.nulls.third_node))
         if not self.models:
             return
         yield Run("model", simulator(self.models.model), in_part(Tally.whole))

@@ -1,13 +1,14 @@
 """The tables behind the verdicts: rates by delta, by time and by node, and delays and gaps."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from entempo_engine.analyses.motifs.study import Models, Study
 from entempo_engine.events.sample import Sample
 from entempo_engine.motifs.delta import usual_period
-from entempo_engine.motifs.study import Models, Study
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.reporting.report import table
 from entempo_engine.surrogates.moments import COUNT, SHARE, mean_and_sd, ratio
@@ -51,8 +52,7 @@ def rates_by_time_table(study: Study, totals: Totals) -> pa.Table:
         counts = simulated("model", "events_by_time", COUNT)
         bins["model_events_mean"], bins["model_events_sd"] = counts
     rates = {"observed": np.concatenate([tally.by_time for tally in tallies], axis=1)}
-    for run in study.compared:
-        rates[f"{run}_mean"], rates[f"{run}_sd"] = simulated(run, "by_time", SHARE)
+    rates |= _means_and_sds(study, lambda run: simulated(run, "by_time", SHARE))
     return _by_motif(study, bins, rates)
 
 
@@ -71,7 +71,10 @@ def nodes_table(study: Study, totals: Totals) -> pa.Table:
         blocks = study.models.fit.blocks
         about["block"] = blocks.names[blocks.of_node[nodes]]
         values["expected"] = rates(totals.sums["model.by_node"])
-    values["null_expected"] = rates(totals.sums["null.by_node"])
+    motifs = study.measures.motifs
+    values["null_expected"] = study.nulls.by_motif(
+        motifs, lambda run: rates(totals.sums[f"{run}.by_node"])
+    )
     return _by_motif(study, about | {"eligible_events": eligible[nodes]}, values)
 
 
@@ -104,12 +107,17 @@ def _octave_ends(study: Study) -> tuple[Floats, Floats]:
 
 
 def _curves(study: Study, totals: Totals, name: str, observed: Floats) -> dict[str, Floats]:
-    curves = {"observed": observed}
-    for run in study.compared:
-        curves[f"{run}_mean"], curves[f"{run}_sd"] = mean_and_sd(
-            totals.sums[f"{run}.{name}"], SHARE
-        )
-    return curves
+    drawn = _means_and_sds(study, lambda run: mean_and_sd(totals.sums[f"{run}.{name}"], SHARE))
+    return {"observed": observed} | drawn
+
+
+def _means_and_sds(study: Study, of: Callable[[str], tuple[Floats, Floats]]) -> dict[str, Floats]:
+    compared = study.compared(lambda run: np.stack(of(run), axis=1))
+    return {
+        f"{role}_{name}": values[:, k]
+        for role, values in compared.items()
+        for k, name in enumerate(("mean", "sd"))
+    }
 
 
 def _by_motif(study: Study, shared: dict[str, Any], values: dict[str, Floats]) -> pa.Table:

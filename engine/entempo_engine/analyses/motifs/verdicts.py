@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.motifs.study import Models, Study
+from entempo_engine.analyses.motifs.nulls import events_of
+from entempo_engine.analyses.motifs.study import Models, Study
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.reporting.report import table
 from entempo_engine.surrogates.moments import ratio
@@ -18,7 +19,6 @@ from entempo_engine.surrogates.spread import Spread
 LEVEL = 0.05
 _TESTED_TABLES = 2  # `rates` and `three_events` share the level
 _Z_LIMIT = 2.0
-_ON_ONE_PAIR = {"repetition": "01 01", "reciprocity": "01 10"}
 
 _FORECAST_COLUMNS = pa.schema(
     [(name, pa.string()) for name in ("time", "marks", "excitation", "motif")]
@@ -33,25 +33,25 @@ def rates_table(study: Study, totals: Totals) -> pa.Table:
     observed, judged = training.rates, _meaningful(study, motifs)
     step = 1 / max(training.eligible, 1)
     columns = {"motif": motifs, "observed": observed}
-    columns |= _against_null(observed, totals.kept["null.rates"], _tested(study, motifs), step)
+    columns |= _against_null(study, totals, "rates", motifs, observed, step)
     if study.models:
         spreads = [Spread.of(rates) for rates in totals.kept["model.rates"].T]
         covered = map(covers, spreads, np.where(judged, observed, math.nan))
         columns |= _spread_columns("model", spreads, observed)
         columns["reproduced"] = pa.array(covered, pa.bool_())
     columns["observed_events"] = np.full(len(motifs), training.events)
-    for run in study.compared:
-        columns[f"{run}_events"] = np.full(len(motifs), totals.kept[f"{run}.events"].mean())
-    return table(**columns)
+    for name, mean in study.mean_events(totals).items():
+        columns[name] = np.full(len(motifs), mean)
+    return table(**columns, null=[study.nulls.of(motif) for motif in motifs])
 
 
 def three_events_table(study: Study, totals: Totals) -> pa.Table:
     motifs, observed = study.measures.three_event_motifs, study.training.three_events
     assert observed is not None
-    tested = _tested(study, motifs)
     # One burst can hold thousands of triples.
-    columns = _against_null(observed, totals.kept["null.three_events"], tested, 1, heavy_tail=True)
-    return table(motif=motifs, observed=observed, **columns)
+    columns = _against_null(study, totals, "three_events", motifs, observed, 1, heavy_tail=True)
+    nulls = [study.nulls.of(motif) for motif in motifs]
+    return table(motif=motifs, observed=observed, **columns, null=nulls)
 
 
 def forecast_table(study: Study, models: Models, totals: Totals) -> pa.Table:
@@ -80,32 +80,24 @@ def covers(spread: Spread, observed: float) -> bool | None:
     return bool(abs(spread.z(observed)) <= _Z_LIMIT if spread.sd else observed == spread.mean)
 
 
-def _events_of(motif: str) -> set[str]:
-    """As in a three-event motif's name, as far as it matters here."""
-    return set(_ON_ONE_PAIR.get(motif, motif).split())
-
-
 def _meaningful(study: Study, motifs: Sequence[str]) -> list[bool]:
     """Where the order of a pair is only how it was written down, a reply means nothing."""
-    replies = [any(e[::-1] in events for e in events) for events in map(_events_of, motifs)]
+    replies = [any(e[::-1] in events for e in events) for events in map(events_of, motifs)]
     return [study.has_replies or not reply for reply in replies]
 
 
-def _tested(study: Study, motifs: Sequence[str]) -> list[bool]:
-    """A timeline shift keeps all patterns on one pair, but for those that it cuts by wrapping."""
-    shifted = study.settings.null == "timeline_shift"
-    kept = [shifted and _events_of(motif) <= {"01", "10"} for motif in motifs]
-    return [each and not same for each, same in zip(_meaningful(study, motifs), kept, strict=True)]
-
-
 def _against_null(
+    study: Study,
+    totals: Totals,
+    statistic: str,
+    motifs: Sequence[str],
     observed: Floats | Counts,
-    replicates: Floats,
-    tested: list[bool],
     step: float,
     heavy_tail: bool = False,
 ) -> dict[str, Any]:
-    spreads = [Spread.of(values) for values in replicates.T]
+    replicates = study.nulls.by_motif(motifs, lambda run: totals.kept[f"{run}.{statistic}"].T)
+    tested = np.logical_and(_meaningful(study, motifs), [not study.nulls.keeps(m) for m in motifs])
+    spreads = [Spread.of(values) for values in replicates]
     mean = np.array([spread.mean for spread in spreads])
     each = zip(np.where(tested, observed, math.nan), spreads, strict=True)
     plain = np.array([p_value(seen, spread.values, step, heavy_tail) for seen, spread in each])

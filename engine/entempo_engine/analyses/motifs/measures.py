@@ -109,7 +109,9 @@ class Measures:
     def three_event_motifs(self) -> tuple[str, ...]:
         return three_event_names(self.window.events.possible)
 
-    def tally(self, sample: Sample, progress: Progress, three_events: bool = False) -> Tally:
+    def tally(
+        self, sample: Sample, progress: Progress, three_events: bool = False, triangles: bool = True
+    ) -> Tally:
         pairs = numbered_pairs(sample)
         inner = self.instants[(self.instants > sample.start) & (self.instants < sample.end)]
         events_by_time = np.diff(np.searchsorted(sample.time, [-np.inf, *inner, np.inf], "right"))
@@ -127,12 +129,16 @@ class Measures:
             by_time=ratio(by_time[:, :-1].T, by_time[:, -1]),
             events_by_time=events_by_time,
             by_node=by_node,
-            three_events=self.three_events(sample, pairs, progress) if three_events else None,
+            three_events=self.three_events(sample, pairs, progress, triangles)
+            if three_events
+            else None,
         )
 
-    def three_events(self, sample: Sample, pairs: tuple[Ids, int], progress: Progress) -> Counts:
+    def three_events(
+        self, sample: Sample, pairs: tuple[Ids, int], progress: Progress, triangles: bool = True
+    ) -> Counts:
         """No triple spans a pause."""
-        return count_three_events(sample, self._limits(sample), pairs, progress)
+        return count_three_events(sample, self._limits(sample), pairs, progress, triangles)
 
     def check_countable(self, sample: Sample) -> None:
         """Counts are 64-bit, which only millions of events within one delta can pass."""
