@@ -2475,7 +2475,7 @@ paths:
     get:
       tags:
       - health
-      summary: 200 once the database answers and a worker is ready.
+      summary: '200 while a job can run: the database answers, and a worker takes wake-ups.'
       operationId: get_readiness
       responses:
         '200':

@@ -194,6 +194,45 @@ def test_under_nohup_a_closing_terminal_disturbs_nothing(install):
         assert statuses(server, job) == ["queued", "running"]
 
 
+def in_every_python(server, folder, program):
+    (folder / "sitecustomize.py").write_text(program)
+    server.environment["PYTHONPATH"] = str(folder)
+
+
+def test_jobs_run_where_billiard_spawns_by_default(new_server, tmp_path):
+    server = new_server(port=0, workers=1)
+    as_on_macos = "c._default_context._default_context = c._concrete_contexts['spawn']"
+    in_every_python(server, tmp_path, f"import billiard.context as c; {as_on_macos}")
+    server.serve()
+    small_fit(server.admin)
+
+
+def test_the_server_is_ready_only_while_a_wake_up_reaches_the_pool(install, lab):
+    def becomes(status):
+        wait_until(lambda: server.admin.get("/readyz").status_code == status, f"{status}")
+
+    with closing(install("lab", port=0, workers=1, lease_seconds=2)) as server:
+        [worker] = [p for p in psutil.Process(server.serve().pid).children() if is_worker(p)]
+        pool = worker.children()
+        for process in pool:
+            process.suspend()
+        becomes(503)
+        for process in pool:
+            process.resume()
+        becomes(200)
+        lab.stop_redis()
+        try:
+            becomes(503)
+        finally:
+            lab.start_redis()
+        becomes(200)
+        small_fit(server.admin)
+
+
+def is_worker(process):
+    return "entempo_worker" in process.cmdline()
+
+
 def test_slots_and_threads_follow_the_cpu_affinity():
     program = (
         "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]);"

@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import time
 import warnings
 from contextlib import suppress
 from typing import Any
@@ -61,12 +62,15 @@ class Worker:
     def _celery_worker(self) -> Any:
         # Its warning about root concerns pickle, which no message here may use.
         warnings.simplefilter("ignore", SecurityWarning)
+        # On macOS billiard would spawn processes, which have neither the kernels nor the task.
+        billiard.set_start_method("fork", force=True)
         app = broker.celery_app(self._settings)
         app.conf.task_queues = [broker.queue_of(self._id)]
         app.conf.task_default_queue = broker.queue_of(self._id).name
 
         @app.task(name=broker.WAKE_TASK)
         def work() -> None:
+            self._pool.woken_at.value = time.monotonic()
             self._runner.work()
 
         signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps ours

@@ -4,6 +4,7 @@ So the heartbeat, the limits and cancellation do not depend on a job's process r
 """
 
 import ctypes
+import math
 import mmap
 import os
 import time
@@ -55,6 +56,8 @@ class PoolState:
             mmap.mmap(-1, ctypes.sizeof(ProcessState) * processes)
         )
         self.closing = ctypes.c_bool.from_buffer(mmap.mmap(-1, 1))
+        self.woken_at = ctypes.c_double.from_buffer(mmap.mmap(-1, 8))  # any process, last
+        self.woken_at.value = -math.inf
 
     @property
     def processes(self) -> Sequence[ProcessState]:

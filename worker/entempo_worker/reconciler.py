@@ -1,5 +1,6 @@
 """Mends what faults leave behind: expired leases, lost wake-ups, reruns due, unused storage."""
 
+import math
 import os
 import socket
 import time
@@ -21,21 +22,31 @@ _SECONDS_TO_FORGET_A_WORKER = 3600
 
 
 class Reconciler(Periodic):
+    """It also says that the worker is live, for one lease after its pool last showed that it
+    can run a job: by holding one, or by answering a wake-up that went through the broker."""
+
     interval = 0.25
 
     def __init__(self, settings: Settings, worker_id: str, pool: PoolState) -> None:
         super().__init__(settings, worker_id)
         self._pool = pool
         self._broker = Broker(settings, self.database)
-        self._seen_at = self._in_touch_since = float("-inf")
+        self._seen_at = self._in_touch_since = self._able_at = self._tested_at = -math.inf
+        self._live_until = -math.inf
 
     def round(self) -> None:
         if self._pool.closing.value:
             return
-        if abs(time.time() - self._seen_at) > self.settings.lease_seconds / 5:
-            self._show_life()
+        now, lease_seconds = time.monotonic(), self.settings.lease_seconds
+        is_busy = any(process.lease for process in self._pool.processes)
+        self._able_at = now if is_busy else max(self._able_at, self._pool.woken_at.value)
+        is_back = self._live_until < now < self._able_at + lease_seconds
+        if is_back or abs(time.time() - self._seen_at) > lease_seconds / 5:
+            self._show_life(max(self._able_at + lease_seconds - now, 0))
         with self.database.read() as connection:
             due = queueing.wake_ups_due(connection, self.settings).get(self.worker_id, 0)
+        if now - max(self._able_at, self._tested_at) > lease_seconds / 5:
+            self._tested_at, due = now, max(due, 1)
         self._broker.send(self.worker_id, due)
 
     def sign_off(self) -> None:
@@ -44,9 +55,9 @@ class Reconciler(Periodic):
                 workers.update().filter_by(id=self.worker_id).values(alive_until=NOW)
             )
 
-    def _show_life(self) -> None:
+    def _show_life(self, live_seconds: float) -> None:
         lease_seconds = self.settings.lease_seconds
-        life = {"seen_at": NOW, "alive_until": NOW + lease_seconds}
+        life = {"seen_at": NOW, "alive_until": NOW + live_seconds}
         with self.database.write() as connection:
             own = workers.update().filter_by(id=self.worker_id)
             if not connection.execute(own.values(life)).rowcount:
@@ -58,7 +69,7 @@ class Reconciler(Periodic):
             if now - self._in_touch_since > lease_seconds / 2:
                 expired = (schema.jobs.c.status == "running") & (schema.jobs.c.lease_until < NOW)
                 jobs.retry(connection, expired, "its worker stopped answering")
-        self._seen_at = now
+        self._seen_at, self._live_until = now, time.monotonic() + live_seconds
 
     def _description(self) -> dict[str, object]:
         return {

@@ -22,11 +22,12 @@ def get_health() -> Json:
 
 @routes.get("/readyz", responses={200: Health})
 def get_readiness() -> Json:
-    """200 once the database answers and a worker is ready."""
+    """200 while a job can run: the database answers, and a worker takes wake-ups."""
     with service.database.read() as connection:
         if not queueing.live_slots(connection):
             message = (
-                "No worker is ready yet. A first start compiles the engine, which takes a while."
+                "No worker can run a job. A first start compiles the engine, which takes a while. "
+                "Otherwise check that a worker runs, and that it reaches the broker."
             )
             raise Refusal(503, "no_worker", message, retry_after=1)
     return {"status": "ok"}
