@@ -26,6 +26,19 @@ def test_a_first_job_takes_the_next_free_slot_despite_200_queued(database, setti
     assert claim(database, settings).id == first
 
 
+def test_the_shares_of_a_running_job_take_no_places(database, settings):
+    ann, bo = add_user(database, "ann"), add_user(database, "bo")
+    queue(database, ann, 1)
+    parent = claim(database, settings)
+    shares = schema.jobs.update().where(schema.jobs.c.id.in_(queue(database, ann, 7)))
+    with database.write() as connection:
+        connection.execute(shares.values(role=jobs.Role.SHARE, parent_id=parent.id))
+    own = add_job(database, ann)
+    assert change(database, queueing.positions, settings, [own]) == {own: 1}
+    other = add_job(database, bo)
+    assert change(database, queueing.positions, settings, [own, other]) == {other: 1, own: 2}
+
+
 def test_jobs_start_in_the_order_of_their_positions(database, settings):
     queues = [queue(database, add_user(database, f"user{n}"), n) for n in (5, 1, 3)]
     everything = [job for own in queues for job in own]

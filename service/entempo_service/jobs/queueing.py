@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from entempo_service.database import NOW
 from entempo_service.database.schema import jobs, users, workers
-from entempo_service.jobs import READING_ROLES
+from entempo_service.jobs import READING_ROLES, SUBMITTED
 from entempo_service.settings import Settings
 
 READING_PROCESSES = 1
@@ -93,13 +93,16 @@ def wake_ups_due(connection: sa.Connection, settings: Settings) -> dict[str, int
 def positions(
     connection: sa.Connection, settings: Settings, job_ids: Collection[str]
 ) -> dict[str, int]:
-    """The place in the queue, from 1, of those jobs that are queued. Later arrivals can pass."""
+    """The place among the queued jobs, from 1. Later arrivals can pass.
+
+    Shares belong to jobs that already run, so they have no place.
+    """
     if not job_ids:
         return {}
     owners = sa.select(jobs.c.owner_id).where(jobs.c.id.in_(job_ids)).correlate(None)
-    queued = sa.select(jobs.c.id, jobs.c.owner_id).where(_QUEUED, _ANALYSIS.holds)
+    queued = sa.select(jobs.c.id, jobs.c.owner_id).where(_QUEUED, SUBMITTED)
     in_order = queued.where(jobs.c.owner_id.in_(owners)).order_by(*_OWN_ORDER)
-    waiting = {user.user_id: user for user in _waiting(connection, settings, _ANALYSIS)}
+    waiting = {user.user_id: user for user in _waiting(connection, settings, _ANALYSIS, SUBMITTED)}
     turns: Counter[str] = Counter()
     wanted, places = set(job_ids), {}
     for job_id, owner_id in connection.execute(in_order):
@@ -123,7 +126,9 @@ def live_slots(connection: sa.Connection) -> int:
     return connection.execute(LIVE_SLOTS).scalar_one()
 
 
-def _waiting(connection: sa.Connection, settings: Settings, lane: _Lane) -> list[_Waiting]:
+def _waiting(
+    connection: sa.Connection, settings: Settings, lane: _Lane, *only: sa.ColumnElement[bool]
+) -> list[_Waiting]:
     queues = connection.execute(
         sa.select(
             users.c.id,
@@ -133,7 +138,7 @@ def _waiting(connection: sa.Connection, settings: Settings, lane: _Lane) -> list
             sa.func.count(),
         )
         .join_from(jobs, users)
-        .where(_STARTABLE, lane.holds)
+        .where(_STARTABLE, lane.holds, *only)
         .group_by(users.c.id)
     ).all()
     running = _busy(connection, lane, jobs.c.owner_id) if queues else Counter()
