@@ -16,6 +16,10 @@ _GIB = 2**30
 _CERTIFICATE_CHECKS = {"required", "optional", "none"}
 
 
+def readable(size: float) -> str:
+    return ByteSize(round(size)).human_readable(separator=" ")
+
+
 def usable_cores(root: Path = Path("/")) -> int:
     """The cores that this process may run on, or fewer if a container or scheduler rations them."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import http.client
 import json
+import random
 import socket
 from urllib.parse import urlsplit
 
@@ -195,3 +196,13 @@ def test_a_storage_quota_refuses_uploads_but_not_their_repeats(server, user):
     refused(post(user, content), 413, "storage_quota")
     assert post(user, content, key).json() == first
     assert user.json("GET", "/v1/me")["usage"]["storage_bytes"] == used
+
+
+def test_a_storage_refusal_states_the_whole_file_s_size(server, user):
+    server.admin.json("PATCH", f"/v1/users/{user.user['id']}", json={"max_storage_bytes": 2**20})
+    content = random.Random(0).randbytes(40 * 2**20)
+    detail = refused(post(user, content), 413, "storage_quota")["detail"]
+    assert "about 40.0 MiB" in detail and "1.0 MiB left of your quota of 1.0 MiB" in detail
+    assert (
+        "more than 2.0 MiB" in refused(post(user, iter([content])), 413, "storage_quota")["detail"]
+    )

@@ -99,7 +99,7 @@ def test_the_quota_counts_a_users_own_stored_bytes(database, settings, owner):
     dataset = add_upload(database, small, noise(5000))
     assert 5000 <= change(database, storage.used_bytes, small) < 5200
     change(database, storage.check_quota, settings, small, 700)
-    with pytest.raises(Refusal, match="6,000"):
+    with pytest.raises(Refusal, match=r"about 1.1 KiB .* \d+ B left of your quota of 5.9 KiB"):
         change(database, storage.check_quota, settings, small, 1100)
     change(database, jobs.delete_dataset, dataset)
     assert change(database, storage.used_bytes, small) == 0

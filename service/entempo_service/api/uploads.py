@@ -17,6 +17,7 @@ from entempo_service.api.context import service
 from entempo_service.api.inputs import Query
 from entempo_service.datasets.files import Upload
 from entempo_service.errors import Refusal
+from entempo_service.settings import readable
 
 _BINARY = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}
@@ -59,13 +60,14 @@ def receive(name: str | None = None) -> Upload:
     if (first := next(pieces, None)) is None:
         raise InputError("empty_upload", "The file is empty. With curl, use --data-binary @FILE.")
     printable = "".join(filter(str.isprintable, clean_label(filename)))
-    return Upload(chain([first], pieces), name or printable[:MAX_NAME_LENGTH] or "untitled")
+    name = name or printable[:MAX_NAME_LENGTH] or "untitled"
+    return Upload(chain([first], pieces), name, request.content_length)
 
 
 def _body() -> Iterator[bytes]:
     limit = service.settings.max_upload_bytes
     message = (
-        f"An upload may have {limit:,} bytes, and this one has more. Leave out unused columns "
+        f"An upload may have {readable(limit)}, and this one has more. Leave out unused columns "
         "or rows, or ask an admin to raise ENTEMPO_MAX_UPLOAD_BYTES."
     )
     yield from bodies.pieces(limit, Refusal(413, "upload_too_large", message))

@@ -30,7 +30,7 @@ from entempo_service.database.schema import (
     versions,
 )
 from entempo_service.errors import Refusal
-from entempo_service.settings import Settings
+from entempo_service.settings import Settings, readable
 
 UPLOAD = "upload"
 CHUNK_BYTES = 2**21
@@ -61,7 +61,7 @@ class BlobWriter:
 
     def __init__(self, database: Database) -> None:
         self.id = new_id()
-        self.stored_bytes = 0
+        self.raw_bytes = self.stored_bytes = 0
         self._database = database
         self._pending: list[dict[str, Any]] = []
         self._is_draft = False
@@ -107,6 +107,7 @@ class BlobWriter:
                 self._write(connection, NOW + _DRAFT_SECONDS)
             self._is_draft, self._pending = True, []
         data = pa.compress(raw, "zstd", asbytes=True)
+        self.raw_bytes += len(raw)
         self.stored_bytes += len(data)
         self._pending.append({"part": part, "start": start, "size": len(raw), "data": data})
 
@@ -198,17 +199,32 @@ def used_bytes(connection: sa.Connection, user_id: str) -> int:
     return int(connection.scalar(total) or 0)
 
 
-def check_quota(connection: sa.Connection, settings: Settings, user_id: str, more: int = 0) -> None:
-    """Refuse if the user's storage, with `more` bytes, is over their quota."""
+def check_quota(
+    connection: sa.Connection,
+    settings: Settings,
+    user_id: str,
+    more: int = 0,
+    share: float | None = 1,
+) -> None:
+    """Refuse if the user's storage, with `more` bytes of a file, is over their quota.
+
+    `share` is how much of the file those bytes are, if that is known.
+    """
     own = connection.scalar(sa.select(users.c.max_storage_bytes).where(users.c.id == user_id))
     quota = settings.max_storage_bytes if own is None else own
-    if (needed := used_bytes(connection, user_id) + more) > quota:
-        raise Refusal(
-            413,
-            "storage_quota",
-            f"This would bring your storage to {needed:,} bytes, and your quota is {quota:,}. "
-            "Delete datasets or jobs that you no longer need, or ask an admin for more.",
+    if (used := used_bytes(connection, user_id)) + more <= quota:
+        return
+    if more:
+        size = f"about {readable(more / share)}" if share else f"more than {readable(more)}"
+        cause = (
+            f"The file takes {size} when compressed, and what is read from it needs room besides. "
+            f"You have {readable(max(quota - used, 0))} left of your quota of {readable(quota)}."
         )
+    else:
+        excess = readable(used - quota)
+        cause = f"This leaves your storage {excess} over your quota of {readable(quota)}."
+    advice = "Delete datasets or jobs that you no longer need, or ask an admin for more."
+    raise Refusal(413, "storage_quota", f"{cause} {advice}")
 
 
 def sweep(database: Database, seconds: float = math.inf) -> bool:

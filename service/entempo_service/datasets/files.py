@@ -13,10 +13,11 @@ _ONE_QUOTA_CHECK_PER_BYTES = 2**24
 
 @dataclass(frozen=True)
 class Upload:
-    """A file as it arrives."""
+    """A file as it arrives. `size` is about what the sender announced."""
 
     pieces: Iterable[bytes]
     name: str
+    size: int | None = None
 
 
 def receive(
@@ -34,11 +35,12 @@ def receive(
 
     def pieces() -> Iterator[bytes]:
         nonlocal size
-        next_check = 0
+        next_check = 1  # one chunk tells what the whole will take
         for piece in upload.pieces:
             if blob and blob.stored_bytes >= next_check:
                 with database.read() as connection:
-                    storage.check_quota(connection, settings, user_id, blob.stored_bytes)
+                    share = blob.raw_bytes / upload.size if upload.size else None
+                    storage.check_quota(connection, settings, user_id, blob.stored_bytes, share)
                 next_check = blob.stored_bytes + _ONE_QUOTA_CHECK_PER_BYTES
             digest.update(piece)
             size += len(piece)
