@@ -51,7 +51,7 @@ services:
 
   # It carries only wake-ups, so it needs no volume.
   redis:
-    image: redis:7.0
+    image: redis:8
     restart: unless-stopped
     user: redis
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?set it in .env}"]

@@ -44,7 +44,7 @@ def wide_table(rows, columns):
 def served_table(server, user, table):
     """The path of this table, which is put in place of a small fit's result."""
     job = user.run("fit", user.upload(), **FIT)
-    overview = {"summary": {}, "tables": {"planted": results.describe(table)}, "files": {}}
+    overview = user.result(job) | {"tables": {"planted": results.describe(table)}}
     with storage.BlobWriter(server.database) as blob:
         blob.add(results.OVERVIEW, [msgspec.json.encode(overview)])
         for start, rows in storage.in_chunks(table):

@@ -3,21 +3,30 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 import yaml
 
 from entempo_engine.example import example_csv
+from tests.crowding import served_table
 from tests.e2e.test_docs import CHECKOUT, examples
+from tests.lab_services import program
 from tests.live_server import event_file
 from tests.service.running_jobs import ONE_MODEL
 
 PAGE, GROWING = "docs/outside-dashboards.md", "docs/growing-logs.md"
 LABELS = ["007", "7", "NA"]
+AWKWARD = {
+    "partner": ["008", "8", None],
+    "level=a,b": ["1e3", "TRUE", "1.50"],
+    "note": ['a "b", c', "Zoë\nÅs", "NA"],
+    "best": [True, False, None],
+    "score": [-1.5, None, 1e-300],
+}
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +44,8 @@ def fit(user):
 
 @pytest.fixture
 def run(embedded_server, user, fit, tmp_path):
-    def execute(*command, token=user.token):
-        variables = {"ENTEMPO_URL": embedded_server.url, "ENTEMPO_TOKEN": token, "JOB": fit["id"]}
+    def execute(*command, token=user.token, job=fit["id"]):
+        variables = {"ENTEMPO_URL": embedded_server.url, "ENTEMPO_TOKEN": token, "JOB": job}
         done = subprocess.run(
             command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True
         )
@@ -69,22 +78,46 @@ def test_the_pandas_recipe(run, read_token, user, fit):
     assert (labels, float(loglik)) == (LABELS, best_loglik(user, fit))
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_the_r_recipe(run, read_token, user, fit, tmp_path):
     ending = 'cat(sort(nodes$node), sprintf("%.9f", models$test_loglik[models$best]))'
     (tmp_path / "recipe.R").write_text(examples(PAGE, "r") + ending)
-    *labels, loglik = run("Rscript", "recipe.R", token=read_token).splitlines()[-1].split()
+    *labels, loglik = (
+        run(program("Rscript", "r-base-core"), "recipe.R", token=read_token)
+        .splitlines()[-1]
+        .split()
+    )
     assert (labels, float(loglik)) == (LABELS, pytest.approx(best_loglik(user, fit)))
 
 
-def test_the_grafana_queries_have_their_columns(embedded_server, read_token, user):
+def test_both_recipes_keep_text_as_text_in_any_column(run, embedded_server, user, tmp_path):
+    job = served_table(embedded_server, user, pa.table(AWKWARD)).split("/")[3]
+    python = examples(PAGE, "python").partition("models =")[0] + (
+        "rows = table('planted').astype(object)\n"
+        "print(json.dumps(rows.where(rows.notna(), None).to_dict('list')))"
+    )
+    assert json.loads(run(sys.executable, "-c", python, job=job)) == AWKWARD
+    expected = """list(partner = c("008", "8", NA), `level=a,b` = c("1e3", "TRUE", "1.50"),
+        note = c('a "b", c', "Zo\\u00eb\\n\\u00c5s", "NA"), best = c(TRUE, FALSE, NA),
+        score = c(-1.5, NA, 1e-300))"""
+    check = f'cat(identical(as.list(entempo_table("planted")), {expected}))'
+    (tmp_path / "recipe.R").write_text(examples(PAGE, "r").partition("models <-")[0] + check)
+    for locale in ("C", "C.UTF-8"):
+        command = "env", f"LC_ALL={locale}", program("Rscript", "r-base-core"), "recipe.R"
+        assert run(*command, job=job) == "TRUE"
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_the_grafana_queries_have_their_columns(embedded_server, read_token, user, directed):
     def query(target):
         reply = grafana.json("GET", target["url"].replace("${job}", fit["id"]))
         found = reply[target["root_selector"]]
         rows = found if isinstance(found, list) else [found]
         return {c["text"]: rows[0][c["selector"].split(".")[0]] for c in target["columns"]}
 
-    grafana, dataset = embedded_server.caller(read_token), user.upload(time_unit="seconds")
+    grafana, dataset = (
+        embedded_server.caller(read_token),
+        user.upload(time_unit="seconds", directed=directed),
+    )
     order = {"kind": "fit", "dataset": dataset["id"], "name": "Mail", "follow": True}
     fit = user.json("POST", "/v1/jobs", json=order | {"params": ONE_MODEL})
     user.append(dataset, event_file(450, seed=1))
@@ -100,7 +133,7 @@ def test_the_grafana_queries_have_their_columns(embedded_server, read_token, use
     assert all(p["datasource"].items() <= source.items() for p in dashboard["panels"])
     documented = re.findall(r"\| `(/v1/\S+)` \|", (CHECKOUT / PAGE).read_text())
     used = {target["url"].replace("${job}", "$job") for target in [variable, *targets]}
-    assert len(documented) == 3 and set(documented) <= used
+    assert len(documented) == 4 and set(documented) <= used
 
 
 def test_the_nightly_recipe(run, user, tmp_path):

@@ -10,6 +10,7 @@ import yaml
 
 from entempo_service.settings import Settings
 from tests.lab_services import program
+from tests.live_server import ENTEMPO
 from tests.service.running_jobs import small_fit
 
 ROOT = Path(__file__).parents[2]
@@ -69,3 +70,22 @@ def test_the_commands_and_health_checks_work_as_plain_processes(services, instal
         for check in checks:
             server.command(*check)
         small_fit(server.admin)
+        backup_steps(server)
+
+
+def backup_steps(server):
+    """The manual's, with a folder in place of the container."""
+    manual = (ROOT / "docs/lab-server.md").read_text().partition("### Under Compose")[2]
+    steps = (
+        manual.split("```")[1].removeprefix("sh").replace("docker compose exec -T api", "inside")
+    )
+    (server.folder / "container").mkdir()
+    script = f'PATH={Path(ENTEMPO).parent}:$PATH; inside() {{ (cd container; "$@"); }}\n'
+    script += steps.replace("restore in", "restore --replace in")
+    command = ["bash", "-euo", "pipefail", "-c", script]
+    done = subprocess.run(
+        command, cwd=server.folder, env=server.environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "datasets: 1, jobs: 1" in done.stdout, done.stderr
+    assert (server.folder / "lab.backup").stat().st_mode & 0o777 == 0o600
+    assert list((server.folder / "container").iterdir()) == []

@@ -1,5 +1,6 @@
 """Backups. One is an SQLite file with the server's own schema, whichever database it came from."""
 
+import os
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -50,6 +51,12 @@ def restore(database: Database, path: Path, scratch: Path, replace: bool) -> dic
 
 def _working_copy(path: Path, copy: Path) -> Database:
     """The backup at this version's schema. The file itself is only read."""
+    if not os.access(path, os.R_OK):
+        message = (
+            f"This account may not read {path}: a backup is open only to its owner. Make this "
+            "account the owner. Into a container, pipe the file as the manual shows."
+        )
+        raise InputError("unreadable_backup", message)
     try:
         with (
             closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as original,
