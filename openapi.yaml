@@ -3355,7 +3355,7 @@ components:
             start: null
             end: null
             periods: null
-            max_silence: null
+            max_silence: auto
             nodes: null
             within: null
             drop_duplicates: false
@@ -3482,7 +3482,7 @@ components:
             start: null
             end: null
             periods: null
-            max_silence: null
+            max_silence: auto
             nodes: null
             within: null
             drop_duplicates: false
@@ -3668,7 +3668,7 @@ components:
             start: null
             end: null
             periods: null
-            max_silence: null
+            max_silence: auto
             nodes: null
             within: null
             drop_duplicates: false
@@ -3901,7 +3901,7 @@ components:
             start: null
             end: null
             periods: null
-            max_silence: null
+            max_silence: auto
             nodes: null
             within: null
             drop_duplicates: false
@@ -3983,7 +3983,7 @@ components:
             start: null
             end: null
             periods: null
-            max_silence: null
+            max_silence: auto
             nodes: null
             within: null
             drop_duplicates: false
@@ -4244,7 +4244,7 @@ components:
             start: null
             end: null
             periods: null
-            max_silence: null
+            max_silence: auto
             nodes: null
             within: null
             drop_duplicates: false
@@ -4544,6 +4544,10 @@ components:
         max_silence:
           title: Max Silence
           anyOf:
+          - enum:
+            - auto
+            - none
+            type: string
           - exclusiveMinimum: 0.0
             type: number
           - maxLength: 64
@@ -4551,8 +4555,10 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: A longer pause between events was not observed. A number in the data's time unit
-            (seconds for dates), or text such as 90s, 2h or 7d.
+          description: 'A longer silence between events was not observed. A number in the data''s time
+            unit (seconds for dates), or text such as 90s, 2h or 7d. auto: the silences around stray dates,
+            and any that fills much of the span. none: all time counts.'
+          default: auto
         nodes:
           title: Nodes
           anyOf:
@@ -4622,7 +4628,7 @@ components:
             start: null
             end: null
             periods: null
-            max_silence: null
+            max_silence: auto
             nodes: null
             within: null
             drop_duplicates: false

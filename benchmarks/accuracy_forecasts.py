@@ -60,7 +60,10 @@ def run() -> Iterator[Row]:
 
 
 def _read(file: str, options: dict, subset: dict) -> en.Events:
-    return en.Subset(**subset).apply(en.read_events(DATA / file, **options).events)
+    """With no pause yet, which a forecast from an earlier origin could not know."""
+    return en.Subset(**subset, max_silence="none").apply(
+        en.read_events(DATA / file, **options).events
+    )
 
 
 def forecast(events: en.Events, origin: float) -> Case:

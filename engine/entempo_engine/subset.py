@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from entempo_engine.errors import InputError, as_count, from_dict
 from entempo_engine.events import Events
 from entempo_engine.events.attributes import cleaned_values, listed, named_nodes
 from entempo_engine.events.clock import Instant
-from entempo_engine.events.gaps import gap_notices
+from entempo_engine.events.gaps import gap_notices, long_silences, pausing, with_silences_paused
 from entempo_engine.events.lengths import Length
 from entempo_engine.events.periods import Periods
 from entempo_engine.numerics.arrays import Counts, Flags, Floats
@@ -22,7 +22,8 @@ class Subset:
     """Filters, applied in this order. A filter on nodes keeps events with both ends among them.
 
     `periods` and `max_silence` also say when nobody watched, and `within` (node to group) who
-    could not have met.
+    could not have met. Unless `periods` are stated, `max_silence` is "auto": the silences around
+    stray dates, and any that fills much of the span, are pauses. With "none", all time counts.
 
     >>> events = Events.from_arrays(list("aabc"), list("bcca"), [0, 1, 2, 9])
     >>> Subset(end=2, nodes=["a", "b"]).apply(events)
@@ -32,7 +33,7 @@ class Subset:
     start: Instant | None = None
     end: Instant | None = None
     periods: Sequence[Sequence[Instant]] | None = None
-    max_silence: Length | None = None
+    max_silence: Length | Literal["auto", "none"] | None = "auto"
     nodes: Sequence[str] | None = None
     within: Mapping[Any, Any] | None = None
     drop_duplicates: bool = False
@@ -45,6 +46,8 @@ class Subset:
         for name in "min_events", "top_nodes", "max_events":
             if (count := getattr(self, name)) is not None:
                 object.__setattr__(self, name, as_count(count, name, "bad_subset"))
+        if self.max_silence is None:
+            object.__setattr__(self, "max_silence", "auto")
         if self.nodes is not None:
             object.__setattr__(self, "nodes", listed(self.nodes))
         if hasattr(self.periods, "to_numpy"):
@@ -56,9 +59,14 @@ class Subset:
         return given if isinstance(given, Subset) else from_dict(cls, given or {}, "subset")
 
     def apply(self, events: Events) -> Events:
+        recorded = events
         for name, keeps in _FILTERS.items():
             value = getattr(self, name)
-            if value is None or value is False:
+            if (
+                value is None
+                or value is False
+                or (name == "max_silence" and not self.limits_silence)
+            ):
                 continue
             keep = keeps(events, value)
             if not keep.any():
@@ -72,7 +80,13 @@ class Subset:
                 events = _DESIGNS[name](events, value).select(keep)
             elif not keep.all():
                 events = events.select(keep)
-        return events
+        infers = self.max_silence == "auto" and self.periods is None
+        return _with_long_silences(events, recorded) if infers else events
+
+    @property
+    def limits_silence(self) -> bool:
+        """Whether `max_silence` is a length."""
+        return not (isinstance(self.max_silence, str) and self.max_silence in ("auto", "none"))
 
     def select(self, events: Events) -> tuple[Events, tuple[Notice, ...]]:
         """The events that a job looks at, and what its user should know about them."""
@@ -133,6 +147,16 @@ def _with_periods(events: Events, periods: Sequence[Sequence[Instant]]) -> Event
 def _without_silences(events: Events, longest: Length) -> Events:
     silent = np.flatnonzero(np.diff(events.time) > events.clock.length(longest) + events.slack)
     return events.watched(Periods(events.time[silent], events.time[silent + 1]))
+
+
+def _with_long_silences(events: Events, recorded: Events) -> Events:
+    """Those of the whole dataset while these events last. Others' events show that it was on."""
+    if events is recorded:
+        return with_silences_paused(events)
+    time = recorded.time - recorded.clock.elapsed(events.clock.origin)
+    time = time[(time >= -recorded.slack) & (time <= events.span + recorded.slack)]
+    after = long_silences(events.periods.observed(time))
+    return pausing(events, *(events.snapped(time[k]) for k in (after, after + 1)))
 
 
 def _among(events: Events, chosen: Flags) -> Flags:

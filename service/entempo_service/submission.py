@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from entempo_engine.errors import InputError
 from entempo_engine.events.clock import Clock
+from entempo_engine.reading.pieces import GAP_NOTICES
 from entempo_engine.reporting.text import roughly
 from entempo_service import datasets, jobs
 from entempo_service.accounts import quotas
@@ -172,6 +173,7 @@ def _dataset_inputs(
         **{name: getattr(dataset, name) for name in _SIZES},
         bipartite=dataset.reading.get("bipartite", False),
         span=dataset.span,
+        silences=any(notice["code"] in GAP_NOTICES for notice in dataset.notices),
         clock=Clock(unix_unit=dataset.reading["time_unit"]),
         attributes=names.of_nodes,
         pair_attributes=names.of_pairs,

@@ -236,7 +236,9 @@ def test_undirected_data_has_no_senders(asked):
 
 
 def test_a_small_fit_gives_each_cause_once_and_the_gravest_first():
-    notices = compare_models(example_events(days=1), subset={"max_events": 60}).notices
+    notices = compare_models(
+        example_events(days=1), subset={"max_events": 60, "max_silence": "none"}
+    ).notices
     found = [notice.code for notice in notices]
     assert found[:2] == ["long_silence", "few_test_events"] and len(set(found)) == len(found)
     assert "not_converged" not in found

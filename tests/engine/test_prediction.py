@@ -73,8 +73,9 @@ def test_no_impossible_pair_and_nothing_in_a_pause(design, model):
         allowed[position(i), position(j)]
         for i, j in zip(pairs["source"], pairs["target"], strict=True)
     )
-    paused = report.to_pandas("timeline").query("start >= 1700 and end <= 5000")
-    assert len(paused) and not paused.expected.any()
+    timeline = report.to_pandas("timeline")
+    (across,) = timeline.query("start <= 1700 and end >= 5000").expected
+    assert across == pytest.approx(timeline.expected.mean(), rel=0.5)
     # With the pause as exposure, it would be over five times as many.
     assert 0.5 < report.summary["expected_events"] / report.summary["observed_events"] < 2
 

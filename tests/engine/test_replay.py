@@ -140,7 +140,9 @@ def test_a_start_after_the_last_event_is_refused():
 @pytest.mark.parametrize("stray", [3e7, 3e14])
 def test_a_stray_time_is_not_simulated_up_to(stray):
     source = np.arange(200) % 7
-    report = replay(fitted(Events.from_arrays(source, (source + 1) % 7, [*range(199), stray])))
+    events = Events.from_arrays(source, (source + 1) % 7, [*range(199), stray])
+    assert replay(fitted(events)).summary["null_events"] < 300
+    report = replay(fitted(events, subset={"max_silence": "none"}))
     assert 15_000 < report.summary["null_events"] < 25_000
     assert report.notices[0].code == "test_window_cut"
     raster = report.tables["raster"].to_pandas().query("by == 'node' and direction == 'out'")

@@ -9,11 +9,14 @@ import pytest
 
 import entempo_engine as en
 from entempo_engine.blocks import UNSEEN, Blocks
-from entempo_engine.events.calendar import calendar_edges
 from entempo_engine.events.clock import Clock
 
 SIMPLEST = {"time_layers": ["poisson"], "mark_layers": ["block"], "excitations": ["none"]}
 START = pd.Timestamp("2024-02-07T13:47:11Z")
+
+
+def calendar_edges(clock, end, most):
+    return clock.calendar and clock.calendar.round_edges(np.zeros(1), np.array([end]), most)
 
 
 def dated(times):

@@ -13,7 +13,8 @@ from tests.shared_data import REFERENCE_FILES, expected, shared_events, shared_p
 
 @pytest.mark.parametrize("name", REFERENCE_FILES)
 def test_simple_pair_model_equals_the_reference(name):
-    summary = reconstruct(shared_events(name), prior="gilbert", calibration="none").summary
+    settings = {"prior": "gilbert", "calibration": "none", "subset": {"max_silence": "none"}}
+    summary = reconstruct(shared_events(name), **settings).summary
     for parameter, value in expected(name)["simple_pair"].items():
         assert summary[parameter] == pytest.approx(value, rel=1e-6, abs=0)
 

@@ -8,6 +8,7 @@ from scipy.special import gammaln
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
+from entempo_engine.example import example_events
 from entempo_engine.unusual import find_unusual
 from entempo_engine.unusual.cells import cells_of
 from entempo_engine.unusual.grid import LEAST_PAST, Grid
@@ -30,7 +31,8 @@ def days(rows):
 def test_cells_hold_what_a_plain_count_gives():
     events = tied_events(4, 900, 40, instants=300)
     grid = Grid.of(Series(events), 10.0)
-    cells, n_tests = cells_of(events, grid)
+    taught = np.random.default_rng(0).uniform(0.5, 1, len(grid))
+    cells, n_tests = cells_of(events, grid, taught)
     period = np.repeat(np.arange(len(grid)), grid.counts)
     measures = np.zeros((3, events.n_nodes, len(grid)))
     sent = Counter(zip(events.source, events.target, period, strict=True))
@@ -39,7 +41,7 @@ def test_cells_hold_what_a_plain_count_gives():
     first, listed = (measures[0] > 0).argmax(axis=1), []
     judged = [(i, b) for i, f in enumerate(first) for b in range(max(f + 1, LEAST_PAST), len(grid))]
     for i, b in judged:
-        weights = 0.5 ** ((b - np.arange(first[i], b)) / 7)
+        weights = taught[first[i] : b] * 0.5 ** ((b - np.arange(first[i], b)) / 7)
         own, exposure = measures[:, i, first[i] : b] @ weights, grid.counts[first[i] : b] @ weights
         if measures[0, i, b] or own[0] / exposure * grid.counts[b] >= 0.999:
             listed.append((i, b, *measures[:, i, b], *(own + 0.5) / exposure))
@@ -105,6 +107,25 @@ def test_many_departures_do_not_hide_one_another(count):
     assert set(zip(found.node, found.start.dt.day_of_year - 1, strict=True)) == set(
         zip(map(str, node), day, strict=True)
     )
+
+
+@pytest.mark.parametrize(("partners", "day"), [(59, 30), (59, 8), (3, 50)])
+def test_a_larger_departure_is_never_less_unusual(partners, day):
+    example, rng, found = example_events(), np.random.default_rng(0), []
+    others = example.labels[example.labels != "math-08"][:partners]
+    for count in 59, 150, 400, 1000, 20_000:
+        rush = (
+            ["math-08"] * count,
+            rng.choice(others, count),
+            (day + 0.6) * DAY + np.arange(count) / 9,
+        )
+        usual = example.labels[example.source], example.labels[example.target], example.time
+        report = find_unusual(dated(*map(np.append, usual, rush)))
+        first = report.to_pandas("nodes").iloc[0]
+        assert first.node == "math-08" and first.unusual and first.observed >= count
+        assert report.summary["unusual_nodes"] <= 4
+        found.append((first.p_value, report.to_pandas("periods").p_value[day]))
+    assert (np.diff(found, axis=0) <= 0).all()
 
 
 def test_a_node_that_falls_silent_is_found():

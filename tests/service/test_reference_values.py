@@ -9,7 +9,12 @@ from tests.shared_data import REFERENCE_FILES, expected, shared_path
 def case(request, embedded_server):
     user = embedded_server.new_user()
     dataset = user.upload(shared_path(request.param).read_bytes())
-    return user, dataset, user.run("fit", dataset, kappa=0.01), expected(request.param)
+    return (
+        user,
+        dataset,
+        user.run("fit", dataset, kappa=0.01, subset={"max_silence": "none"}),
+        expected(request.param),
+    )
 
 
 def by(rows, key, **wanted):

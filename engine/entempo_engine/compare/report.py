@@ -78,6 +78,7 @@ def _summary(fit: Fit, best: Model) -> dict[str, Any]:
         "split_time": events.clock.instant(window.split),
         "end_time": events.clock.instant(window.end),
         "train_span": window.split,
+        "observed_train_span": events.periods.exposure(0.0, window.split),
         "span": window.end,
         "clock": events.clock.describe(),
         "blocks": len(fit.blocks),

@@ -48,7 +48,7 @@ class Study:
         end = max(min(ends, default=events.span), events.span)
         if len(events) >= (subset.max_events or np.inf):
             end = events.span  # later events were cut off, so later time was not silent
-        if subset.max_silence is not None and (start < 0 or end > events.span):
+        if subset.limits_silence and (start < 0 or end > events.span):
             timed = Subset(start=subset.start, end=subset.end, max_silence=subset.max_silence)
             wider = timed.apply(everything)
             pauses.append((wider.periods, clock.elapsed(wider.clock.origin)))

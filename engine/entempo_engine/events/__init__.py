@@ -38,7 +38,8 @@ class Events:
     """Events sorted by (time, source, target), with no self-loop and the first at time 0.
 
     Nodes are positions in the sorted `labels`. Undirected events have source < target. Every
-    event is on one of the `possible` pairs, and in one of the `periods`.
+    event is on one of the `possible` pairs, and in one of the `periods`. `silences` has those of
+    their pauses that nobody stated, and that were inferred from the events alone.
 
     >>> Events.from_arrays(["ann", "bo", "ann"], ["bo", "ann", "cy"], [10, 12, 40])
     <Events: 3 directed events among 3 nodes, from 10 to 40>
@@ -51,6 +52,7 @@ class Events:
     clock: Clock
     possible: PossiblePairs
     periods: Periods = ALWAYS
+    silences: Periods = ALWAYS
 
     @classmethod
     def from_arrays(
@@ -116,6 +118,20 @@ class Events:
         return self.clock.slack(self.span)
 
     @cached_property
+    def core(self) -> tuple[float, float]:
+        """The first and the last time, but for strays.
+
+        Those are a few events beyond a silence that is longer than all the observed time.
+        """
+        stops, resumes, few = self.silences.stops, self.silences.resumes, most_strays(len(self))
+        if not len(stops) or len(self) <= 2 * few:
+            return 0.0, self.span
+        low, high = self.time[few], self.time[-1 - few]
+        far = (resumes - stops > self.periods.exposure(low, high)) & (resumes <= self.span)
+        first = resumes[far & (resumes <= low)].max(initial=0.0)
+        return float(first), float(stops[far & (stops >= high)].min(initial=self.span))
+
+    @cached_property
     def pairs(self) -> Pairs:
         return Pairs.of(self.source, self.target, self.n_nodes)
 
@@ -164,6 +180,7 @@ class Events:
             self.clock.shifted(time[0]),
             self.possible.select(used),
             self.periods.since(time[0]),
+            self.silences.since(time[0]),
         )
         return Events(time - time[0], rank[source], rank[target], self.labels[used], *setting)
 
@@ -183,7 +200,7 @@ class Events:
 
     @cached_property
     def _without_pauses(self) -> "Events":
-        return replace(self, time=self.periods.observed(self.time), periods=ALWAYS)
+        return replace(self, time=self.periods.observed(self.time), periods=ALWAYS, silences=ALWAYS)
 
     @property
     def in_observed_time(self) -> "Events":
@@ -202,6 +219,22 @@ class Events:
         return replace(
             self, time=self.time[:count], source=self.source[:count], target=self.target[:count]
         )
+
+    def without_late_strays(self) -> "Events":
+        """Among the same nodes, and watched from the last of the others on."""
+        if (end := self.core[1]) == self.span:
+            return self
+        periods, silences = self.periods.before(end), self.silences.before(end)
+        return replace(self.first(self.count_until(end)), periods=periods, silences=silences)
+
+    def without_strays(self) -> "Events":
+        events, start = self.without_late_strays(), self.core[0]
+        return events if events is self and not start else events.select(events.time >= start)
+
+
+def most_strays(n_events: int) -> int:
+    """At either end of a log."""
+    return max(n_events // 100, 1)
 
 
 def event_table(labels: Labels, source: Ids, target: Ids, time: pa.Array) -> pa.Table:

@@ -5,14 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
 
 from entempo_engine.errors import InputError
+from entempo_engine.events.calendar import Calendar
 from entempo_engine.events.lengths import Length, plain_number, seconds_in
+from entempo_engine.events.zones import EPOCH, zone_named
 from entempo_engine.numerics.arrays import Floats
 
 Instant = int | float | str
@@ -23,20 +26,9 @@ UNITS_PER_SECOND = {
     "microseconds": 10**6,
     "nanoseconds": 10**9,
 }
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EXACT_FLOATS = 2**53
 _COMPACT = re.compile(r"((?:1[6-9]|2[01])\d\d)(\d\d)?(\d\d)?(\d{4}|\d{6})?")
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
-
-
-def zone_named(name: str) -> tzinfo:
-    """A zone of the tz database, or a fixed offset such as +01:00."""
-    with suppress(ValueError):
-        return datetime.strptime(name.replace(" ", "+"), "%z").tzinfo or UTC  # a URL's + is a space
-    with suppress(KeyError, ValueError, OSError):
-        if name != "localtime":
-            return ZoneInfo(name)
-    raise InputError("bad_option", f"time_zone={name!r} is unknown. Write it as Europe/Paris.")
 
 
 @dataclass(frozen=True)
@@ -59,6 +51,13 @@ class Clock:
     def tzinfo(self) -> tzinfo:
         return zone_named(self.zone) if self.zone else UTC
 
+    @cached_property
+    def calendar(self) -> Calendar | None:
+        """None where times are plain numbers."""
+        if self.unix_unit is None:
+            return None
+        return Calendar.of_dates(Fraction(self.origin), UNITS_PER_SECOND[self.unix_unit], self.zone)
+
     @property
     def unit(self) -> str:
         return self.unix_unit or "time units"
@@ -70,6 +69,12 @@ class Clock:
     def slack(self, end: float) -> float:
         """Rounding error of a gap before `end`. Added to a bound, it keeps 0.3 - 0.2 within 0.1."""
         return 4 * float(np.spacing(self.subtracted + end))
+
+    def since(self, start: float, times: Floats, step: float) -> Floats:
+        """How long after `start` each time is, to cut into steps that keep their hour."""
+        if self.zone is None or self.calendar is None:
+            return times - start
+        return self.calendar.wall(times, step) - self.calendar.wall(start, step)
 
     def elapsed(self, number: Decimal | str | int) -> float:
         """The engine time of a number on the user's clock."""
@@ -158,7 +163,7 @@ class Clock:
             message = f"{text!r} is not a time. Write it as 2024-05-31 or 2024-05-31T14:30:00Z."
             raise InputError("bad_instant", message) from None
         start, end = (
-            Decimal((m.replace(tzinfo=m.tzinfo or self.tzinfo) - _EPOCH) // timedelta.resolution)
+            Decimal((m.replace(tzinfo=m.tzinfo or self.tzinfo) - EPOCH) // timedelta.resolution)
             * UNITS_PER_SECOND[self.unix_unit]
             / 10**6
             for m in moments
@@ -180,5 +185,5 @@ def _moments(text: str) -> tuple[datetime, datetime]:
 
 
 def _iso(seconds: Decimal, zone: tzinfo) -> str:
-    moment = _EPOCH + timedelta(microseconds=round(seconds * 10**6))
+    moment = EPOCH + timedelta(microseconds=round(seconds * 10**6))
     return moment.astimezone(zone).isoformat().replace("+00:00", "Z")

@@ -61,6 +61,10 @@ class Periods:
         later = self.resumes > origin
         return Periods(self.stops[later] - origin, self.resumes[later] - origin)
 
+    def before(self, end: float) -> "Periods":
+        """With no pause from `end` on."""
+        return Periods(self.stops[self.stops < end], self.resumes[self.stops < end])
+
     def number(self, time: ArrayLike) -> Counts:
         """The period that holds each time or, for a time in a pause, the one before."""
         return np.searchsorted(self.resumes, time, "right")
@@ -87,6 +91,11 @@ class Periods:
     def exposure(self, start: float, end: float) -> float:
         """The watched time between two instants."""
         return float(self.observed(end) - self.observed(start))
+
+    def cycles(self, time: ArrayLike, cycle: float) -> Floats:
+        """The days or weeks that observation has lasted by then. Longer pauses are left out."""
+        long = self.resumes - self.stops > cycle
+        return Periods(self.stops[long], self.resumes[long]).observed(time) / cycle
 
     @cached_property
     def _before(self) -> Floats:

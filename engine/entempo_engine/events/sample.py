@@ -76,6 +76,12 @@ class Sample:
     def slack(self) -> float:
         return self.clock.slack(self.end)
 
+    def cut(self, start: float, end: float) -> "Sample":
+        """The events from `start` to `end`, inclusive."""
+        part = slice(np.searchsorted(self.time, start), np.searchsorted(self.time, end, "right"))
+        time, source, target = self.time[part], self.source[part], self.target[part]
+        return replace(self, time=time, source=source, target=target, start=start, end=end)
+
     def to_events(self) -> Events:
         """As a dataset to fit: only the nodes that occur, and the first event at time 0."""
         if not len(self):

@@ -10,7 +10,6 @@ import numpy as np
 
 from entempo_engine.errors import InputError, as_count, from_dict
 from entempo_engine.events import Events
-from entempo_engine.events.calendar import calendar_edges
 from entempo_engine.events.clock import Instant
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.reporting.report import Notice
@@ -123,7 +122,7 @@ class Window:
     def simulated_end(self) -> float:
         """How far the test window is simulated: not so far that the draws would dwarf the data.
 
-        One stray date can make it a million times as long as the training window.
+        A stray date that is not taken for a pause can make it a million times as long as training.
         """
         periods = self.events.periods
         most = most_simulated(len(self.events))
@@ -144,7 +143,8 @@ class Window:
 
     def bins(self, most: int) -> TimeBins:
         """About so many or fewer, on the calendar where times are dates, and cut at the split."""
-        edges = calendar_edges(self.events.clock, self.end, most)
+        calendar, watched = self.events.clock.calendar, self.events.periods.until(self.end)
+        edges = calendar.round_edges(*watched, most) if calendar else None
         if edges is None:
             return self._even_bins(most)
         if self.split == self.end:
@@ -158,12 +158,16 @@ class Window:
         return np.unique(self.bins(most).edges.clip(0.0, self.end))
 
     def _even_bins(self, count: int) -> TimeBins:
+        """In observed time."""
+        periods = self.events.periods
+        split, end = periods.observed([self.split, self.end])
         if self.split == self.end:
-            edges, before = np.linspace(0.0, self.end, count + 1), count
+            edges, before = periods.elapsed(np.linspace(0.0, end, count + 1)), count
         else:
-            before = min(max(round(count * (self.split / self.end)), 1), count - 1)
-            after = np.linspace(self.split, self.end, count - before + 1)
-            edges = np.concatenate([np.linspace(0.0, self.split, before + 1), after[1:]])
+            before = min(max(round(count * (split / end)), 1), count - 1)
+            after = np.linspace(split, end, count - before + 1)
+            edges = periods.elapsed(np.append(np.linspace(0.0, split, before + 1), after[1:]))
+        edges[before], edges[-1] = self.split, self.end
         return TimeBins(edges, edges[:-1], before, False)
 
 

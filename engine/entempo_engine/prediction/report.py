@@ -1,7 +1,7 @@
 """The `predict` function: a forecast from a saved fit, as a report."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Literal
 
 import numpy as np
@@ -9,8 +9,6 @@ import numpy as np
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.attributes import listed, named_nodes
-from entempo_engine.events.calendar import calendar_edges
-from entempo_engine.events.clock import Clock
 from entempo_engine.events.gaps import gap_notices
 from entempo_engine.events.lengths import Length
 from entempo_engine.model import Fit, ModelName, ModelSpec
@@ -34,20 +32,14 @@ _MOST_SPANS = 10
 _MOST_BINS = 48
 
 
-def resolve_horizon(
-    horizon: float | None, after: After, split: float, end: float, observed: float
-) -> float:
-    """By default the test window when predicting it, or else a twentieth of the observed span."""
-    if horizon is None:
-        return end - split if after == "split" and end > split else _DEFAULT_SHARE * observed
-    forecast_end(end if after == "end" else split, end, horizon)
-    if horizon > _MOST_SPANS * end:
+def check_horizon(horizon: float, start: float, span: float) -> None:
+    forecast_end(start, start, horizon)
+    if horizon > _MOST_SPANS * span:
         raise InputError(
             "bad_horizon",
-            f"A horizon of {horizon:g} is over {_MOST_SPANS} times the {end:g} that the events "
+            f"A horizon of {horizon:g} is over {_MOST_SPANS} times the {span:g} that the events "
             "span. It is a length in the data's time unit (seconds for dates), not an instant.",
         )
-    return horizon
 
 
 def is_simulated(model: ModelSpec | None) -> bool:
@@ -83,13 +75,19 @@ def predict(
     if top < 1 or after not in ("end", "split") or not 0 < level < 1:
         message = '`top` is at least 1, `after` is "end" or "split", and `level` is like 0.8.'
         raise InputError("bad_prediction", message)
-    chosen, window, events = fit.model(model), fit.window, fit.window.events
+    chosen, window = fit.model(model), fit.window
+    events = window.events.without_late_strays()
     clock, wanted = events.clock, _wanted(events, nodes)
-    horizon = None if horizon is None else clock.length(horizon)
-    observed_span = events.periods.exposure(0.0, window.end)
-    horizon = resolve_horizon(horizon, after, window.split, window.end, observed_span)
-    start, past = (window.end, events) if after == "end" else (window.split, window.training.events)
-    question = Question(past, _bin_edges(clock, start, horizon), wanted, top, level)
+    from_split = after == "split" and window.split < events.span
+    start, past = (window.split, window.training.events) if from_split else (events.span, events)
+    if horizon is not None:
+        check_horizon(horizon := clock.length(horizon), start, events.span - events.core[0])
+    elif from_split:
+        horizon = events.span - start
+    else:
+        horizon = _DEFAULT_SHARE * events.periods.exposure(0.0, events.span)
+    past = replace(past, periods=events.periods, silences=events.silences)
+    question = Question(past, _bin_edges(events, start, start + horizon), wanted, top, level)
     if simulated := is_simulated(None if model is None else chosen.spec):
         forecast = simulated_forecast(fit, chosen, question, seed, progress.part(0.0, 0.8))
     else:
@@ -119,7 +117,7 @@ def predict(
         **forecast.backtest.summary(),
         "replicates": forecast.replicates,
     }
-    notices = [*gap_notices(past), *chosen.refit_notices]
+    notices = [*gap_notices(window.events), *chosen.refit_notices]
     notices += [*forecast.notices, *forecast.backtest.notices()]
     if not window.n_test:
         message = "The fit trained on all events, so there are no test events to be surprised by."
@@ -140,8 +138,12 @@ def _wanted(events: Events, nodes: Sequence[object] | None) -> Flags:
     return np.array([label in labels for label in events.labels])
 
 
-def _bin_edges(clock: Clock, start: float, horizon: float) -> Floats:
-    edges = calendar_edges(clock.shifted(start), horizon, _MOST_BINS)
+def _bin_edges(events: Events, start: float, end: float) -> Floats:
+    calendar, periods = events.clock.calendar, events.periods
+    starts, ends = periods.until(end)
+    watched = starts[ends >= start].clip(min=start), ends[ends >= start]
+    edges = calendar.round_edges(*watched, _MOST_BINS) if calendar and len(watched[0]) else None
     if edges is None:
-        edges = np.linspace(0.0, horizon, _MOST_BINS // 2 + 1)
-    return np.unique(start + edges.clip(0.0, horizon))
+        first, last = periods.observed([start, end])
+        edges = periods.elapsed(np.linspace(first, last, _MOST_BINS // 2 + 1))[1:-1]
+    return np.unique(np.append(edges, [start, end]).clip(start, end))

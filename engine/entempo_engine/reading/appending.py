@@ -13,7 +13,7 @@ import numpy as np
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.events.gaps import gap_notices
+from entempo_engine.events.gaps import gap_notices, with_silences_paused
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
 from entempo_engine.numerics.matching import beyond
 from entempo_engine.numerics.sorting import mark_used
@@ -115,7 +115,9 @@ def addition(logs: Sequence[Log], piece: Log, report: Mapping[str, Any]) -> Addi
     outline = events_of(joined([_compact(rows(log, _extremes(log))) for log in every]), report)
     with ThreadPoolExecutor(1) as beside:
         new_pairs = beside.submit(_new_pairs, added, logs, directed)
-        gaps = tuple(gap_notices(replace(outline, time=_offsets(every, outline))))
+        gaps = tuple(
+            gap_notices(with_silences_paused(replace(outline, time=_offsets(every, outline))))
+        )
     bounds = {"start": outline.clock.instant(0.0), "end": outline.clock.instant(outline.span)}
     nodes = set(piece.labels[sends | receives])
     return Addition(_compact(added), nodes, new_pairs.result(), bounds, outline.span, gaps)

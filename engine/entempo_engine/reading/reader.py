@@ -14,7 +14,7 @@ from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.direction import direction_notices
-from entempo_engine.events.gaps import gap_notices
+from entempo_engine.events.gaps import gap_notices, with_silences_paused
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading import notices
 from entempo_engine.reading.columns.conditions import conditions_of, meet_all
@@ -135,7 +135,7 @@ def read_events(
             *notices.column_notices(table, sieve.roles, sieve.times),
             *notices.tie_list_notices(table, sieve.roles, events),
             *notices.label_notices(events, ends.nobody),
-            *gap_notices(events),
+            *gap_notices(with_silences_paused(events)),
             *(() if question else direction.result()),
         )
     return Reading.of(events, report, said, log, vars(chosen))

@@ -10,6 +10,7 @@ from entempo_engine.blocks import Blocks
 from entempo_engine.compare import Comparison
 from entempo_engine.events import Events
 from entempo_engine.events.activity import ActivityClock
+from entempo_engine.events.calendar import Calendar
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.periods import Periods
 from entempo_engine.events.possible_pairs import PossiblePairs
@@ -24,10 +25,10 @@ from entempo_engine.reporting.report import Convergence, Estimate, Notice, Repor
 from entempo_engine.saving.archive import Record
 from entempo_engine.time_layers.rate import TimeRate
 
-FORMAT = 2
+FORMAT = 3
 
 _LAYOUT: dict[str, tuple[type, str]] = {
-    "events": (Events, "time source target labels clock possible periods"),
+    "events": (Events, "time source target labels clock possible periods silences"),
     "clock": (Clock, "origin unix_unit dates subtracted zone"),
     "possible_pairs": (PossiblePairs, "group reach directed"),
     "periods": (Periods, "stops resumes"),
@@ -50,7 +51,8 @@ _LAYOUT: dict[str, tuple[type, str]] = {
     "choice_process": (ChoiceProcess, "rate marks choice"),
     "choice": (Choice, "weights beta popularity"),
     "ladder_rate": (LadderRate, "clock starts baseline eta beta"),
-    "activity_clock": (ActivityClock, "periods hour phase factors"),
+    "activity_clock": (ActivityClock, "periods calendar factors"),
+    "calendar": (Calendar, "day phase week zone"),
     "motif_findings": (Findings, "motifs rho beta std_errors explained choices"),
     "report": (Report, "summary tables notices kind"),
     "notice": (Notice, "code message table minor"),

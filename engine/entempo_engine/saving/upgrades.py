@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from entempo_engine.events.calendar import HOURS
 from entempo_engine.events.motif_names import RECIPROCITY
 from entempo_engine.saving.archive import Record
 
@@ -40,4 +41,15 @@ def _from_format_1(records: list[Record]) -> None:
             fields["details"] = fields["later"] = None
 
 
-UPGRADES: dict[int, Callable[[list[Record]], None]] = {1: _from_format_1}
+def _from_format_2(records: list[Record]) -> None:
+    """Format 2 inferred no pause, and its activity clocks ignored the time zone."""
+    for record in records:
+        fields = record.fields
+        if record.type == "events":
+            fields["silences"] = Record("periods", {"stops": np.zeros(0), "resumes": np.zeros(0)})
+        elif record.type == "activity_clock":
+            cycle = {"day": HOURS * fields.pop("hour"), "phase": fields.pop("phase")}
+            fields["calendar"] = Record("calendar", cycle | {"week": None, "zone": None})
+
+
+UPGRADES: dict[int, Callable[[list[Record]], None]] = {1: _from_format_1, 2: _from_format_2}

@@ -57,9 +57,10 @@ class BurstShuffle:
 
     def __init__(self, events: Events, end: float, delta: float, strata: Counts | None) -> None:
         self._sample, self.expected = Sample.between(events, 0.0, end), float(len(events))
-        self._ticks = ticks = Ticks.of(self._sample)
-        tick, period = ticks.number(events.time), events.periods.number(events.time)
-        reach = ticks.within(delta + self._sample.slack)
+        ticks = Ticks.of(events.time, events.clock)
+        self._watched = ticks.watched(events.periods, end)
+        tick, period = ticks.nearest(events.time), events.periods.number(events.time)
+        reach = int(min((delta + self._sample.slack) / ticks.length, tick[-1]))
         runs = _Runs(events, tick, period, reach)
         self._burst = burst = runs.joined_by_acts()
         members, starts = group_by(burst, int(burst.max()) + 1)
@@ -80,7 +81,7 @@ class BurstShuffle:
             order = order[np.lexsort((trait[order], np.repeat(stops, np.diff(stops, prepend=0))))]
             stops = _classes(trait[order], stops, _LEAST_ALIKE)
         self._stops = stops
-        place = tick[first], ticks.last[period[first]]
+        place = tick[first], self._watched.last[period[first]]
         content = np.arange(len(first)), self._offset[last], bounds[:-1], bounds[1:]
         self._slots, self._period = np.column_stack(place + content)[order], period[first][order]
         self._sweeps, self.moved = self._trial()
@@ -112,7 +113,7 @@ class BurstShuffle:
             _sweep(slots, claims, self._stops, rng.random(len(slots)))
         start, period = np.empty((2, len(slots)), np.int64)
         start[slots[:, _BURST]], period[slots[:, _BURST]] = slots[:, _START], self._period
-        moved = self._ticks.time(start[self._burst] + self._offset, period[self._burst])
+        moved = self._watched.time(start[self._burst] + self._offset, period[self._burst])
         time, source, target = sort_events(moved, sample.source, sample.target, sample.n_nodes)
         return replace(sample, time=time, source=source, target=target)
 

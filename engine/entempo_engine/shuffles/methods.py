@@ -9,8 +9,8 @@ import numpy as np
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.activity import ActivityClock
-from entempo_engine.events.clock import UNITS_PER_SECOND
 from entempo_engine.events.lengths import Length
+from entempo_engine.events.ticks import Ticks
 from entempo_engine.events.window import Window
 from entempo_engine.motifs.delta import default_delta
 from entempo_engine.numerics.arrays import Counts
@@ -136,7 +136,9 @@ class Shuffle:
     def _windows(self) -> Counts | None:
         if self.window is None:
             return None
-        return ((self.events.time + self.events.slack) // self.window).astype(int)
+        events = self.events
+        since = events.clock.since(events.core[0], events.time, self.window)
+        return ((since + events.slack) // self.window).astype(int)
 
     def summary(self) -> dict[str, Any]:
         bursts = {} if self.delta is None else {"delta": self.delta}
@@ -167,9 +169,12 @@ class Shuffle:
 
 def _default_window(events: Events, end: float) -> float:
     """A day, for data of two days or more, or else a tenth of the watched time."""
-    unit = events.clock.unix_unit
-    day = 86_400.0 * UNITS_PER_SECOND[unit] if unit else ActivityClock.fit(events, end).day
-    tick = np.diff(np.unique(events.time)).min(initial=np.inf)
-    if day and tick < day <= end / 2:
+    calendar = events.clock.calendar
+    day = calendar.day if calendar else ActivityClock.fit(events, end).day
+    if (
+        day
+        and Ticks.of(events.time, events.clock).length < day
+        and events.periods.cycles(end, day) >= 2
+    ):
         return day
     return events.periods.exposure(0.0, end) / _WINDOWS_WITHOUT_DAYS

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from entempo_engine.events import Events
-from entempo_engine.events.activity import HOURS, ActivityClock
-from entempo_engine.events.clock import UNITS_PER_SECOND
+from entempo_engine.events.activity import ActivityClock
+from entempo_engine.events.calendar import HOURS, Calendar
 from entempo_engine.events.periods import ALWAYS, Periods
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.ticks import Ticks
@@ -46,11 +46,15 @@ class TimelineShift:
         both_ways = np.where(pairs.reverse < 0, own, np.minimum(own, pairs.reverse))
         self._n_timelines, self._timeline = len(pairs), both_ways[pairs.of_event]
         activity, sample = ActivityClock.fit(events, end), self._sample
+        self._circle: _Cycles | _Instants
         if activity.cycle:
             idle = _idle_days(sample, self._timeline, activity)
             sample = replace(sample, periods=sample.periods.overlap(idle))
-        self.cycle = activity.cycle or _second_day(sample)
-        self._circle = _Cycles(sample, self.cycle) if self.cycle else _Instants(sample)
+            self._circle = _Cycles(sample, activity.calendar, activity.cycle)
+        elif (calendar := events.clock.calendar) and _has_second_day(sample, calendar.day):
+            self._circle = _Cycles(sample, calendar, calendar.day)
+        else:
+            self._circle = _Instants(sample)
 
     def draw(self, seed: int, replicate: int = 0, progress: Progress = SILENT) -> Sample:
         sample = self._sample
@@ -61,13 +65,11 @@ class TimelineShift:
         return replace(sample, time=time, source=source, target=target)
 
 
-def _second_day(sample: Sample) -> float | None:
-    """A day, if there are too few to show a rhythm, but most events could move by one."""
-    unit = sample.clock.unix_unit
-    if unit is None or sample.end >= 2 * (day := 86_400.0 * UNITS_PER_SECOND[unit]):
-        return None
-    movable = (sample.time >= day) | (sample.time + day <= sample.end)
-    return day if movable.mean() >= 0.5 else None
+def _has_second_day(sample: Sample, day: float) -> bool:
+    """Whether days are too few to show a rhythm, but most events could move by one."""
+    landings = sample.time + np.array([[-day], [day]])
+    seen = (landings >= 0) & (landings <= sample.end) & sample.periods.hold(landings)
+    return bool(sample.periods.cycles(sample.end, day) < 2 and seen.any(axis=0).mean() >= 0.5)
 
 
 def _idle_days(sample: Sample, timeline: Counts, activity: ActivityClock) -> Periods:
@@ -75,44 +77,49 @@ def _idle_days(sample: Sample, timeline: Counts, activity: ActivityClock) -> Per
 
     Shifts into a weekend or a holiday would thin out the other days, and so invent motifs.
     """
-    day = HOURS * activity.hour
-    dawn = (activity.factors[:HOURS].argmin() + 0.5) * activity.hour - activity.phase
-    number = ((sample.time - dawn) // day).astype(np.int64)
+    calendar = activity.calendar
+    dawn = (activity.factors[:HOURS].argmin() + 0.5) * calendar.hour
+    number = np.maximum.accumulate((calendar.wall(sample.time) - dawn) // calendar.day).astype(int)
     days = np.append(number[0], number[1:][np.diff(number) > 0])
     pair_days = 1 + np.count_nonzero(np.diff(np.sort(number * len(sample) + timeline)))
     if pair_days < _BUSY_DAY * len(days):
         return ALWAYS
-    return Periods.of(dawn + day * days, dawn + day * (days + 1))
+    return Periods.of(*(calendar.elapsed(dawn + calendar.day * (days + k)) for k in (0, 1)))
 
 
 class _Instants:
     """The circle of watched instants, as fine as the data's own clock, so that ties stay likely."""
 
     def __init__(self, sample: Sample) -> None:
-        self._ticks = ticks = Ticks.of(sample)
-        self._until = np.cumsum(ticks.last - ticks.first + 1)
-        self._skipped = ticks.last + 1 - self._until
+        ticks = Ticks.of(sample.time, sample.clock)
+        self._watched = watched = ticks.watched(sample.periods, sample.end)
+        self._until = np.cumsum(watched.last - watched.first + 1)
+        self._skipped = watched.last + 1 - self._until
         period = sample.periods.number(sample.time)
-        self._position = ticks.number(sample.time) - self._skipped[period]
+        self._position = ticks.nearest(sample.time) - self._skipped[period]
         self.size = int(self._until[-1])
 
     def turn(self, steps: Counts) -> Floats:
         position = (self._position + steps) % self.size
         period = np.searchsorted(self._until, position, "right")
-        return self._ticks.time(position + self._skipped[period], period)
+        return self._watched.time(position + self._skipped[period], period)
 
 
 class _Cycles:
     """The circle of the days or weeks that were watched, in which an event keeps its hour."""
 
-    def __init__(self, sample: Sample, cycle: float) -> None:
+    def __init__(self, sample: Sample, calendar: Calendar, cycle: float) -> None:
+        starts, ends = sample.periods.until(sample.end)
+        long = ends > starts if (ends > starts).any() else slice(None)  # a stray date is no period
+        origin = calendar.wall(starts[long][0])
         first, last = (
-            (edges // cycle).astype(np.int64) for edges in sample.periods.until(sample.end)
+            ((calendar.wall(edges[long]) - origin) // cycle).astype(np.int64)
+            for edges in (starts, ends)
         )
         spans = last - first + 1
         watched = np.unique(np.arange(spans.sum()) + np.repeat(last + 1 - spans.cumsum(), spans))
-        number, self._phase = np.divmod(sample.time, cycle)
-        self._sample, self._starts = sample, watched * cycle
+        number, self._phase = np.divmod(calendar.wall(sample.time) - origin, cycle)
+        self._sample, self._calendar, self._starts = sample, calendar, origin + watched * cycle
         self._position, self.size = np.searchsorted(watched, number), len(watched)
 
     def turn(self, steps: Counts) -> Floats:
@@ -124,8 +131,10 @@ class _Cycles:
         time, moving = sample.time.copy(), np.arange(len(sample))
         for turns in range(1, _MOST_TURNS + 1):
             position = (self._position[moving] + turns * steps[moving]) % self.size
-            landing = self._starts[position] + self._phase[moving]
-            seen = (landing <= sample.end) & sample.periods.hold(landing)
+            wall = self._starts[position] + self._phase[moving]
+            landing = self._calendar.elapsed(wall)
+            seen = (landing >= 0) & (landing <= sample.end) & sample.periods.hold(landing)
+            seen &= self._calendar.wall(landing) - wall < self._calendar.hour / 7200  # not skipped
             time[moving[seen]] = landing[seen]
             moving = moving[~seen]
         return time

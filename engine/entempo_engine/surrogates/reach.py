@@ -36,10 +36,18 @@ def reach(sample: Sample, duration: float, origins: Ids, progress: Progress = SI
     """
     length = sample.end - sample.start
     duration = min(duration, length) or math.inf
-    spells = max(math.floor((length + sample.slack) / duration), 1)
-    first = sample.start - sample.slack
-    stop = np.searchsorted(sample.time, sample.start + spells * duration + sample.slack, "right")
-    events = sample.time[:stop], sample.source[:stop], sample.target[:stop]
+
+    def since(times: Floats) -> Floats:
+        return sample.clock.since(sample.start, times, duration) + sample.slack
+
+    spells = max(math.floor(since(np.array(sample.end)) / duration), 1)
+    place = since(sample.time)
+    stop = (
+        len(place)
+        if duration >= length
+        else np.count_nonzero(place <= spells * duration + 2 * sample.slack)
+    )
+    events = sample.time[:stop], sample.source[:stop], sample.target[:stop], place[:stop]
     joined = 0
     for some in np.split(origins, range(ORIGINS_AT_ONCE, len(origins), ORIGINS_AT_ONCE)):
         progress.check()
@@ -47,9 +55,9 @@ def reach(sample: Sample, duration: float, origins: Ids, progress: Progress = SI
         bit[some] = np.arange(len(some))
         sets = np.zeros((2, sample.n_nodes, _WORDS), np.int64)
         changed = np.full(sample.n_nodes, -1, np.int32)
-        joined += _spread(*events, sample.directed, first, duration, spells, bit, sets, changed)
+        joined += _spread(*events, sample.directed, duration, spells, bit, sets, changed)
     pauses = np.array([sample.periods.stops, sample.periods.resumes])
-    stops, resumes = np.clip((pauses - first) / duration, 0, spells)
+    stops, resumes = np.clip(since(pauses) / duration, 0, spells)
     unwatched = np.maximum(np.floor(resumes) - np.ceil(stops), 0).sum()
     return joined / max(spells - unwatched, 1) / int(sample.possible.receivers[origins].sum())
 
@@ -59,8 +67,8 @@ def _spread(
     time: Floats,
     source: Ids,
     target: Ids,
+    place: Floats,
     directed: bool,
-    first: float,
     duration: float,
     spells: int,
     bit: Ids,
@@ -71,12 +79,13 @@ def _spread(
 
     `sets[0, node]` holds the origins that have reached the node, and `sets[1, node]` those that
     had before the instant at which it `changed`. An instant is named by its first event.
+    `place` is the time since the first spell began.
     """
     joined, instant, spell, spell_start = 0, 0, 0, 0
     for k in range(len(time)):
         if time[k] > time[instant]:
             instant = k
-        now = min(int((time[k] - first) / duration), spells - 1)
+        now = min(int(place[k] / duration), spells - 1)
         if now > spell:
             spell, spell_start = now, k
         i, j = np.uint32(source[k]), np.uint32(target[k])

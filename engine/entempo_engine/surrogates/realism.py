@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.events.activity import HOURS, ActivityClock
+from entempo_engine.events.activity import ActivityClock
+from entempo_engine.events.calendar import HOURS
 from entempo_engine.events.lengths import Length
 from entempo_engine.events.sample import Sample
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
@@ -47,12 +48,14 @@ class Realism:
     """Measures the data and their surrogates alike. Threads may share it.
 
     `observed` is None for a stretch that runs past the data. `quiet` marks hours of the day.
+    `reach_stretch` is the stretch without any stray dates.
     """
 
     observed: Sample | None
     activity: ActivityClock
     quiet: Flags
     reach_duration: float
+    reach_stretch: tuple[float, float]
     origins: Ids
     all_origins: bool
 
@@ -67,15 +70,19 @@ class Realism:
         # Dates without a time of day have a weekly rhythm at most.
         if activity.day and np.count_nonzero(by_hour := _by_hour(known, activity)) > 1:
             quiet[np.argsort(by_hour, kind="stable")[:_QUIET_HOURS]] = True
+        first = max(start, events.core[0]) if events.core[0] < end else start
+        last = events.core[1] if first < events.core[1] < end <= events.span else end
         if reach_duration is None:
-            duration = activity.day or (end - start) / _SPELLS_WITHOUT_DAYS
-        elif not (duration := events.clock.length(reach_duration)) * _MOST_SPELLS > end - start:
+            duration = activity.day or events.periods.exposure(first, last) / _SPELLS_WITHOUT_DAYS
+        elif not (duration := events.clock.length(reach_duration)) * _MOST_SPELLS > last - first:
             message = f"reach_duration is {duration:g}, too short for any path. Lengthen it."
             raise InputError("bad_length", message)
         observed = Sample.between(events, start, end) if end <= events.span + events.slack else None
         origins = choose_origins(known)
         everyone = len(origins) == np.count_nonzero(events.possible.receivers)
-        return cls(observed, activity, quiet, min(duration, end - start), origins, everyone)
+        return cls(
+            observed, activity, quiet, min(duration, last - first), (first, last), origins, everyone
+        )
 
     def measure(self, sample: Sample, progress: Progress = SILENT) -> Floats:
         """One value for each of STATISTICS, or NaN where it has no meaning."""
@@ -83,7 +90,9 @@ class Realism:
         if self.quiet.any() and len(sample):
             quiet = _by_hour(sample, self.activity)[self.quiet].sum()
             found["quiet_hours_share"] = quiet / len(sample)
-        found["reach"] = reach(sample, self.reach_duration, self.origins, progress)
+        found["reach"] = reach(
+            sample.cut(*self.reach_stretch), self.reach_duration, self.origins, progress
+        )
         found["overall_reach"] = reach(sample, math.inf, self.origins, progress)
         return np.array([found.get(name, math.nan) for name in STATISTICS], float)
 
@@ -137,5 +146,5 @@ def _of_pairs(sample: Sample, progress: Progress) -> dict[str, float]:
 
 
 def _by_hour(sample: Sample, activity: ActivityClock) -> Counts:
-    hours = ((sample.time + activity.phase) / activity.hour).astype(np.int64)
+    hours = activity.calendar.count(sample.time, activity.calendar.hour)
     return np.bincount(hours % HOURS, minlength=HOURS)

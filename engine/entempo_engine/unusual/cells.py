@@ -41,16 +41,16 @@ class Cells(NamedTuple):
         return cls(node, period, age, np.empty(shape, np.int32), share, lumps)
 
 
-def cells_of(events: Events, grid: Grid) -> tuple[Cells, int]:
-    """And the number of all cells, listed or not."""
+def cells_of(events: Events, grid: Grid, weights: Floats) -> tuple[Cells, int]:
+    """And the number of all cells, listed or not. `weights` say how much each period teaches."""
     starts = np.append(0, np.cumsum(events.strength))
     by_node = _by_node(events.source, events.target, grid.first, starts)
     active = _measure(starts, by_node, min(len(by_node), events.n_nodes * len(grid)))
 
     fading = 0.5 ** (1 / max(_HALF_LIFE * len(grid), _LEAST_HALF_LIFE))
     totals = grid.counts.astype(float)
-    cells = Cells.empty(_expect(*active, totals, fading, Cells.empty(0)))
-    _expect(*active, totals, fading, cells)
+    cells = Cells.empty(_expect(*active, totals, weights, fading, Cells.empty(0)))
+    _expect(*active, totals, weights, fading, cells)
     first = active[1][active[0][:-1]]
     return cells, int((len(grid) - np.maximum(first + 1, LEAST_PAST)).sum())
 
@@ -103,6 +103,7 @@ def _expect(
     periods: Ids,
     measures: NDArray[np.int32],
     totals: Floats,
+    weights: Floats,
     fading: float,
     cells: Cells,
 ) -> int:
@@ -114,7 +115,8 @@ def _expect(
     faded, busiest = np.zeros(n_periods + 1), np.zeros(n_periods + 1)
     powers = np.ones(n_periods + 1)
     for b in range(n_periods):
-        faded[b + 1], powers[b + 1] = (faded[b] + totals[b]) * fading, powers[b] * fading
+        faded[b + 1] = (faded[b] + weights[b] * totals[b]) * fading
+        powers[b + 1] = powers[b] * fading
         busiest[n_periods - 1 - b] = max(busiest[n_periods - b], totals[n_periods - 1 - b])
     own = np.zeros(N_MEASURES)
     for node in range(len(offsets) - 1):
@@ -141,10 +143,10 @@ def _expect(
             if not active and rate * busiest[b] < _DUE:  # nothing to list until it is next active
                 step = (periods[next_cell] if next_cell < stop else n_periods) - b
             if active:
-                rises += max(measures[next_cell, EVENTS] - rate * totals[b], 0.0) ** 2
+                rises += weights[b] * max(measures[next_cell, EVENTS] - rate * totals[b], 0.0) ** 2
             rises *= powers[step]
             for measure in range(N_MEASURES):
-                own[measure] += measures[next_cell, measure] if active else 0
+                own[measure] += weights[b] * measures[next_cell, measure] if active else 0
                 own[measure] *= powers[step]
             next_cell, b = next_cell + active, b + step
     return size

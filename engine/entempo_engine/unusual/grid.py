@@ -1,14 +1,13 @@
 """The periods that are judged, on the calendar where times are dates."""
 
 from dataclasses import dataclass
-from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 
 from entempo_engine.errors import InputError
-from entempo_engine.events.activity import HOURS, WEEKDAYS
-from entempo_engine.events.calendar import calendar_edges
-from entempo_engine.events.clock import UNITS_PER_SECOND, Clock
+from entempo_engine.events.calendar import WEEKDAYS, Calendar
+from entempo_engine.events.clock import Clock
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.volume.series import Series
 
@@ -17,7 +16,6 @@ LEAST_PAST = 3  # periods
 
 _DEFAULT_PERIODS = 14, 730
 _ROUND_PERIODS = 50
-_CALENDAR_SLIP = 0.03  # months and their like are not all of one length
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +37,7 @@ class Grid:
     def of(cls, series: Series, period: float | None) -> "Grid":
         events = series.events
         period = _default_period(series) if period is None else period
-        check_period(period, events.span)
+        check_period(period, events.periods.exposure(0.0, events.span))
         edges = _edges(series, period)
         closed = series.on_grid(
             np.minimum(edges - max(series.tick / 2, 4 * events.slack), events.span)
@@ -47,6 +45,7 @@ class Grid:
         first = series.until(closed)
         seen = np.diff(events.periods.observed(closed)) > 0
         kept = np.flatnonzero(seen | (np.diff(first) > 0))
+        check_period(period, period * (len(kept) - 2))
         if len(kept) <= LEAST_PAST:
             raise InputError(
                 "too_few_periods",
@@ -68,7 +67,7 @@ def check_period(period: float, span: float) -> None:
     if not (0 < period < np.inf and span / period <= MOST_PERIODS):
         raise InputError(
             "bad_period",
-            f"A period of {period:g} does not cut the {span:g} that the events span into at most "
+            f"A period of {period:g} does not cut the {span:g} that were observed into at most "
             f"{MOST_PERIODS:,} parts. Lengthen it, or shorten the span with a subset.",
             limit=MOST_PERIODS,
         )
@@ -76,26 +75,27 @@ def check_period(period: float, span: float) -> None:
 
 def usual_periods(span: float, clock: Clock) -> float:
     """About how many periods the default makes, before the events are known."""
-    period = _of_calendar(span, 86_400.0 * UNITS_PER_SECOND[clock.unix_unit or "seconds"], 0.0)
-    return span / period if period and clock.unix_unit else 1.5 * _ROUND_PERIODS
-
-
-def _of_calendar(span: float, day: float, tick: float) -> float | None:
     fewest, most = _DEFAULT_PERIODS
-    lengths = day, WEEKDAYS * day, day / HOURS
-    return next((p for p in lengths if p >= tick and fewest * p <= span <= most * p), None)
+    counts = [span / length for length in _lengths(clock.calendar)]
+    return next((count for count in counts if fewest <= count <= most), 1.5 * _ROUND_PERIODS)
+
+
+def _lengths(calendar: Calendar | None) -> list[float]:
+    return [calendar.day, WEEKDAYS * calendar.day, calendar.hour] if calendar else []
 
 
 def _default_period(series: Series) -> float:
     """A day, a week or an hour if that gives enough periods, and otherwise a round length."""
-    span, tick = series.events.span, series.tick
-    if not span:
+    events, tick, (fewest, most) = series.events, series.tick, _DEFAULT_PERIODS
+    if not (span := events.periods.exposure(0.0, events.span)):
         raise InputError("no_time_span", "All events happen at one instant. Check the time column.")
-    if series.day and (period := _of_calendar(span, series.day, tick)):
-        return period
-    edges = calendar_edges(series.events.clock, span, 4 * _ROUND_PERIODS)
+    for length in _lengths(series.calendar):
+        if length >= tick and fewest <= events.periods.cycles(events.span, length) <= most:
+            return length
+    calendar, watched = events.clock.calendar, events.periods.until(events.span)
+    edges = calendar.round_edges(*watched, 4 * _ROUND_PERIODS) if calendar else None
     if edges is not None:
-        return max(float(np.median(np.diff(edges))), tick)
+        return max(float(np.quantile(np.diff(edges), 0.25, method="lower")), tick)
     longest = span / _ROUND_PERIODS
     lengths = 10 ** np.floor(np.log10(longest)) * np.array([1, 2, 5])
     period = float(lengths[lengths <= longest].max(initial=lengths[0]))
@@ -103,15 +103,9 @@ def _default_period(series: Series) -> float:
 
 
 def _edges(series: Series, period: float) -> Floats:
-    """From at or before the first event until after the last."""
-    clock, span = series.events.clock, series.events.span
-    edges = calendar_edges(clock, span, int(np.ceil((1 + _CALENDAR_SLIP) * span / period)))
-    if edges is not None and _are_calendar_steps(edges, period, series.day or 0.0):
-        return edges
-    lead = float(Decimal(clock.origin) % Decimal(repr(period))) % period
-    return np.arange(int((span + lead) / period + 1e-9) + 2) * period - lead
-
-
-def _are_calendar_steps(edges: Floats, period: float, day: float) -> bool:
-    step = float(np.median(np.diff(edges)))
-    return abs(step - period) <= (_CALENDAR_SLIP if period > 28 * day else 1e-9) * period
+    """From at or before the first event until after the last. Plain numbers have round edges."""
+    events = series.events
+    lead = float(Fraction(events.clock.origin) % Fraction(repr(float(period)))) % period
+    calendar = events.clock.calendar or Calendar(period, lead)
+    starts, ends = events.periods.until(events.span)
+    return calendar.edges(period, starts, ends + 4 * events.slack)

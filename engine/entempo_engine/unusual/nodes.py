@@ -19,6 +19,7 @@ _MORE, _FEWER = 1, -1
 _PRIOR_CELLS = 50.0  # bursts are so uneven that a node's own scatter needs many cells to show
 _ALIKE = 3.0  # cells are compared with those whose expectation is theirs to this factor
 _N_SIZES = 20
+_FLOOD, _BUSY_SHARE = 1.5, 0.9  # so many times the count that this share of periods stay within
 _STEP, _N_STEPS = 2**0.25, 100
 _CAP, _CAP_SHARE = 2.0, 0.02  # so many times the excess that such a share of the cells reach
 _OBSERVED, _EXCESSES, _OVER, _OVER_SQUARED, _UNDER, _N_SUMS = range(6)
@@ -45,9 +46,10 @@ def judge_nodes(events: Events, grid: Grid, usual: Floats, progress: Progress) -
 
     A node's share is taken of that count or of the period's real one, whichever explains it better.
     So it is not unusual to go along with everyone else, nor to keep one's pace when they do not.
+    A node's own excess is no part of the real count, or a large one would explain itself.
     """
     progress.step("Counting each node's periods")
-    cells, n_tests = cells_of(events, grid)
+    cells, n_tests = cells_of(events, grid, _weights(grid.counts, usual))
     tests = [(EVENTS, _MORE), (EVENTS, _FEWER), (PARTNERS, _MORE)]
     if events.directed and not events.possible.bipartite:
         tests.append((ONE_SIDED, _MORE))
@@ -55,7 +57,7 @@ def judge_nodes(events: Events, grid: Grid, usual: Floats, progress: Progress) -
     found = []
     for done, (measure, side) in enumerate(tests, 1):
         progress.step("Judging each node's periods", done / (1 + len(tests)))
-        rows, surprises = _surprises(cells, measure, side, totals[side])
+        rows, surprises = _surprises(cells, measure, side, totals[side], len(grid))
         found.append((rows, np.full(len(rows), measure), p_values(surprises, n_tests)))
 
     rows, measures, p = (np.concatenate(column) for column in zip(*found, strict=True))
@@ -63,7 +65,7 @@ def judge_nodes(events: Events, grid: Grid, usual: Floats, progress: Progress) -
     least = order[np.sort(np.unique(rows[order], return_index=True)[1])][:MOST_LISTED]
     rows, measures, p = rows[least], measures[least], np.minimum(len(tests) * p[least], 1.0)
     observed, period = cells.observed[EVENTS, rows], cells.period[rows]
-    low, high = (cells.share[EVENTS, rows] * totals[side][period] for side in (_FEWER, _MORE))
+    low, high = (cells.share[EVENTS, rows] * totals[side][rows] for side in (_FEWER, _MORE))
     return NodeVerdicts(
         cells.node[rows],
         period,
@@ -77,20 +79,30 @@ def judge_nodes(events: Events, grid: Grid, usual: Floats, progress: Progress) -
     )
 
 
+def _weights(counts: Counts, usual: Floats) -> Floats:
+    """The larger a flood of events, the less it says about anyone's usual share."""
+    busy = np.fmax(usual, np.quantile(counts[counts > 0], _BUSY_SHARE, method="lower"))
+    return np.minimum(_FLOOD * busy / np.maximum(counts, 1), 1.0) ** 2
+
+
 def _totals(cells: Cells, grid: Grid, usual: Floats) -> dict[int, Floats]:
-    """The least and the most that each period's volume may be taken for."""
+    """For each cell, the least and the most that its period's volume may be taken for."""
     counts = grid.counts.astype(float)
     # One long conversation swells a period's count, but is no reason to expect more of others.
     active = np.bincount(cells.period, cells.observed[PARTNERS], len(grid))
     by_pairs = active * counts[active > 0].sum() / max(active.sum(), 1)
     least = np.minimum.reduce([counts, by_pairs, np.nan_to_num(usual)])
-    return {_FEWER: least, _MORE: np.fmax(counts, usual)}
+    count, others = counts[cells.period], np.maximum(1 - cells.share[EVENTS], 1e-9)
+    by_others = np.minimum((count - cells.observed[EVENTS] + 1) / others, count)
+    return {_FEWER: least[cells.period], _MORE: np.fmax(by_others, usual[cells.period])}
 
 
-def _surprises(cells: Cells, measure: int, side: int, totals: Floats) -> tuple[Ids, Floats]:
+def _surprises(
+    cells: Cells, measure: int, side: int, totals: Floats, n_periods: int
+) -> tuple[Ids, Floats]:
     """The most surprising of the cells on one side of their expectation."""
     caps = _caps(cells, measure, totals)
-    rows, expected, scatter, evidence = _departures(cells, measure, side, totals, caps)
+    rows, expected, scatter, evidence = _departures(cells, measure, side, totals, caps, n_periods)
     observed = cells.observed[measure, rows].astype(float)
     best = largest((np.sqrt(observed) - np.sqrt(expected)) ** 2 / scatter, _WORKED_OUT)
     return rows[best], surprise(observed[best], expected[best], scatter[best], evidence[best])
@@ -111,7 +123,7 @@ def _excesses(cells: Cells, measure: int, totals: Floats) -> Counts:
     """[size, step]: the cells whose excess is from _STEP^step on. Step 0 has all lesser ones."""
     counts = np.zeros((_N_SIZES, _N_STEPS), np.int64)
     for c in range(len(cells.node)):
-        expected = cells.share[measure, c] * totals[cells.period[c]]
+        expected = cells.share[measure, c] * totals[c]
         excess = cells.observed[measure, c] - expected
         step = np.log(excess) / np.log(_STEP) if excess > 1 else 0.0
         counts[_size(expected), min(int(step), _N_STEPS - 1)] += 1
@@ -120,7 +132,7 @@ def _excesses(cells: Cells, measure: int, totals: Floats) -> Counts:
 
 @kernel
 def _departures(
-    cells: Cells, measure: int, side: int, totals: Floats, caps: Floats
+    cells: Cells, measure: int, side: int, totals: Floats, caps: Floats, n_periods: int
 ) -> tuple[Ids, Floats, Floats, Floats]:
     """Cells that are off by over 1: expectation, variance over mean, and its degrees of freedom.
 
@@ -129,9 +141,9 @@ def _departures(
     or its partner's.
     """
     n_cells, found = len(cells.node), 0
-    alike, all_alike = np.zeros((_N_SIZES, len(totals) + 2, _N_SUMS)), np.zeros((_N_SIZES, _N_SUMS))
+    alike, all_alike = np.zeros((_N_SIZES, n_periods + 2, _N_SUMS)), np.zeros((_N_SIZES, _N_SUMS))
     for c in range(n_cells):
-        size = _size(cells.share[measure, c] * totals[cells.period[c]])
+        size = _size(cells.share[measure, c] * totals[c])
         _add(alike[size, cells.period[c] + 1], 1.0, cells, measure, totals, caps, c)
         _add(all_alike[size], 1.0, cells, measure, totals, caps, c)
     rows, out = np.empty(n_cells, np.int32), np.empty((3, n_cells))
@@ -144,7 +156,7 @@ def _departures(
                 _add(of_node, 1.0, cells, measure, totals, caps, stop)
                 stop += 1
         b = cells.period[c]
-        expected = cells.share[measure, c] * totals[b]
+        expected = cells.share[measure, c] * totals[c]
         if side * (cells.observed[measure, c] - expected) <= 1:
             continue
         size = _size(expected)
@@ -182,7 +194,7 @@ def _inflation(cells: Cells, c: int) -> float:
 def _add(
     sums: Floats, sign: float, cells: Cells, measure: int, totals: Floats, caps: Floats, c: int
 ) -> None:
-    expected = cells.share[measure, c] * totals[cells.period[c]]
+    expected = cells.share[measure, c] * totals[c]
     error = min(cells.observed[measure, c] - expected, caps[_size(expected)])
     square, excess = error**2 / _inflation(cells, c), sign * (error > 0)
     sums[_OBSERVED] += sign * cells.observed[measure, c]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtr
 
-from entempo_engine.events.activity import WEEKDAYS
 from entempo_engine.events.periods import Periods
 from entempo_engine.numerics.arrays import Flags, Floats
 from entempo_engine.progress import Progress
@@ -57,19 +56,21 @@ def _judge(series: Series, history: Series, grid: Grid, progress: Progress) -> P
         forecasts[b] = candidates(history, *stretch, series.periods)[:, _STEADY]
 
     # Each rhythm may use the periods after its first cycle. They are compared on the same ones.
-    cycles = np.array([0.0, 1.0, WEEKDAYS]) * (series.day or 0.0)
-    cycles = np.maximum.accumulate(np.where(1.5 * cycles <= series.events.span, cycles, 0.0))
-    ready = (np.arange(len(grid)) >= LEAST_PAST) & (grid.before >= cycles[:, None])
+    cycles, tried = np.empty((len(RHYTHMS), len(grid))), series.cycles(series.events.span) >= 1.5
+    cycles[0] = np.arange(len(grid))
+    for rhythm, seen in enumerate(series.cycles(grid.before), 1):
+        cycles[rhythm] = seen if tried[rhythm - 1] else cycles[rhythm - 1]
+    ready = (np.arange(len(grid)) >= LEAST_PAST) & (cycles >= 1)
     weighed = np.flatnonzero(ready[-1])
     weighed = weighed[-_MOST_WEIGHED:] if len(weighed) else np.arange(LEAST_PAST, len(grid))
     evidence = spread.log_likelihood(grid.counts[weighed, None, None], forecasts[weighed]).sum(0)
     rhythm, half_life, point = np.unravel_index(evidence.argmax(), evidence.shape)
 
-    judged, cycle = ready[rhythm], cycles[rhythm] or grid.period
+    judged = ready[rhythm]
     observed = grid.counts[judged].astype(float)
     expected = np.maximum(forecasts[judged, rhythm, half_life], 1e-9)
     # A forecast that rests on c cycles has an error of its own, with 1 / c of the count's variance.
-    seen = np.maximum(np.minimum(grid.before[judged] / cycle, np.flatnonzero(judged)), 1.0)
+    seen = np.maximum(np.minimum(cycles[rhythm, judged], np.flatnonzero(judged)), 1.0)
     scatter = spread.scatter(expected)[:, point] * (1 + 1 / seen)
     scatter *= _scale_from_others((observed - expected) ** 2 / (scatter * expected))
     scatter = np.maximum(scatter, 1 + 1 / seen)

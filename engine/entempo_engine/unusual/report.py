@@ -40,6 +40,7 @@ def find_unusual(
     ['start', 'end', 'observed', 'expected', 'p_value', 'unusual']
     """
     events, notices = Subset.of(subset).select(events)
+    events = events.without_strays()
     clock, series = events.clock, Series(events)
     grid = Grid.of(series, None if period is None else clock.length(period))
     periods = judge_periods(series, grid, progress.part(0.0, 0.5))

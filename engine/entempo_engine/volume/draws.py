@@ -38,8 +38,8 @@ class ForecastTimes:
         order = np.argsort(shares, kind="stable")
         low, high = self._clock.tau(self._stretch)
         times = self._clock.time(low + shares[order] * (high - low))
-        if tick := self._series.tick:
-            recorded = np.ceil(times / tick) * tick
+        if ticks := self._series.ticks:
+            recorded = ticks.time(ticks.ceil(times))
             times = np.where(self._series.periods.hold(recorded), recorded, times)
         times = np.maximum.accumulate(np.clip(times, np.nextafter(start, np.inf), end))
         return times, self._duplicate[taken[order]] & (np.diff(times, prepend=-np.inf) == 0)

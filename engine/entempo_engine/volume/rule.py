@@ -13,6 +13,8 @@ import numpy as np
 
 from entempo_engine.events import Events
 from entempo_engine.events.activity import ActivityClock
+from entempo_engine.events.calendar import WEEKDAYS
+from entempo_engine.events.gaps import unpausing
 from entempo_engine.events.periods import Periods
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import SILENT, Progress
@@ -32,6 +34,7 @@ class Volume:
     """The count of (start, end], from the `past`, which holds no event after `start`."""
 
     def __init__(self, past: Events, start: float, end: float, progress: Progress = SILENT) -> None:
+        past = _with_nights(past, start)
         self.series = Series(past)
         self.origins = origins = Origins.before(past, start, end)
         self.start, self.end = start, end
@@ -97,6 +100,15 @@ class Volume:
         evidence[:, 1:][:, HALF_LIVES[:-1] * origins.reach(index) > 1] = -np.inf
         posterior = np.exp(evidence - evidence.max())
         return posterior / posterior.sum()
+
+
+def _with_nights(past: Events, start: float) -> Events:
+    """A short log's nights and weekends pass for pauses. They recur, so here they count."""
+    silences, (first, last) = past.silences, past.core
+    earlier = (silences.stops >= first) & (silences.resumes <= min(start, last))
+    if not earlier.any() or not (calendar := Series(unpausing(past, earlier)).calendar):
+        return past
+    return unpausing(past, earlier & (silences.resumes - silences.stops < WEEKDAYS * calendar.day))
 
 
 def candidates(

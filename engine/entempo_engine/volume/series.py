@@ -1,22 +1,23 @@
 """A log as counts between instants, and the rhythms that it had shown by any one of them."""
 
-from decimal import Decimal
+from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from entempo_engine.events import Events
-from entempo_engine.events.activity import HOURS, WEEKDAYS, ActivityClock
-from entempo_engine.events.clock import UNITS_PER_SECOND
+from entempo_engine.events.activity import ActivityClock
+from entempo_engine.events.calendar import WEEKDAYS, Calendar
+from entempo_engine.events.profile import HourlyEvents
+from entempo_engine.events.ticks import Ticks
 from entempo_engine.numerics.arrays import Counts, Floats
 
 RHYTHMS = ("none", "daily", "weekly")
 
-_WEEKEND = (2, 3)  # as 1970 began on a Thursday
 _WEEKS_REMEMBERED = 104
-_IMAGINED_EVENTS = 1.0  # in each hour or weekday, so that none is thought impossible
-_OFF_GRID = 1e-6  # of a tick
+_PSEUDOCOUNT = 1.0  # in each hour or weekday, so that none is thought impossible
 
 
 class Series:
@@ -26,9 +27,9 @@ class Series:
         self.events, self.time, self.periods = events, events.time, events.periods
 
     def of(self, events: Events) -> "Series":
-        """Some of these events, which have the same day and tick."""
+        """Some of these events, which have the same calendar and ticks."""
         series = Series(events)
-        series.day, series.tick = self.day, self.tick
+        series.calendar, series.ticks = self.calendar, self.ticks
         return series
 
     def until(self, instants: ArrayLike) -> Counts:
@@ -37,36 +38,36 @@ class Series:
 
     def on_grid(self, instants: ArrayLike) -> Floats:
         """The latest recordable time. With whole days as times, 1.9 days hold one day's events."""
-        instants = np.asarray(instants, float)
-        return np.floor(instants / self.tick + _OFF_GRID) * self.tick if self.tick else instants
+        ticks = self.ticks
+        return ticks.time(ticks.floor(instants)) if ticks else np.asarray(instants, float)
 
     @cached_property
+    def ticks(self) -> Ticks | None:
+        """None unless all times are multiples of one step, and enough of them to tell."""
+        ticks = Ticks.of(self.time, self.events.clock)
+        return ticks if ticks.exact and np.count_nonzero(np.diff(self.time)) >= 3 else None
+
+    @property
     def tick(self) -> float:
-        """The step of which all times are multiples, or 0."""
-        gaps = np.diff(self.time)
-        step = float(gaps.min(initial=np.inf, where=gaps > self.events.slack))
-        if step == np.inf or np.count_nonzero(gaps) < 3:
-            return 0.0
-        step = float(self.time[-1] / np.rint(self.time[-1] / step))
-        parts = (time / step for time in (self.time[-100:], self.time))  # most logs fail at once
-        return step if all(np.abs(t - np.rint(t)).max() < _OFF_GRID for t in parts) else 0.0
+        return self.ticks.length if self.ticks else 0.0
 
     @cached_property
-    def day(self) -> float | None:
-        """In the data's unit. Where that is unknown, only a daily rhythm can tell."""
-        if unit := self.events.clock.unix_unit:
-            return 86_400.0 * UNITS_PER_SECOND[unit]
-        return ActivityClock.fit(self.events, self.events.span).day
+    def calendar(self) -> Calendar | None:
+        """Where the unit is unknown, only a daily rhythm can tell. Its hours are round times."""
+        clock = self.events.clock
+        if clock.calendar or not (day := ActivityClock.fit(self.events, self.events.span).day):
+            return clock.calendar
+        return Calendar(day, float(Fraction(clock.origin) % Fraction(WEEKDAYS * day)))
 
-    @cached_property
-    def phase(self) -> float:
-        """How far into a week, counted from the zero of the user's clock, time 0 lies."""
-        return float(Decimal(self.events.clock.origin) % Decimal(WEEKDAYS * (self.day or 1.0)))
+    def cycles(self, times: ArrayLike) -> Floats:
+        """The days, and the weeks, that had been seen by these times."""
+        if self.calendar is None:
+            return np.zeros((2, *np.shape(times)))
+        return np.array([self.periods.cycles(times, k * self.calendar.day) for k in (1, WEEKDAYS)])
 
     def rhythm_odds(self, origin: float) -> Floats:
         """Before any forecast is judged. The more cycles a profile rests on, the less it risks."""
-        days = origin / self.day if self.day else 0.0
-        return np.array([1.0, days, days / WEEKDAYS]).clip(min=1.0).cumprod()
+        return np.append(1.0, self.cycles(origin)).clip(min=1.0).cumprod()
 
     def clocks(self, origin: float) -> list[ActivityClock]:
         """One for each of RHYTHMS. In the first week, dates tell only weekdays from the weekend.
@@ -74,33 +75,24 @@ class Series:
         The profiles count events and are hardly smoothed, since a volume is wanted, and a night
         without events should expect none. Whether they help is for their forecasts to show.
         """
-        flat = ActivityClock(self.periods)
-        if self.day is None or origin < self.day:
+        flat, (days, weeks) = ActivityClock(self.periods), self.cycles(origin)
+        if (calendar := self.calendar) is None or days < 1:
             return [flat] * len(RHYTHMS)
-        hour = self.day / HOURS
-        last = int(np.ceil((origin + self.phase) / hour))
-        first = max(int(self.phase // hour) - 1, last - _WEEKS_REMEMBERED * WEEKDAYS * HOURS)
-        hours = np.arange(first, last + 1)
-        edges = np.minimum(hours * hour - self.phase, origin)
-        counts, hours = np.diff(self.until(edges)), hours[:-1]
-        watched = np.diff(self.periods.observed(np.maximum(edges, 0.0)))
-        factors = _factors(hours % HOURS, counts, watched, HOURS)
-        daily = ActivityClock(self.periods, hour, self.phase, factors / factors.mean())
-        # A day runs from its quietest hour, and is named for the date that holds most of it.
-        dawn = (factors.argmin() + HOURS // 2) % HOURS - HOURS // 2
-        weekday = (np.arange(WEEKDAYS * HOURS) - dawn) // HOURS % WEEKDAYS
-        if origin < WEEKDAYS * self.day:
-            if self.events.clock.unix_unit is None:
-                return [flat, daily, daily]
-            weekday = np.isin(weekday, _WEEKEND).astype(int)
-        slots, factors = hours % len(weekday), np.tile(factors, WEEKDAYS)
-        factors *= _factors(weekday[slots], counts, watched * factors[slots], WEEKDAYS)[weekday]
-        weekly = ActivityClock(self.periods, hour, self.phase, factors / factors.mean())
-        return [flat, daily, weekly]
+        remembered = _WEEKS_REMEMBERED * WEEKDAYS * calendar.day
+        start = self.periods.elapsed(np.maximum(self.periods.observed([origin]) - remembered, 0))[0]
+        counted = slice(int(self.until(start)) if start else 0, int(self.until(origin)))
+        profile = self._hourly.profile(counted, self.periods, start, origin)
+        daily = weekly = profile.daily(_PSEUDOCOUNT)
+        if weeks >= 1 or calendar.dated:
+            weekly = profile.weekly(daily, _PSEUDOCOUNT, weekend_only=weeks < 1)
+        return [
+            flat,
+            *(replace(flat, calendar=calendar, factors=f / f.mean()) for f in (daily, weekly)),
+        ]
 
-
-def _factors(part: Counts, counts: Counts, exposure: Floats, n_parts: int) -> Floats:
-    """Each part's events over those that its exposure would give."""
-    seen, share = (np.bincount(part, values, n_parts) for values in (counts, exposure))
-    even = share * seen.sum() / (share.sum() or 1.0)
-    return (seen + _IMAGINED_EVENTS) / (even + _IMAGINED_EVENTS)
+    @cached_property
+    def _hourly(self) -> HourlyEvents:
+        """An event on the hour counts for the hour that it ends."""
+        assert self.calendar is not None
+        lag = max(min(self.tick, self.calendar.hour) / 2, 1e-9 * self.calendar.hour)
+        return HourlyEvents(self.time - lag, self.calendar)

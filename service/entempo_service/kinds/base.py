@@ -40,6 +40,7 @@ class Facts:
     attributes: tuple[str, ...] = ()
     fit_summary: Mapping[str, Any] | None = None
     pair_attributes: tuple[str, ...] = ()
+    silences: bool = False  # whether much of the span will count as a pause
 
 
 @dataclass(frozen=True)

@@ -60,8 +60,11 @@ class SubsetParams(Params):
         min_length=1,
         description="When anybody watched, as [[start, end], ...]. No other time counts.",
     )
-    max_silence: Length | None = Field(
-        None, description=f"A longer pause between events was not observed. {LENGTH_HELP}"
+    max_silence: Literal["auto", "none"] | Length | None = Field(
+        "auto",
+        description=f"A longer silence between events was not observed. {LENGTH_HELP} auto: the "
+        "silences around stray dates, and any that fills much of the span. none: all time counts.",
+        union_mode="left_to_right",
     )
     nodes: list[Label] | None = Field(None, description="Keep events among these nodes.")
     within: str | None = Field(

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from entempo_engine.prediction import predict
-from entempo_engine.prediction.report import DEFAULT_TOP, After, is_simulated, resolve_horizon
+from entempo_engine.prediction.report import DEFAULT_TOP, After, check_horizon, is_simulated
 from entempo_engine.prediction.simulated import ENOUGH_EVENTS, MOST_REPLICATES
 from entempo_engine.volume.backtest import DEFAULT_LEVEL
 from entempo_service.kinds.base import Cost, Facts, Inputs, Kind, Outcome
@@ -59,7 +59,9 @@ class PredictKind(Kind[PredictParams]):
         resolved = with_model_and_seed(params, facts)
         # Naming a featured model of the paper's would ask for another forecast.
         model = params.model if is_simulated(resolved.spec) else resolved.model
-        return resolved.model_copy(update={"horizon": _horizon(params, facts), "model": model})
+        if params.horizon is not None:
+            check_horizon(params.horizon, facts.span, facts.span)
+        return resolved.model_copy(update={"model": model})
 
     def cost(self, params: PredictParams, facts: Facts) -> Cost:
         fit = fit_summary(facts)
@@ -68,7 +70,9 @@ class PredictKind(Kind[PredictParams]):
         memory = _BYTES_TO_LEARN + sum(_BYTES_FOR[name] * size for name, size in sizes.items())
         seconds = _SECONDS_TO_LEARN + sum(_SECONDS_FOR[name] * size for name, size in sizes.items())
         if is_simulated(params.spec):
-            each = events * _horizon(params, facts) / fit.get("observed_span", fit["span"])
+            each = fit["test_events"] if params.after == "split" else events / 20
+            if params.horizon is not None:
+                each = events * params.horizon / fit.get("observed_span", fit["span"])
             replicates = min(MOST_REPLICATES, 1 + ENOUGH_EVENTS // max(each, 1))
             seconds = seconds / 3 + backtest_seconds(params.spec, events)
             seconds += replicates * (_SECONDS_FOR_REPLICATE + _SECONDS_FOR_DRAWN_EVENT * each)
@@ -78,10 +82,4 @@ class PredictKind(Kind[PredictParams]):
     def run(self, params: PredictParams, inputs: Inputs) -> Outcome:
         choices = params.model_dump(exclude={"fit", "model"})
         report = predict(inputs.load_fit(), params.spec, progress=inputs.progress, **choices)
-        return Outcome(report, params)
-
-
-def _horizon(params: PredictParams, facts: Facts) -> float:
-    fit = fit_summary(facts)
-    spans = fit["train_span"], fit["span"], fit.get("observed_span", fit["span"])
-    return resolve_horizon(params.horizon, params.after, *spans)
+        return Outcome(report, params.model_copy(update={"horizon": report.summary["horizon"]}))

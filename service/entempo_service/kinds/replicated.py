@@ -41,8 +41,12 @@ def fit_summary(facts: Facts) -> Mapping[str, Any]:
 
 def simulated_test_events(fit: Mapping[str, Any]) -> float:
     """How many events one draw has between the split and `Window.simulated_end`."""
-    at_training_rate = fit["train_events"] * (fit["span"] / fit["train_span"] - 1)
-    return min(at_training_rate, most_simulated(fit["events"]))
+    span = fit["observed_span" if "observed_train_span" in fit else "span"]
+    return min(training_rate(fit) * span - fit["train_events"], most_simulated(fit["events"]))
+
+
+def training_rate(fit: Mapping[str, Any]) -> float:
+    return fit["train_events"] / fit.get("observed_train_span", fit["train_span"])
 
 
 def with_model_and_seed(params: R, facts: Facts) -> R:

@@ -29,6 +29,7 @@ from entempo_service.kinds.replicated import (
     fit_summary,
     simulated_test_events,
     threads_for,
+    training_rate,
     with_model_and_seed,
 )
 
@@ -82,7 +83,7 @@ class SimulateKind(EnsembleKind[SimulateParams]):
     def cost(self, params: SimulateParams, facts: Facts) -> Cost:
         fit = fit_summary(facts)
         start, end = _stretch(params, fit["train_span"], fit["span"])
-        events = fit["train_events"] * ((end - start) / fit["train_span"])
+        events = training_rate(fit) * (end - start) if start else fit["train_events"]
         if start and params.horizon is None:
             events = simulated_test_events(fit)
         seconds = _SECONDS_FOR_REPLICATE + _SECONDS_FOR_EVENT * events

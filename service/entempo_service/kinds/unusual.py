@@ -40,7 +40,7 @@ class UnusualKind(Kind[UnusualParams]):
     params = UnusualParams
 
     def prepare(self, params: UnusualParams, facts: Facts) -> UnusualParams:
-        if params.period is not None and params.subset == SubsetParams():
+        if params.period is not None and params.subset == SubsetParams() and not facts.silences:
             check_period(params.period, facts.span)
         return params
 

@@ -89,7 +89,7 @@ class Measures:
         gaps = gaps[gaps > events.slack]
         short = np.quantile(gaps, _SHORT_GAPS) if len(gaps) else delta
         below = max(math.floor(math.log2(delta / short)), 0)
-        above = max(math.ceil(math.log2(window.split / delta)), 0)
+        above = max(math.ceil(math.log2(period_lengths(window).max() / delta)), 0)
         octaves = np.ldexp(delta, np.arange(-below, above + 1))
         return cls(window, octaves, below, window.edges(_TIME_BINS))
 

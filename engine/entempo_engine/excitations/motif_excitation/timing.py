@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from entempo_engine.events.activity import HOURS, ActivityClock
+from entempo_engine.events.activity import ActivityClock
+from entempo_engine.events.calendar import HOURS
 from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation.mixture import Mixture, some_rows
 from entempo_engine.model.ladder import LadderRate, decayed_sums, exposures, ladder
@@ -31,7 +32,10 @@ def fit_rates(training: Window, progress: Progress) -> tuple[LadderRate, LadderR
     events = training.events
     clock = ActivityClock.fit(events, training.split, every_event=True)
     if not clock.cycle and events.clock.unix_unit is None:
-        clock = ActivityClock.fit(events, training.split, True, _days(events.time, training.split))
+        start, end = events.core
+        core = events.time[(events.time >= start) & (events.time <= end)] - start
+        span = (training.split if end == events.span else end) - start
+        clock = ActivityClock.fit(events, training.split, True, _days(core, span))
     pieces = int(np.clip(len(events) // _EVENTS_FOR_PIECE, 1, _MOST_PIECES))
     flatter = replace(clock, factors=clock.factors**_LATER_POWER)
     return _fit(training, clock, pieces, progress), _fit(training, flatter, 1, progress)

@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entempo_engine.errors import InputError
-from entempo_engine.events.clock import UNITS_PER_SECOND, zone_named
+from entempo_engine.events.clock import UNITS_PER_SECOND
+from entempo_engine.events.zones import zone_named
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.names import words
 from entempo_engine.reading.options import ReadOptions, choice, undecided

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from entempo_engine.events.clock import zone_named
+from entempo_engine.events.zones import zone_named
 from entempo_engine.reading.columns.meanings import MAX_SESSIONS, Session
 from entempo_engine.reading.options import Choices
 from entempo_engine.reading.scan import Scan
