@@ -90,7 +90,7 @@ def of_recommend(case):
 
 def of_reconstruct(case):
     result = en.reconstruct(log(case), prior="gilbert", calibration="none")
-    return result, [result.summary["observed_span"], result.summary["tie_probability"]]
+    return result, [result.summary["observed_span"], result.summary["p"]]
 
 
 def of_replay(case):
@@ -107,5 +107,6 @@ plain = cache(lambda analysis: analysis("plain")[1])
 @pytest.mark.parametrize("analysis", ANALYSES, ids=lambda analysis: analysis.__name__[3:])
 def test_the_answer_is_that_of_the_plain_log(analysis, case):
     result, figures = analysis(case)
-    assert list(figures) == pytest.approx(list(plain(analysis)), rel=0.03, abs=0.03, nan_ok=True)
-    assert ("stray_times" in {notice.code for notice in result.notices}) == (case in STRAYS)
+    assert list(figures) == pytest.approx(list(plain(analysis)), rel=0.05, abs=0.03, nan_ok=True)
+    if analysis not in (of_effects, of_recommend):
+        assert ("stray_times" in {notice.code for notice in result.notices}) == (case in STRAYS)

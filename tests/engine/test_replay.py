@@ -144,6 +144,6 @@ def test_a_stray_time_is_not_simulated_up_to(stray):
     assert replay(fitted(events)).summary["null_events"] < 300
     report = replay(fitted(events, subset={"max_silence": "none"}))
     assert 15_000 < report.summary["null_events"] < 25_000
-    assert report.notices[0].code == "test_window_cut"
+    assert [notice.code for notice in report.notices[:2]] == ["stray_times", "test_window_cut"]
     raster = report.tables["raster"].to_pandas().query("by == 'node' and direction == 'out'")
     assert raster.query("series == 'data'").events.sum() == 200

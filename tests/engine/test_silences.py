@@ -61,7 +61,7 @@ def test_a_stray_date_leaves_the_forecast_and_the_period_of_the_sms_log():
         answers.append(
             (en.predict(fit).summary["expected_events"], en.find_unusual(events).summary["period"])
         )
-    assert answers[1] == answers[0] == pytest.approx((768, DAY), rel=0.01)
+    assert answers == [pytest.approx((768, DAY), rel=0.001)] * 2
 
 
 def test_the_nights_of_a_short_log_are_forecast_as_nights():

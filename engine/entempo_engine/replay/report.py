@@ -7,6 +7,7 @@ import numpy as np
 
 from entempo_engine.errors import InputError
 from entempo_engine.events.clock import Instant
+from entempo_engine.events.gaps import gap_notices
 from entempo_engine.events.lengths import Length
 from entempo_engine.events.motif_names import motif_names
 from entempo_engine.events.sample import Sample
@@ -60,7 +61,10 @@ def replay(
     blocks = Ranking.of(training, fit.blocks.of_node, fit.blocks.names, _BLOCKS)
     bins = window.bins(_BINS)
     raster = raster_table(compared, {"node": nodes, "block": blocks}, bins, progress)
-    clip = cut_clip(series, nodes, opening, max_events, delta, progress)
+    shown = {
+        name: each.cut(0.0, min(each.end, window.events.core[1])) for name, each in series.items()
+    }
+    clip = cut_clip(shown, nodes, opening, max_events, delta, progress)
 
     progress.step("Placing the nodes", 0.8)
     x, y = force_layout(training, nodes).T
@@ -98,6 +102,7 @@ def replay(
         "clock": clock.describe(),
     }
     notices = (
+        *gap_notices(window.events),
         *window.cut_notices(),
         *stability_notices(chosen),
         *_notices(fit, nodes, blocks, clip, max_events),
@@ -107,8 +112,8 @@ def replay(
 
 def _opening(window: Window, start: Instant | None) -> float:
     clock = window.events.clock
-    opening = 0.0 if start is None else max(clock.offset(start), 0.0)
-    if opening >= (end := window.simulated_end):
+    opening = window.events.core[0] if start is None else max(clock.offset(start), 0.0)
+    if opening >= (end := min(window.simulated_end, window.events.core[1])):
         message = f"The start {start} is not before the animation's end, at {clock.text(end)}."
         raise InputError("bad_start", message)
     return opening
@@ -140,9 +145,10 @@ def _notices(
             f"Only the {len(blocks)} of {len(fit.blocks):,} blocks busiest in training are shown."
         )
         yield Notice("busiest_blocks_only", message, "blocks")
-    if clip.end < fit.window.simulated_end:
+    first, last = fit.window.events.core
+    if clip.end < min(fit.window.simulated_end, last):
         message = (
-            f"The animation covers {100 * (clip.end - clip.start) / fit.window.end:.3g}% of the "
+            f"The animation covers {100 * (clip.end - clip.start) / (last - first):.3g}% of the "
             f"time: it ends before a series passes {max_events:,} events. Give a later start to "
             "see another stretch."
         )

@@ -26,7 +26,7 @@ def simulation_report(
     """The stretch starts at 0 for the training window, and at the split for a forecast."""
     (start, end), window = stretch, fit.window
     sizes, clock = draws.sizes, window.events.clock
-    notices = [*gap_notices(window.events if start else window.training.events)]
+    notices = [*gap_notices(window.events)]
     notices += stability_notices(model)
     if start == 0:
         observed = window.n_train
