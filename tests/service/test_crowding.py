@@ -72,13 +72,13 @@ def test_when_connections_run_out_the_oldest_stranger_goes_and_no_user(crowded):
 
 def test_a_user_s_line_has_an_end_and_empties_again(crowded):
     user, replies = crowded.new_user(), poll()
-    with left_open(crowded, STALLS["upload"](user.token, ""), MOST_OPEN_REQUESTS) as connections:
-        wait_until(lambda: user.get("/v1/me").status_code == 429, "the line to be full")
-        assert refused(user.get("/v1/me"), 429, "too_many_requests")
-        others_are_served(crowded)
-        for connection in connections:
+    with left_open(crowded, STALLS["upload"](user.token, ""), MOST_OPEN_REQUESTS + 5) as uploads:
+        for connection in uploads:
             replies.register(connection, POLLIN)
-        assert len(replies.poll(0)) <= 1  # the request that asked may have taken one's place
+        wait_until(lambda: len(replies.poll(0)) == 5, "five refusals")
+        refused(user.get("/v1/me"), 429, "too_many_requests")
+        others_are_served(crowded)
+        assert len(replies.poll(0)) == 5
     wait_until(lambda: user.post("/v1/datasets", content=b"a b 1\n").is_success, "its end")
 
 
@@ -106,6 +106,22 @@ def test_a_list_of_large_jobs_comes_in_more_pages(crowded):
     made = [user.submit("fit", dataset, subset={"nodes": nodes}, **FIT)["id"] for _ in range(4)]
     assert 1 <= len(user.json("GET", "/v1/jobs", params={"mine": True})["rows"]) < 4
     assert [job["id"] for job in listed(user, "/v1/jobs", mine=True)] == made[::-1]
+
+
+def test_long_lists_in_a_job_take_little_memory_when_wrong_or_read_often(crowded):
+    def submit(nodes):
+        order = {"kind": "fit", "dataset": dataset["id"], "params": {"subset": {"nodes": nodes}}}
+        return user.post("/v1/jobs", json=order)
+
+    user, nodes = crowded.new_user(), [f"n{k}" for k in range(100_000)]
+    dataset, before = user.upload(), peak_bytes(crowded.api, reset=True)
+    problem = refused(submit([[]] * 100_000), 422, "invalid_parameters")
+    assert [error["parameter"] for error in problem["errors"]] == ["params.subset.nodes.0"]
+    refused(user.post("/v1/tokens", json=dict.fromkeys(nodes)), 422, "invalid_parameters")
+    paths = [f"/v1/jobs/{submit(nodes).json()['id']}?wait=1", "/v1/jobs?mine=true"] * 4
+    with ThreadPoolExecutor(8) as pool:
+        assert all('"n99999"' in reply.text for reply in pool.map(user.get, paths))
+    assert peak_bytes(crowded.api) - before < 150 * 2**20
 
 
 def test_a_star_matches_only_what_exists(crowded):

@@ -13,13 +13,13 @@ from pydantic import Field
 
 from entempo_service.accounts import MAX_NAME_LENGTH
 from entempo_service.accounts.access import Row, Shareable
-from entempo_service.api.context import caller
+from entempo_service.api.context import caller, service
 from entempo_service.api.inputs import Lookup, Query, Visibility, optional
 from entempo_service.api.routing import Shape
 from entempo_service.database.schema import users
 
 MAX_LIST_ROWS = 1000
-_PAGE_BYTES = 2**23
+_SMALL_PAGE_BYTES, _PAGE_BYTES = 2**20, 2**23
 _CASED_CHARACTERS = range(0x20000)  # no later plane of Unicode has any
 
 
@@ -57,8 +57,10 @@ def _fitting(connection: sa.Connection, rows: sa.Select[Any]) -> int | None:
     lengths = (sa.func.coalesce(sa.func.length(sa.cast(c, sa.Text)), 0) for c in documents)
     page = documents[0].table.c
     sizes = sa.select(reduce(add, lengths)).order_by(page.created_at.desc(), page.id.desc())
-    totals = enumerate(accumulate(connection.scalars(sizes).all()), 1)
-    return next((count for count, total in totals if total > _PAGE_BYTES), None)
+    totals = list(accumulate(connection.scalars(sizes)))
+    if totals and totals[-1] > _SMALL_PAGE_BYTES:
+        service.seats.require_document_seat()
+    return next((count for count, total in enumerate(totals, 1) if total > _PAGE_BYTES), None)
 
 
 class OwnedFilters(Paging):

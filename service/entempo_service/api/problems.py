@@ -16,6 +16,7 @@ from entempo_service.kinds import KINDS
 UNKNOWN_PARAMETER = "unknown parameter; /docs lists the known ones"
 
 _SHOWN_ERRORS = 10
+_LISTED_ERRORS = 5000  # pydantic lists all or none, at kilobytes each
 _UNION_MEMBER = re.compile(r"(constrained-)?(str|int|float|bool)|[a-z-]+\[.*\]")
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,9 @@ def problem(status: int, code: str, detail: str, /, **members: Any) -> Response:
 
 
 def invalid(error: ValidationError) -> Response:
+    if (count := error.error_count()) > _LISTED_ERRORS:
+        detail = f"{count:,} parameters are unknown or wrong; /docs lists the known ones."
+        return problem(422, "invalid_parameters", detail, errors=[])
     causes: dict[str, list[str]] = {}
     for item in error.errors(include_input=False)[:_SHOWN_ERRORS]:
         causes.setdefault(_parameter(error.title, item), []).append(_cause(item))

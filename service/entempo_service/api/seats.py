@@ -2,12 +2,14 @@
 
 A request has a thread of its own, which costs little, but works only while it has a seat. A user's
 bodies, downloads and other requests each have a share of the seats, and beyond it stand in line.
+Requests that load large documents, such as parameters with long lists, have a smaller share.
 """
 
 import re
 import threading
+import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
@@ -19,22 +21,28 @@ from entempo_service.database.tables import LARGE_WORKS
 from entempo_service.errors import Refusal
 
 MOST_OPEN_REQUESTS = 500  # of one user
+LARGE_DOCUMENT_BYTES = 2**19  # as Python's objects it is twenty times that
 _USERS_WAITING_IN_FULL = 4
 _DOWNLOAD = re.compile(r"/(tables/<name>|files/<name>|file|events)$")
 _VISIT = "entempo.visit"
+
+
+class WrongSeat(Exception):
+    """A GET has found that it needs large documents. It takes a seat for those, and begins anew."""
 
 
 class Seats:
     def __init__(self, count: int) -> None:
         self.connections: set[object] = set()  # of the requests that count against some user
         self._seats = Turns(count, each=max(count // 6, 1))
+        self._document_seats = Turns(count, each=2)
         self._large_work = Turns(LARGE_WORKS, each=1)
         self._most_waiting = count * 3 // 4
         self._open: Counter[str] = Counter()
         self._waiting: Counter[str] = Counter()
         self._lock = threading.Lock()
 
-    def take(self, user_id: str) -> bool:
+    def take(self, user_id: str, for_documents: bool) -> bool:
         """Seat this request until its reply is sent. Tells whether it stood in line."""
         visit = request.environ[_VISIT]
         if not visit.enter_context(self._counted(self._open, user_id, MOST_OPEN_REQUESTS)):
@@ -46,10 +54,20 @@ class Seats:
         connection = request.environ.get("gunicorn.socket")
         self.connections.add(connection)
         visit.callback(self.connections.discard, connection)
-        visit.user_id, visit.share = user_id, (user_id, _kind_of_request())
-        waited = self._seats.take(visit.share)
-        visit.callback(self._seats.give_back, visit.share)
-        return waited
+        visit.user_id = user_id
+        visit.callback(visit.stand_up)
+        if for_documents:
+            return visit.sit(self._document_seats, user_id)
+        return visit.sit(self._seats, (user_id, _kind_of_request()))
+
+    def require_document_seat(self) -> None:
+        if request.environ[_VISIT].seats is not self._document_seats:
+            raise WrongSeat
+
+    def move_to_document_seat(self) -> None:
+        visit = request.environ[_VISIT]
+        visit.stand_up()
+        visit.sit(self._document_seats, visit.user_id)
 
     def large_work(self) -> AbstractContextManager[None]:
         """Around a step that takes much memory. A user has one at a time, so do not nest them."""
@@ -61,18 +79,20 @@ class Seats:
         visit.enter_context(self.large_work())
         visit.is_large = True
 
-    @contextmanager
-    def aside(self) -> Iterator[bool]:
-        """Leave the seat to others while idle. Gives False if too many requests already are."""
-        visit = request.environ[_VISIT]
+    def waiting_room(self) -> AbstractContextManager[bool]:
+        """Gives False if too many requests already wait."""
         crowded = self._waiting.total() >= _USERS_WAITING_IN_FULL * self._most_waiting
         most = 1 if crowded else self._most_waiting
-        with self._counted(self._waiting, visit.user_id, most) as has_room, ExitStack() as away:
-            # A large one might never sit again, behind those that wait for its memory.
-            if has_room and not visit.is_large:
-                self._seats.give_back(visit.share)
-                away.callback(self._seats.take, visit.share)
-            yield has_room
+        return self._counted(self._waiting, request.environ[_VISIT].user_id, most)
+
+    def sleep(self, seconds: float) -> None:
+        """Others have the seat meanwhile."""
+        visit = request.environ[_VISIT]
+        if visit.is_large:  # it might never sit again, behind those that wait for its memory
+            return time.sleep(seconds)
+        visit.stand_up()
+        time.sleep(seconds)
+        visit.sit(visit.seats, visit.share)
 
     @contextmanager
     def _counted(self, counts: Counter[str], user_id: str, most: int) -> Iterator[bool]:
@@ -90,8 +110,14 @@ class _Visit(ExitStack):
     """What a request holds. It outlasts Flask's context, which ends before a reply is streamed."""
 
     user_id = ""
-    share: tuple[str, str]
     is_large = False
+
+    def sit(self, seats: Turns, share: Hashable) -> bool:
+        self.seats, self.share = seats, share
+        return seats.take(share)
+
+    def stand_up(self) -> None:
+        self.seats.give_back(self.share)
 
 
 def install(app: Flask) -> None:

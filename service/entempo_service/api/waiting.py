@@ -18,12 +18,12 @@ def hold(seconds: float, pending: Callable[[sa.Connection], bool]) -> float:
     if seconds <= 0 or not _ask(pending):
         return seconds
     start = time.monotonic()
-    with service.seats.aside() as has_room:
+    with service.seats.waiting_room() as has_room:
         if not has_room:
             return 0
         while (waited := time.monotonic() - start) < seconds:
             pause = min(max(_SHORTEST_PAUSE, _PAUSE_SHARE * waited), _LONGEST_PAUSE)
-            time.sleep(min(pause, seconds - waited))
+            service.seats.sleep(min(pause, seconds - waited))
             if not _ask(pending):
                 break
     gate.authenticate()  # the token may have been revoked meanwhile

@@ -13,10 +13,25 @@ from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Report
 
 
+def _fail_fast(schema: Any) -> None:
+    """Stop at a list's first mistake: an error for each item takes a thousand times its size."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "dict"):
+            schema["fail_fast"] = True
+        schema = [part for name, part in schema.items() if name not in ("default", "metadata")]
+    for part in schema if isinstance(schema, list | tuple) else ():
+        _fail_fast(part)
+
+
 class Params(BaseModel):
     """A kind's parameters. A field named `fit` is the id of a fit job that the user may read."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        _fail_fast(schema := handler(source))
+        return schema
 
 
 P = TypeVar("P", bound=Params)

@@ -1,10 +1,12 @@
 """The API under gunicorn: one process of many threads, on a socket that is already open."""
 
+import ctypes
 import errno
 import os
 import resource
 import socket
 import sys
+from contextlib import suppress
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
@@ -15,6 +17,7 @@ from entempo_service.settings import Settings
 
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _GIL_SECONDS = 0.001  # a request waits this long for a busy thread, dozens of times over
+_M_ARENA_MAX = -8
 _CONNECTIONS = 2000
 _OPEN_FILES = 4 * _CONNECTIONS  # the usual limit, 256 or 1,024, would end the process first
 
@@ -54,6 +57,20 @@ def _leave_at_once(_: Any, process: Any) -> None:
         os._exit(0)
 
 
+def _suit_many_threads() -> None:
+    import pyarrow as pa
+
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= allowed < _OPEN_FILES:  # no limit is -1 on Linux
+        wanted = most if 0 <= most < _OPEN_FILES else _OPEN_FILES
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+    # Arrow's allocator keeps freed memory for each thread, and glibc's for eight on each core.
+    pa.set_memory_pool(pa.system_memory_pool())
+    with suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+    sys.setswitchinterval(_GIL_SECONDS)
+
+
 class HttpServer(BaseApplication):
     def __init__(self, settings: Settings, descriptor: int) -> None:
         self._settings, self._descriptor = settings, descriptor
@@ -80,17 +97,9 @@ class HttpServer(BaseApplication):
             self.cfg.set(name, value)
 
     def load(self) -> Any:
-        import pyarrow as pa
-
+        _suit_many_threads()
         from entempo_service.api import create_app
 
-        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if 0 <= allowed < _OPEN_FILES:  # no limit is -1 on Linux
-            wanted = most if 0 <= most < _OPEN_FILES else _OPEN_FILES
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
-        # Arrow's own allocator keeps what a thread has freed for that thread.
-        pa.set_memory_pool(pa.system_memory_pool())
-        sys.setswitchinterval(_GIL_SECONDS)
         return create_app(self._settings)
 
     def _log_as_json(self, master: Any) -> None:
