@@ -2,14 +2,18 @@
 
 import tempfile
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.harness import DATA, Row
+from benchmarks.planted_messages import Together, planted_messages
 from benchmarks.planted_motifs import planted
 from entempo_engine.analyses.motifs import analyse_motifs
 from entempo_engine.compare import FitSettings, compare_models
+from entempo_engine.events import Events
+from entempo_engine.events.motif_names import BROADCAST, CHAIN
 from entempo_engine.model import Fit, ModelSpec
 from entempo_engine.reading import ReadOptions, read_events
 from entempo_engine.simulation import simulate
@@ -35,29 +39,61 @@ PLANTED = {
     "slow chains": ([0, 0, 0, 0, 0.5, 0], 0.01),
     "slow broadcasts": ([0, 0, 0.5, 0, 0, 0], 0.01),
 }
+# Follow-ups, their decay, and how events come together, four at a time on average.
+TOGETHER: dict[str, tuple[list[float], float, Together]] = {
+    "quick follow-ups in messages to several people": (
+        [0.15, 0.25, 0.1, 0, 0, 0],
+        3.0,
+        "recipients",
+    ),
+    "quick follow-ups in duplicated rows": ([0.15, 0.25, 0.1, 0, 0, 0], 3.0, "duplicates"),
+    "quick follow-ups in undirected meetings": ([0.3, 0.2], 3.0, "meetings"),
+    "slow broadcasts in messages to several people": ([0, 0, 0.5, 0, 0, 0], 0.01, "recipients"),
+    "slow chains in messages to several people": ([0, 0, 0, 0, 0.5, 0], 0.01, "recipients"),
+}
 DATASETS = 100
+ALONE = FitSettings(time_layers=["hawkes"], mark_layers=["block"], excitations=["motifs"])
 
 
 def run() -> Iterator[Row]:
     yield from planted_follow_ups()
+    yield from large_logs()
     if DATA.is_dir():
         yield from published_splits()
         yield from real_files()
 
 
 def planted_follow_ups() -> Iterator[Row]:
-    alone = FitSettings(time_layers=["hawkes"], mark_layers=["block"], excitations=["motifs"])
+    seeds = range(DATASETS)
     for name, (rho, beta) in PLANTED.items():
-        truth = np.array(rho)
-        logs = (planted(truth[:, None], [beta], seed, 3000) for seed in range(DATASETS))
-        tables = [compare_models(events, alone).to_pandas("follow_ups") for events in logs]
-        found, error = (np.array([t[c] for t in tables]) for c in ("mean_follow_ups", "std_error"))
-        covered = (abs(found - truth) <= 1.96 * error)[:, truth > 0].mean()
-        detail = f"{truth[truth > 0]} came out at {found.mean(axis=0)[truth > 0].round(3)}"
-        yield Row(f"Planted {name}: 95% intervals", covered, "cover", None, 0.85, detail)
-        absent = found[:, truth == 0]
+        logs = (planted(np.array(rho)[:, None], [beta], seed, 3000) for seed in seeds)
+        yield from _coverage(name, np.array(rho), logs)
+    for name, (rho, beta, together) in TOGETHER.items():
+        logs = (planted_messages(rho, beta, seed, 3000, 80, 4, together) for seed in seeds)
+        yield from _coverage(name, np.array(rho), logs)
+
+
+def _coverage(name: str, truth: np.ndarray, logs: Iterator[Events]) -> Iterator[Row]:
+    tables = [compare_models(events, ALONE).to_pandas("follow_ups") for events in logs]
+    found, error = (np.array([t[c] for t in tables]) for c in ("mean_follow_ups", "std_error"))
+    covered = (abs(found - truth) <= 1.96 * error)[:, truth > 0].mean()
+    detail = f"{truth[truth > 0]} came out at {found.mean(axis=0)[truth > 0].round(3)}"
+    yield Row(f"Planted {name}: 95% intervals", covered, "cover", None, 0.85, detail)
+    if (absent := found[:, truth == 0]).size:
         detail = f"at most {absent.max():.3f}"
         yield Row("the same: absent motifs", absent.mean(), "follow-ups", 0.01, detail=detail)
+
+
+def large_logs() -> Iterator[Row]:
+    """Slow follow-ups, 0.5 for each event. A log has about twice its span in events."""
+    for span, nodes in product([80_000, 400_000], [500, 3000, 30_000]):
+        for name, motif in ("chains", CHAIN), ("broadcasts", BROADCAST):
+            events = planted_messages(0.5 * np.eye(6)[motif], 30 / span, 0, span, nodes)
+            table = compare_models(events, ALONE).to_pandas("follow_ups")
+            found, error = table["mean_follow_ups"], table["std_error"][motif]
+            work = f"Planted slow {name}, {len(events):,} events among {nodes:,} nodes"
+            detail = f"standard error {error:.3f}; other motifs {found.sum() - found[motif]:.3f}"
+            yield Row(work, found[motif], "follow-ups", 0.55, 0.45, detail)
 
 
 def published_splits() -> Iterator[Row]:

@@ -10,8 +10,9 @@ from benchmarks.planted_motifs import planted
 from entempo_engine.compare import compare_models
 from entempo_engine.events import Events
 from entempo_engine.events.window import Window
-from entempo_engine.excitations.motif_excitation import mixture
+from entempo_engine.excitations.motif_excitation import weights
 from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
+from entempo_engine.excitations.motif_excitation.instants import Instants, cluster_sizes
 from entempo_engine.excitations.motif_excitation.mixture import Mixture
 from entempo_engine.excitations.motif_excitation.timing import fit_rates
 from entempo_engine.mark_layers import MARK_LAYERS, Marks
@@ -60,10 +61,10 @@ def test_every_term_equals_the_sum_over_all_pairs_and_all_earlier_events(name, m
     assert (np.diff(events.time) == 0).any()
     np.testing.assert_allclose(past.probabilities(choice, marks, p, some, False), expected[some])
 
-    pulls, (totals, which) = (
-        past.pulls(choice.beta, choice.popularity, some),
-        past.totals(choice.beta, some),
-    )
+    monkeypatch.setattr(history, "_MOST_PULLS", 0)
+    wanted, (totals, which) = choice.weights > 0, past.totals(choice.beta, some)
+    pulls = np.zeros((*wanted.shape, len(some)))
+    pulls[wanted] = past.pulls(choice.beta, choice.popularity, some, wanted)
     pulls[:2] = totals[which[:2]] * p
     own, total = (np.tensordot(choice.weights, part, 2) for part in (pulls, totals[which]))
     np.testing.assert_allclose(own / total, expected[some], rtol=1e-5)
@@ -126,10 +127,35 @@ def test_the_mixture_reaches_its_maximum():
 
     reference = minimize(loss, np.full(8, 0.1), bounds=[(1e-12, None)] * 8)
     given = design.astype(np.float32), totals.astype(np.float32), total_of
-    problem = Mixture(*given, np.ones(8, bool), np.arange(8) == 7)
+    problem = Mixture(*given, np.ones(8, bool), np.arange(8) == 7, Instants(np.arange(400.0)))
     found = problem.solve(SILENT)
     assert found.converged and found.theta[4] == 0
     assert loss(found.theta / problem.scale) == pytest.approx(reference.fun, abs=0.05)
+
+
+@pytest.mark.parametrize("copies", [1, 4])
+def test_copies_of_each_row_add_no_information(copies):
+    rng = np.random.default_rng(0)
+    design, time = rng.gamma(1, size=(3, 2000)).astype(np.float32), np.sort(rng.random(2000))
+    given = design.repeat(copies, 1), np.ones((1, 2000 * copies), np.float32), np.zeros(3, np.int32)
+    every, contrast = np.ones(3, bool), np.array([1.0, -1.0, 0.0])
+    at = Mixture(*given, every, every, Instants(time.repeat(copies))).solve(SILENT).at
+    scores = design / (at.theta @ design) - 1 / at.theta.sum()
+    expected = contrast @ np.linalg.inv(scores @ scores.T + 2000) @ contrast
+    assert contrast @ at.covariance @ contrast == pytest.approx(expected, rel=0.01)
+
+
+@BOTH
+def test_cluster_sizes_and_innovations_equal_a_plain_count(directed):
+    source, step, time = np.random.default_rng(0).integers([[5], [4], [120]], size=(3, 300))
+    events = Events.from_arrays(source, (source + 1 + step) % 5, time, directed=directed)
+    time, ends = events.time, np.array([events.source, events.target])
+    signs = (time[:, None] == time) * 1 - (time[:, None] - 1 == time)
+    for end, sizes in enumerate(cluster_sizes(events)):
+        same = ends[end, :, None] == (ends[[end]] if directed else ends)[:, None]
+        assert sizes.tolist() == (same * signs).sum(axis=(0, 2)).tolist()
+    instants = Instants(time)
+    assert instants.innovations.tolist() == signs.sum(axis=1)[instants.starts[:-1]].tolist()
 
 
 def test_test_events_change_no_parameter():
@@ -239,8 +265,9 @@ def test_blocks_are_kept_only_if_they_predict():
 def test_a_sample_of_the_events_gives_the_weights_of_all(monkeypatch):
     window = Window.of(planted([[0.2], [0.3], [0.1], [0], [0], [0]], [2.0], 0, 3000))
     whole = motif_model(window)
-    for most in 1000, 2000:  # too few rows to fit the marks on, and enough
-        monkeypatch.setattr(mixture, "MOST_ROWS", most)
+    monkeypatch.setattr(weights, "SAMPLED_ROWS", 1500)
+    for most in 1000, 2000:  # the second is screened by a smaller sample
+        monkeypatch.setattr(weights, "most_rows", lambda n_nodes, most=most: most)
         model = motif_model(window)
         assert model.convergence.settings["rows"] == most
         np.testing.assert_allclose(model.details.rho.sum(1), whole.details.rho.sum(1), atol=0.04)

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from benchmarks.planted_messages import planted_messages
 from benchmarks.planted_motifs import planted
 from entempo_engine.events import Events
 from entempo_engine.events.window import Window
+from entempo_engine.excitations.motif_excitation import weights
 from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
 from tests.motif_cases import motif_model
 
@@ -13,8 +15,18 @@ BETA = [0.05, 3.0]
 NONE = [0, 0]
 
 
-def follow_ups_of(events):
-    return motif_excitation_tables(motif_model(Window.of(events)))["follow_ups"].to_pydict()
+def follow_ups_of(events, time="hawkes", marks="block"):
+    model = motif_model(Window.of(events), time, marks)
+    return motif_excitation_tables(model)["follow_ups"].to_pydict()
+
+
+def z_scores(rho, logs):
+    """Of the planted motifs, in each log."""
+    rho, fits = np.array(rho), [follow_ups_of(events, "poisson", "strength") for events in logs]
+    means, errors = (
+        np.array([f[c] for f in fits], float) for c in ("mean_follow_ups", "std_error")
+    )
+    return ((means - rho) / errors)[:, rho > 0]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +85,54 @@ def test_intervals_cover_the_planted_weights():
     )
     z = (means - np.sum(rho, axis=1)[:3]) / errors
     assert 0.7 < np.sqrt(np.mean(z**2)) < 1.3 and np.mean(abs(z) < 1.96) > 0.88
+
+
+@pytest.mark.parametrize(
+    ("rho", "together"),
+    [
+        ([0, 0, 0.2, 0.2, 0.2, 0], "recipients"),
+        ([0.2, 0.3, 0.15, 0, 0, 0], "duplicates"),
+        ([0.3, 0.3], "meetings"),
+    ],
+)
+def test_intervals_cover_when_events_come_several_at_a_time(rho, together):
+    z = z_scores(
+        rho, (planted_messages(rho, 3.0, seed, 2000, 80, 4, together) for seed in range(20))
+    )
+    assert 0.7 < np.sqrt(np.mean(z**2)) < 1.3 and np.mean(abs(z) < 1.96) > 0.85
+
+
+def test_ties_by_chance_do_not_widen_the_intervals():
+    """Rounding the times puts some twenty independent events in each instant."""
+    events = planted_messages([0.2, 0.3, 0, 0, 0, 0], 0.02, 0, 4000)
+    coarse = Events.from_arrays(events.source, events.target, events.time // 10)
+    exact, rounded = (follow_ups_of(log)["std_error"][:2] for log in (events, coarse))
+    assert rounded == pytest.approx(exact, rel=0.35)
+
+
+def test_slow_broadcasts_are_found_whole_among_messages_to_several_people():
+    logs = [planted_messages([0, 0, 0.5, 0, 0, 0], 0.01, seed, 3000, size=4) for seed in range(8)]
+    found = [follow_ups_of(log, "poisson", "strength")["mean_follow_ups"][2] for log in logs]
+    assert np.mean(found) == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize(("motif", "nodes"), [(4, 400), (4, 3000), (2, 8000)])
+def test_slow_follow_ups_are_found_whole_in_large_logs(motif, nodes):
+    """120,000 events, whose mean delay is a 24th of the training window."""
+    rho = 0.5 * np.eye(6)[motif]
+    events = planted_messages(rho, 30 / 62_000, 0, 62_000, nodes)
+    found = follow_ups_of(events, "poisson", "strength")["mean_follow_ups"]
+    np.testing.assert_allclose(found, rho, atol=0.035)
+
+
+def test_a_sample_with_enough_events_for_each_node_finds_them_too(monkeypatch):
+    monkeypatch.setattr(weights, "_ALL_ROWS", 0)
+    rho = 0.5 * np.eye(6)[4]
+    model = motif_model(
+        Window.of(planted_messages(rho, 3e-4, 0, 100_000, 250)), "poisson", "strength"
+    )
+    assert model.convergence.settings["rows"] == 50_000
+    np.testing.assert_allclose(model.details.rho.sum(axis=1), rho, atol=0.035)
 
 
 def test_a_steady_background_is_not_taken_for_self_excitation():

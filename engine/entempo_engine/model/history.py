@@ -19,6 +19,8 @@ from entempo_engine.numerics.lanes import padded
 from entempo_engine.progress import SILENT, Progress
 
 _BLOCK = 256
+_MOST_PULLS = 2**26  # from one walk, as they are held twice while they are transposed
+_NO_SUMS = np.empty((0, 2))
 _PIECE = 2**19  # visits between two checks for cancellation
 
 
@@ -53,8 +55,8 @@ class History:
     def parts(self, choice: Choice, rows: Ids) -> Parts:
         time, beta, weights = self.events.time, choice.beta, choice.weights
         fading, weighted = weights * (beta > 0), np.zeros((len(rows), 2))
-        no_pulls = np.empty((0, 0, 0), np.float32)
-        self._walk(beta, choice.popularity, rows, weights, no_pulls, weighted)
+        no_pulls = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
+        self._walk(beta, choice.popularity, rows, weights, *no_pulls, weighted)
         motifs = weighted[:, 0] / self._earlier(rows) + weighted[:, 1]
         del weighted
         (by_any, _), *by_some = self._parents
@@ -67,26 +69,33 @@ class History:
         total += marks + uniform
         return Parts(marks, uniform, motifs, total)
 
-    def pulls(self, beta: Floats, popularity: Floats, rows: Ids) -> Singles:
-        """[term, decay, row], with zeros for the terms that are no motif."""
-        n_terms = len(terms(self.events.directed).motif)
-        pulls = np.zeros((len(rows), n_terms, len(beta)), np.float32)
-        self._walk(beta, popularity, rows, np.ones(pulls.shape[1:]), pulls, np.empty((0, 2)))
-        pulls[:, :, 0] /= self._earlier(rows)[:, None]
-        design = np.empty((n_terms, len(beta), len(rows)), np.float32)
-        for first in range(0, len(rows), _BLOCK):  # in blocks, a transpose stays in the cache
-            design[:, :, first : first + _BLOCK] = pulls[first : first + _BLOCK].transpose(1, 2, 0)
+    def pulls(self, beta: Floats, popularity: Floats, rows: Ids, wanted: Flags) -> Singles:
+        """[column, row] for the `wanted` [term, decay], with zeros for terms that are no motif."""
+        listed = np.flatnonzero(wanted)
+        design = np.empty((len(listed), len(rows)), np.float32)
+        earlier, at_once = self._earlier(rows)[:, None], max(_MOST_PULLS // max(len(rows), 1), 32)
+        for done in range(0, len(listed), at_once):
+            some = listed[done : done + at_once]
+            column = np.full(wanted.shape, NONE, np.int32)
+            column.flat[some] = np.arange(len(some))
+            pulls = np.zeros((len(rows), len(some)), np.float32)
+            self._walk(beta, popularity, rows, 1.0 * (column != NONE), column, pulls, _NO_SUMS)
+            pulls[:, some % len(beta) == 0] /= earlier
+            for first in range(0, len(rows), _BLOCK):  # in blocks, a transpose stays in the cache
+                block = slice(first, first + _BLOCK)
+                design[done : done + at_once, block] = pulls[block].T
         return design
 
     def totals(self, beta: Floats, rows: Ids) -> tuple[Singles, Ids]:
         """The pulls' sums over all pairs, as distinct rows, and which is each [term, decay]'s."""
-        rungs, totals = np.arange(len(beta)), [np.ones((1, len(rows)))]
+        rungs, totals = np.arange(len(beta)), [np.ones((1, len(rows)), np.float32)]
         which = np.tile(1 + rungs, (len(terms(self.events.directed).motif), 1))
         for number, (chosen, barren) in enumerate(self._parents):
-            totals.append(decayed_sums(self.events.time, beta, np.eye(len(beta)), rows, barren))
+            sums = decayed_sums(self.events.time, beta, np.eye(len(beta)), rows, barren)
+            totals.append(sums.astype(np.float32))
             which[chosen] += number * len(beta)
         which[:FIRST_MOTIF, 0] = 0
-        return np.concatenate(totals).astype(np.float32), which.astype(np.int32)
+        return np.concatenate(totals), which.astype(np.int32)
 
     @cached_property
     def _parents(self) -> list[tuple[Flags, Ids | None]]:
@@ -133,12 +142,13 @@ class History:
         popularity: Floats,
         rows: Ids,
         weights: Floats,
+        column: Ids,
         pulls: Singles,
         weighted: Floats,
     ) -> None:
         row = np.full(len(self.events), NONE, np.int32)
         row[rows] = np.arange(len(rows), dtype=np.int32)
-        out = Output(row, weights.sum(axis=1) > 0, pulls, padded(weights), weighted)
+        out = Output(row, weights.sum(axis=1) > 0, column, pulls, padded(weights), weighted)
         visits, possible = self._visits, self.events.possible
         total = np.array([possible.sum_over_partners(row) for row in popularity])
         third = Candidates(self._candidates, total, popularity)

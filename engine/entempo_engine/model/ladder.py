@@ -16,12 +16,17 @@ _MOST_RUNGS = LANES - 2
 
 
 def ladder(time: Floats, slack: float, slowest: float) -> Floats:
-    """Decays in equal ratios, from `slowest` up to e over the 1st percentile of positive gaps."""
+    """Decays in equal ratios, from `slowest` up to e over the 1st percentile of positive gaps.
+
+    Too wide a range stretches all ratios but the first, so that the slow end is alike in any log.
+    """
     gaps = np.diff(time)
     gaps = gaps[gaps > slack]
     fastest = max(np.e / np.quantile(gaps, 0.01), slowest) if len(gaps) else slowest
     steps = round(float(np.log(fastest / slowest) / np.log(_RATIO)))
-    return np.geomspace(slowest, fastest, min(steps + 1, _MOST_RUNGS))
+    if steps < _MOST_RUNGS:
+        return np.geomspace(slowest, fastest, steps + 1)
+    return np.append(slowest, np.geomspace(_RATIO * slowest, fastest, _MOST_RUNGS - 1))
 
 
 def exposures(time: Floats, beta: Floats, end: float) -> Floats:

@@ -50,12 +50,14 @@ class Candidates(NamedTuple):
 class Output(NamedTuple):
     """An event is wanted if its `row` is not NONE, and a term if it is `used`.
 
-    `pulls[row, term]` gains the pulls. Or else, if `weighted` has room, its row gains their sum
-    with `weights`, in two parts: that of the first decay, and the rest.
+    `pulls[row, column[term, decay]]` gains the pulls, unless that column is NONE. Or else,
+    if `weighted` has room, its row gains their sum with `weights`, in two parts: that of the first
+    decay, and the rest.
     """
 
     row: Ids
     used: Flags
+    column: Ids
     pulls: Singles
     weights: Floats
     weighted: Floats
@@ -206,5 +208,6 @@ def _credit(out: Output, row: int, term: int, pull: Floats, total: Floats) -> No
     if len(out.weighted):
         add_product(total, out.weights[term], pull)
     else:
-        for s in range(out.pulls.shape[2]):
-            out.pulls[row, term, s] += pull[s] if pull[s] > _NEGLIGIBLE else 0.0
+        for s in range(out.column.shape[1]):
+            if out.column[term, s] != NONE:
+                out.pulls[row, out.column[term, s]] += pull[s] if pull[s] > _NEGLIGIBLE else 0.0

@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 from entempo_engine.compare import FitSettings, compare_models
 from entempo_engine.compare.plan import Plan
 from entempo_engine.events.window import DEFAULT_FRACTION
-from entempo_engine.excitations.motif_excitation.mixture import MOST_ROWS
+from entempo_engine.excitations.motif_excitation.mixture import SAMPLED_ROWS
+from entempo_engine.excitations.motif_excitation.weights import most_rows
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,
@@ -84,7 +85,8 @@ class FitParams(Params):
 _SECONDS_FOR_LAYERS = 2e-6
 _SECONDS_FOR_MODEL = {"reply": 1.2e-7, "motifs": 2.5e-6}
 _BYTES = 230
-_SECONDS_FOR_ROW, _BYTES_FOR_ROW = 1.5e-5, 2000  # of those that motif excitation is fitted to
+_SECONDS_FOR_ROW, _BYTES_FOR_ROW = 5e-6, 900  # of those that motif excitation is fitted to
+_WIDE_ROW = 2  # a row with every decay costs so many rows more
 _SAMPLED_EVENTS = 60_000  # searches scan a sample first, which costs about as much again
 _EVENTS_FOR_SETUP = 15_000
 
@@ -111,7 +113,8 @@ class FitKind(Kind[FitParams]):
         events = min(facts.events, params.subset.max_events or facts.events)
         excitations = [spec.excitation for spec in params.plan(facts).models]
         seconds = _SECONDS_FOR_LAYERS + sum(_SECONDS_FOR_MODEL.get(x, 0.0) for x in excitations)
-        rows = min(events, MOST_ROWS) if "motifs" in excitations else 0
+        rows = min(events, most_rows(facts.nodes)) + _WIDE_ROW * min(events, SAMPLED_ROWS)
+        rows *= "motifs" in excitations
         work = _EVENTS_FOR_SETUP + min(events, _SAMPLED_EVENTS) + events
         seconds = LEAST_SECONDS + seconds * work + _SECONDS_FOR_ROW * rows
         return Cost(seconds, LEAST_BYTES + _BYTES * events + _BYTES_FOR_ROW * rows, facts.nodes)

@@ -69,13 +69,18 @@ class Findings:
 def _std_error(at: Point, worth: Floats) -> float | None:
     """Of sum_n a_n, where a_n is the mean `worth` of the column that causes row n.
 
-    The delta method gives the part that is due to the weights. The times are random as well,
-    and the variance of that martingale is sum_n a_n^2.
+    The delta method gives the part that is due to the weights. The times are random as well:
+    each instant adds its a times the events that were not foreseen. The two parts are correlated
+    where some causes bring more events at a time than others.
     """
     if not (worth * at.theta).any():
         return None
     a, slope = at.mean_of(worth)
-    return float(np.sqrt(np.einsum("i,ij,j", slope, at.covariance, slope) + (a * a).sum()))
+    instants = at.mixture.instants
+    of_times = a[instants.starts[:-1]] * instants.innovations
+    of_weights = np.einsum("i,ij,j", slope, at.covariance, slope)
+    variance = of_weights + (of_times * (of_times + 2 * at.influence(slope))).sum()
+    return float(np.sqrt(max(variance, 0.0)))
 
 
 def motif_excitation_tables(model: Model) -> dict[str, pa.Table]:

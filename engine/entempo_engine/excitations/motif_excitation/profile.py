@@ -4,6 +4,7 @@ A node that had a background event by chance also has that event's later descend
 multiplier absorbs part of the slow follow-ups (Nickell, 1981). To first order, a column's score
 then falls short by its slope on each multiplier's score, times the share of its parents that
 descend through that node from its background events. The `credit` makes that good.
+Background events that come several at a time leave so many times the descendants.
 """
 
 from copy import copy, deepcopy
@@ -28,31 +29,36 @@ _KEEPS = np.zeros((len(DIRECTED), 2, 2))
 _KEEPS[REPETITION], _KEEPS[RECIPROCITY] = np.eye(2), 1 - np.eye(2)
 _KEEPS[np.transpose(MOTIF_OF_SIDES), [[0], [1]], [0, 1]] = 1.0
 _KEEPS_UNDIRECTED = np.multiply.outer([1, 0.5, 0, 0, 0, 0], np.eye(2))
+_AT_ONCE = 8
 _MOST_FEEDBACK = 0.7
 _TOLL = 0.02  # of the log-likelihood, for each event that is put down to a motif
 _MOST_TOLL = 20.0  # for all events together
 _CLEAR_SHIFT = 0.1  # of the events
 
 
-def set_marks(mixture: Mixture, marked: Flags, p: Floats) -> None:
-    mixture.design[marked] = mixture.totals[mixture.total_of[marked]] * p.astype(np.float32)
-
-
 class Profile(Mixture):
-    """The same mixture, with the best marks for each theta in the columns that have no motif."""
+    """The same mixture, with the best marks for each theta in the columns that have no motif.
+
+    `together[end, row]` is the row's `cluster_sizes`, times the share of events that are rows.
+    """
 
     def __init__(
-        self, mixture: Mixture, motif: Ids, credited: Flags, background: Background
+        self,
+        mixture: Mixture,
+        motif: Ids,
+        credited: Flags,
+        background: Background,
+        together: Singles,
     ) -> None:
         vars(self).update(vars(mixture))
         self.motif, self.marked = motif, (motif == NONE) & mixture.allowed
         self.background, self.credit = background, np.zeros(len(motif))
-        self._credited, self.toll = credited, np.zeros(len(motif))
+        self._credited, self._together, self.toll = credited, together, np.zeros(len(motif))
 
     def solve(self, progress: Progress, start: Floats | None = None) -> "Maximum[Point]":
         """Twice, as the credit depends on the weights."""
-        found = super().solve(progress, start)
-        return super().solve(progress, self._with_credit(found.at))
+        theta = self._with_credit(super().solve(progress, start).at)
+        return super().solve(progress, theta)
 
     def without_mimics(self, found: "Maximum[Point]", progress: Progress) -> "Maximum[Point]":
         """Give the background the events that it explains as well as the motifs do.
@@ -72,9 +78,13 @@ class Profile(Mixture):
 
     def expand(self, theta: Floats) -> Point:
         level = combine(self.totals, sums_by(self.total_of, theta * self.marked, len(self.totals)))
-        self.background.climb(level, combine(self.design, theta * ~self.marked), most_steps=30)
+        self.background.climb(level, self.own(theta * ~self.marked), most_steps=30)
         p = self.background.p
-        set_marks(self, self.marked, p)
+        marks = p.astype(np.float32)
+        for column in np.flatnonzero(self.marked):
+            np.multiply(
+                self.totals[self.total_of[column]], marks, self.design[self.position[column]]
+            )
         at = super().expand(theta)
         return _Profiled(self, theta, at.own, at.total, p, level * p / at.own)
 
@@ -89,7 +99,8 @@ class Profile(Mixture):
         ends, size = background.slots[:2], len(background.multipliers)
         weight = sums_by(ends[0], at.weight, size) + sums_by(ends[1], at.weight, size)
         weight = weight if background.directed else weight + weight[background.mirror]
-        slopes = [dots(self.design, at.chance / at.own / weight[end]) for end in ends]
+        slopes = [self.dots(at.chance / at.own / weight[end]) for end in ends]
+        through = through * dots(self._together, at.chance)[:, None] / at.chance.sum()
         bias = self._credited * (through * slopes).sum(axis=0)
         self.credit = bias / np.maximum(at.expected, 1e-300)
         return at.theta
@@ -122,32 +133,40 @@ class _Profiled(Point):
         return super().gradient + self._credit[1]
 
     @cached_property
-    def covariance(self) -> Floats:
+    def response(self) -> Floats:
         """The credit grows as the background's share falls, and so it widens any error."""
-        covariance = super().covariance
-        shift = np.einsum("ij,j", covariance, self.mean_of(self.mixture.credit)[1])
+        root, credit = self._sandwich[1], self.mean_of(self.mixture.credit)[1]
+        shift = np.einsum("ik,k", root, np.einsum("jk,j", root, credit))
         share, slope = self.mean_of(1.0 * self.mixture.marked)
         feedback = min(-(slope * shift).sum() / share.sum(), _MOST_FEEDBACK)
-        widening = np.eye(len(shift)) - np.outer(shift, slope) / share.sum() / (1 - feedback)
-        return np.einsum("ik,jk", np.einsum("ij,jk", widening, covariance), widening)
+        return np.eye(len(shift)) - np.outer(shift, slope) / share.sum() / (1 - feedback)
 
-    def _own_scores(self, columns: np.ndarray) -> Singles:
-        """Less what the multipliers could explain as well. Their common scale is not free."""
-        scores, background = super()._own_scores(columns), self.mixture.background
+    def _profile_out(self, scores: Singles) -> None:
+        """Take off what the multipliers could explain as well. Their common scale is not free."""
+        background, chance = self.mixture.background, self.chance.astype(np.float32)
         common = dots(scores, self.chance) / self.weight.sum()
         for slot in background.slots:
             weight = sums_by(slot, self.weight, len(background.multipliers))
             _project_out(scores, self.chance, slot, weight)
-        scores += np.outer(common.astype(np.float32), self.chance.astype(np.float32))
-        return scores
+        for row, slope in zip(scores, common.astype(np.float32), strict=True):
+            row += slope * chance
 
 
-@kernel
+@kernel(reorder=True)
 def _project_out(scores: Singles, chance: Floats, slot: Ids, weight: Floats) -> None:
-    """Leave each row's residuals from a regression on `chance`, with a slope for each slot."""
-    for row in scores:
-        slope = np.zeros(len(weight))
-        for n in range(len(row)):
-            slope[slot[n]] += row[n] * chance[n] / weight[slot[n]]
-        for n in range(len(row)):
-            row[n] -= slope[slot[n]] * chance[n]
+    """Leave each row's residuals from a regression on `chance`, with a slope for each slot.
+
+    Several rows go together, so that a slot's place in memory is looked up once for all.
+    """
+    slopes = np.empty((len(weight), _AT_ONCE))
+    for first in range(0, len(scores), _AT_ONCE):
+        rows = scores[first : first + _AT_ONCE]
+        slopes[:] = 0.0
+        for n in range(len(slot)):
+            own, share = slot[n], chance[n] / weight[slot[n]]
+            for row in range(len(rows)):
+                slopes[own, row] += rows[row, n] * share
+        for n in range(len(slot)):
+            own, share = slot[n], chance[n]
+            for row in range(len(rows)):
+                rows[row, n] -= slopes[own, row] * share

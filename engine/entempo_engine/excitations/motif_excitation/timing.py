@@ -7,7 +7,8 @@ import numpy as np
 from entempo_engine.events.activity import ActivityClock
 from entempo_engine.events.calendar import HOURS
 from entempo_engine.events.window import Window
-from entempo_engine.excitations.motif_excitation.mixture import Mixture, some_rows
+from entempo_engine.excitations.motif_excitation.instants import Instants
+from entempo_engine.excitations.motif_excitation.mixture import SAMPLED_ROWS, Mixture, some_rows
 from entempo_engine.model.ladder import LadderRate, decayed_sums, exposures, ladder
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import Progress
@@ -51,13 +52,14 @@ def _fit(training: Window, clock: ActivityClock, pieces: int, progress: Progress
     beta = ladder(tau, training.events.slack, _SLOWEST * pieces / span)
     cost = np.append(np.diff(starts, append=span), np.maximum(exposures(tau, beta, span), 1e-9))
 
-    rows = some_rows(0, len(tau))
+    rows = some_rows(0, len(tau), SAMPLED_ROWS)
     in_piece = np.searchsorted(starts[1:], tau[rows], "right") == np.arange(len(starts))[:, None]
     design = np.vstack([in_piece, decayed_sums(tau, beta, np.diag(beta), rows)])
     design = (design * (span / cost)[:, None]).astype(np.float32, order="C")
     totals, total_of = np.ones((1, len(rows)), np.float32), np.zeros(len(cost), np.int32)
     steady = np.arange(len(cost)) < len(starts)
-    theta = Mixture(design, totals, total_of, steady | True, steady).solve(progress).theta
+    mixture = Mixture(design, totals, total_of, steady | True, steady, Instants(tau[rows]))
+    theta = mixture.solve(progress).theta
     weights = len(tau) * theta / theta.sum() / cost
     return LadderRate(clock, starts, weights[steady], weights[~steady], beta)
 

@@ -8,11 +8,26 @@ from entempo_engine.events import Events
 from entempo_engine.events.motif_names import CONVERGENCE, REVERSE_CHAIN, possible_motifs
 from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation.background import Background
-from entempo_engine.excitations.motif_excitation.mixture import Mixture, Point, some_rows
-from entempo_engine.excitations.motif_excitation.profile import Profile, set_marks
+from entempo_engine.excitations.motif_excitation.instants import Instants, cluster_sizes
+from entempo_engine.excitations.motif_excitation.mixture import (
+    SAMPLED_ROWS,
+    Mixture,
+    Point,
+    some_rows,
+)
+from entempo_engine.excitations.motif_excitation.profile import Profile
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import sums_by
-from entempo_engine.model.choice import ANYONE, MARKS, NONE, STRENGTH, UNIFORM, Choice, terms
+from entempo_engine.model.choice import (
+    ANYONE,
+    FIRST_MOTIF,
+    MARKS,
+    NONE,
+    STRENGTH,
+    UNIFORM,
+    Choice,
+    terms,
+)
 from entempo_engine.model.history import History, Parts
 from entempo_engine.model.ladder import ladder
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
@@ -24,12 +39,19 @@ LASTING = 2  # so many decays, 0 and 2 over the span, stand for lasting ties and
 _SLOWEST = 8.0  # beta times the span, of the other decays
 _CLEAR = 4.0  # standard errors, as a fit tests some hundred weights
 _CLEAR_GAIN = 20.0  # of the log-likelihood; a whole ladder can gain about 10 by chance
-_ROWS_FOR_NODE = 20  # with fewer, a sample of the events says too little about the marks
+_ALL_ROWS = 1_000_000
+_ROWS_FOR_NODE = 200  # with fewer, a sample of the events says too little about the marks
+_ABSORBED = 100.0  # beta times the span, below which marks can hide a follow-up altogether
 _CROWDED = 0.2  # nodes that two events share by chance; with fewer, no motif mimics the background
 _EM_STEPS = 5
 _FEWEST_ROWS = 6_000
 _UNSEEN = 0.03  # imagined events for each weight, as later events may be of any kind
 _RECENCY = 12.0  # recent activity fades by a factor e in this many parts of the span
+
+
+def most_rows(n_nodes: int) -> int:
+    """How many events the weights are fitted to at most, along with the marks of so many nodes."""
+    return max(_ALL_ROWS, _ROWS_FOR_NODE * n_nodes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,34 +81,56 @@ class ChoiceFitter:
         self._history = History(self.events, progress)
 
     def describe(self, marks: Marks) -> Description:
-        events, progress = self.events, self._progress
-        rows, popularity = some_rows(0, len(events)), _strengths(events)
+        events, progress, popularity = self.events, self._progress, _strengths(self.events)
+        rows = some_rows(0, len(events), most_rows(events.n_nodes))
         ends = events.source[rows], events.target[rows]
-        term, rung = np.divmod(np.arange(self._terms.motif.size * len(self.beta)), len(self.beta))
-        motif, bursts = self._terms.motif[term], (term == MARKS) & (rung > 0)
-        mixture = self._mixture(popularity, rows, marks.probability(*ends), MARKS)
-        found = _steady_if_possible(mixture, bursts, progress)
-        sampled, refitted = len(rows) < len(events), marks.product is not None
-        if refitted and not (sampled and len(rows) < _ROWS_FOR_NODE * events.n_nodes):
-            credited = (motif != NONE) & (rung > LASTING)
-            mixture = Profile(mixture, motif, credited, Background(marks, *ends))
-            found = mixture.solve(progress, found.theta)
+        mixture, theta = self._first_fit(marks, popularity, rows)
+        if marks.product is not None:
+            motif = np.repeat(self._terms.motif, len(self.beta))
+            credited = (motif != NONE) & (np.arange(len(motif)) % len(self.beta) > LASTING)
+            together = cluster_sizes(events).take(rows, axis=1) * (len(rows) / len(events))
+            mixture = Profile(mixture, motif, credited, Background(marks, *ends), together)
+        found = mixture.solve(progress, theta)
         mixture.allowed = mixture.allowed & self._shown(found.at)
-        found = mixture.solve(progress, found.theta)
+        theta = found.theta
+        del found  # its scores take about as much room as the design
+        found = mixture.solve(progress, theta)
         if isinstance(mixture, Profile) and ((events.strength / len(events)) ** 2).sum() > _CROWDED:
             found = mixture.without_mimics(found, progress)
             mixture = found.at.mixture
 
-        everything = np.arange(len(events), dtype=np.int32)
-        parts = self._history.parts(self._choice(found.theta, mixture, popularity), everything)
-        if isinstance(mixture, Profile) and not sampled:
-            marks = mixture.background.marks
-        elif refitted:
-            marks = _of_background(marks, events, parts)
-            if not isinstance(mixture, Profile):
-                set_marks(mixture, term == MARKS, marks.probability(*ends))
-                found = mixture.solve(progress, found.theta)
-        return Description(self._choice(found.theta, mixture, popularity), marks, found, parts)
+        choice = self._choice(found.theta, mixture, popularity)
+        parts = self._history.parts(choice, np.arange(len(events), dtype=np.int32))
+        if isinstance(mixture, Profile):
+            whole = len(rows) == len(events)
+            marks = mixture.background.marks if whole else _of_background(marks, events, parts)
+        return Description(choice, marks, found, parts)
+
+    def _first_fit(self, marks: Marks, popularity: Floats, rows: Ids) -> tuple[Mixture, Floats]:
+        """The mixture on these rows, and its weights under the marks as they are.
+
+        Of many rows, a sample is fitted first, and tells which of the quicker decays to drop. It
+        cannot tell of the slow ones, whose follow-ups these marks have absorbed.
+        """
+
+        def mixture_on(rows: Ids, wanted: Flags) -> Mixture:
+            p = marks.probability(self.events.source[rows], self.events.target[rows])
+            return self._mixture(popularity, rows, p, MARKS, wanted)
+
+        wanted, screened = self._possible(MARKS), len(rows) > SAMPLED_ROWS
+        bursts = np.zeros_like(wanted)
+        bursts[MARKS, 1:] = True
+        sample = some_rows(0, len(self.events), SAMPLED_ROWS // 2) if screened else rows
+        first = mixture_on(sample, wanted)
+        theta = _steady_if_possible(first, bursts.ravel(), self._progress).theta
+        if not screened:
+            return first, theta
+        kept = theta.reshape(wanted.shape) > 0
+        kept[:, :-1] |= kept[:, 1:]  # and the next slower decay
+        kept[:, self.beta * self.span < _ABSORBED] = True
+        mixture = mixture_on(rows, kept & first.allowed.reshape(wanted.shape))
+        theta = theta * mixture.scale / first.scale
+        return mixture, theta / theta.sum()
 
     def predict(self, parts: Parts, marks: Marks, n_seen: int) -> Choice:
         """The choice for later events, given marks that were fitted to the first `n_seen`.
@@ -95,30 +139,40 @@ class ChoiceFitter:
         has those of the first three, and any earlier rows have uniform ones.
         """
         events, seen = self.events, self.events.first(n_seen)
-        held_out = some_rows(len(seen), len(events), fewer=2)
-        earlier = some_rows(max(min(len(seen), len(events) - _FEWEST_ROWS), 0), len(seen))
+        held_out = some_rows(len(seen), len(events), SAMPLED_ROWS // 2)
+        first = max(min(len(seen), len(events) - _FEWEST_ROWS), 0)
+        earlier = some_rows(first, len(seen), SAMPLED_ROWS)
         if marks.product is not None:
             marks = _of_background(marks, seen, parts)
         p = marks.probability(events.source[held_out], events.target[held_out])
         p = np.append(np.full(len(earlier), 1 / events.possible.count), p)
-        mixture = self._mixture(_recent(seen), np.append(earlier, held_out), p, UNIFORM)
-        by_term = mixture.design.reshape(-1, len(self.beta), mixture.n_rows)[:, :, : len(earlier)]
-        by_term[self._terms.rule == STRENGTH] = by_term[self._terms.rule == ANYONE]
+        wanted = self._possible(UNIFORM)
+        mixture = self._mixture(_recent(seen), np.append(earlier, held_out), p, UNIFORM, wanted)
+        rule, early = self._terms.rule[np.nonzero(wanted)[0]], mixture.design[:, : len(earlier)]
+        early[rule == STRENGTH] = early[rule == ANYONE]
         at = mixture.solve(self._progress).at
         unseen = _UNSEEN * mixture.allowed / np.maximum(at.expected, 1.0)
         return self._choice(at.theta + unseen, mixture, _recent(events))
 
-    def _mixture(self, popularity: Floats, rows: Ids, p: Floats, needed: int) -> Mixture:
-        """The `needed` term keeps every row possible. Uniform marks enter only if it is theirs."""
-        design = self._history.pulls(self.beta, popularity, rows)
+    def _possible(self, needed: int) -> Flags:
+        """[term, decay]. Uniform marks enter only if they are the `needed` term."""
+        possible = np.zeros((len(self._terms.motif), len(self.beta)), bool)
+        possible[np.isin(self._terms.motif, self.motifs)] = possible[[MARKS, needed]] = True
+        return possible
+
+    def _mixture(
+        self, popularity: Floats, rows: Ids, p: Floats, needed: int, wanted: Flags
+    ) -> Mixture:
+        """Of the `wanted` [term, decay]. The `needed` term keeps every row possible."""
         totals, total_of = self._history.totals(self.beta, rows)
-        design[MARKS] = totals[total_of[MARKS]] * p
-        design[UNIFORM] = totals[total_of[UNIFORM]] / self.events.possible.count
-        allowed, kept = np.zeros((2, *total_of.shape), bool)
-        allowed[np.isin(self._terms.motif, self.motifs)] = allowed[[MARKS, needed]] = True
+        uniform = 1 / self.events.possible.count
+        design = self._history.pulls(self.beta, popularity, rows, wanted)
+        for column, (term, decay) in zip(design, np.argwhere(wanted[:FIRST_MOTIF]), strict=False):
+            column[:] = totals[total_of[term, decay]] * (p if term == MARKS else uniform)
+        kept = np.zeros_like(wanted)
         kept[needed, 0] = True
-        flat = design.reshape(-1, len(rows))
-        return Mixture(flat, totals, total_of.ravel(), allowed.ravel(), kept.ravel())
+        instants = Instants(self.events.time[rows], self.events.slack)
+        return Mixture(design, totals, total_of.ravel(), wanted.ravel(), kept.ravel(), instants)
 
     def _choice(self, theta: Floats, mixture: Mixture, popularity: Floats) -> Choice:
         return Choice((theta / mixture.scale).reshape(-1, len(self.beta)), self.beta, popularity)
@@ -147,7 +201,7 @@ def _steady_if_possible(mixture: Mixture, bursts: Flags, progress: Progress) -> 
     steady = mixture.solve(progress)
     mixture.allowed = allowed
     bursty = mixture.solve(progress, steady.theta)
-    if bursty.at.value - steady.at.value > _CLEAR_GAIN:
+    if bursty.at.value - steady.at.value > _CLEAR_GAIN * bursty.at.design_effects.mean():
         return bursty
     mixture.allowed = allowed & ~bursts
     return steady
