@@ -222,6 +222,13 @@ paths:
         required: false
         schema:
           type: string
+      - name: repeated_hour
+        in: query
+        description: 'Where the clocks went back and the rows do not show it, which pass their times are
+          in: first or second.'
+        required: false
+        schema:
+          type: string
       - name: overnight
         in: query
         description: Whether times of day that run past midnight belong to the next day.
@@ -469,6 +476,13 @@ paths:
         required: false
         schema:
           type: string
+      - name: repeated_hour
+        in: query
+        description: 'Where the clocks went back and the rows do not show it, which pass their times are
+          in: first or second.'
+        required: false
+        schema:
+          type: string
       - name: overnight
         in: query
         description: Whether times of day that run past midnight belong to the next day.
@@ -595,6 +609,8 @@ paths:
       tags:
       - datasets
       summary: Delete your dataset. Jobs that still need it fail; everyone's results stay.
+      description: <br/>Those that you have shared, which `shared_jobs` counts, stay readable. A fit holds
+        the events.
       operationId: delete_dataset
       parameters:
       - name: id
@@ -616,7 +632,7 @@ paths:
     patch:
       tags:
       - datasets
-      summary: Rename or share your dataset.
+      summary: Rename or share your dataset. Whoever loses it also loses your jobs made from it.
       operationId: change_dataset
       parameters:
       - name: id
@@ -744,6 +760,13 @@ paths:
         required: false
         schema:
           type: string
+      - name: replace
+        in: query
+        description: Drop an attribute's earlier values for which this file has none.
+        required: false
+        schema:
+          type: boolean
+          default: false
       requestBody:
         description: The file as the body, whatever its Content-Type, or as the form field `file`.
         content:
@@ -864,6 +887,13 @@ paths:
       - name: symmetric
         in: query
         description: Whether a row also holds from its target to its source.
+        required: false
+        schema:
+          type: boolean
+          default: false
+      - name: replace
+        in: query
+        description: Drop an attribute's earlier values for which this file has none.
         required: false
         schema:
           type: boolean
@@ -1037,6 +1067,13 @@ paths:
           items:
             type: string
           default: []
+      - name: version
+        in: query
+        description: By default the newest.
+        required: false
+        schema:
+          minimum: 1.0
+          type: integer
       responses:
         '200':
           description: A page as JSON, or CSV with a `Link` header if more rows follow.
@@ -1216,6 +1253,13 @@ paths:
         required: false
         schema:
           type: string
+      - name: repeated_hour
+        in: query
+        description: 'Where the clocks went back and the rows do not show it, which pass their times are
+          in: first or second.'
+        required: false
+        schema:
+          type: string
       - name: overnight
         in: query
         description: Whether times of day that run past midnight belong to the next day.
@@ -1250,6 +1294,13 @@ paths:
       - name: skip_bad_rows
         in: query
         description: Leave out rows with an unreadable time or the wrong number of cells.
+        required: false
+        schema:
+          type: boolean
+          default: false
+      - name: accept_unlike
+        in: query
+        description: Add the file even if its times or columns do not look like the dataset's.
         required: false
         schema:
           type: boolean
@@ -1290,6 +1341,90 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
+  /v1/datasets/{id}/revert:
+    post:
+      tags:
+      - events
+      summary: Make a new version of your dataset with the events of an earlier one.
+      description: <br/>It takes its turn after any appends. With 202, ask the `Location` for the outcome.
+      operationId: revert_dataset
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: The same request with the same key gives what it made the first time.
+        required: false
+        schema:
+          maxLength: 255
+          minLength: 1
+          type: string
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the reply.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 60
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Revert'
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
+  /v1/datasets/{id}/versions:
+    get:
+      tags:
+      - events
+      summary: All of a dataset's versions, newest first.
+      operationId: list_versions
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Versions'
         4XX:
           $ref: '#/components/responses/Refused'
         '503':
@@ -1432,6 +1567,12 @@ paths:
         required: false
         schema:
           type: boolean
+      - name: shared
+        in: query
+        description: Only jobs that their owner shares, or only the others.
+        required: false
+        schema:
+          type: boolean
       - name: rerun_of
         in: query
         description: A job's id, to list its reruns. Other lists leave reruns out.
@@ -1543,6 +1684,7 @@ paths:
       tags:
       - jobs
       summary: Delete your job with its result and reruns, in any state. Results that built on it stay.
+      description: <br/>Those that you have shared, which `shared_jobs` counts, stay readable.
       operationId: delete_job
       parameters:
       - name: id
@@ -1564,7 +1706,7 @@ paths:
     patch:
       tags:
       - jobs
-      summary: Rename, share or follow your job. Those who can read a fit can also run jobs on it.
+      summary: Rename, share or follow your job, or keep a rerun. A fit's readers can run jobs on it.
       operationId: change_job
       parameters:
       - name: id
@@ -2501,6 +2643,7 @@ components:
       - visibility
       - shared_with
       - needed_by
+      - shared_jobs
       - created_at
       - name
       - status
@@ -2551,6 +2694,10 @@ components:
           title: Needed By
           type: integer
           description: Unfinished jobs that deleting it ends. 0 unless yours.
+        shared_jobs:
+          title: Shared Jobs
+          type: integer
+          description: Your jobs made from it that are shared. Deleting it leaves them readable.
         created_at:
           title: Created At
           type: string
@@ -2568,7 +2715,7 @@ components:
         version:
           title: Version
           type: integer
-          description: From 1. Each append that adds an event makes the next.
+          description: From 1. Each revert, or append that adds events, raises it.
         updated_at:
           title: Updated At
           type: string
@@ -2577,7 +2724,7 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Appended'
           - type: 'null'
-          description: The latest append. Null unless it is yours.
+          description: The latest append or revert, if it is yours.
         progress:
           title: Progress
           type: number
@@ -2692,6 +2839,17 @@ components:
           anyOf:
           - type: integer
           - type: 'null'
+        removed:
+          title: Removed
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many events fewer the dataset now has.
+        reverted_to:
+          title: Reverted To
+          anyOf:
+          - type: integer
+          - type: 'null'
         version:
           title: Version
           anyOf:
@@ -2705,11 +2863,18 @@ components:
             $ref: '#/components/schemas/Notice'
           description: About this file's rows.
           default: []
+        dataset_notices:
+          title: Dataset Notices
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+          description: Those that the dataset has gained.
+          default: []
         error:
           anyOf:
           - $ref: '#/components/schemas/Failure'
           - type: 'null'
-      description: A file of more events. Its counts are null until it is read.
+      description: A file of more events, or a revert. Its counts are null until it is done.
     Attribute:
       title: Attribute
       required:
@@ -2842,6 +3007,7 @@ components:
       - visibility
       - shared_with
       - needed_by
+      - shared_jobs
       - created_at
       - name
       - status
@@ -2893,6 +3059,10 @@ components:
           title: Needed By
           type: integer
           description: Unfinished jobs that deleting it ends. 0 unless yours.
+        shared_jobs:
+          title: Shared Jobs
+          type: integer
+          description: Your jobs made from it that are shared. Deleting it leaves them readable.
         created_at:
           title: Created At
           type: string
@@ -2910,7 +3080,7 @@ components:
         version:
           title: Version
           type: integer
-          description: From 1. Each append that adds an event makes the next.
+          description: From 1. Each revert, or append that adds events, raises it.
         updated_at:
           title: Updated At
           type: string
@@ -2919,7 +3089,7 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Appended'
           - type: 'null'
-          description: The latest append. Null unless it is yours.
+          description: The latest append or revert, if it is yours.
         progress:
           title: Progress
           type: number
@@ -3010,6 +3180,7 @@ components:
       - users
       - cancelled_jobs
       - kept_results
+      - unshared_jobs
       - message
       type: object
       properties:
@@ -3024,6 +3195,10 @@ components:
         kept_results:
           title: Kept Results
           type: integer
+        unshared_jobs:
+          title: Unshared Jobs
+          type: integer
+          description: Your jobs on the dataset that they lost with it.
         message:
           title: Message
           type: string
@@ -3053,6 +3228,57 @@ components:
           description: The names of all users who may read it.
       additionalProperties: false
       description: What is left out stays as it is.
+    Revert:
+      title: Revert
+      required:
+      - version
+      type: object
+      properties:
+        version:
+          title: Version
+          minimum: 1.0
+          type: integer
+          description: The version whose events the next one will have.
+      additionalProperties: false
+    Versions:
+      title: Versions
+      required:
+      - rows
+      type: object
+      properties:
+        rows:
+          title: Rows
+          type: array
+          items:
+            $ref: '#/components/schemas/Version'
+        next:
+          title: Next
+          type: 'null'
+    Version:
+      title: Version
+      required:
+      - number
+      - created_at
+      - events
+      - reverted_to
+      type: object
+      properties:
+        number:
+          title: Number
+          type: integer
+        created_at:
+          title: Created At
+          type: string
+          format: date-time
+        events:
+          title: Events
+          type: integer
+        reverted_to:
+          title: Reverted To
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: The earlier version whose events it has.
     Job:
       title: Job
       required:
@@ -3062,6 +3288,7 @@ components:
       - visibility
       - shared_with
       - needed_by
+      - shared_jobs
       - created_at
       - kind
       - name
@@ -3071,6 +3298,7 @@ components:
       - follow
       - latest
       - rerun_of
+      - keep
       - borrowed
       - withdrawn
       - params
@@ -3112,6 +3340,10 @@ components:
           title: Needed By
           type: integer
           description: Unfinished jobs that deleting it ends. 0 unless yours.
+        shared_jobs:
+          title: Shared Jobs
+          type: integer
+          description: Your jobs made from it that are shared. Deleting it leaves them readable.
         created_at:
           title: Created At
           type: string
@@ -3152,6 +3384,10 @@ components:
           - type: string
           - type: 'null'
           description: The job that this repeats, and is shared like.
+        keep:
+          title: Keep
+          type: boolean
+          description: A rerun that stays when newer ones come.
         borrowed:
           title: Borrowed
           type: boolean
@@ -3455,6 +3691,14 @@ components:
           title: Dataset
           type: string
           description: A dataset's id.
+        dataset_version:
+          title: Dataset Version
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this version. By default the newest, or the fit's.
         params:
           $ref: '#/components/schemas/EffectsParams'
         name:
@@ -3467,7 +3711,7 @@ components:
         follow:
           title: Follow
           type: boolean
-          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          description: Run again whenever its events or attributes change. `latest` gives the newest result.
           default: false
       additionalProperties: false
       description: Estimate what makes a pair likelier to interact next, each effect allowing for the
@@ -3600,6 +3844,14 @@ components:
           title: Dataset
           type: string
           description: A dataset's id.
+        dataset_version:
+          title: Dataset Version
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this version. By default the newest, or the fit's.
         params:
           $ref: '#/components/schemas/FitParams'
         name:
@@ -3612,7 +3864,7 @@ components:
         follow:
           title: Follow
           type: boolean
-          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          description: Run again whenever its events or attributes change. `latest` gives the newest result.
           default: false
       additionalProperties: false
       description: Fit time layers, mark layers and excitations, and compare the models on held-out events.
@@ -3772,6 +4024,14 @@ components:
           - type: string
           - type: 'null'
           description: Not needed beside `params.fit`.
+        dataset_version:
+          title: Dataset Version
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this version. By default the newest, or the fit's.
         params:
           $ref: '#/components/schemas/MotifsParams'
         name:
@@ -3784,7 +4044,7 @@ components:
         follow:
           title: Follow
           type: boolean
-          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          description: Run again whenever its events or attributes change. `latest` gives the newest result.
           default: false
       additionalProperties: false
       description: Test two- and three-event motifs against a shuffle and, with a fit, against a model.
@@ -3875,6 +4135,14 @@ components:
           - type: string
           - type: 'null'
           description: Not needed beside `params.fit`.
+        dataset_version:
+          title: Dataset Version
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this version. By default the newest, or the fit's.
         params:
           $ref: '#/components/schemas/PredictParams'
         name:
@@ -3887,7 +4155,7 @@ components:
         follow:
           title: Follow
           type: boolean
-          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          description: Run again whenever its events or attributes change. `latest` gives the newest result.
           default: false
       additionalProperties: false
       description: How many events will come, when and between whom, with an interval and a backtest.
@@ -3957,6 +4225,14 @@ components:
           title: Dataset
           type: string
           description: A dataset's id.
+        dataset_version:
+          title: Dataset Version
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this version. By default the newest, or the fit's.
         params:
           $ref: '#/components/schemas/RecommendParams'
         name:
@@ -3969,7 +4245,7 @@ components:
         follow:
           title: Follow
           type: boolean
-          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          description: Run again whenever its events or attributes change. `latest` gives the newest result.
           default: false
       additionalProperties: false
       description: List each node's likeliest next partners, and test that against its latest partners.
@@ -4123,6 +4399,14 @@ components:
           title: Dataset
           type: string
           description: A dataset's id.
+        dataset_version:
+          title: Dataset Version
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this version. By default the newest, or the fit's.
         params:
           $ref: '#/components/schemas/ReconstructParams'
         name:
@@ -4135,7 +4419,7 @@ components:
         follow:
           title: Follow
           type: boolean
-          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          description: Run again whenever its events or attributes change. `latest` gives the newest result.
           default: false
       additionalProperties: false
       description: Recover the hidden network of ties behind the events, with a probability for every
@@ -4218,6 +4502,14 @@ components:
           - type: string
           - type: 'null'
           description: Not needed beside `params.fit`.
+        dataset_version:
+          title: Dataset Version
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this version. By default the newest, or the fit's.
         params:
           $ref: '#/components/schemas/ReplayParams'
         name:
@@ -4230,7 +4522,7 @@ components:
         follow:
           title: Follow
           type: boolean
-          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          description: Run again whenever its events or attributes change. `latest` gives the newest result.
           default: false
       additionalProperties: false
       description: Put the data beside one simulation of a model, binned for a raster and cut for animation.
@@ -4344,6 +4636,14 @@ components:
           title: Dataset
           type: string
           description: A dataset's id.
+        dataset_version:
+          title: Dataset Version
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this version. By default the newest, or the fit's.
         params:
           $ref: '#/components/schemas/ShuffleParams'
         name:
@@ -4356,7 +4656,7 @@ components:
         follow:
           title: Follow
           type: boolean
-          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          description: Run again whenever its events or attributes change. `latest` gives the newest result.
           default: false
       additionalProperties: false
       description: Rearrange the events at random while keeping chosen features, and see what else is
@@ -4455,6 +4755,14 @@ components:
           - type: string
           - type: 'null'
           description: Not needed beside `params.fit`.
+        dataset_version:
+          title: Dataset Version
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this version. By default the newest, or the fit's.
         params:
           $ref: '#/components/schemas/SimulateParams'
         name:
@@ -4467,7 +4775,7 @@ components:
         follow:
           title: Follow
           type: boolean
-          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          description: Run again whenever its events or attributes change. `latest` gives the newest result.
           default: false
       additionalProperties: false
       description: 'Draw events from a fitted model: over its training window, or as a forecast.'
@@ -4672,6 +4980,14 @@ components:
           title: Dataset
           type: string
           description: A dataset's id.
+        dataset_version:
+          title: Dataset Version
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this version. By default the newest, or the fit's.
         params:
           $ref: '#/components/schemas/UnusualParams'
         name:
@@ -4684,7 +5000,7 @@ components:
         follow:
           title: Follow
           type: boolean
-          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          description: Run again whenever its events or attributes change. `latest` gives the newest result.
           default: false
       additionalProperties: false
       description: Find the periods, and the nodes in them, that departed from what their past predicted.
@@ -4715,6 +5031,7 @@ components:
       - visibility
       - shared_with
       - needed_by
+      - shared_jobs
       - created_at
       - kind
       - name
@@ -4724,6 +5041,7 @@ components:
       - follow
       - latest
       - rerun_of
+      - keep
       - borrowed
       - withdrawn
       - params
@@ -4766,6 +5084,10 @@ components:
           title: Needed By
           type: integer
           description: Unfinished jobs that deleting it ends. 0 unless yours.
+        shared_jobs:
+          title: Shared Jobs
+          type: integer
+          description: Your jobs made from it that are shared. Deleting it leaves them readable.
         created_at:
           title: Created At
           type: string
@@ -4806,6 +5128,10 @@ components:
           - type: string
           - type: 'null'
           description: The job that this repeats, and is shared like.
+        keep:
+          title: Keep
+          type: boolean
+          description: A rerun that stays when newer ones come.
         borrowed:
           title: Borrowed
           type: boolean
@@ -4908,7 +5234,11 @@ components:
         follow:
           title: Follow
           type: boolean
-          description: Run again whenever the dataset grows. `latest` gives the newest result.
+          description: Run again whenever its events or attributes change. `latest` gives the newest result.
+        keep:
+          title: Keep
+          type: boolean
+          description: 'For a rerun: whether it stays when newer ones come.'
       additionalProperties: false
     Result:
       title: Result

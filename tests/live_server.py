@@ -60,6 +60,13 @@ class Caller(httpx.Client):
         assert dataset["appended"]["status"] == "succeeded", dataset
         return dataset
 
+    def revert(self, dataset, version):
+        return self.json("POST", f"/v1/datasets/{dataset['id']}/revert", json={"version": version})
+
+    def attach(self, dataset, content, route="attributes", **options):
+        path = f"/v1/datasets/{dataset['id']}/{route}"
+        return self.json("POST", path, content=content, params={"wait": 60, **options})
+
     def events(self, dataset):
         return self.get(f"/v1/datasets/{dataset['id']}/events?format=csv").raise_for_status().text
 
@@ -67,9 +74,10 @@ class Caller(httpx.Client):
         """The result of its newest run, after any that is coming."""
         return self.json("GET", f"/v1/jobs/{job['id']}/latest/result", params={"wait": 60})
 
-    def submit(self, kind, dataset=None, follow=False, **params):
+    def submit(self, kind, dataset=None, follow=False, dataset_version=None, **params):
         body = {"kind": kind, "params": params} | ({"dataset": dataset["id"]} if dataset else {})
         body |= {"follow": True} if follow else {}
+        body |= {"dataset_version": dataset_version} if dataset_version else {}
         return self.json("POST", "/v1/jobs", json=body)
 
     def job(self, job, wait=0):

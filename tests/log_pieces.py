@@ -1,6 +1,7 @@
 """Logs in many spellings, whole and in pieces."""
 
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -48,6 +49,33 @@ STYLES = {
         {"recipient_separator": "semicolon"},
     ),
 }
+
+
+def clock_change(seed, newest_first=False):
+    """A night on which Berlin's clocks go back, and its exports in turn. The last is the whole log.
+
+    Sensors report on a beat, so that their two passes read the same. People meet at any minute.
+    """
+    rng = np.random.default_rng(seed)
+    if seed % 2:
+        minutes = np.arange(0, 300, rng.choice([5, 10, 20]))
+        pairs = np.tile([0, 1], (len(minutes), 1))
+    else:
+        minutes = np.sort(rng.integers(300, size=rng.choice([60, 200])))
+        pairs = np.array([rng.choice(4, 2, replace=False) for _ in minutes])
+    midnight, zone = 1_698_530_400, ZoneInfo("Europe/Berlin")
+
+    def file(start, end):
+        lines = [
+            f"n{i},n{j},{datetime.fromtimestamp(midnight + 60 * t, zone):%F %R}"
+            for (i, j), t in zip(pairs.tolist(), minutes.tolist(), strict=True)
+            if start <= t < end
+        ]
+        return "\n".join(["from,to,time", *lines[:: -1 if newest_first else 1]]).encode()
+
+    every, overlap = rng.choice([20, 30]), rng.choice([0, 0, 10, 300])
+    ends = range(100, 330, every)
+    return [file(0, 100), *(file(end - overlap, end + every) for end in ends), file(0, 300)]
 
 
 def log_and_pieces(style, seed):

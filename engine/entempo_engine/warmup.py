@@ -30,7 +30,7 @@ from entempo_engine.model import Fit
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.prediction import predict
 from entempo_engine.progress import SILENT
-from entempo_engine.reading.appending import addition, recovered
+from entempo_engine.reading.appending import new_events, recovered, whole
 from entempo_engine.reading.reader import read_events
 from entempo_engine.replay import replay
 from entempo_engine.shuffles import shuffle
@@ -118,7 +118,8 @@ def _beside_fitting() -> None:
         read = read_events(file, progress=SILENT)
         file.write_text('{"rows": [{"from": 1, "to": 2, "time": 3}]}')
         read_events(file, progress=SILENT)
-    addition([recovered(events.first(100))], read.log, read.report)
+    earlier = [recovered(events.first(100))]
+    whole(earlier, new_events(earlier, read.log, True), read.report)
 
 
 def _tiny_case() -> tuple[np.ndarray, ...]:

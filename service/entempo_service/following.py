@@ -1,4 +1,4 @@
-"""Jobs that run again when their dataset grows, and which of their runs is the latest.
+"""Jobs that run again when their data changes, and which of their runs is the latest.
 
 No message starts a rerun. It is due while a job is behind its source, so a crash cannot lose one,
 and while one is unfinished no other is due.
@@ -16,6 +16,7 @@ from entempo_service.accounts import quotas
 from entempo_service.accounts.access import JOBS, Row
 from entempo_service.database import NOW, Database, schema, storage
 from entempo_service.database.schema import datasets, users, versions
+from entempo_service.datasets import attached
 from entempo_service.jobs import runs
 from entempo_service.kinds import KINDS
 from entempo_service.settings import Settings
@@ -79,7 +80,28 @@ def start(connection: sa.Connection, job: Row) -> None:
     if job.fit_id:
         submission.require_following(JOBS.readable(connection, job.owner_id, job.fit_id))
     good = [run for run in runs.of(connection, job.id) if run.status not in _BAD_ENDS]
-    runs.follow(connection, job.id, good[0].dataset_version if good else 0)
+    version = good[0].dataset_version - _is_outdated(connection, good[0]) if good else 0
+    runs.follow(connection, job.id, version)
+
+
+def attributes_changed(connection: sa.Connection, dataset_id: str, names: set[str]) -> None:
+    """Make the jobs that follow and use these attributes due."""
+    version = connection.execute(sa.select(datasets.c.version).filter_by(id=dataset_id)).one()[0]
+    following = sa.select(_JOB.id).filter_by(dataset_id=dataset_id, follow=True)
+    for job_id in connection.scalars(following).all():
+        found = runs.of(connection, job_id)
+        used = any(names.intersection(run.attribute_sha256 or ()) for run in found)
+        if used and (found[0].status in _BAD_ENDS or _is_outdated(connection, found[0])):
+            runs.fall_behind(connection, _JOB.id == job_id, version)
+
+
+def _is_outdated(connection: sa.Connection, run: Row) -> bool:
+    """Whether it has loaded attributes or a run of a fit that have since been superseded."""
+    now = attached.digests(connection, run.dataset_id)
+    if any(now.get(name, used) != used for name, used in (run.attribute_sha256 or {}).items()):
+        return True
+    fit = runs.newest_success(runs.of(connection, run.fit_id)) if run.fit_id else None
+    return fit is not None and fit.id != run.params["fit"]
 
 
 def due(connection: sa.Connection, settings: Settings) -> list[Row]:
@@ -111,7 +133,7 @@ def begin(database: Database, settings: Settings, rerun: Row) -> None:
     fit = {"fit": rerun.fit_id} if rerun.fit_id else {}
     params = KINDS[rerun.kind].params.model_validate(asked | kept | fit)
     order = submission.Order(rerun.kind, params, rerun.dataset_id, rerun.name, follow=True)
-    submission.with_subset_measured(database, partial(_bind, database, settings, rerun, order))
+    submission.with_events_measured(database, partial(_bind, database, settings, rerun, order))
 
 
 def _bind(
@@ -119,10 +141,10 @@ def _bind(
     settings: Settings,
     rerun: Row,
     order: submission.Order,
-    sizes: submission.Sizes | None,
+    measured: submission.Measured,
 ) -> None:
     with database.write() as connection:
-        columns = submission.plan(connection, settings, rerun.owner_id, order, sizes)
+        columns = submission.plan(connection, settings, rerun.owner_id, order, measured)
         storage.check_quota(connection, settings, rerun.owner_id)
         runs.bind(connection, rerun.lease, columns)
 
@@ -171,7 +193,7 @@ def _failure(newest_first: Sequence[Row], statuses: Sequence[str]) -> dict[str, 
 def _fit_failure(connection: sa.Connection, fit_id: str, run: Row) -> dict[str, Any] | None:
     """Without the fit's own message, since this job's readers may not be the fit's."""
     failure = _failure(runs.of(connection, fit_id), _BAD_ENDS)
-    if failure is None or failure["dataset_version"] <= run.dataset_version:
+    if failure is None or failure["dataset_version"] < run.dataset_version:
         return None
     message = "The fit that this job builds on has no result for that version. The fit says why."
     return failure | {"code": "fit_failed", "message": message}

@@ -3,19 +3,21 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from entempo_engine.errors import InputError
 from entempo_engine.events.clock import Clock
+from entempo_engine.events.gaps import long_silences
 from entempo_engine.reading.pieces import GAP_NOTICES
 from entempo_engine.reporting.text import roughly
 from entempo_service import datasets, jobs
 from entempo_service.accounts import quotas
 from entempo_service.accounts.access import DATASETS, JOBS, Row
 from entempo_service.database import Database, schema, storage
-from entempo_service.datasets import attached, versions
+from entempo_service.datasets import attached, history, versions
 from entempo_service.errors import Refusal, not_found
 from entempo_service.jobs import runs
 from entempo_service.jobs.idempotency import Attempt
@@ -25,7 +27,8 @@ from entempo_service.kinds.common import SubsetParams, on_dataset
 from entempo_service.settings import Settings
 
 T = TypeVar("T")
-Sizes = dict[str, int]  # a subset's events, nodes and pairs
+Sizes = dict[str, Any]  # events, nodes and pairs
+Measured = dict[str, Sizes]  # of an earlier `version`, and of a `subset`
 
 _SIZES = ("events", "nodes", "pairs", "directed")
 _GIB = 2**30
@@ -40,6 +43,7 @@ class Order:
     dataset: str | None
     name: str | None
     follow: bool = False
+    dataset_version: int | None = None
 
     @property
     def fit(self) -> str | None:
@@ -48,38 +52,48 @@ class Order:
 
 @dataclass
 class _Unmeasured(Exception):
-    """The estimate for the whole dataset would refuse or split a job that wants only this part."""
+    """The sizes of an earlier version, or of a subset, are needed.
+
+    A subset's are if the estimate for the whole dataset would refuse or split the job.
+    """
 
     dataset_id: str
+    version: int
     events: int
-    subset: SubsetParams
+    subset: SubsetParams | None = None
 
-    def measure(self, database: Database) -> Sizes:
-        subset = self.subset.with_groups(
-            lambda name: attached.decode(attached.stored(database, self.dataset_id, name))
-        )
+    def measure(self, database: Database) -> Measured:
+        load = partial(attached.load, database, self.dataset_id)
+        subset = self.subset and self.subset.with_groups(load)
         with versions.in_turn(self.events):
-            events = subset.apply(versions.load(database, self.dataset_id))
-            return {"events": len(events), "nodes": events.n_nodes, "pairs": len(events.pairs)}
+            events = versions.load(database, self.dataset_id, self.version)
+            events = subset.apply(events) if subset else events
+            sizes = {"events": len(events), "nodes": events.n_nodes, "pairs": len(events.pairs)}
+            if subset:
+                return {"subset": sizes}
+            silences = len(long_silences(events.in_observed_time.time)) > 0
+            return {"version": sizes | {"span": events.span, "silences": silences}}
 
 
 def submit(
     database: Database, settings: Settings, user_id: str, order: Order, key: str | None
 ) -> str:
     """The id of the new job, or of the one that this key made before."""
-    asked = order.params.model_dump(mode="json"), *(["follow"] if order.follow else [])
+    asked: tuple[Any, ...] = order.params.model_dump(mode="json"), *["follow"] * order.follow
+    asked += (order.dataset_version,) if order.dataset_version else ()
     attempt = Attempt.of(user_id, key, order.kind, order.dataset, order.name, *asked)
 
-    def queue(sizes: Sizes | None) -> str:
+    def queue(measured: Measured) -> str:
         with database.write() as connection:
             if earlier := attempt.earlier(connection, schema.jobs):
                 return earlier
             if order.follow and order.fit is not None:
                 require_following(_fit_job(connection, user_id, order.fit))
-            columns = plan(connection, settings, user_id, order, sizes)
+            columns = plan(connection, settings, user_id, order, measured)
             quotas.check_queue(connection, settings, user_id, [jobs.Role.JOB])
             storage.check_quota(connection, settings, user_id)
             columns["asked"] = order.params.model_dump(mode="json", exclude_unset=True)
+            columns["pinned"] = order.dataset_version is not None
             job_id = jobs.submit(
                 connection, kind=order.kind, name=order.name, **columns, **asdict(attempt)
             )
@@ -87,16 +101,16 @@ def submit(
                 runs.follow(connection, job_id, columns["dataset_version"])
             return job_id
 
-    return with_subset_measured(database, queue)
+    return with_events_measured(database, queue)
 
 
 def plan(
-    connection: sa.Connection, settings: Settings, user_id: str, order: Order, sizes: Sizes | None
+    connection: sa.Connection, settings: Settings, user_id: str, order: Order, measured: Measured
 ) -> dict[str, Any]:
-    """The job's columns that say what it runs on. Call it within `with_subset_measured`."""
-    kind, params = KINDS[order.kind], order.params
+    """The job's columns that say what it runs on. Call it within `with_events_measured`."""
+    kind, params, sizes = KINDS[order.kind], order.params, measured.get("subset")
     if order.fit is None:
-        source, facts = _dataset_inputs(connection, user_id, order)
+        source, facts = _dataset_inputs(connection, user_id, order, measured)
     else:
         run = _fit_run(connection, user_id, order)
         params, facts = params.model_copy(update={"fit": run.id}), _fit_facts(run)
@@ -105,18 +119,19 @@ def plan(
     params = kind.prepare(on_dataset(params, facts), facts)
     subset = SubsetParams() if order.fit else getattr(params, "subset", None) or SubsetParams()
     if sizes is None and subset != SubsetParams() and _is_large(kind, params, facts, settings):
-        raise _Unmeasured(source["dataset_id"], facts.events, subset)
+        raise _Unmeasured(source["dataset_id"], source["dataset_version"], facts.events, subset)
     cost = _affordable_cost(kind, params, facts, sizes, settings)
     return source | {"params": params.model_dump(mode="json"), "estimated_seconds": cost.seconds}
 
 
-def with_subset_measured(database: Database, action: Callable[[Sizes | None], T]) -> T:
-    """Only where it matters is the subset selected here, outside any transaction, and counted."""
-    try:
-        return action(None)
-    except _Unmeasured as wanted:
-        sizes = wanted.measure(database)
-    return action(sizes)
+def with_events_measured(database: Database, action: Callable[[Measured], T]) -> T:
+    """Only where it matters are events loaded here, outside any transaction, and counted."""
+    measured: Measured = {}
+    while True:
+        try:
+            return action(measured)
+        except _Unmeasured as wanted:
+            measured |= wanted.measure(database)
 
 
 def inputs_pending(connection: sa.Connection, user_id: str, order: Order) -> bool:
@@ -162,18 +177,21 @@ def _find_fit(connection: sa.Connection, user_id: str, fit_id: str) -> Row | Non
 
 
 def _dataset_inputs(
-    connection: sa.Connection, user_id: str, order: Order
+    connection: sa.Connection, user_id: str, order: Order, measured: Measured
 ) -> tuple[dict[str, Any], Facts]:
     if order.dataset is None:
         raise InputError("dataset_missing", f"A {order.kind} job needs a dataset's id.")
     dataset = DATASETS.readable(connection, user_id, order.dataset)
     datasets.require_ready(dataset)
     names = attached.names(connection, dataset.id)
-    return {"dataset_id": dataset.id, "dataset_version": dataset.version}, Facts(
-        **{name: getattr(dataset, name) for name in _SIZES},
-        bipartite=dataset.reading.get("bipartite", False),
-        span=dataset.span,
-        silences=any(notice["code"] in GAP_NOTICES for notice in dataset.notices),
+    version = history.readable(connection, user_id, dataset, order.dataset_version)
+    if version.number < dataset.version and "version" not in measured:
+        raise _Unmeasured(dataset.id, version.number, dataset.events)
+    sizes = {name: getattr(dataset, name) for name in (*_SIZES, "span")}
+    sizes["silences"] = any(notice["code"] in GAP_NOTICES for notice in dataset.notices)
+    return {"dataset_id": dataset.id, "dataset_version": version.number}, Facts(
+        **sizes | measured.get("version", {}),
+        bipartite=version.reading.get("bipartite", False),
         clock=Clock(unix_unit=dataset.reading["time_unit"]),
         attributes=names.of_nodes,
         pair_attributes=names.of_pairs,
@@ -201,6 +219,12 @@ def _fit_run(connection: sa.Connection, user_id: str, order: Order) -> Row:
     if order.follow:
         fit = runs.newest_success(runs.of(connection, fit.id)) or fit
     require_success(fit)
+    if order.dataset_version not in (None, fit.dataset_version):
+        message = (
+            f"That run of the fit used version {fit.dataset_version}. Leave `dataset_version` out, "
+            "or name a fit of that version."
+        )
+        raise InputError("dataset_mismatch", message)
     return fit
 
 
@@ -223,7 +247,7 @@ def _is_large(kind: Kind[Any], params: Params, facts: Facts, settings: Settings)
 def _cost(kind: Kind[Any], params: Params, facts: Facts, sizes: Sizes | None) -> Cost:
     if sizes is None:
         return kind.cost(params, facts)
-    cost = kind.cost(params, replace(facts, **sizes))  # type: ignore[arg-type]
+    cost = kind.cost(params, replace(facts, **sizes))
     left_out = max(facts.events - sizes["events"], 0)
     seconds, memory = _SECONDS_TO_SELECT * left_out, _BYTES_TO_SELECT * left_out
     return Cost(cost.seconds + seconds, cost.memory + memory, cost.rows)

@@ -99,7 +99,8 @@ def send(caller, method, path):
         return caller.request(method, path)
     if path.endswith(("datasets", "attributes", "events")):
         return caller.request(method, path, content=event_file())
-    return caller.request(method, path, json={"name": "changed"})
+    body = {"version": 1} if path.endswith("revert") else {"name": "changed"}
+    return caller.request(method, path, json=body)
 
 
 def seen(response):
@@ -243,6 +244,35 @@ def test_taking_a_dataset_back_ends_what_runs_and_waits_on_it(server, ending):
     replay = {"kind": "replay", "params": {"fit": fit}}
     refused(friend.post("/v1/jobs", json=replay), 403, "access_withdrawn")
     assert friend.rows({"id": fit}, "models")
+
+
+@pytest.mark.parametrize("with_lab", [False, True])
+def test_unsharing_a_dataset_closes_the_owners_jobs_made_from_it(server, with_lab):
+    ann, bo, cy = (server.new_user() for _ in range(3))
+    dataset, names = ann.upload(event_file(200)), [user.user["name"] for user in (bo, cy)]
+    path, fit = f"/v1/datasets/{dataset['id']}", ann.run("fit", dataset, follow=True, **FIT)
+    drawn = ann.run("simulate", fit=fit["id"])
+    ann.patch(path, json={"shared_with": names[:1]})
+    for job in (fit, drawn):
+        sharing = {"visibility": "lab"} if with_lab else {"shared_with": names}
+        ann.patch(f"/v1/jobs/{job['id']}", json=sharing)
+    theirs = bo.run("replay", fit=fit["id"], follow=True)
+    assert ids(listed(ann, "/v1/jobs", mine=True, shared=True)) == ids([drawn, fit])
+
+    told = ann.json("PATCH", path, json={"shared_with": []})
+    assert (told["unshared"]["unshared_jobs"], told["unshared"]["kept_results"]) == (2, 1)
+    assert told["shared_jobs"] == 2
+    ann.append(dataset, event_file(400))
+    for job in (fit["id"], drawn["id"], ann.latest(fit)["latest"]["job"]):
+        assert [user.get(f"/v1/jobs/{job}/result").status_code for user in (bo, cy)] == [404, 200]
+    order = {"kind": "replay", "params": {"fit": fit["id"]}}
+    refused(bo.post("/v1/jobs", json=order), 404, "not_found")
+    assert bo.latest(theirs)["latest"]["dataset_version"] == 1
+
+    ann.patch(f"/v1/jobs/{fit['id']}", json={"shared_with": names})
+    assert bo.latest(theirs)["latest"]["dataset_version"] == 2
+    for job in (fit, drawn):
+        ann.delete(f"/v1/jobs/{job['id']}")
 
 
 def test_a_second_reading_keeps_attributes_and_is_shared_only_on_request(server, private):

@@ -1,5 +1,7 @@
 """A log sent in pieces equals the log sent whole."""
 
+import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from entempo_service.database import schema
 from entempo_service.datasets import versions
 from tests.live_server import event_file
-from tests.log_pieces import STYLES, log_and_pieces
+from tests.log_pieces import STYLES, clock_change, log_and_pieces
 from tests.service.job_rows import rows
 from tests.service.replies import FIT, listed, refused
 from tests.service.running_jobs import analyses_held, tables_of
@@ -20,16 +22,46 @@ def part(start, stop):
     return b"".join(LINES[start:stop])
 
 
+def spoiled(piece):
+    """With the time first if it has no header, and else with rows of words after its own."""
+    if piece.startswith(b"n"):
+        return b"".join(
+            b"%s %s %s\n" % (t, i[1:], j[1:]) for i, j, t in map(bytes.split, piece.splitlines())
+        )
+    return piece + b"\n" + re.sub(rb"(?<!k)\d", b"x", piece)
+
+
+def pieces_of(style, seed):
+    if style != "clock change":
+        return *log_and_pieces(style, seed), STYLES[style][2]
+    *pieces, log = clock_change(sum(seed))
+    return log, [*pieces, log], {"time_zone": "Europe/Berlin"}
+
+
 def check_pieces_equal_the_whole(server, style, seed):
-    user, options = server.new_user(), STYLES[style][2]
-    log, (first, *later) = log_and_pieces(style, seed)
+    """On the way, bad pieces change nothing, and what a revert takes back is sent again."""
+    user, rng = server.new_user(), random.Random(str(seed))
+    log, (first, *later), options = pieces_of(style, seed)
     whole, grown = user.upload(log, **options), user.upload(first, **options)
-    history = {1: user.events(grown)}
-    for piece in later:
-        before, grown = grown, user.append(grown, piece)
+    history, path = {1: user.events(grown)}, f"/v1/datasets/{grown['id']}/events"
+    states, sent, mishaps = {1: (grown, 0)}, 0, rng.sample(range(1, len(later)), 2)
+    while sent < len(later):
+        before, grown = grown, user.append(grown, later[sent])
         assert grown["events"] == before["events"] + grown["appended"]["added"]
         assert grown["version"] == before["version"] + bool(grown["appended"]["added"])
-        history[grown["version"]] = user.events(grown)
+        history[grown["version"]], sent = user.events(grown), sent + 1
+        states[grown["version"]] = grown, sent
+        if sent in mishaps:
+            mishaps.remove(sent)
+            assert user.post(f"{path}?wait=60", content=spoiled(later[sent])).status_code == 422
+            assert user.events(grown) == history[grown["version"]]
+            then, sent = states[rng.choice(list(states)[-3:])]
+            grown = user.revert(grown, then["version"])
+            history[grown["version"]] = user.events(grown)
+            assert history[grown["version"]] == history[then["version"]]
+            assert [grown[key] for key in (*SIZES, "reading")] == [
+                then[key] for key in (*SIZES, "reading")
+            ]
     assert user.events(grown) == user.events(whole)
     assert [grown[key] for key in SIZES] == [whole[key] for key in SIZES]
     assert [grown["reading"][k] for k in ("start", "end")] == [
@@ -41,11 +73,10 @@ def check_pieces_equal_the_whole(server, style, seed):
     fits = [tables_of(user, user.run("fit", d, seed=3, **models)) for d in (grown, whole)]
     assert fits[0] | {"steps": 0} == fits[1] | {"steps": 0}
     for number, events in history.items():  # merging segments leaves older versions as they were
-        path = f"/v1/datasets/{grown['id']}/events?format=csv&cursor=0-{number:x}"
-        assert user.get(path).text == events
+        assert user.get(path, params={"format": "csv", "version": number}).text == events
 
 
-@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("style", [*STYLES, "clock change"])
 def test_any_pieces_give_the_events_and_the_fit_of_the_whole(server, stack, style):
     check_pieces_equal_the_whole(server, style, [len(stack), len(style)])
 
@@ -61,6 +92,32 @@ def test_duplicates_count_as_in_the_piece_that_has_most(user):
     assert (dataset["appended"]["added"], dataset["appended"]["already_present"]) == (3, 2)
     events = listed(user, f"/v1/datasets/{dataset['id']}/events")
     assert " ".join(f"{row['source']}{row['time']:g}" for row in events) == "a1 a1 b2 b2 c3 c4 c4"
+
+
+def test_events_that_a_later_piece_moves_stay_in_their_own_version(user):
+    def night(*clocks):
+        return "from,to,time\n" + "".join(f"a,b,2023-10-29 {clock}\n" for clock in clocks)
+
+    log, zone = night("01:50", "02:10", "02:50", "02:05", "02:20", "03:10"), "Europe/Berlin"
+    dataset = user.upload(night("02:05", "02:20"), time_zone=zone)
+    dataset = user.append(dataset, night("03:10"))
+    before, grown = user.events(dataset), user.append(dataset, log)
+    assert (grown["events"], grown["appended"]["added"], grown["pairs"]) == (6, 3, 1)
+    assert user.events(grown) == user.events(user.upload(log, time_zone=zone))
+    assert user.events(user.revert(grown, 2)) == before
+
+
+def test_a_log_becomes_two_mode_from_the_version_that_shows_it(user):
+    rows = [f"u{k % 7},p{k % 11},{k}\n" for k in range(80)]
+    dataset = user.upload("from,to,time\n" + "".join(rows[:8]))
+    grown = user.append(dataset, "".join(rows))
+    assert grown["bipartite"] and not dataset["bipartite"]
+    assert [notice["code"] for notice in grown["appended"]["dataset_notices"]] == [
+        "became_two_mode"
+    ]
+    fits = [user.run("fit", dataset, dataset_version=number, **FIT) for number in (1, 2)]
+    assert [user.result(fit)["summary"]["bipartite"] for fit in fits] == [False, True]
+    assert not user.revert(dataset, 1)["bipartite"]
 
 
 def test_a_bad_piece_changes_nothing(user):

@@ -64,9 +64,14 @@ def test_stored_jobs_and_resets_after_the_upgrade(upgraded):
         resets = {user: len(accounts.resets_of(connection, user)) for user in USERS}
     assert {job.id for job in seen["cy"]} == {"own", "on Ann's fit", "on Bo's fit"}
     assert {job.id for job in seen["ann"]} == set(STORED) - {"on deleted", "on Bo's fit"}
-    assert {job.id for job in seen["bo"] if job.withdrawn} == {"on unshared", "waiting"}
+    assert {job.id for job in seen["bo"] if job.withdrawn} == {
+        "on unshared",
+        "waiting",
+        "on Ann's fit",
+    }
+    assert "own" not in {job.id for job in seen["bo"]}  # he once had its dataset, and Cy did not
     cancelled = rows(upgraded, schema.jobs, status="cancelled")
-    assert {job.id for job in cancelled} == {"waiting", "on Bo's fit"}
+    assert {job.id for job in cancelled} == {"waiting", "on Bo's fit", "on Ann's fit"}
     assert "no longer shared" in job_row(upgraded, "waiting").history[-1]["note"]
     assert rows(upgraded, schema.jobs, id="part") == []
     assert resets == {"ann": 0, "bo": 1, "cy": 0}

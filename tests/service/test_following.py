@@ -193,6 +193,8 @@ def test_a_block_keeps_its_number_when_another_outgrows_it(embedded_server, kind
     assert blocks(job) == {("a", "1"), ("b", "2")}
     user.append(dataset, header + clique("b", 8, 300) + clique("c", 9, 301))
     assert blocks(job) == {("a", "1"), ("b", "2"), ("c", "3")}
+    again = user.run(kind, dataset, dataset_version=2, **user.latest(job)["provenance"]["params"])
+    assert blocks(again) == blocks(job)
     assert blocks(user.run(kind, dataset, **params)) == {("c", "1"), ("b", "2"), ("a", "3")}
 
 

@@ -31,6 +31,10 @@ class Thing:
     def path(self):
         return f"/v1/{'datasets' if self.kind == 'dataset' else 'jobs'}/{self.id}"
 
+    @property
+    def dataset(self):
+        return self.source.dataset if self.source else self
+
     def is_open_to(self, user):
         return not self.deleted and (user is self.owner or self.lab or user in self.named)
 
@@ -75,18 +79,35 @@ class Lab:
         private = {"visibility": "private"}
         body = self.rng.choice([{"visibility": "lab"}] * 2 + [private, names, private | names])
         reply = thing.owner.json("PATCH", thing.path, json=body)
-        thing.lab = body.get("visibility", "lab" if thing.lab else "private") == "lab"
+        was_lab, thing.lab = (
+            thing.lab,
+            body.get("visibility", "lab" if thing.lab else "private") == "lab",
+        )
         if body != {"visibility": "lab"}:
             thing.named = set(named if "shared_with" in body else ())
         lost = {user.user["name"] for user in before if not thing.is_open_to(user)}
         told = set(reply["unshared"]["users"]) if reply["unshared"] else set()
         assert told & {user.user["name"] for user in self.users} == lost
+        if thing.kind == "dataset" and (lost or (was_lab and not thing.lab)):
+            self.close_jobs(thing, {user for user in before if not thing.is_open_to(user)})
+
+    def close_jobs(self, dataset, lost):
+        """Whoever loses a dataset loses its owner's jobs on it. Their other readers stay."""
+        for job in self.living("fit", "simulate"):
+            if job.dataset is dataset and job.owner is dataset.owner:
+                readers = {user for user in self.users if job.is_open_to(user)}
+                job.lab, job.named = False, readers - lost
+                if readers & lost and job.follows:
+                    self.met["own following job closed"] += 1
 
     def derive(self):
         tries = list(product(self.living(self.rng.choice(["dataset", "fit"])), self.users))
         tries = tries or list(product(self.living("dataset"), self.users))
-        # Mostly other people's things that the user can read, since that is where data travels.
-        weights = [1 + x.is_readable_by(u) * (2 if u is x.owner else 8) for x, u in tries]
+        # Mostly things that the user can read, since that is where data travels.
+        weights = [
+            1 + x.is_readable_by(u) * (8 if u is not x.owner or x.kind == "dataset" else 4)
+            for x, u in tries
+        ]
         [(source, user)] = self.rng.choices(tries, weights)
         if source.kind == "dataset":
             order = {"kind": "fit", "dataset": source.id, "params": FIT}
@@ -102,6 +123,9 @@ class Lab:
         assert job["status"] == "succeeded"
         self.things.append(Thing(order["kind"], job["id"], user, source))
         self.things[-1].follows, self.things[-1].version = follows, job["dataset_version"]
+        if user is source.owner and self.rng.random() < 0.6:
+            user.json("PATCH", self.things[-1].path, json={"visibility": "lab"})
+            self.things[-1].lab = True
 
     def append(self):
         dataset = self.rng.choice(self.living("dataset"))
@@ -160,10 +184,10 @@ class Lab:
             assert (latest["dataset_version"], latest["updating"]) == (thing.version, False)
 
 
-def test_everyone_knows_exactly_what_the_model_allows(embedded_server):
+def test_everyone_knows_exactly_what_the_model_allows(server, stack):
     met = Counter()
-    for seed in range(3):
-        lab = Lab(embedded_server, f"embedded {seed}")
+    for seed in range(3 if stack == "embedded" else 1):
+        lab = Lab(server, f"embedded {seed}")
         for _ in range(STEPS):
             lab.step()
             lab.check()
@@ -171,4 +195,5 @@ def test_everyone_knows_exactly_what_the_model_allows(embedded_server):
             thing.owner.delete(thing.path)
         met += lab.met
     kept = {"fit kept from a reader", "simulate kept from a reader"}
-    assert set(met) == {403, 404, "rerun", "rerun withheld", *kept}
+    cases = {403, 404, "rerun", "rerun withheld", *kept} if stack == "embedded" else set()
+    assert set(met) >= {"own following job closed", *cases}

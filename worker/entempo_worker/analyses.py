@@ -1,7 +1,7 @@
 """Running a job kind, whole or in shares, and storing its result."""
 
-import hashlib
 import platform
+from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 from itertools import pairwise
@@ -11,8 +11,11 @@ import msgspec
 import sqlalchemy as sa
 
 from entempo_engine import saving
+from entempo_engine.errors import InputError
 from entempo_engine.events import Events
+from entempo_engine.reporting.report import Notice
 from entempo_service import following, jobs
+from entempo_service.accounts.access import JOBS
 from entempo_service.database import results, schema, storage
 from entempo_service.datasets import attached, versions
 from entempo_service.jobs import queueing, runs
@@ -49,7 +52,6 @@ class Analysis:
             self._attribute_names,
             lambda name: self._load_attribute(attached.PAIR_NAME + name),
         )
-        self._attribute_hashes: dict[str, str] = {}
 
     def run(self) -> None:
         if len(shares := self._shares()) > 1:
@@ -97,18 +99,31 @@ class Analysis:
         return self.attempt.patiently(partial(versions.load, self.attempt.database, *wanted))
 
     def _load_earlier_blocks(self) -> dict[str, str]:
-        """From the table `nodes` of the latest run, if this is a rerun."""
+        """From the table `nodes` of the run before a rerun, or of the rerun that a job repeats."""
 
         def load() -> dict[str, str]:
             database = self.attempt.database
             with database.read() as connection:
-                run = runs.newest_success(runs.of(connection, self.job.rerun_of))
+                if self.job.rerun_of:
+                    run = runs.newest_success(runs.of(connection, self.job.rerun_of))
+                else:
+                    same = (run for run in self._like_this(connection) if run.rerun_of)
+                    run = next((run for run in same if run.params == self.job.params), None)
             if run is None:
                 return {}
             nodes = results.table(database, run.result_id, "nodes").read()
             return dict(zip(nodes["node"].to_pylist(), nodes["block"].to_pylist(), strict=True))
 
-        return self.attempt.patiently(load) if self.job.rerun_of else {}
+        return self.attempt.patiently(load)
+
+    def _like_this(self, connection: sa.Connection) -> Sequence[jobs.Job]:
+        """For a job that asked for its version, the results that it may be meant to give again."""
+        if not self.job.pinned:
+            return []
+        job, names = schema.jobs.c, ("dataset_id", "dataset_version", "kind")
+        same = (job[name] == getattr(self.job, name) for name in names)
+        found = JOBS.visible_to(self.job.owner_id).where(job.status == "succeeded", *same)
+        return connection.execute(found.order_by(job.created_at.desc())).all()
 
     def _attribute_names(self) -> attached.Names:
         def load() -> attached.Names:
@@ -118,10 +133,16 @@ class Analysis:
         return self.attempt.patiently(load)
 
     def _load_attribute(self, name: str) -> dict[Any, str]:
-        wanted = self.attempt.database, self.job.dataset_id, name
-        values = self.attempt.patiently(partial(attached.stored, *wanted))
-        self._attribute_hashes[name] = hashlib.sha256(values).hexdigest()
-        return attached.decode(values)
+        def claim() -> sa.Row[Any]:
+            with self.attempt.database.write() as connection:
+                found = attached.find(connection, self.job.dataset_id, name)
+                if not runs.use_attribute(connection, self.attempt.job.lease, name, found.sha256):
+                    message = f"The attribute {name!r} changed while this job ran. Submit it again."
+                    raise InputError("attribute_changed", message)
+                return found
+
+        found = self.attempt.patiently(claim)
+        return attached.decode(self.attempt.load(found.values_id, found.part))
 
     def _load_fit(self) -> Any:
         return self._load_saved(self._fit_result())
@@ -135,10 +156,12 @@ class Analysis:
     def _store(self, outcome: Outcome) -> None:
         report, progress = outcome.report, self.attempt.progress
         progress.step("storing the result", _COMPUTING)
+        used = self.attempt.row(schema.jobs, self.job.id).attribute_sha256 or {}
+        changed = self.attempt.patiently(partial(self._changed_attributes, used))
         overview = {
             "summary": report.summary,
-            "notices": report.notices,
-            "provenance": self._provenance(outcome),
+            "notices": [*changed, *report.notices],
+            "provenance": self._provenance(outcome, used),
             "tables": {name: results.describe(table) for name, table in report.tables.items()},
             "files": {name: {"bytes": len(content)} for name, content in report.files.items()},
         }
@@ -157,31 +180,45 @@ class Analysis:
         def finish(connection: sa.Connection, blob_id: str) -> None:
             jobs.succeed(connection, self.attempt.job.lease, blob_id, plain(report.summary))
             if self.job.rerun_of:
-                runs.prune(connection, self.job.rerun_of)
+                runs.succeeded(connection, self.job)
 
         self.attempt.store(fill, finish)
 
-    def _provenance(self, outcome: Outcome) -> dict[str, Any]:
+    def _changed_attributes(self, used: dict[str, str]) -> list[Notice]:
+        with self.attempt.database.read() as connection:
+            earlier = [run.attribute_sha256 or {} for run in self._like_this(connection)]
+        return [
+            Notice(
+                "attribute_changed",
+                f"The attribute {name!r} has changed since an earlier result on this version used "
+                "it. This one has its present values, so their tables may differ.",
+            )
+            for name, sha256 in used.items()
+            if any(each.get(name, sha256) != sha256 for each in earlier)
+        ]
+
+    def _provenance(self, outcome: Outcome, used: dict[str, str]) -> dict[str, Any]:
         params = outcome.params.model_dump(mode="json")
         return {
             "kind": self.job.kind,
-            **self._origin(),
+            **self._origin(used),
             "params": params,
             "seed": params.get("seed"),
             "versions": _VERSIONS,
         }
 
-    def _origin(self) -> dict[str, Any]:
+    def _origin(self, used: dict[str, str]) -> dict[str, Any]:
         """A job on a fit takes this from the fit, which may have outlived its dataset."""
         if self.job.fit_id:
             overview = self.attempt.load(self._fit_result(), results.OVERVIEW)
             fit = msgspec.json.decode(overview)["provenance"]
-            return {key: fit[key] for key in ("data_sha256", "read_options", "attribute_sha256")}
+            origin = {key: fit[key] for key in ("data_sha256", "read_options")}
+            return origin | {"attribute_sha256": fit["attribute_sha256"] | used}
         dataset = self.attempt.row(schema.datasets, self.job.dataset_id)
-        used = {"dataset_id": dataset.id, "number": self.job.dataset_version}
-        [version] = self.attempt.rows(schema.versions.select().filter_by(**used)) or [dataset]
+        wanted = self.attempt.database, dataset, self.job.dataset_version
+        version = self.attempt.patiently(partial(versions.find, *wanted))
         return {
             "data_sha256": version.sha256,
             "read_options": dataset.options,
-            "attribute_sha256": self._attribute_hashes,
+            "attribute_sha256": used,
         }

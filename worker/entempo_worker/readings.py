@@ -14,7 +14,8 @@ from entempo_engine.errors import InputError
 from entempo_engine.events.spelling import as_node
 from entempo_engine.reading.options import PairAttributeOptions
 from entempo_engine.reading.pair_attributes import read_pair_attributes
-from entempo_service import jobs
+from entempo_engine.reporting.report import Notice
+from entempo_service import following, jobs
 from entempo_service.database import storage
 from entempo_service.database.schema import attributes, datasets
 from entempo_service.datasets import attached, versions
@@ -50,9 +51,10 @@ def read_events(attempt: Attempt) -> None:
 
 
 def read_attributes(attempt: Attempt) -> None:
-    """Each named column of the file replaces any attribute of its name."""
+    """Each named column of the file is merged into any attribute of its name, or replaces it."""
     job, options = attempt.job, dict(attempt.job.params)
     of_pairs, within = options.pop("of_pairs", False), (attempt.progress, limits(attempt))
+    replace = options.pop("replace", False)
     found: Any
     with as_file(attempt, job.upload_id) as path:
         if of_pairs:
@@ -60,36 +62,47 @@ def read_attributes(attempt: Attempt) -> None:
         else:
             found = reading.read_attributes(path, reading.AttributeOptions(**options), *within)
     stem, part = (attached.PAIR_NAME, attached.PAIR_PART) if of_pairs else ("", "")
-    nodes = set(attempt.patiently(partial(versions.load, attempt.database, job.dataset_id)).labels)
-    sorts = {row.name: attached.is_of_pairs(row) for row in _attached(attempt)}
+    events = attempt.patiently(partial(versions.load, attempt.database, job.dataset_id))
+    nodes, earlier = set(events.labels), {row.name: row for row in _attached(attempt)}
+    sorts = {name: attached.is_of_pairs(row) for name, row in earlier.items()}
     taken = {name.removeprefix(stem) for name, sort in sorts.items() if sort == of_pairs}
     names = _attribute_names(found, taken)
     if clashing := [name for name in names if sorts.get(stem + name, of_pairs) != of_pairs]:
         message = f"An attribute of the other sort is called {stem + clashing[0]!r}. Rename one."
         raise InputError("attribute_name_taken", message)
-    rows = [
-        {"dataset_id": job.dataset_id, "name": stem + name, "part": f"{part}{number}"}
-        | _coverage(values, nodes)
-        for number, (name, values) in enumerate(zip(names, found.columns.values(), strict=True))
-    ]
-    if not any(row["nodes"] for row in rows):
+    if not any(_coverage(values, nodes)["nodes"] for values in found.columns.values()):
         in_file = next(iter(next(iter(found.columns.values()))))
         message = (
             f"No id in this file is a node of the dataset: the file has ids such as {in_file!r}, "
             f"and the dataset {min(nodes)!r}. Check the file, and which column holds the ids."
         )
         raise InputError("no_matching_nodes", message)
-    summary = {"attributes": names, "reading": found.report, "notices": found.notices}
+    rows, parts, notices = [], {}, list(found.notices)
+    for number, (name, values) in enumerate(zip(names, found.columns.values(), strict=True)):
+        if (old := earlier.get(stem + name)) and not replace:
+            had, given = attached.decode(attempt.load(old.values_id, old.part)), len(values)
+            values = attached.merged(had, values, nodes, events.directed)
+            if kept := len(values) - given:
+                message = (
+                    f"{name!r} keeps {kept:,} earlier values for which this file has none. "
+                    "replace=true drops them."
+                )
+                notices.append(Notice("merged_attribute", message))
+        encoded = parts[f"{part}{number}"] = attached.encode(values, of_pairs)
+        row = {"dataset_id": job.dataset_id, "name": stem + name, "part": f"{part}{number}"}
+        rows.append(row | {"sha256": attached.digest(encoded)} | _coverage(values, nodes))
+    summary = {"attributes": names, "reading": found.report, "notices": notices}
 
     def fill(blob: storage.BlobWriter) -> None:
-        for number, values in enumerate(found.columns.values()):
-            blob.add(f"{part}{number}", [attached.encode(values, of_pairs)])
+        for name, encoded in parts.items():
+            blob.add(name, [encoded])
 
     def finish(connection: sa.Connection, blob_id: str) -> None:
         jobs.succeed(connection, job.lease, summary=plain(summary))
         replaced = attributes.delete().filter_by(dataset_id=job.dataset_id)
         connection.execute(replaced.where(attributes.c.name.in_([stem + name for name in names])))
         connection.execute(attributes.insert().values(values_id=blob_id), rows)
+        following.attributes_changed(connection, job.dataset_id, {stem + name for name in names})
 
     attempt.store(fill, finish)
 

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 _WORK: dict[str, Callable[[Attempt], None]] = {
     Role.EVENTS: readings.read_events,
-    Role.APPEND: appends.append_events,
+    Role.APPEND: appends.make_version,
     Role.ATTRIBUTES: readings.read_attributes,
     Role.JOB: lambda attempt: Analysis(attempt).run(),
     Role.SHARE: lambda attempt: Analysis(attempt).run_share(),

@@ -11,14 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.gaps import gap_notices, with_silences_paused
-from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
+from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids, Labels
 from entempo_engine.numerics.matching import beyond
 from entempo_engine.numerics.sorting import mark_used
 from entempo_engine.reading.log import Log, events_of
-from entempo_engine.reading.rows import shown
 from entempo_engine.reading.times.decimals import ONE, PLACES
 from entempo_engine.reporting.report import Notice
 
@@ -28,10 +26,9 @@ _EXACT = Context(prec=60)
 
 
 @dataclass(frozen=True, eq=False)
-class Addition:
-    """What a piece adds to a log, and what then holds of the whole."""
+class Whole:
+    """What holds of a log with the events that a piece adds."""
 
-    log: Log
     nodes: set[str]
     new_pairs: int
     bounds: dict[str, Any]  # the `start` and `end` of a report
@@ -53,6 +50,16 @@ def joined(logs: Sequence[Log]) -> Log:
         return logs[0]
     columns = zip(*map(_columns, renumbered := _among_the_same(logs)), strict=True)
     return Log(renumbered[0].labels, *map(np.concatenate, columns))
+
+
+def selected(logs: Sequence[Log], keep: Flags) -> list[Log]:
+    """The kept rows, counted through all the logs, with only their nodes. No log is empty."""
+    parts = np.split(keep, np.cumsum([size(log) for log in logs]))
+    return [
+        log if own.all() else _compact(rows(log, own))
+        for log, own in zip(logs, parts, strict=False)
+        if own.any()
+    ]
 
 
 def is_recoverable(log: Log) -> bool:
@@ -93,34 +100,36 @@ def aligned(piece: Log, events: Events, log: Log) -> Log:
     )
 
 
-def addition(logs: Sequence[Log], piece: Log, report: Mapping[str, Any]) -> Addition | None:
-    """What the piece has beyond these logs, if anything. Sorts none of them by node or pair."""
+def new_events(logs: Sequence[Log], piece: Log, directed: bool) -> Log:
+    """What the piece has beyond these logs."""
     *logs, piece = _among_the_same([*logs, piece])
-    directed = report["directed"]
-    added = rows(piece, _beyond(piece, logs, directed))
-    if not size(added):
-        return None
-    every = [*logs, added]
-    sends, receives = np.zeros((2, len(piece.labels)), bool)
+    return _compact(rows(piece, _beyond(piece, logs, directed)))
+
+
+def whole(logs: Sequence[Log], added: Log, report: Mapping[str, Any]) -> Whole:
+    """Sorts none of the logs by node or pair."""
+    *logs, added = every = _among_the_same([*logs, added])
+    every = [log for log in every if size(log)]
+    used = np.zeros(len(added.labels), bool)
     for log in every:
-        mark_used(log.source, sends)
-        mark_used(log.target, receives)
-    if report.get("bipartite") and (both := np.flatnonzero(sends & receives)).size:
-        raise InputError(
-            "not_two_mode",
-            f"The dataset is two-mode, but with this file {shown(piece.labels[both[0]])!r} would "
-            "be both a source and a target. Upload the whole log as a new dataset, and say with "
-            "bipartite=true or false what it is.",
-        )
+        mark_used(log.target, mark_used(log.source, used))
     outline = events_of(joined([_compact(rows(log, _extremes(log))) for log in every]), report)
     with ThreadPoolExecutor(1) as beside:
-        new_pairs = beside.submit(_new_pairs, added, logs, directed)
-        gaps = tuple(
-            gap_notices(with_silences_paused(replace(outline, time=_offsets(every, outline))))
-        )
-    bounds = {"start": outline.clock.instant(0.0), "end": outline.clock.instant(outline.span)}
-    nodes = set(piece.labels[sends | receives])
-    return Addition(_compact(added), nodes, new_pairs.result(), bounds, outline.span, gaps)
+        new_pairs = beside.submit(_new_pairs, added, logs, report["directed"])
+        paused = with_silences_paused(replace(outline, time=_offsets(every, outline)))
+        gaps = tuple(gap_notices(paused))
+    return Whole(set(added.labels[used]), new_pairs.result(), bounds(outline), outline.span, gaps)
+
+
+def bounds(events: Events) -> dict[str, Any]:
+    return {"start": events.clock.instant(0.0), "end": events.clock.instant(events.span)}
+
+
+def endpoints(logs: Sequence[Log]) -> tuple[Labels, Ids, Ids]:
+    """The labels, sources and targets of all the logs."""
+    logs = _among_the_same(logs)
+    source, target = zip(*((log.source, log.target) for log in logs), strict=True)
+    return logs[0].labels, np.concatenate(source), np.concatenate(target)
 
 
 def _columns(log: Log) -> tuple[Ids, Ids, Counts, Counts]:

@@ -2,9 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from entempo_engine.errors import InputError
+
+if TYPE_CHECKING:
+    from entempo_engine.reading.log import Log
 
 
 def _option(default: Any, text: str) -> Any:
@@ -68,6 +71,11 @@ class ReadOptions(TableOptions):
     time_zone: str | None = _option(
         None, "The zone of dates that state none, such as Europe/Paris. UTC unless given."
     )
+    repeated_hour: str | None = _option(
+        None,
+        "Where the clocks went back and the rows do not show it, which pass their times are in: "
+        "first or second.",
+    )
     overnight: bool | None = _option(
         None, "Whether times of day that run past midnight belong to the next day."
     )
@@ -96,7 +104,14 @@ OF_THE_WHOLE_LOG = ("directed", "bipartite", "time_unit")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choices(ReadOptions):
+class PieceOptions(ReadOptions):
+    accept_unlike: bool = _option(
+        False, "Add the file even if its times or columns do not look like the dataset's."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices(PieceOptions):
     """With what the earlier pieces of a log have settled. See precedent.py."""
 
     header_names: Sequence[str] = ()
@@ -104,6 +119,8 @@ class Choices(ReadOptions):
     sessions: Sequence[dict[str, Any]] = ()
     prefixes: Sequence[str] | None = None
     nodes: Collection[str] = ()
+    way: int | None = None
+    earlier: Sequence["Log"] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,6 +28,8 @@ def as_read(
         "time_format": report["time_format"],
         "time_unit": report["time_unit"] or "none",
         "time_zone": options.get("time_zone") if zone in (None, "UTC") else zone,
+        "repeated_hour": None,
+        "way": report.get("row_order", 1),
         "decimal": report.get("decimal") or options.get("decimal"),
         "overnight": report.get("overnight", False),
         "directed": report.get("directed", options.get("directed", True)),

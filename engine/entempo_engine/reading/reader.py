@@ -35,6 +35,7 @@ from entempo_engine.reading.sieve import Sieve
 from entempo_engine.reading.times.formats import TimeReader, check_options, time_reader
 from entempo_engine.reading.times.instants import Instants, exact, unix_unit
 from entempo_engine.reading.times.timeline import timeline_of
+from entempo_engine.reading.times.zones import RepeatedHour
 from entempo_engine.reporting.report import Notice
 from entempo_engine.reporting.status import shows_progress
 from entempo_engine.reporting.text import printable
@@ -54,6 +55,7 @@ class Reading(Events):
     notices: tuple[Notice, ...] = ()
     log: Log = field(kw_only=True)
     options: dict[str, Any] = field(default_factory=dict)
+    settled_hours: tuple[RepeatedHour, ...] = ()
 
     @classmethod
     def of(
@@ -63,8 +65,10 @@ class Reading(Events):
         notices: tuple[Notice, ...],
         log: Log,
         options: dict[str, Any],
+        settled_hours: tuple[RepeatedHour, ...] = (),
     ) -> "Reading":
         own = {part.name: getattr(events, part.name) for part in fields(Events)}
+        own["settled_hours"] = settled_hours
         reading = cls(**own, report=report, notices=notices, log=log, options=options)
         vars(reading).update(vars(events))  # the pairs are numbered already
         return reading
@@ -106,7 +110,7 @@ def read_events(
         ends = find_endpoints(found, sieve.roles, chosen)
         ends, sides, question = _with_sides(ends, sieve, chosen)
         _check_any_event(ends, sieve)
-        line = timeline_of(found, sieve, chosen)
+        line = timeline_of(found, sieve, ends, chosen)
         progress.step("Sorting the events", 0.9)
         times = line.times if ends.rows is None else line.times[ends.rows]
         # Self-loops go first, so that the exact origin is the first event's time.
@@ -118,6 +122,7 @@ def read_events(
             "columns": _describe_roles(table, sieve.roles, bool(line.sessions)),
             **_describe_times(sieve.times, found.times, chosen),
             "overnight": line.overnight,
+            **({} if line.way is None else {"row_order": line.way}),
             "sessions": line.sessions,
             **sides,
             **ends.facts,
@@ -138,7 +143,7 @@ def read_events(
             *gap_notices(with_silences_paused(events)),
             *(() if question else direction.result()),
         )
-    return Reading.of(events, report, said, log, vars(chosen))
+    return Reading.of(events, report, said, log, vars(chosen), tuple(line.settled))
 
 
 def _sieve(table: Table, chosen: Choices) -> Sieve:

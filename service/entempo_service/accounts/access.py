@@ -20,6 +20,7 @@ from entempo_service.jobs import NEEDS_DATASET, SUBMITTED, UNFINISHED
 
 Row = sa.Row[Any]
 _JOB = schema.jobs.c
+SHARED_JOB = (_JOB.visibility == "lab") | sa.exists().where(schema.job_shares.c.job_id == _JOB.id)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +68,17 @@ class Shareable:
     def present(
         self, connection: sa.Connection, user_id: str, rows: Sequence[Row]
     ) -> list[dict[str, Any]]:
-        """The rows with `mine`, and what only the owner learns: `shared_with` and `needed_by`."""
+        """The rows with `mine`, and for the owner alone, who reads them and what builds on them."""
         names = defaultdict(list)
         own = [row.id for row in rows if row.owner_id == user_id]
         for row_id, name in connection.execute(self._shares, {"ids": own}):
             names[row_id].append(name)
         needing = dict(connection.execute(self._needing, {"ids": own}).all())
+        open_jobs = dict(connection.execute(self._shared_jobs, {"ids": own, "user": user_id}).all())
         return [
             row._asdict()
             | {"mine": row.owner_id == user_id, "shared_with": sorted(names[row.id])}
-            | {"needed_by": needing.get(row.id, 0)}
+            | {"needed_by": needing.get(row.id, 0), "shared_jobs": open_jobs.get(row.id, 0)}
             for row in rows
         ]
 
@@ -103,6 +105,12 @@ class Shareable:
         on_these = self.used_by.in_(sa.bindparam("ids", expanding=True))
         unfinished = (SUBMITTED, _JOB.status.in_(UNFINISHED), self.needed, on_these)
         return sa.select(self.used_by, sa.func.count()).where(*unfinished).group_by(self.used_by)
+
+    @cached_property
+    def _shared_jobs(self) -> Any:
+        on_these = self.used_by.in_(sa.bindparam("ids", expanding=True))
+        own = (SUBMITTED, SHARED_JOB, _JOB.owner_id == sa.bindparam("user"), on_these)
+        return sa.select(self.used_by, sa.func.count()).where(*own).group_by(self.used_by)
 
 
 class _Jobs(Shareable):

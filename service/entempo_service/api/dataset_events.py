@@ -1,4 +1,4 @@
-"""/v1/datasets/{id}/events: the events as read, and appending more."""
+"""/v1/datasets/{id}/events: the events as read, appending more, and going back."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,28 +6,37 @@ from typing import Any
 
 import pyarrow as pa
 from flask import Response, g, jsonify, url_for
+from pydantic import Field
 
 from entempo_engine.numerics.arrays import Ids
-from entempo_engine.reading.options import OF_THE_WHOLE_LOG, ReadOptions
+from entempo_engine.reading.options import OF_THE_WHOLE_LOG, PieceOptions
 from entempo_service import datasets, jobs
 from entempo_service.accounts.access import DATASETS
 from entempo_service.api import uploads
 from entempo_service.api.context import caller, service
 from entempo_service.api.datasets import Dataset, await_reading, given_options, unreadable
-from entempo_service.api.inputs import ById, Idempotency, Lookup, Wait
-from entempo_service.api.routing import Json, blueprint, problem_response
+from entempo_service.api.inputs import (
+    MAX_WAIT_SECONDS,
+    Body,
+    ById,
+    Idempotency,
+    Lookup,
+    Wait,
+    optional,
+)
+from entempo_service.api.routing import Json, Moment, Shape, blueprint, problem_response
 from entempo_service.api.table_replies import TABLE_RESPONSES, Served, TableQuery, tagged
 from entempo_service.api.waiting import hold
 from entempo_service.database import Database, tables
 from entempo_service.database.pieces import cut
 from entempo_service.database.recent_views import PackedTable
-from entempo_service.datasets import appends, versions
+from entempo_service.datasets import appends, history, versions
 from entempo_service.errors import not_found
 
 routes = blueprint("events")
 
 _PIECE_ROWS = 2**14
-AppendParameters: Any = uploads.options_model(ReadOptions, but=OF_THE_WHOLE_LOG)
+AppendParameters: Any = uploads.options_model(PieceOptions, but=OF_THE_WHOLE_LOG)
 
 
 class AppendQuery(AppendParameters, Wait):
@@ -38,20 +47,45 @@ class ByAppend(ById):
     append: Lookup
 
 
+class EventsQuery(TableQuery):
+    version: int = optional("By default the newest.", ge=1)
+
+
+class Revert(Body):
+    version: int = Field(ge=1, description="The version whose events the next one will have.")
+
+
+class RevertQuery(Wait):
+    wait: float = Field(
+        MAX_WAIT_SECONDS, ge=0, le=MAX_WAIT_SECONDS, description="Seconds to hold the reply."
+    )
+
+
+class Version(Shape):
+    number: int
+    created_at: Moment
+    events: int
+    reverted_to: int | None = Field(description="The earlier version whose events it has.")
+
+
+class Versions(Shape):
+    rows: list[Version]
+    next: None = None
+
+
 @routes.get("/datasets/<id>/events", responses=TABLE_RESPONSES)
-def get_events(path: ById, query: TableQuery) -> Response:
+def get_events(path: ById, query: EventsQuery) -> Response:
     """The events as read, in order of time. Later pages stay with the version of the first."""
     await_reading(path.id, query.wait)
     with service.database.read() as connection:
         dataset = DATASETS.readable(connection, caller.id, path.id)
         g.dataset_id = dataset.id
         datasets.require_ready(dataset)
-        number = int(query.edition, 16) if query.edition else dataset.version
+        number = int(query.edition, 16) if query.edition else query.version or dataset.version
         if not 1 <= number <= dataset.version:
             raise not_found("version")
-        version = versions.find(connection, dataset.id, number)
-    key = version.id if version else dataset.events_id
-    n_rows = version.events if version else dataset.reading["events"]
+        version = history.readable(connection, caller.id, dataset, number)
+    key, n_rows = version.key, version.events
     source = _Version(service.database, dataset.id, number, n_rows, key)
     served = Served("events", source, n_rows, dataset.reading["time_unit"], f"{number:x}")
     return tagged(key, lambda: served.reply(query))
@@ -69,13 +103,39 @@ def append_events(path: ById, query: AppendQuery, header: Idempotency) -> Respon
     append_id = appends.submit(
         service.database, service.settings, caller.id, path.id, upload, options, header.key
     )
+    return _outcome(path.id, append_id, left, 201)
+
+
+@routes.post("/datasets/<id>/revert", responses={200: Dataset, 202: Dataset})
+def revert_dataset(path: ById, body: Revert, query: RevertQuery, header: Idempotency) -> Response:
+    """Make a new version of your dataset with the events of an earlier one.
+
+    It takes its turn after any appends. With 202, ask the `Location` for the outcome.
+    """
+    with service.database.write() as connection:
+        dataset = DATASETS.owned(connection, caller.id, path.id)
+        work_id = appends.revert(connection, service.settings, dataset, body.version, header.key)
+    return _outcome(path.id, work_id, query.wait, 200)
+
+
+@routes.get("/datasets/<id>/versions", responses={200: Versions})
+def list_versions(path: ById) -> Json:
+    """All of a dataset's versions, newest first."""
+    with service.database.read() as connection:
+        dataset = DATASETS.readable(connection, caller.id, path.id)
+        g.dataset_id = dataset.id
+        datasets.require_ready(dataset)
+        return Versions.of({"rows": history.listed(connection, dataset)})
+
+
+def _outcome(dataset_id: str, work_id: str, wait: float, done: int) -> Response:
     service.broker.wake()
-    dataset = _with_append(path.id, append_id, left)
+    dataset = _with_append(dataset_id, work_id, wait)
     if error := dataset["appended"]["error"]:
-        return unreadable(error, path.id)
+        return unreadable(error, dataset_id)
     response = jsonify(dataset)
-    response.status_code = 202 if dataset["appended"]["status"] in jobs.UNFINISHED else 201
-    response.location = url_for(".get_append", id=path.id, append=append_id)
+    response.status_code = 202 if dataset["appended"]["status"] in jobs.UNFINISHED else done
+    response.location = url_for(".get_append", id=dataset_id, append=work_id)
     return response
 
 

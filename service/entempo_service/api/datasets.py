@@ -13,7 +13,16 @@ from entempo_service.accounts.access import DATASETS
 from entempo_service.api import uploads
 from entempo_service.api.context import caller, service
 from entempo_service.api.downloads import download
-from entempo_service.api.inputs import ById, ByIdAndName, Changes, Idempotency, Name, Wait, optional
+from entempo_service.api.inputs import (
+    ById,
+    ByIdAndName,
+    Changes,
+    Idempotency,
+    Name,
+    Query,
+    Wait,
+    optional,
+)
 from entempo_service.api.paging import OwnedFilters, Page
 from entempo_service.api.problems import problem
 from entempo_service.api.routing import (
@@ -36,8 +45,20 @@ routes = blueprint("datasets")
 
 Status = Literal["reading", "ready", "failed"]
 ReadParameters: Any = uploads.options_model(ReadOptions)
-AttributeParameters: Any = uploads.options_model(AttributeOptions)
-PairAttributeParameters: Any = uploads.options_model(PairAttributeOptions)
+
+
+class _Replacing(Query):
+    replace: bool = Field(
+        False, description="Drop an attribute's earlier values for which this file has none."
+    )
+
+
+class AttributeParameters(_Replacing, uploads.options_model(AttributeOptions)):  # type: ignore[misc]
+    pass
+
+
+class PairAttributeParameters(_Replacing, uploads.options_model(PairAttributeOptions)):  # type: ignore[misc]
+    pass
 
 
 class Attribute(Shape):
@@ -63,7 +84,7 @@ class AttributeReading(Shape):
 
 
 class Appended(Shape):
-    """A file of more events. Its counts are null until it is read."""
+    """A file of more events, or a revert. Its counts are null until it is done."""
 
     id: str
     status: str
@@ -71,17 +92,20 @@ class Appended(Shape):
     step: str | None
     added: int | None = None
     already_present: int | None = None
+    removed: int | None = Field(None, description="How many events fewer the dataset now has.")
+    reverted_to: int | None = None
     version: int | None = Field(None, description="The dataset's, once it held this file.")
     notices: list[Notice] = Field([], description="About this file's rows.")
+    dataset_notices: list[Notice] = Field([], description="Those that the dataset has gained.")
     error: Failure | None
 
 
 class Dataset(Owned):
     name: str
     status: Status
-    version: int = Field(description="From 1. Each append that adds an event makes the next.")
+    version: int = Field(description="From 1. Each revert, or append that adds events, raises it.")
     updated_at: Moment
-    appended: Appended | None = Field(description="The latest append. Null unless it is yours.")
+    appended: Appended | None = Field(description="The latest append or revert, if it is yours.")
     progress: float
     step: str | None
     events: int | None
@@ -180,7 +204,7 @@ def get_dataset(path: ById, query: Wait) -> Json:
 
 @routes.patch("/datasets/<id>", responses={200: ChangedDataset})
 def change_dataset(path: ById, body: Changes) -> Json:
-    """Rename or share your dataset."""
+    """Rename or share your dataset. Whoever loses it also loses your jobs made from it."""
     with service.database.write() as connection:
         dataset = DATASETS.owned(connection, caller.id, path.id)
         changes = body.model_dump(exclude_unset=True)
@@ -190,7 +214,10 @@ def change_dataset(path: ById, body: Changes) -> Json:
 
 @routes.delete("/datasets/<id>", responses={204: None})
 def delete_dataset(path: ById) -> tuple[str, int]:
-    """Delete your dataset. Jobs that still need it fail; everyone's results stay."""
+    """Delete your dataset. Jobs that still need it fail; everyone's results stay.
+
+    Those that you have shared, which `shared_jobs` counts, stay readable. A fit holds the events.
+    """
     with service.database.write() as connection:
         g.dataset_id = DATASETS.owned(connection, caller.id, path.id).id
         jobs.delete_dataset(connection, path.id)

@@ -10,7 +10,7 @@ from pydantic import Field, RootModel, create_model
 from entempo_engine.errors import InputError
 from entempo_service import following, jobs, submission
 from entempo_service.accounts import sharing
-from entempo_service.accounts.access import JOBS, Row
+from entempo_service.accounts.access import JOBS, SHARED_JOB, Row
 from entempo_service.api.context import caller, service
 from entempo_service.api.inputs import (
     Body,
@@ -34,7 +34,7 @@ routes = blueprint("jobs")
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 KindName: Any = Literal[*KINDS]
-_FOLLOW = "Run again whenever the dataset grows. `latest` gives the newest result."
+_FOLLOW = "Run again whenever its events or attributes change. `latest` gives the newest result."
 
 
 class StatusChange(Shape):
@@ -71,6 +71,7 @@ class Job(Owned):
     follow: bool
     latest: Latest | None = Field(description="Null unless the job follows, or once did.")
     rerun_of: str | None = Field(description="The job that this repeats, and is shared like.")
+    keep: bool = Field(description="A rerun that stays when newer ones come.")
     borrowed: bool = Field(
         description="Made from someone else's dataset or fit. Sharing it reaches only those with "
         "whom that is shared."
@@ -96,6 +97,7 @@ class ChangedJob(Job):
 
 class JobChanges(Changes):
     follow: bool = optional(_FOLLOW)
+    keep: bool = optional("For a rerun: whether it stays when newer ones come.")
 
 
 class JobPage(Page):
@@ -108,6 +110,7 @@ class JobFilters(OwnedFilters):
     dataset: Lookup = optional("A dataset's id.")
     fit: Lookup = optional("The id of the fit that the jobs build on.")
     follow: bool = optional("Only jobs that follow their dataset, or only the others.")
+    shared: bool = optional("Only jobs that their owner shares, or only the others.")
     rerun_of: Lookup = optional("A job's id, to list its reruns. Other lists leave reruns out.")
 
 
@@ -123,6 +126,10 @@ def _request_of(kind: Kind[Any]) -> type[Body]:
         dataset=(Lookup | None, Field(None, description="Not needed beside `params.fit`."))
         if on_fit
         else (Lookup, Field(description="A dataset's id.")),
+        dataset_version=(
+            Annotated[int, Field(ge=1, lt=2**31)] | None,
+            Field(None, description="Run on this version. By default the newest, or the fit's."),
+        ),
         params=(kind.params, ... if needs_params else Field(default_factory=kind.params)),
         name=(Name | None, None),
         follow=(bool, Field(False, description=_FOLLOW)),
@@ -154,6 +161,8 @@ def list_jobs(query: JobFilters) -> Json:
     equal = query.model_dump(include={"kind", "status", "follow"})
     matching = query.matching(JOBS, dataset_id=query.dataset, fit_id=query.fit, **equal)
     matching = matching.where(JOBS.table.c.rerun_of == query.rerun_of)
+    if query.shared is not None:
+        matching = matching.where(SHARED_JOB if query.shared else ~SHARED_JOB)
     with service.database.read() as connection:
         rows, cursor = query.page(connection, matching)
         return JobPage.of({"rows": _present(connection, rows), "next": cursor})
@@ -167,17 +176,19 @@ def get_job(path: ById, query: Wait) -> Json:
 
 @routes.patch("/jobs/<id>", responses={200: ChangedJob})
 def change_job(path: ById, body: JobChanges) -> Json:
-    """Rename, share or follow your job. Those who can read a fit can also run jobs on it."""
+    """Rename, share or follow your job, or keep a rerun. A fit's readers can run jobs on it."""
     with service.database.write() as connection:
         job = JOBS.owned(connection, caller.id, path.id)
-        if job.rerun_of:
+        if job.rerun_of and body.model_fields_set != {"keep"}:
             message = f"This is a rerun. Change the job that it repeats: {job.rerun_of}."
             raise InputError("is_rerun", message)
+        if body.keep is not None and job.rerun_of:
+            runs.keep(connection, job.id, body.keep)
         if body.follow:
             following.start(connection, job)
         elif body.follow is not None:
             runs.stop(connection, job.id)
-        changes = body.model_dump(exclude_unset=True, exclude={"follow"})
+        changes = body.model_dump(exclude_unset=True, exclude={"follow", "keep"})
         unshared = sharing.change(connection, JOBS, job, changes)
     return _job(path.id) | {"unshared": unshared}
 
@@ -193,7 +204,10 @@ def cancel_job(path: ById, query: Wait) -> Json:
 
 @routes.delete("/jobs/<id>", responses={204: None})
 def delete_job(path: ById) -> tuple[str, int]:
-    """Delete your job with its result and reruns, in any state. Results that built on it stay."""
+    """Delete your job with its result and reruns, in any state. Results that built on it stay.
+
+    Those that you have shared, which `shared_jobs` counts, stay readable.
+    """
     with service.database.write() as connection:
         g.job_id = JOBS.owned(connection, caller.id, path.id).id
         jobs.delete(connection, path.id)

@@ -9,7 +9,7 @@ from flask import Response, g, jsonify, url_for
 from pydantic import Field
 
 from entempo_service import following, submission
-from entempo_service.accounts.access import JOBS, Row
+from entempo_service.accounts.access import DATASETS, JOBS, Row
 from entempo_service.api.context import caller, service
 from entempo_service.api.downloads import download
 from entempo_service.api.inputs import ById, ByIdAndName, Wait
@@ -24,6 +24,7 @@ from entempo_service.api.table_replies import (
 )
 from entempo_service.api.waiting import hold
 from entempo_service.database import results
+from entempo_service.datasets import attached
 from entempo_service.errors import Refusal
 from entempo_service.jobs import runs
 
@@ -102,7 +103,8 @@ class _Run:
     latest: Json | None = None
 
     def result(self) -> Response:
-        return self._reply(lambda: jsonify(self._described()))
+        changed = self._changed_attributes()
+        return self._reply(lambda: jsonify(self._described(changed)), *changed)
 
     def table(self, name: str, query: TableQuery) -> Response:
         def reply() -> Response:
@@ -131,8 +133,24 @@ class _Run:
     def _overview(self) -> Json:
         return results.overview(service.database, self.job.result_id)
 
-    def _described(self) -> Json:
+    def _changed_attributes(self) -> list[str]:
+        """Only those who can read the dataset learn what has become of it."""
+        if not (used := self._overview["provenance"].get("attribute_sha256")):
+            return []
+        with service.database.read() as connection:
+            if not DATASETS.find(connection, caller.id, self.job.dataset_id or ""):
+                return []
+            now = attached.digests(connection, self.job.dataset_id)
+        return [
+            f"The attribute {name!r} has {'changed' if name in now else 'been removed'} since this "
+            "result was computed, so its settings no longer give the same tables."
+            for name, sha256 in used.items()
+            if now.get(name) != sha256
+        ]
+
+    def _described(self, changed: list[str]) -> Json:
         overview = self._overview
+        overview["notices"][:0] = [{"code": "attribute_changed", "message": m} for m in changed]
         overview["provenance"]["dataset_version"] = self.job.dataset_version
         for group, view in (("tables", ".get_table"), ("files", ".download_file")):
             for name, entry in overview[group].items():
@@ -151,11 +169,12 @@ class _Run:
             raise Refusal(404, "not_found", message)
         return entries[name]
 
-    def _reply(self, reply: Callable[[], Response]) -> Response:
+    def _reply(self, reply: Callable[[], Response], *more: str) -> Response:
+        content = (self.job.result_id, *more) if more else self.job.result_id
         if not self.latest:
-            return tagged(self.job.result_id, reply)
+            return tagged(content, reply)
         # Age alone is no change, so the tag is weak and the headers come with a 304 too.
-        response = tagged((self.job.result_id, self.latest | {"age_seconds": 0}), reply, weak=True)
+        response = tagged((content, self.latest | {"age_seconds": 0}), reply, weak=True)
         coming = "updating" if self.latest["updating"] else "none"
         response.headers.update(
             {

@@ -35,6 +35,9 @@ class Owned(Shape):
     visibility: Visibility
     shared_with: list[str] = Field(description="Empty unless it is yours.")
     needed_by: int = Field(description="Unfinished jobs that deleting it ends. 0 unless yours.")
+    shared_jobs: int = Field(
+        description="Your jobs made from it that are shared. Deleting it leaves them readable."
+    )
     created_at: Moment
 
 
@@ -44,6 +47,7 @@ class Unsharing(Shape):
     users: list[str]
     cancelled_jobs: int
     kept_results: int
+    unshared_jobs: int = Field(description="Your jobs on the dataset that they lost with it.")
     message: str
 
 

@@ -13,6 +13,7 @@ app = typer.Typer(
 for command in (
     records.upload,
     records.append,
+    records.revert,
     analyses.fit,
     analyses.motifs,
     analyses.simulate,
@@ -24,6 +25,8 @@ for command in (
     effects.recommend,
     records.datasets,
     records.events,
+    records.versions,
+    records.attach,
     example.example,
 ):
     app.command(rich_help_panel="Analysis")(command)

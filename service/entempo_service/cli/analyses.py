@@ -50,6 +50,9 @@ class Submission(Output):
     follow: Annotated[
         bool, typer.Option("--follow", help="Run again whenever the dataset grows.")
     ] = False
+    dataset_version: Annotated[
+        int | None, typer.Option(help="Run on this version of the dataset. Default: the newest.")
+    ] = None
     wait: Annotated[bool, typer.Option(help="With --no-wait, print the job's id and end.")] = True
 
     def run(self, remote: Remote, kind: str, params: Json, data: str = "", **reading: Any) -> None:
@@ -58,6 +61,7 @@ class Submission(Output):
         with remote.client() as client:
             dataset = dataset_id(client, data, reading) if data else None
             beside: Json = {"name": self.name, "follow": self.follow}
+            beside["dataset_version"] = self.dataset_version
             job = client.submit(kind, dataset, **beside | params)
             if not self.wait:
                 return show_json(job.state) if remote.as_json else typer.echo(job.id)

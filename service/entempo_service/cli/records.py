@@ -3,7 +3,7 @@
 import warnings
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,7 +17,13 @@ from entempo_service.cli.remote import (
     with_reading,
     with_remote,
 )
-from entempo_service.cli.show import show_appended, show_dataset, show_json, show_rows
+from entempo_service.cli.show import (
+    show_appended,
+    show_attached,
+    show_dataset,
+    show_json,
+    show_rows,
+)
 from entempo_service.client import Json, StaleResult
 from entempo_service.client.connection import path_of
 
@@ -71,6 +77,40 @@ def append(
 
 
 @with_remote
+def revert(
+    dataset: DatasetId,
+    version: Annotated[int, typer.Argument(help="The version to go back to.")],
+    remote: Remote,
+) -> None:
+    """Take appends back: make a new version with the events of an earlier one."""
+    with remote.client() as client:
+        (show_json if remote.as_json else show_appended)(client.revert(dataset, version))
+
+
+@with_remote
+def versions(dataset: DatasetId, remote: Remote, limit: Limit = 20) -> None:
+    """List a dataset's versions."""
+    path = f"{path_of('datasets', dataset)}/versions"
+    _list(remote, path, limit, ["number", "created_at", "events", "reverted_to"])
+
+
+@with_remote
+def attach(
+    dataset: DatasetId,
+    file: Annotated[Path, typer.Argument(help="Node ids, and a column for each attribute.")],
+    remote: Remote,
+    pairs: Annotated[bool, typer.Option("--pairs", help="The file lists pairs.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop earlier values for which the file has none.")
+    ] = False,
+) -> None:
+    """Add attributes to a dataset, or more values to those that it has."""
+    with remote.client() as client:
+        found = (client.attach_pairs if pairs else client.attach)(dataset, file, replace=replace)
+    (show_json if remote.as_json else show_attached)(found)
+
+
+@with_remote
 def events(
     dataset: DatasetId,
     remote: Remote,
@@ -95,20 +135,26 @@ def datasets(remote: Remote, limit: Limit = 20) -> None:
         remote,
         "/v1/datasets",
         limit,
-        ["id", "name", "owner", "status", "version", "events", "nodes"],
+        ["id", "name", "owner", "status", "version", "events", "nodes", "shared"],
     )
 
 
 @jobs.callback()
 @with_remote
-def list_jobs(context: typer.Context, remote: Remote, limit: Limit = 20) -> None:
-    """List your jobs, or show, follow, rename, cancel or delete one."""
+def list_jobs(
+    context: typer.Context,
+    remote: Remote,
+    limit: Limit = 20,
+    shared: Annotated[bool, typer.Option("--shared", help="Only those that you share.")] = False,
+) -> None:
+    """List your jobs, or show, follow, keep, rename, cancel or delete one."""
     if context.invoked_subcommand is None:
         _list(
             remote,
             "/v1/jobs",
             limit,
-            ["id", "kind", "name", "dataset", "status", "step", "follow", "created_at"],
+            ["id", "kind", "name", "dataset", "status", "step", "follow", "shared", "created_at"],
+            **({"mine": True, "shared": True} if shared else {}),
         )
 
 
@@ -151,6 +197,21 @@ def follow(
 
 @jobs.command()
 @with_remote
+def keep(
+    job: JobId,
+    remote: Remote,
+    stop: Annotated[bool, typer.Option("--stop", help="Let it go again.")] = False,
+) -> None:
+    """Keep a rerun when newer ones come. For a job that follows, that is its latest."""
+    with remote.client() as client:
+        run = client.job(job)
+        run = run if run.state["rerun_of"] else run.latest(wait=False)
+        run.keep(not stop)
+    _report(remote, run.id, "not kept" if stop else "kept")
+
+
+@jobs.command()
+@with_remote
 def rename(
     job: JobId, name: Annotated[str, typer.Argument(help="Its new name.")], remote: Remote
 ) -> None:
@@ -175,8 +236,13 @@ def cancel(job: JobId, remote: Remote) -> None:
 def delete(job: JobId, remote: Remote) -> None:
     """Delete a job and its result."""
     with remote.client() as client:
-        client.job(job).delete()
+        found = client.job(job)
+        staying = client.jobs(fit=job, mine=True, shared=True) if found.state["shared_jobs"] else []
+        found.delete()
     _report(remote, job, "deleted")
+    for state in (each.state for each in staying):
+        line = f"Its {state['kind']} job {state['id']} stays shared with: {_readers(state)}"
+        typer.echo(printable(line), err=True)
 
 
 def _report(remote: Remote, job: str, status: str) -> None:
@@ -185,9 +251,15 @@ def _report(remote: Remote, job: str, status: str) -> None:
     typer.echo(f"Job {job}: {status}")
 
 
-def _list(remote: Remote, path: str, limit: int, columns: list[str]) -> None:
+def _list(remote: Remote, path: str, limit: int, columns: list[str], **filters: Any) -> None:
     with remote.client() as client:
-        rows = list(islice(client.rows(path), limit))
+        rows = list(islice(client.rows(path, **filters), limit))
     if remote.as_json:
         return show_json(rows)
-    show_rows(rows, columns)
+    show_rows([row | {"shared": _readers(row)} if "mine" in row else row for row in rows], columns)
+
+
+def _readers(row: Json) -> str:
+    if not row["mine"]:
+        return f"by {row['owner']}"
+    return "lab" if row["visibility"] == "lab" else ", ".join(row["shared_with"]) or "no"

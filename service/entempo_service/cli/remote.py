@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from entempo_engine.reading.options import OF_THE_WHOLE_LOG, ReadOptions
+from entempo_engine.reading.options import OF_THE_WHOLE_LOG, PieceOptions, ReadOptions
 from entempo_engine.reporting.text import printable
 from entempo_service.client import (
     DEFAULT_URL,
@@ -91,7 +91,7 @@ with_remote = option_group("remote", Remote)
 with_reading = _grouped("reading", [_read_option(option) for option in fields(ReadOptions)], given)
 with_piece_reading = _grouped(
     "reading",
-    [_read_option(o) for o in fields(ReadOptions) if o.name not in OF_THE_WHOLE_LOG],
+    [_read_option(o) for o in fields(PieceOptions) if o.name not in OF_THE_WHOLE_LOG],
     given,
 )
 

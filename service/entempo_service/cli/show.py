@@ -35,12 +35,24 @@ def show_dataset(dataset: Json, err: bool = False) -> None:
 
 def show_appended(dataset: Json) -> None:
     appended = dataset["appended"]
+    done = f"Added {appended['added']:,} events; {appended['already_present']:,} were already there"
+    if appended["reverted_to"]:
+        done = f"Went back to the events of version {appended['reverted_to']:,}"
     line = (
-        f"Added {appended['added']:,} events; {appended['already_present']:,} were already there. "
-        f"Dataset {dataset['id']} ({dataset['name']}) is at version {dataset['version']:,}, with "
-        f"{dataset['events']:,} events among {dataset['nodes']:,} nodes."
+        f"{done}. Dataset {dataset['id']} ({dataset['name']}) is at version "
+        f"{dataset['version']:,}, with {dataset['events']:,} events among "
+        f"{dataset['nodes']:,} nodes."
     )
-    typer.echo(printable("\n".join([line, *_notice_lines(appended["notices"])])))
+    notices = _notice_lines(appended["notices"] + appended["dataset_notices"])
+    typer.echo(printable("\n".join([line, *notices])))
+
+
+def show_attached(dataset: Json) -> None:
+    reading = dataset["attribute_reading"]
+    rows = dataset["pair_attributes" if reading["of_pairs"] else "attributes"]
+    show_rows(rows, rows[0])
+    for line in _notice_lines(reading["summary"]["notices"]):
+        typer.echo(printable(line))
 
 
 def show_headline(job: Job) -> None:

@@ -66,6 +66,19 @@ class Client(Connection):
         path = path_of("datasets", dataset)
         with _opened(data) as file:
             sent = self.request("POST", f"{path}/events", params=given(**options), file=file).json()
+        return self._next_version(path, sent)
+
+    def revert(self, dataset: "Json | str", version: int) -> Json:
+        """Make a new version with the events of an earlier one, and return the dataset."""
+        path, body = path_of("datasets", dataset), {"version": version}
+        sent = self.request("POST", f"{path}/revert", params={"wait": 0}, body=body).json()
+        return self._next_version(path, sent)
+
+    def versions(self, dataset: "Json | str") -> list[Json]:
+        """Each version's number, date and count of events, newest first."""
+        return self.request("GET", f"{path_of('datasets', dataset)}/versions").json()["rows"]
+
+    def _next_version(self, path: str, sent: Json) -> Json:
         own = f"{path}/appends/{sent['appended']['id']}"
         found = self.poll(own, lambda d: d["appended"]["status"] in UNFINISHED, part="appended")
         if error := found["appended"]["error"]:
@@ -73,7 +86,7 @@ class Client(Connection):
         return found
 
     def events(self, dataset: "Json | str", **query: Any) -> "pd.DataFrame":
-        """The events as read. `query` is as for a job's table."""
+        """The events as read. `query` is as for a job's table, and may name a `version`."""
         path = f"{path_of('datasets', dataset)}/events"
         return as_frame(list(self.rows(path, **{"limit": PAGE_ROWS} | query)), _EVENT_TYPES)
 
@@ -83,7 +96,7 @@ class Client(Connection):
         return self._read(self.request("POST", path, params=given(**options)).json()["id"])
 
     def attach(self, dataset: "Json | str", data: "Data", **options: Any) -> Json:
-        """Attach node attributes from a file or a DataFrame, and return the dataset."""
+        """Merge in node attributes from a file or a DataFrame, and return the dataset."""
         return self._attach(path_of("datasets", dataset), "attributes", data, options)
 
     def attach_pairs(self, dataset: "Json | str", data: "Data", **options: Any) -> Json:
@@ -108,6 +121,7 @@ class Client(Connection):
         *,
         name: str | None = None,
         follow: bool = False,
+        dataset_version: int | None = None,
         **params: Any,
     ) -> "Job":
         """Queue a job. Kinds that build on a fit take `fit=` a Job or its id, and no dataset.
@@ -123,6 +137,7 @@ class Client(Connection):
         body = given(
             kind=kind,
             dataset=dataset and id_of(dataset),
+            dataset_version=dataset_version,
             params=params,
             name=name,
             follow=follow or None,

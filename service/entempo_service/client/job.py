@@ -69,6 +69,10 @@ class Job:
         """Start or stop running again whenever the dataset grows."""
         self._change(follow=on)
 
+    def keep(self, on: bool = True) -> None:
+        """Keep this rerun, as `latest` gives it, when newer ones come."""
+        self._change(keep=on)
+
     def rename(self, name: str) -> None:
         self._change(name=name)
 

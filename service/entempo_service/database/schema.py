@@ -124,9 +124,11 @@ versions = _table(
     _required("number", sa.Integer),
     _required("sha256", sa.Text),
     _required("events", sa.BigInteger),
-    sa.Column("reading", _JSON),
     # What was added since the last version that has a segment. Null once merged into a later one.
     _link("segment_id", "blobs"),
+    sa.Column("ranges", _JSON),  # see datasets/history.py. Null: the first so many `events`
+    sa.Column("undo", _JSON),
+    sa.Column("reverted_to", sa.Integer),
     sa.UniqueConstraint("dataset_id", "number"),
 )
 
@@ -138,6 +140,7 @@ attributes = _table(
     _required("part", sa.Text),
     _required("nodes", sa.BigInteger),  # nodes of the dataset that have a value
     _required("distinct_values", sa.BigInteger),
+    sa.Column("sha256", sa.Text),  # of the stored values
     sa.UniqueConstraint("dataset_id", "name"),
 )
 
@@ -179,6 +182,9 @@ jobs = _table(
     sa.Column("followed_version", sa.Integer),  # the newest for which a run was started
     # No foreign key, for which SQLite would rebuild the table. `jobs.delete` takes reruns along.
     sa.Column("rerun_of", sa.Text, index=True),
+    sa.Column("attribute_sha256", _JSON),  # of the attributes that it has loaded, by name
+    _required("keep", sa.Boolean, server_default=sa.false()),  # a rerun that is never pruned
+    _required("pinned", sa.Boolean, server_default=sa.false()),  # it asked for its version
     sa.Index(None, "status", "owner_id", "created_at"),
 )
 

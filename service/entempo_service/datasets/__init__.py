@@ -13,7 +13,7 @@ from entempo_service.accounts import quotas, sharing
 from entempo_service.accounts.access import DATASETS, Row
 from entempo_service.database import Database, schema, storage
 from entempo_service.database.schema import attributes, datasets, new_id
-from entempo_service.datasets import attached
+from entempo_service.datasets import attached, history
 from entempo_service.datasets.files import Upload, receive
 from entempo_service.errors import Refusal
 from entempo_service.jobs.idempotency import Attempt, made_with
@@ -62,10 +62,11 @@ def read_again(
     keep_sharing: bool = False,
 ) -> str:
     """A new dataset from the same stored file and attributes, with some options changed."""
-    attempt = Attempt.of(original.owner_id, key, original.id, name, changes)
+    request = original.id, name, changes, *(["keep_sharing"] if keep_sharing else [])
+    attempt = Attempt.of(original.owner_id, key, *request)
     if earlier := attempt.earlier(connection, datasets):
         return earlier
-    if original.version > 1:
+    if original.version > 1 and history.version(connection, original).sha256 != original.sha256:
         message = (
             "Only this dataset's first file is kept, so reading it again would lose the appended "
             "events. Upload the whole log with the new options, or download the events as CSV and "

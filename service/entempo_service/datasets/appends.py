@@ -1,4 +1,4 @@
-"""Storing a file of more events until a worker has added them."""
+"""Asking a worker for a dataset's next version: with more events, or like an earlier one."""
 
 from dataclasses import asdict
 from typing import Any
@@ -9,7 +9,7 @@ from entempo_service import jobs
 from entempo_service.accounts import quotas
 from entempo_service.accounts.access import DATASETS, Row
 from entempo_service.database import NOW, Database, schema, storage
-from entempo_service.datasets import require_ready
+from entempo_service.datasets import history, require_ready
 from entempo_service.datasets.files import Upload, receive
 from entempo_service.errors import not_found
 from entempo_service.jobs.idempotency import Attempt, made_with
@@ -42,14 +42,36 @@ def submit(
             if repeated:
                 raise storage.Gone
             storage.check_quota(connection, settings, user_id, blob.stored_bytes)
-            quotas.check_queue(connection, settings, user_id, jobs.READING_ROLES)
-            old = schema.jobs.delete().where(
-                _APPENDS, schema.jobs.c.finished_at < NOW - _KEPT_SECONDS
-            )
-            connection.execute(old.filter_by(dataset_id=dataset_id))
-            file = {"dataset_id": dataset_id, "upload_id": blob.publish(connection)}
             params = {"sha256": sha256, "options": options}
-            return jobs.submit_file(connection, jobs.Role.APPEND, params, **file, **asdict(attempt))
+            file = blob.publish(connection)
+            return _queue(connection, settings, attempt, dataset_id, params, upload_id=file)
+
+
+def revert(
+    connection: sa.Connection, settings: Settings, dataset: Row, number: int, key: str | None
+) -> str:
+    """Like `submit`. It stores no event, so it needs no room."""
+    require_ready(dataset)
+    attempt = Attempt.of(dataset.owner_id, key, dataset.id, number)
+    if earlier := attempt.earlier(connection, schema.jobs):
+        return earlier
+    history.version(connection, dataset, number)
+    return _queue(connection, settings, attempt, dataset.id, {"version": number})
+
+
+def _queue(
+    connection: sa.Connection,
+    settings: Settings,
+    attempt: Attempt,
+    dataset_id: str,
+    params: dict[str, Any],
+    **columns: Any,
+) -> str:
+    quotas.check_queue(connection, settings, attempt.owner_id, jobs.READING_ROLES)
+    old = schema.jobs.delete().where(_APPENDS, schema.jobs.c.finished_at < NOW - _KEPT_SECONDS)
+    connection.execute(old.filter_by(dataset_id=dataset_id))
+    columns |= {"dataset_id": dataset_id, **asdict(attempt)}
+    return jobs.submit_file(connection, jobs.Role.APPEND, params, **columns)
 
 
 def find(connection: sa.Connection, dataset: Row, append_id: str) -> Row:

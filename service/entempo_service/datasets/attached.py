@@ -4,6 +4,7 @@ A pair attribute is a row whose part begins with PAIR_PART. It is named as its e
 and `nodes` counts its pairs. Its values are stored as [source, target, value] lists.
 """
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import msgspec
 import sqlalchemy as sa
 
 from entempo_engine.errors import InputError
+from entempo_engine.events.spelling import as_node
 from entempo_service.database import Database, storage
 from entempo_service.database.schema import attributes
 from entempo_service.errors import not_found
@@ -42,14 +44,43 @@ def shown(row: sa.Row[Any]) -> tuple[str, dict[str, Any]]:
     return "pair_attributes", entry | {"name": row.name.removeprefix(PAIR_NAME), "pairs": row.nodes}
 
 
-def stored(database: Database, dataset_id: str, name: str) -> bytes:
-    """What `decode` takes."""
+def find(connection: sa.Connection, dataset_id: str | None, name: str) -> sa.Row[Any]:
+    query = attributes.select().filter_by(dataset_id=dataset_id, name=name)
+    if (found := connection.execute(query).first()) is None:
+        message = f"The attribute {name!r} was removed. Attach it, and submit again."
+        raise InputError("unknown_attribute", message)
+    return found
+
+
+def load(database: Database, dataset_id: str, name: str) -> dict[Any, str]:
     with database.read() as connection:
-        query = attributes.select().filter_by(dataset_id=dataset_id, name=name)
-        if (found := connection.execute(query).first()) is None:
-            message = f"The attribute {name!r} was removed. Attach it, and submit again."
-            raise InputError("unknown_attribute", message)
-    return storage.read(database, found.values_id, found.part)
+        found = find(connection, dataset_id, name)
+    return decode(storage.read(database, found.values_id, found.part))
+
+
+def digests(connection: sa.Connection, dataset_id: str | None) -> dict[str, str]:
+    """The SHA-256 of each attribute's values, as a result's provenance has it."""
+    query = sa.select(attributes.c.name, attributes.c.sha256).filter_by(dataset_id=dataset_id)
+    return dict(connection.execute(query).all())
+
+
+def digest(encoded: bytes) -> str:
+    return hashlib.sha256(encoded).hexdigest()
+
+
+def merged(
+    old: Mapping[Any, str], new: Mapping[Any, str], nodes: set[str], directed: bool
+) -> dict[Any, str]:
+    """The old values, but where the new ones name the same node or pair, however it is spelled."""
+
+    def meant(key: Any) -> Any:
+        if isinstance(key, str):
+            return as_node(key, nodes)
+        pair = tuple(as_node(end, nodes) for end in key)
+        return pair if directed else frozenset(pair)
+
+    renewed = set(map(meant, new))
+    return {k: v for k, v in old.items() if k in new or meant(k) not in renewed} | dict(new)
 
 
 def encode(values: Mapping[Any, str], of_pairs: bool) -> bytes:

@@ -1,10 +1,9 @@
 """A dataset's events at each version.
 
-Version 1 is stored as read. What later ones add lies in segments, in the order of arrival, so a
-version is a number of events. Small segments are merged, which keeps their number logarithmic.
+Version 1 is stored as read. What later ones add lies in segments, in the order of arrival. Small
+segments are merged, which keeps their number logarithmic.
 """
 
-import hashlib
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -17,10 +16,11 @@ from entempo_engine import saving
 from entempo_engine.events import Events
 from entempo_engine.reading import appending
 from entempo_engine.reading.log import Log, events_of, with_zone_and_sides
-from entempo_service import jobs
 from entempo_service.accounts.access import Row
-from entempo_service.database import Database, schema, storage
+from entempo_service.database import Database, storage
 from entempo_service.database.schema import datasets, versions
+from entempo_service.datasets import history
+from entempo_service.datasets.history import Version
 
 _EVENTS, _LOG = "events", "log"
 _LARGE_EVENTS = 500_000
@@ -45,6 +45,13 @@ class Stored:
             return cls([_log(database, dataset.events_id), *later], segments, None)
         events = _first_events(database, dataset)
         return cls([appending.recovered(events), *later], segments, events)
+
+    @property
+    def arrived(self) -> int:
+        return sum(map(appending.size, self.logs))
+
+    def held_by(self, version: Version) -> list[Log]:
+        return appending.selected(self.logs, version.flags(self.arrived))
 
     def aligned(self, piece: Log) -> Log:
         if self.rounded is None:
@@ -72,38 +79,23 @@ def write_log(blob: storage.BlobWriter, log: Log) -> None:
 
 def add(
     connection: sa.Connection,
-    dataset: Row,
-    file_sha256: str,
-    segment_id: str,
-    merged: Sequence[str],
+    dataset_id: str,
+    before: Version,
     changes: dict[str, Any],
+    merged: Sequence[str] = (),
+    **own: Any,
 ) -> None:
-    """Make the next version. `changes` are the dataset's new columns."""
-    before = (find(connection, dataset.id, dataset.version) or dataset).sha256
-    number, of_it = dataset.version + 1, versions.c.dataset_id == dataset.id
+    """Make the next version. `changes` are the dataset's new columns, and `own` the version's."""
+    number, undo = before.number + 1, history.undo(before, changes["reading"], changes["notices"])
     connection.execute(versions.update().where(versions.c.id.in_(merged)).values(segment_id=None))
-    # Only jobs that are yet to end need an older version's reading, which may list many sessions.
-    job = schema.jobs.c
-    needing = (job.dataset_id == dataset.id, job.status.in_(jobs.UNFINISHED))
-    needed = sa.exists().where(*needing, job.dataset_version == versions.c.number)
-    unused = versions.update().where(of_it, versions.c.reading.is_not(None), ~needed)
-    connection.execute(unused.values(reading=None))
-    connection.execute(
-        versions.insert().values(
-            dataset_id=dataset.id,
-            number=number,
-            sha256=hashlib.sha256(f"{before}{file_sha256}".encode()).hexdigest(),
-            events=changes["events"],
-            reading=changes["reading"],
-            segment_id=segment_id,
-        )
-    )
-    connection.execute(datasets.update().filter_by(id=dataset.id).values(version=number, **changes))
+    row = {"dataset_id": dataset_id, "number": number, "events": changes["events"], "undo": undo}
+    connection.execute(versions.insert().values(row | own))
+    connection.execute(datasets.update().filter_by(id=dataset_id).values(version=number, **changes))
 
 
-def find(connection: sa.Connection, dataset_id: str, number: int) -> Row | None:
-    query = versions.select().filter_by(dataset_id=dataset_id, number=number)
-    return connection.execute(query).first()
+def find(database: Database, dataset: Row, number: int | None = None) -> Version:
+    with database.read() as connection:
+        return history.version(connection, dataset, number)
 
 
 def load(database: Database, dataset_id: str, number: int | None = None) -> Events:
@@ -111,11 +103,19 @@ def load(database: Database, dataset_id: str, number: int | None = None) -> Even
     with database.read() as connection:
         if not (dataset := connection.execute(datasets.select().filter_by(id=dataset_id)).first()):
             raise storage.Gone
-        version = find(connection, dataset_id, number or dataset.version)
-    if version is None:
-        return _first_events(database, dataset)
-    log = appending.joined(Stored.of(database, dataset).logs)
-    return events_of(appending.rows(log, slice(version.events)), version.reading or dataset.reading)
+    version = find(database, dataset, number)
+    if version.number == 1:
+        return with_zone_and_sides(_first_events(database, dataset), version.reading)
+    return open_at(database, dataset, version.number)[1]
+
+
+def open_at(database: Database, dataset: Row, number: int) -> tuple[Version, Events]:
+    """A version with its exact reading, and its events."""
+    version, stored = find(database, dataset, number), Stored.of(database, dataset)
+    log = appending.joined(stored.held_by(version))
+    if not version.exact and version.reading.get("sessions"):
+        version = version.with_sessions_of(log, appending.joined(stored.logs))
+    return version, events_of(log, version.reading)
 
 
 @contextmanager
@@ -126,8 +126,7 @@ def in_turn(n_events: int) -> Iterator[None]:
 
 
 def _first_events(database: Database, dataset: Row) -> Events:
-    events = saving.from_bytes(storage.read(database, dataset.events_id, _EVENTS))
-    return with_zone_and_sides(events, dataset.reading)
+    return saving.from_bytes(storage.read(database, dataset.events_id, _EVENTS))
 
 
 def _log(database: Database, blob_id: str) -> Log:

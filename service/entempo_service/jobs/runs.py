@@ -34,6 +34,12 @@ def follow(connection: sa.Connection, job_id: str, version: int) -> None:
     connection.execute(change.values(follow=True, followed_version=version))
 
 
+def fall_behind(connection: sa.Connection, which: sa.ColumnElement[bool], version: int) -> None:
+    """Have these jobs, if they follow, run once more for a version that they have had."""
+    behind = jobs.update().where(which, jobs.c.follow, jobs.c.followed_version >= version)
+    connection.execute(behind.values(followed_version=version - 1))
+
+
 def stop(connection: sa.Connection, job_id: str) -> None:
     """Follow no more, and end any rerun under way."""
     connection.execute(jobs.update().filter_by(id=job_id).values(follow=False))
@@ -58,13 +64,32 @@ def bind(connection: sa.Connection, lease: str, columns: Mapping[str, Any]) -> N
     connection.execute(repeated.values(followed_version=columns["dataset_version"]))
 
 
+def keep(connection: sa.Connection, rerun_id: str, on: bool) -> None:
+    connection.execute(jobs.update().filter_by(id=rerun_id).values(keep=on))
+
+
+def succeeded(connection: sa.Connection, rerun: Job) -> None:
+    """The jobs on a fit are due, even where only an attribute has changed and not the version."""
+    fall_behind(connection, jobs.c.fit_id == rerun.rerun_of, rerun.dataset_version)
+    prune(connection, rerun.rerun_of)
+
+
+def use_attribute(connection: sa.Connection, lease: str, name: str, sha256: str) -> bool:
+    """Record what the job loads. False if another of its shares has loaded other values."""
+    work = leased(connection, lease)
+    own = jobs.c.id == (work.parent_id or work.id)
+    used = connection.scalar(sa.select(jobs.c.attribute_sha256).where(own)) or {}
+    connection.execute(jobs.update().where(own).values(attribute_sha256=used | {name: sha256}))
+    return not work.parent_id or used.get(name, sha256) == sha256
+
+
 def prune(connection: sa.Connection, job_id: str) -> None:
-    """Keep the newest successes, the newest run that ended, and what unfinished jobs need."""
+    """Keep the newest successes, the newest run that ended, and those that are wanted or needed."""
     ended = [run for run in of(connection, job_id)[:-1] if run.status not in UNFINISHED]
     successes = [run for run in ended if run.status == "succeeded"]
     waiting = sa.select(jobs.c.params).where(jobs.c.fit_id == job_id, jobs.c.status.in_(UNFINISHED))
     kept = {run.id for run in (*ended[:1], *successes[:KEPT_RERUNS])}
     kept |= {params.get("fit") for params in connection.scalars(waiting)}
     for run in ended:
-        if run.id not in kept:
+        if run.id not in kept and not run.keep:
             delete(connection, run.id)

@@ -37,3 +37,15 @@ def test_appending_following_and_naming(tab, user):
     assert "now at version 3" in tab.open(f"jobs/{fit['id']}").card("Version").inner_text()
     tab.press("Follow the dataset").card("Version").get_by_text("from version 3").wait_for()
     assert tab.settle() and drawn_events() == 400
+
+    tab.press("Keep this run").open(f"datasets/{dataset['id']}").press("Revert to version 1")
+    assert "4 (as 1)" in tab.card("Versions").inner_text()
+    tab.open(f"jobs/{fit['id']}").card("Version").get_by_text("from version 4").wait_for()
+    assert tab.settle() and drawn_events() == 200
+    tab.page.get_by_role("link", name="Kept run of version 3").click()
+    tab.card("Version").get_by_role("button", name="Stop keeping").wait_for()
+
+    form = tab.open(f"datasets/{dataset['id']}").card("New fit")
+    form.get_by_text("More settings").click()
+    form.get_by_label("Version of the dataset").fill("2")
+    assert user.job(fit_dataset(tab))["dataset_version"] == 2

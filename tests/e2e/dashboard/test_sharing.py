@@ -38,6 +38,20 @@ def test_unsharing_says_what_the_other_keeps_and_bars_new_runs(tab, user, embedd
     assert tab.take_refusals() == [404]
 
 
+def test_lists_and_questions_tell_of_shared_jobs(tab, user, embedded_server):
+    name, dataset = embedded_server.new_user().user["name"], user.upload()
+    path, fit = f"datasets/{dataset['id']}", user.run("fit", dataset, **FIT)
+    for shared in (path, f"jobs/{fit['id']}"):
+        user.patch(f"/v1/{shared}", json={"shared_with": [name]})
+    assert "Shared with 1 user" in tab.open("jobs").page.locator("main").inner_text()
+    assert "Shared with 1 user" in tab.open(path).card("Fits").inner_text()
+    question = tab.declining(lambda: tab.press("Delete"))
+    assert "stays readable" in question and name in question
+    tab.page.get_by_label("Named users").fill("")
+    assert "also lose your jobs" in tab.declining(lambda: tab.press("Save"))
+    assert "Private" in tab.press("Save").card("Fits").inner_text()
+
+
 def test_renaming_in_an_old_tab_shares_nothing_again(tab, user, embedded_server):
     path, name = f"datasets/{user.upload()['id']}", embedded_server.new_user().user["name"]
     user.patch(f"/v1/{path}", json={"visibility": "lab", "shared_with": [name]})

@@ -152,6 +152,7 @@ def check_options(options: ReadOptions) -> None:
     allowed = {
         "time_unit": [*UNITS_PER_SECOND, "none"],
         "decimal": list(_MARKS),
+        "repeated_hour": ["first", "second"],
         "id_format": ["exact", "addresses", "phones"],
     }
     for name, values in allowed.items():

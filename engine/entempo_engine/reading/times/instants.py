@@ -12,7 +12,7 @@ from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
 from entempo_engine.reading.rows import text_buffers
 from entempo_engine.reading.times.decimals import ONE, PLACES, parse_decimals
 
-_UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
+UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
 EXACT_FLOATS = 2**53
 
 
@@ -87,7 +87,7 @@ def unix_unit(values: np.ndarray) -> str | None:
         return None
     strays = len(some) // 50
     for unit, per_second in UNITS_PER_SECOND.items():
-        low, high = (bound * per_second for bound in _UNIX_SECONDS)
+        low, high = (bound * per_second for bound in UNIX_SECONDS)
         if low <= some[strays] and some[-1 - strays] <= high:
             return unit
     return None

@@ -7,15 +7,19 @@ from typing import Any
 import numpy as np
 
 from entempo_engine.events.zones import zone_named
+from entempo_engine.numerics.arrays import Counts
 from entempo_engine.reading.columns.meanings import MAX_SESSIONS, Session
+from entempo_engine.reading.log import Log
+from entempo_engine.reading.nodes.endpoints import Endpoints
 from entempo_engine.reading.options import Choices
 from entempo_engine.reading.scan import Scan
 from entempo_engine.reading.sieve import Sieve
 from entempo_engine.reading.times.dates import DAY
 from entempo_engine.reading.times.instants import Instants, unix_unit
 from entempo_engine.reading.times.midnight import days_to_add
+from entempo_engine.reading.times.passes import in_second_pass
 from entempo_engine.reading.times.sessions import Sessions
-from entempo_engine.reading.times.zones import to_utc
+from entempo_engine.reading.times.zones import RepeatedHour, Unplaced, to_utc
 from entempo_engine.reporting.report import Notice
 
 
@@ -25,7 +29,10 @@ class Timeline:
 
     times: Instants
     overnight: bool = False
-    unplaced: int = 0
+    way: int | None = None  # the `ordering` of the rows, where they have a zone
+    settled: list[RepeatedHour] = field(default_factory=list)
+    guessed: int = 0  # times of a repeated hour
+    guessed_second: int = 0
     sessions: list[dict[str, Any]] = field(default_factory=list)
 
     def notices(self, session_column: str) -> Iterator[Notice]:
@@ -35,11 +42,14 @@ class Timeline:
                 "The times run past midnight, and those after it count as the next day's. Set "
                 "overnight=false to take them as written.",
             )
-        if self.unplaced:
+        if self.guessed:
+            passes = {0: "the first", self.guessed: "the second"}
             yield Notice(
                 "repeated_hour",
-                f"{self.unplaced:,} of the times are in an hour that the clocks repeated, and the "
-                "order of the rows does not show in which pass. They count as the first.",
+                f"{self.guessed:,} of the times are in an hour that the clocks repeated, and the "
+                "order of the rows does not show in which pass. They count as "
+                f"{passes.get(self.guessed_second, 'the dataset has them')}; repeated_hour=first "
+                "or second settles it.",
             )
         if len(self.sessions) > 1:
             moved = any(session["shift"] for session in self.sessions)
@@ -51,7 +61,7 @@ class Timeline:
             )
 
 
-def timeline_of(found: Scan, sieve: Sieve, choices: Choices) -> Timeline:
+def timeline_of(found: Scan, sieve: Sieve, ends: Endpoints, choices: Choices) -> Timeline:
     reader, session = sieve.times, sieve.meanings.get("session")
     line, codes = Timeline(found.times), found.values.get("session")
     wall = found.times.whole
@@ -62,7 +72,14 @@ def timeline_of(found: Scan, sieve: Sieve, choices: Choices) -> Timeline:
         if days is not None:
             wall, line.overnight = wall + DAY * days, True
     if reader.zone and found.times.zoned is not None:
-        wall, line.unplaced = to_utc(wall, found.times.zoned, zone_named(reader.zone))
+        zone = zone_named(reader.zone)
+        wall, line.way, line.settled, unplaced = to_utc(wall, found.times.zoned, zone, choices.way)
+        for some in unplaced:
+            later = _second_pass(some, replace(found.times, whole=wall), line.way, ends, choices)
+            wall[later] += some.hour.length
+            if choices.repeated_hour is None and (choices.earlier or not some.run_out):
+                line.guessed += len(some.rows)
+                line.guessed_second += len(later)
     line.times = replace(found.times, whole=wall)
     if isinstance(session, Session) and codes is not None and len(session.numbers) <= MAX_SESSIONS:
         shared = reader.gives_dates or (reader.format == "number" and bool(unix_unit(wall)))
@@ -74,6 +91,21 @@ def timeline_of(found: Scan, sieve: Sieve, choices: Choices) -> Timeline:
             line.sessions, shifts = sessions.laid_out(choices.sessions, times_of_day)
             line.times = replace(line.times, whole=wall + shifts)
     return line
+
+
+def _second_pass(
+    some: Unplaced, times: Instants, way: int, ends: Endpoints, choices: Choices
+) -> Counts:
+    """Which of these rows are in it."""
+    if choices.repeated_hour:
+        return some.rows if choices.repeated_hour == "second" else some.rows[:0]
+    row = np.arange(len(times.whole)) if ends.rows is None else ends.rows
+    events = np.flatnonzero(np.isin(row, some.rows))
+    if not len(events) or not any(log.whole.min() < some.hour.end for log in choices.earlier):
+        return some.rows if some.run_out else some.rows[:0]
+    piece = Log(ends.labels, ends.source, ends.target, times.whole[row], times.fraction[row])
+    later = in_second_pass(piece, events, some.hour, choices.earlier, bool(choices.directed), way)
+    return some.rows if later.all() else np.unique(row[events[later]])
 
 
 def _in_runs(nodes: np.ndarray) -> bool:

@@ -1,6 +1,8 @@
 """From the wall clock of a zone to UTC, across the hours that it skips and repeats."""
 
-from datetime import datetime, timedelta, tzinfo
+from bisect import bisect_left
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +15,46 @@ _EPOCH = datetime(1970, 1, 1)
 _IN_ORDER = 0.9  # of the steps from row to row
 _JITTER = 60
 _NO_PAUSE = 900
+_FEW_ROWS = 10
+
+
+@dataclass(frozen=True)
+class RepeatedHour:
+    """At the Unix time `change`, the clocks went back by `length` seconds."""
+
+    change: int
+    length: int
+
+    @classmethod
+    def of(cls, first: int, second: int, zone: tzinfo) -> "RepeatedHour":
+        """From the two Unix times at which the clock showed the same."""
+
+        def east(seconds: int) -> timedelta | None:
+            moment = _EPOCH.replace(tzinfo=UTC) + timedelta(seconds=seconds)
+            return moment.astimezone(zone).utcoffset()
+
+        passed = bisect_left(range(first, second), True, key=lambda at: east(at) != east(first))
+        return cls(first + passed, second - first)
+
+    @property
+    def start(self) -> int:
+        return self.change - self.length
+
+    @property
+    def end(self) -> int:
+        return self.change + self.length
+
+
+@dataclass(frozen=True)
+class Unplaced:
+    """The rows of a repeated hour among which the clock does not step back.
+
+    They are in the second pass if `run_out`: the file opens with them, and goes on with no pause.
+    """
+
+    hour: RepeatedHour
+    rows: Counts
+    run_out: bool
 
 
 def utc_offsets(wall: Counts, zone: tzinfo) -> tuple[Counts, Counts]:
@@ -36,28 +78,36 @@ def utc_offsets(wall: Counts, zone: tzinfo) -> tuple[Counts, Counts]:
     return before, after
 
 
-def to_utc(wall: Counts, zoned: Flags, zone: tzinfo) -> tuple[Counts, int]:
-    """Also counts the times of a repeated hour that nothing places, and that count as its first.
+def to_utc(
+    wall: Counts, zoned: Flags, zone: tzinfo, usual_way: int | None = None
+) -> tuple[Counts, int, list[RepeatedHour], list[Unplaced]]:
+    """The times, their `ordering`, the repeated hours that it settles, and the rows of the others.
 
-    In a log that is in order, the second pass begins where the clock steps back.
+    In a log that is in order, the second pass begins where the clock steps back. Unplaced rows are
+    left in the first. A few rows cannot show their order, so a piece has its log's `usual_way`.
     """
     before, after = utc_offsets(wall, zone)
     whole = wall - before * ~zoned
+    steps = np.diff(whole)
+    way = ordering(steps)
+    if usual_way is not None and len(wall) < _FEW_ROWS and (steps * usual_way < 0).sum() <= 1:
+        way = usual_way
     repeated = np.flatnonzero((before > after) & ~zoned)
-    unplaced, way = len(repeated), ordering(np.diff(whole)) if len(repeated) else 0
-    breaks = (np.diff(repeated) > 1) | (np.abs(np.diff(wall[repeated])) > DAY)
-    for run in np.split(repeated, np.flatnonzero(breaks) + 1) if way else ():
-        run = run[::way]
-        back = -np.diff(wall[run])
-        if back.max(initial=0) > 0 and 1 in ((back > 0).sum(), (back > _JITTER).sum()):
-            later = run[back.argmax() + 1 :]
-        elif _runs_out(run, wall, way):
-            later = run
-        else:
-            continue
-        whole[later] = wall[later] - after[later]
-        unplaced -= len(run)
-    return whole, unplaced
+    settled, unplaced = [], []
+    while len(repeated):
+        k = repeated[0]
+        hour = RepeatedHour.of(int(whole[k]), int(wall[k] - after[k]), zone)
+        inside = np.abs(wall[repeated] - wall[k]) <= DAY
+        rows, repeated, left = repeated[inside], repeated[~inside], []
+        for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if way else [rows]:
+            back = -np.diff(wall[run[:: way or 1]])
+            if way and back.max(initial=0) > 0 and 1 in ((back > 0).sum(), (back > _JITTER).sum()):
+                whole[run[::way][back.argmax() + 1 :]] += hour.length
+            else:
+                left.append(Unplaced(hour, run, bool(way) and _runs_out(run[::way], wall, way)))
+        unplaced += left
+        settled += [] if left else [hour]
+    return whole, way, settled, unplaced
 
 
 def _runs_out(run: Counts, wall: Counts, way: int) -> bool:

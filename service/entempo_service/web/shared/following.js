@@ -2,7 +2,7 @@
 
 import { get, send } from "./api.js";
 import { toolbar } from "./choices.js";
-import { button, card, h, isAbort, note } from "./dom.js";
+import { button, card, h, isAbort, link, note } from "./dom.js";
 import { moment } from "./format.js";
 import { notices } from "./notices.js";
 import { address, pause, place, refresh } from "./route.js";
@@ -22,16 +22,28 @@ function followButton(job) {
   return canChange(job) && button(job.follow ? "Stop following" : "Follow the dataset", change);
 }
 
+function keepButton(run) {
+  const change = () => send("PATCH", `jobs/${run.id}`, { keep: !run.keep }).then(refresh);
+  return run.rerun_of && canChange(run) && button(run.keep ? "Stop keeping" : "Keep this run", change);
+}
+
+async function keptRuns(job, run) {
+  const { rows } = job.latest ? await get("jobs", { rerun_of: job.id }) : { rows: [] };
+  return rows
+    .filter(({ id, keep }) => keep && id !== run.id)
+    .map(({ id, dataset_version: version }) => link(["jobs", id], `Kept run of version ${version}`));
+}
+
 /** Where following begins for a job whose dataset has not grown yet. */
 export function followCard(job) {
   if (job.follow || !job.dataset || !canChange(job)) return null;
-  const about = `A job that follows runs again when events are appended. Other tools then read its newest result under /v1/jobs/${job.id}/latest/.`;
+  const about = `A job that follows runs again when its events or attributes change. Other tools then read its newest result under /v1/jobs/${job.id}/latest/.`;
   return card({ title: "Following", about, actions: followButton(job) });
 }
 
 function stateText({ follow, fit, latest }, run, dataset) {
   if (latest?.updating) return "A newer run is on its way.";
-  if (latest?.following) return "It runs again when events are appended.";
+  if (latest?.following) return "It runs again when its events or attributes change.";
   const stopped = fit ? "its fit does not follow, or " : "";
   if (follow) return `It runs no more while ${stopped}its data is not shared with its owner.`;
   const grown = dataset?.version > run.dataset_version;
@@ -49,7 +61,7 @@ export async function refreshOnceUpdated(job) {
 }
 
 /** For a `run` of the job: nothing, unless it follows or its dataset has grown. */
-export function currency(job, run, dataset) {
+export async function currency(job, run, dataset) {
   const { latest } = job;
   const state = stateText(job, run, dataset);
   if (!state && run.id === job.id) return null;
@@ -67,6 +79,8 @@ export function currency(job, run, dataset) {
     toolbar(
       note(origin, state),
       other && h("a", { href }, isLatest ? "First run" : "Latest run"),
+      await keptRuns(job, run),
+      keepButton(run),
       followButton(job),
     ),
     failed && notices([{ code: "newer_run_failed", message }]),

@@ -15,6 +15,7 @@ const drafts = new Map();
 /** What a form needs to know of a dataset. */
 export const datasetContext = (dataset, clock) => ({
   clock,
+  version: dataset.version,
   directed: dataset.directed,
   bipartite: dataset.bipartite,
   attributes: dataset.attributes.map(({ name }) => name),
@@ -49,18 +50,34 @@ export function jobForm(kind, on, { context, initial }, onStarted) {
   const follow = h("input", { type: "checkbox", checked: draft?.follow ?? !!context.follows });
   const following =
     (!on.fit || context.follows) &&
-    labelled("Follow the dataset", follow, "Runs again when events are appended.");
+    labelled("Follow the dataset", follow, "Runs again when its events or attributes change.");
+  const version = h("input", {
+    type: "number",
+    min: 1,
+    max: context.version,
+    placeholder: context.version,
+    value: draft?.dataset_version,
+  });
+  const pinning =
+    !on.fit &&
+    context.version > 1 &&
+    labelled("Version of the dataset", version, "By default the newest.");
   const fields = settings(kindNamed(kind), {
     common,
     hidden: ["fit", ...(on.fit ? ["subset"] : onlyOnFit)],
     context,
     initial: draft?.params ?? initial,
-    extra: [labelled("Call this run", name, "Tells it from other runs in lists."), following],
+    extra: [
+      labelled("Call this run", name, "Tells it from other runs in lists."),
+      following,
+      pinning,
+    ],
   });
   const typed = () => ({
     params: fields.read(),
     name: name.value.trim() || null,
     follow: follow.checked,
+    dataset_version: version.valueAsNumber || null,
   });
   const node = form(fields.node, action, async () => {
     const order = { kind, dataset: on.dataset, ...typed() };

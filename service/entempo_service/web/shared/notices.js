@@ -3,6 +3,9 @@
 import { disclosure, h } from "./dom.js";
 import { inPageWords } from "./wording.js";
 
+// This one stands above all of a job's views.
+export const ATTRIBUTE_CHANGED = "attribute_changed";
+
 /** Where one caveat holds for many models, all but the first fold away. */
 export function notices(items) {
   const item = ([code, [first, ...rest]]) => {
@@ -20,5 +23,6 @@ export function notices(items) {
 
 /** A result's notices on these tables. `null` stands for those on the whole result. */
 export function noticesOn(result, ...tables) {
-  return notices(result.notices.filter((notice) => tables.includes(notice.table)));
+  const own = ({ code, table }) => tables.includes(table) && code !== ATTRIBUTE_CHANGED;
+  return notices(result.notices.filter(own));
 }

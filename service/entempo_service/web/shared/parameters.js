@@ -11,7 +11,7 @@ export const isInstant = (shapes) =>
 /** The shapes of each parameter that has this name, in any job kind or reading. */
 export function parametersNamed(name) {
   const { kinds = [], read_options: read, attribute_options: attributes } = session.catalog ?? {};
-  return [read, attributes, ...kinds]
+  return [read, session.catalog?.append_options, attributes, ...kinds]
     .flatMap((each) => each?.params ?? [])
     .flatMap((schema) => [schema, ...Object.values(schema.$defs ?? {})])
     .filter(({ properties = {} }) => Object.hasOwn(properties, name))

@@ -5,6 +5,7 @@ import { select } from "./choices.js";
 import { button, card, h, toast } from "./dom.js";
 import { count, joined, lines } from "./format.js";
 import { form, labelled } from "./forms.js";
+import { jobTitle } from "./jobs.js";
 import { go, refresh } from "./route.js";
 import { canChange } from "./session.js";
 
@@ -14,6 +15,8 @@ const ON_DELETE = {
 };
 const ON_UNSHARE =
   "Their unfinished jobs on it are cancelled, and they can start no more. They keep finished results and downloads, which may show node names and events.";
+const ON_UNSHARE_DATASET = "They also lose your jobs made from it, until you share those again.";
+const NAMED_JOBS = 5;
 const BORROWED =
   "It comes from a dataset or fit that is not yours, or is deleted. Sharing reaches only those who can read that.";
 
@@ -50,6 +53,17 @@ function whoLoses(now, { visibility = now.visibility, shared_with: names = now.s
   return joined(now.shared_with.filter((name) => !names.includes(name)));
 }
 
+/** What others can still read once this is deleted. */
+async function staysReadable(collection, { id, shared_jobs: shared }) {
+  if (!shared) return "";
+  const source = collection === "datasets" ? "dataset" : "fit";
+  const { rows } = await get("jobs", { [source]: id, mine: true, shared: true, limit: NAMED_JOBS });
+  const readers = (job) => (job.visibility === "lab" ? "the lab" : joined(job.shared_with));
+  const named = rows.map((job) => `${jobTitle(job)}, by ${readers(job)}`);
+  if (shared > rows.length) named.push(`and ${shared - rows.length} more`);
+  return ` What you have shared stays readable, and may show the events: ${named.join("; ")}.`;
+}
+
 /** `collection` is "datasets" or "jobs". */
 export function sharing(collection, resource) {
   if (!canChange(resource)) return null;
@@ -76,15 +90,17 @@ export function sharing(collection, resource) {
     };
     const body = changes(resource, typed, now);
     const losers = whoLoses(now, body);
-    if (losers && !confirm(`Stop sharing this with ${losers}? ${ON_UNSHARE}`)) return;
+    const own = collection === "datasets" && now.shared_jobs ? `${ON_UNSHARE_DATASET} ` : "";
+    if (losers && !confirm(`Stop sharing this with ${losers}? ${own}${ON_UNSHARE}`)) return;
     const { unshared } = await send("PATCH", path, body);
     toast(`Saved. ${unshared?.message ?? ""}`);
     refresh();
   };
   const remove = async () => {
-    const { needed_by: needing } = await get(path);
+    const now = await get(path);
+    const [needing, open] = [now.needed_by, await staysReadable(collection, now)];
     const ending = needing ? `This ends ${count(needing, "running or queued job")} on it. ` : "";
-    if (!confirm(`Delete this for good? ${ending}${ON_DELETE[collection]}`)) return;
+    if (!confirm(`Delete this for good? ${ending}${ON_DELETE[collection]}${open}`)) return;
     await send("DELETE", path);
     go([collection]);
   };

@@ -18,7 +18,7 @@ const SORTS = [
     options: "attribute_options",
     covered: { key: "nodes", title: "Nodes with a value" },
     label: "File of attributes",
-    help: "One row for each node: its id, and a column for each attribute.",
+    help: "One row for each node: its id, and a column for each attribute. Other nodes keep their values.",
     action: "Attach",
   },
   {
@@ -73,7 +73,7 @@ function attributeCard(dataset, sort) {
 function attachForm({ options, label, help, action }, path) {
   const file = h("input", { type: "file", required: true });
   const fields = settings(session.catalog[options], {
-    common: ["symmetric"],
+    common: ["symmetric", "replace"],
     more: "Reading options",
   });
   const attach = async () => {

@@ -8,6 +8,7 @@ import { settingsText, statusBadge } from "../shared/jobs.js";
 import { list } from "../shared/lists.js";
 import { go } from "../shared/route.js";
 import { kindNamed, needsFit, session } from "../shared/session.js";
+import { audience } from "../shared/sharing.js";
 
 export async function datasetRuns(dataset, clock) {
   const on = { dataset: dataset.id };
@@ -16,7 +17,7 @@ export async function datasetRuns(dataset, clock) {
     { title: "Job", show: (job) => link(["jobs", job.id], name(job)) },
     { title: "Status", show: statusBadge },
     { title: "Settings", show: (job) => settingsText(job, clock) },
-    { key: "owner" },
+    { title: "Sharing", show: audience },
   ];
   const [fits, others] = await Promise.all([
     list("jobs", { ...on, kind: "fit" }, shown),

@@ -7,7 +7,7 @@ import { bytes, moment, networkKind, number } from "../shared/format.js";
 import { progress } from "../shared/jobs.js";
 import { notices } from "../shared/notices.js";
 import { audience, sharing } from "../shared/sharing.js";
-import { append } from "./append.js";
+import { append, versions } from "./append.js";
 import { attributes } from "./attributes.js";
 import { datasetRuns } from "./dataset-runs.js";
 import { failedReading, reading } from "./reading.js";
@@ -31,7 +31,7 @@ export async function dataset(id) {
 
 async function ready(dataset) {
   const clock = Clock.ofDataset(dataset);
-  const runs = await datasetRuns(dataset, clock);
+  const [runs, history] = await Promise.all([datasetRuns(dataset, clock), versions(dataset)]);
   return [
     figures({
       Events: number(dataset.events),
@@ -44,6 +44,6 @@ async function ready(dataset) {
     notices(dataset.notices),
     runs.earlier,
     columns(reading(dataset, clock), runs.newFit),
-    columns(attributes(dataset), h("div", runs.otherAnalyses, append(dataset))),
+    columns(attributes(dataset), h("div", runs.otherAnalyses, append(dataset), history)),
   ];
 }

@@ -9,6 +9,7 @@ import { capital, moment } from "../shared/format.js";
 import { askedOf, datasetContext, fitContext, jobForm } from "../shared/job-form.js";
 import { kindTitle } from "../shared/job-kinds.js";
 import { isUnfinished, jobState, jobTitle } from "../shared/jobs.js";
+import { ATTRIBUTE_CHANGED, notices } from "../shared/notices.js";
 import { loadResult } from "../shared/result.js";
 import { address, go } from "../shared/route.js";
 import { audience, sharing } from "../shared/sharing.js";
@@ -147,7 +148,8 @@ export async function job(id, wanted) {
   const result = { ...(await loadResult(found)), first };
   const content = await view(current, result, dataset).catch(problem);
   const tabs = h("nav.tabs", { "aria-label": "Views" }, names.map(tab));
-  return [top, currency(first, found, dataset), tabs, content];
+  const changed = notices(result.notices.filter(({ code }) => code === ATTRIBUTE_CHANGED));
+  return [top, await currency(first, found, dataset), changed, tabs, content];
 }
 
 async function view(name, result, dataset) {

@@ -9,6 +9,7 @@ import { kindTitle } from "../shared/job-kinds.js";
 import { jobTitle, settingsText, statusBadge } from "../shared/jobs.js";
 import { list } from "../shared/lists.js";
 import { session } from "../shared/session.js";
+import { audience } from "../shared/sharing.js";
 
 const ALL = ["", "All"];
 const STATUSES = ["queued", "running", "succeeded", "failed", "cancelled"];
@@ -31,7 +32,7 @@ async function columnsFor(rows, datasets) {
     { title: "Job", show: described },
     { title: "Status", show: statusBadge },
     { key: "dataset", show: source },
-    { key: "owner" },
+    { title: "Sharing", show: audience },
     { key: "created_at", title: "Submitted", show: moment },
   ];
 }
