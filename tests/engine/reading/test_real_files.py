@@ -24,7 +24,7 @@ SILENCE, UNDIRECTED = "long_silence", "looks_undirected"
         ("sociopatterns/workplace_InVS_tij.dat.zip", 9_827, 92, "231", [SILENCE, UNDIRECTED]),
         ("sociopatterns/baboons_obs_data.txt.gz", 3_192, 21, "231", ["rows_without_endpoint"]),
         ("other/collegemsg.csv.gz", 59_835, 1_899, "123", []),
-        ("other/reddit-title-test.tsv", 9, 16, "124", [SILENCE]),
+        ("other/reddit-title-test.tsv", 9, 16, "124", ["stray_times"]),
         ("other/cls33_10_16_96_edges.tsv", 691, 20, "123", []),
         ("other/wikipedia.csv.gz", 157_474, 9_227, "123", ["two_kinds_of_node"]),
         ("netrepo/email-dnc.edges", 37_421, 1_866, "123", ["stray_times"]),
