@@ -10,6 +10,7 @@ from entempo_engine.events.window import Window
 from entempo_engine.excitations.motif_excitation import weights
 from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
 from tests.motif_cases import motif_model
+from tests.shared_data import shared_events
 
 BETA = [0.05, 3.0]
 NONE = [0, 0]
@@ -100,6 +101,13 @@ def test_intervals_cover_when_events_come_several_at_a_time(rho, together):
         rho, (planted_messages(rho, 3.0, seed, 2000, 80, 4, together) for seed in range(20))
     )
     assert 0.7 < np.sqrt(np.mean(z**2)) < 1.3 and np.mean(abs(z) < 1.96) > 0.85
+
+
+def test_a_few_huge_messages_do_not_unsettle_the_fit():
+    """Half of Enron's rows are duplicates, and one message has over a thousand."""
+    found = follow_ups_of(shared_events("netrepo/ia-enron-employees.edges"), "poisson")
+    assert found["mean_follow_ups"][0] > 0.7 and found["mean_follow_ups"][2] < 0.2
+    assert 0.015 < found["std_error"][0] < 0.1
 
 
 def test_ties_by_chance_do_not_widen_the_intervals():

@@ -96,14 +96,20 @@ class Profile(Mixture):
         keeps = _KEEPS if background.directed else _KEEPS_UNDIRECTED
         descended = share[0] * np.linalg.inv(np.eye(2) - np.tensordot(share[1:], keeps, 1))
         through = np.einsum("mep,pe->em", keeps, descended)[:, motif]
-        ends, size = background.slots[:2], len(background.multipliers)
-        weight = sums_by(ends[0], at.weight, size) + sums_by(ends[1], at.weight, size)
-        weight = weight if background.directed else weight + weight[background.mirror]
-        slopes = [self.dots(at.chance / at.own / weight[end]) for end in ends]
-        through = through * dots(self._together, at.chance)[:, None] / at.chance.sum()
+        # The variance of each node's log multiplier, as a sandwich.
+        weight = self._by_node(np.broadcast_to(at.weight, self._together.shape))
+        clustered = self._by_node(at.chance**2 * self._together + background.imagined)
+        variance = np.maximum(clustered, 0.0) / np.where(weight > 0, weight, 1.0) ** 2
+        slopes = [self.dots(at.chance / at.own * variance[end]) for end in background.slots[:2]]
         bias = self._credited * (through * slopes).sum(axis=0)
         self.credit = bias / np.maximum(at.expected, 1e-300)
         return at.theta
+
+    def _by_node(self, values: Floats) -> Floats:
+        """The sums of values[end, row] for each node's multipliers."""
+        background = self.background
+        sums = sums_by(background.slots[:2].ravel(), values.flatten(), len(background.mirror))
+        return sums if background.directed else sums + sums[background.mirror]
 
 
 @dataclass(frozen=True, eq=False)
