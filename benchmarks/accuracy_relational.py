@@ -1,19 +1,22 @@
-"""Whether effects' intervals cover, what sampling changes, and how well partners are ranked."""
+"""Whether effects' intervals cover and their tests keep their level, and how partners rank."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from benchmarks.harness import DATA, Row
 from entempo_engine import Events, Subset, fit_effects, read_events, recommend
+from entempo_engine.effects.coefficients import Z_95
 from entempo_engine.effects.design import USUAL_CONTROLS
 from entempo_engine.effects.history import History
 from entempo_engine.effects.memory import Memory
-from entempo_engine.effects.names import USUAL
+from entempo_engine.effects.names import Vocabulary
 from entempo_engine.effects.recommender import choices, fit_weights, rank_choices
 from entempo_engine.effects.study import Study
 from entempo_engine.progress import SILENT
 from tests.naive.effects import simulate
+from tests.planted_effects import independent, with_closure, with_replies
 
 EFFECTS = ["inertia", "reciprocity", "ab_ba", "same:group"]
 TRUTH = np.array([-3.0, 0.5, 0.3, 3.5, 0.7])
@@ -28,6 +31,16 @@ SAMPLED = {
     "Copenhagen SMS": "copenhagen/sms.csv",
     "CollegeMsg": "snap/CollegeMsg.txt.gz",
 }
+# A file, how many of its first events, and the settings of its fits.
+LEVELS: dict[str, tuple[str, int, dict[str, Any]]] = {
+    "classroom": ("classroom/events.csv", 228, {}),
+    "Dept3": (SAMPLED["Dept3"], 2500, {"controls": 20}),
+    "CollegeMsg": (SAMPLED["CollegeMsg"], 2000, {"controls": 10, "timing": "exact"}),
+    "Enron": ("netrepo/ia-enron-employees.edges", 1500, {"choice": "receiver"}),
+    "hospital": ("sociopatterns/hospital_lyon_contacts.dat.gz", 1500, {}),
+    "Wikipedia": ("other/wikipedia.csv.gz", 2000, {"controls": 10}),
+}
+QUIET: dict[str, Any] = {"statistics_rows": 0, "progress": SILENT}
 
 
 def run() -> Iterator[Row]:
@@ -36,6 +49,7 @@ def run() -> Iterator[Row]:
     if DATA.exists():
         yield from sampling()
         yield from coin_tosses()
+        yield from shuffles()
         yield from ranking()
 
 
@@ -45,24 +59,29 @@ def coverage(runs: int = 120) -> Iterator[Row]:
         for seed in range(runs)
     ]
     study = {"attributes": {"group": dict(enumerate(GROUP))}, "subset": {"start": 0}}
-    study |= {"silent_nodes": True, "statistics_rows": 0, "progress": SILENT}
+    study |= {"silent_nodes": True, "errors": "model", "replicates": 0, **QUIET}
     for timing, choice in ("order", "pair"), ("order", "receiver"), ("exact", "pair"):
         for controls in (None, 5):
-            covered = []
+            z = []
             for seed, events in enumerate(logs):
                 model = {"timing": timing, "choice": choice, "controls": controls, "seed": seed}
                 found = fit_effects(events, EFFECTS, **model, **study).to_pandas()
                 truth = TRUTH[-len(found) :]
-                covered += list((found.lower < truth) & (truth < found.upper))
+                errors = found[["std_error", "clustered_std_error"]].to_numpy()
+                z += list((found.estimate - truth).abs().to_numpy()[:, None] / errors)
+            plain, clustered = 100 * np.mean(np.array(z) < Z_95, axis=0)
             work = f"95% intervals: {timing}, {choice}, {controls or 'all'} non-events"
-            yield Row(work, 100 * np.mean(covered), "% cover", 97, 93, f"{len(covered)} intervals")
+            yield Row(work, plain, "% cover", 97, 93, f"{len(z)} intervals, by the model's errors")
+            wider = f"{np.median(np.divide(*np.transpose(z))):.2f} times as wide"
+            yield Row("the same, clustered", clustered, "% cover", at_least=93, detail=wider)
 
 
 def sampling() -> Iterator[Row]:
     """No model is true of real data, so a sample of non-events need not aim at the same values."""
     for name, file in SAMPLED.items():
         events, counts = read_events(DATA / file).events.first(20_000), (USUAL_CONTROLS, 5)
-        fits = (fit_effects(events, controls=c, progress=SILENT) for c in ("all", *counts))
+        settings = {"errors": "model", "replicates": 0, **QUIET}
+        fits = (fit_effects(events, controls=c, **settings) for c in ("all", *counts))
         exact, *sampled = (fit.to_pandas() for fit in fits)
         for controls, found in zip(counts, sampled, strict=True):
             gap, wider = (found.estimate - exact.estimate).abs(), found.std_error / exact.std_error
@@ -71,21 +90,57 @@ def sampling() -> Iterator[Row]:
             yield Row(work, gap.max(), "apart at most", detail=detail)
 
 
+def first_events(name: str) -> Events:
+    file, count, _ = LEVELS[name]
+    read = read_events(DATA / file, directed=name != "hospital", progress=SILENT)
+    return Subset(max_events=count).apply(read.events)
+
+
 def coin_tosses(runs: int = 40) -> Iterator[Row]:
-    """Beside the usual effects, an attribute that was drawn at random."""
-    for name, file in SAMPLED.items():
-        events, tables = read_events(DATA / file).events.first(6000), []
-        effects = ["same:coin", "sender:coin", *USUAL["directed"].split()]
+    """An attribute drawn at random: alone, beside the usual effects, and in interactions."""
+    for name, (_, _, settings) in LEVELS.items():
+        events, p_values = first_events(name), []
+        known = Vocabulary(events.directed, events.possible.bipartite, False)
+        coins = ["same:coin", "receiver:coin" if events.directed else "sum:coin"]
+        usual = coins + known.usual(settings.get("choice", "pair"))
         for seed in range(runs):
             coin = np.random.default_rng(seed).integers(2, size=events.n_nodes)
-            settings = {"attributes": {"coin": dict(zip(events.labels, coin, strict=True))}}
-            settings |= {"controls": 50, "statistics_rows": 0, "progress": SILENT}
-            tables.append(fit_effects(events, effects, **settings).to_pandas()[:2])
-        plain, clustered = (
-            100 * np.mean([t[p] <= 0.05 for t in tables]) for p in ("p_value", "clustered_p_value")
-        )
-        work = f"{name}: coin tosses found significant, clustered by node"
-        yield Row(work, clustered, "%", detail=f"{plain:.0f}% by the information")
+            given = {"attributes": {"coin": dict(zip(events.labels, coin, strict=True))}}
+            given |= {"errors": "model", "replicates": 0, "seed": seed, **settings, **QUIET}
+            for effects in (coins, usual, [*(f"inertia*{each}" for each in coins), *usual]):
+                found = fit_effects(events, effects, **given).to_pandas()
+                found = found[found.effect.isin(effects[:2])]
+                p_values.append(found[["p_value", "clustered_p_value"]].to_numpy())
+        plain, clustered = 100 * np.mean(np.concatenate(p_values) <= 0.05, axis=0)
+        crossed = 100 * np.mean(np.array(p_values[2::3])[..., 1] <= 0.05)
+        detail = f"{crossed:.1f}% in interactions; {plain:.0f}% by the model's errors"
+        yield Row(f"{name}: coin tosses found significant", clustered, "%", 7, detail=detail)
+
+
+def shuffles(runs: int = 20) -> Iterator[Row]:
+    """Real times and real pairs, matched at random, and the same with an effect planted."""
+
+    def verdicts(logs: Iterator[Events], **settings: Any) -> list[Any]:
+        fits = (fit_effects(log, seed=k, **settings, **QUIET) for k, log in enumerate(logs))
+        return [fit.to_pandas().set_index("effect") for fit in fits]
+
+    rng = np.random.default_rng(0)
+    for name, (_, _, settings) in LEVELS.items():
+        events = first_events(name)
+        found = verdicts((independent(events, rng) for _ in range(runs)), **settings)
+        raised = 100 * np.mean([each.beyond_shuffle.eq(True).any() for each in found])
+        habit = np.mean([each.p_value["inertia"] <= 0.05 for each in found])
+        work = f"{name}, pairs independent of time: any term beyond its shuffle"
+        yield Row(work, raised, "% of logs", 7, detail=f"inertia is significant in {habit:.0%}")
+    events = first_events("Dept3")
+    for effect, what, plant in (
+        ("ab_ba", "replies to 5%", lambda log: with_replies(log, rng, 0.05, 600.0)),
+        ("transitivity", "closure in 30%", lambda log: with_closure(log, rng, 0.3)),
+    ):
+        logs = (plant(independent(events, rng)) for _ in range(runs // 2))
+        found = verdicts(logs, controls=50)
+        raised = 100 * np.mean([each.beyond_shuffle.eq(True)[effect] for each in found])
+        yield Row(f"Dept3 with {what} of events: {effect} beyond", raised, "% of logs", at_least=80)
 
 
 def ranking() -> Iterator[Row]:
@@ -97,7 +152,7 @@ def ranking() -> Iterator[Row]:
             events.count_until(events.time[int(0.7 * len(events)) - 1]),
         )
         theta = fit_weights(memory, np.random.default_rng(0), SILENT)
-        test = choices(memory.history, summary["train_events"], len(events))
+        test = choices(memory.history, np.arange(summary["train_events"], len(events)))
         strict = np.mean(1 / rank_choices(memory, theta, test, SILENT)[0])
         detail = f"trained on 70%: {strict:.4f}; latest partner first: {summary['recency_mrr']:.4f}"
         yield Row(f"`recommend`, {name}", summary["mrr"], "MRR", at_least=least, detail=detail)

@@ -1,6 +1,7 @@
 """Relational event models: an exact fit against dense NumPy, and sampled fits at scale."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,12 +20,13 @@ TEN = [
 
 def run() -> Iterator[Row]:
     yield from exact()
+    yield one_sender()
     yield from at_scale()
 
 
 def exact() -> Iterator[Row]:
     events = heavy_tailed_events(10_000, 100)
-    ours = measure(lambda: fit_effects(events, TEN, progress=SILENT))
+    ours = measure(lambda: fit_effects(events, TEN, replicates=0, progress=SILENT))
     dense = measure(lambda: dense_newton(events), repeats=1)
     assert ours.result.summary["method"] == "exact"
     work = "`effects`, exact: ten effects, 10,000 events, 100 nodes"
@@ -32,6 +34,18 @@ def exact() -> Iterator[Row]:
     yield Row(work, dense.cpu / ours.cpu, "times dense NumPy", at_least=30, detail=detail)
     gap = np.abs(ours.result.to_pandas().estimate - dense.result).max()
     yield Row("the same: largest difference", gap, "in an estimate", at_most=1e-4)
+    whole = measure(lambda: fit_effects(events, TEN, progress=SILENT))
+    yield Row("the same, with shuffled copies", whole.cpu / ours.cpu, "times the fit", at_most=6)
+
+
+def one_sender() -> Row:
+    """Most of the usual effects are infinite here."""
+    target = np.random.default_rng(0).integers(1, 300, 2000)
+    events = Events.from_arrays(0 * target, target, np.arange(2000))
+    even = heavy_tailed_events(2000, 300)
+    ours, usual = (measure(partial(fit_effects, log, progress=SILENT)) for log in (events, even))
+    work = "`effects`: 2,000 events from one sender to 299 others"
+    return Row(work, ours.cpu / usual.cpu, "times a usual log", at_most=2, detail=str(ours))
 
 
 def at_scale(sizes: tuple[int, int] = (MILLION, 10 * MILLION)) -> Iterator[Row]:
@@ -39,7 +53,7 @@ def at_scale(sizes: tuple[int, int] = (MILLION, 10 * MILLION)) -> Iterator[Row]:
         runs = []
         for size in sizes:
             dataset = Dataset(heavy_tailed_events(size, size // 50), Path(folder) / str(size))
-            runs.append(run := dataset.run("effects", effects=TEN))
+            runs.append(run := dataset.run("effects", effects=TEN, replicates=0))
             summary, work = run.usage.timing.result, f"`effects`: ten effects, {size:,} events"
             assert summary["converged"] and summary["n_params"] == len(TEN)
             yield passes(work, run.usage.timing, dataset.time, 2000 if size == MILLION else None)
@@ -47,8 +61,14 @@ def at_scale(sizes: tuple[int, int] = (MILLION, 10 * MILLION)) -> Iterator[Row]:
             most = 2 if size == MILLION else None
             yield Row("the same: memory", run.usage.peak / GIB, "GiB", most, detail=estimates)
             if size == MILLION:
-                whole = dataset.run("effects", effects=TEN, controls=5).usage.timing
+                whole = dataset.run("effects", effects=TEN, controls=5, replicates=0).usage.timing
                 yield passes("the same: every event, with 5 controls", whole, dataset.time, 2000)
+                usual = dataset.run("effects", effects=TEN)
+                ratio = usual.usage.timing.cpu / run.usage.timing.cpu
+                detail = f"{usual.usage.timing}; estimate of time {usual.time_ratio:.2f}"
+                yield Row(
+                    "the same, with shuffled copies", ratio, "times the fit", 6, detail=detail
+                )
     growth = runs[1].usage.timing.cpu / runs[0].usage.timing.cpu
     yield Row("the same: ten times the events and nodes", growth, "times the time", at_most=13)
 

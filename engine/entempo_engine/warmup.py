@@ -111,6 +111,7 @@ def _beside_fitting() -> None:
     analyse_motifs(example_events(days=2), replicates=2, progress=SILENT)
     shuffle(Events.from_arrays(rows[0], rows[1], rows[2] // 9), progress=SILENT)
     fit_effects(events, progress=SILENT)
+    fit_effects(Events.from_arrays(0 * rows[0], 1 + rows[1], rows[2]), progress=SILENT)
     recommend(events, progress=SILENT)
     with TemporaryDirectory() as folder:
         file = Path(folder) / "events.txt"

@@ -23,6 +23,7 @@ def simulated(seed, count=300, half_life=np.inf):
 def fit(events, **settings):
     attributes = {"group": dict(enumerate(GROUP))}
     settings |= {"attributes": attributes, "silent_nodes": True, "statistics_rows": 0}
+    settings |= {"errors": "model", "replicates": 0}
     return en.fit_effects(events, EFFECTS, progress=SILENT, **settings)
 
 
@@ -31,11 +32,13 @@ def fit(events, **settings):
     "timing, choice", [("order", "pair"), ("order", "receiver"), ("exact", "pair")]
 )
 def test_intervals_cover(timing, choice, controls):
-    z = []
+    z, wider = [], []
     for seed in range(40):
         settings = {"timing": timing, "choice": choice, "controls": controls, "seed": seed}
         found = fit(simulated(seed), subset={"start": 0}, **settings).to_pandas()
         z.append((found.estimate - TRUTH[-len(found) :]) / found.std_error)
+        wider.append(found.clustered_std_error / found.std_error)
+    assert np.min(wider) >= 1 and np.median(wider) < 1.7
     assert 0.9 <= np.mean(np.abs(z) < 1.96) <= 0.99
     assert np.abs(np.mean(z, axis=0)).max() < 0.55 and 0.85 < np.std(z) < 1.15
 
@@ -50,7 +53,8 @@ def test_a_large_log_keeps_its_non_events_and_samples_its_events(timing, monkeyp
     assert 0.9 <= np.mean(np.abs(z) < 1.96) <= 0.99 and np.abs(np.mean(z, axis=0)).max() < 0.55
     summary, whole = reports[0].summary, fit(simulated(0), controls=200, **settings).summary
     assert (summary["controls"], summary["fitted_events"]) == (200, 150)
-    assert reports[0].notices[0].code == "events_sampled" and whole["fitted_events"] == 300
+    assert "events_sampled" in [notice.code for notice in reports[0].notices]
+    assert whole["fitted_events"] == 300
     exact = [fit(simulated(seed), controls="all", **settings).summary for seed in range(40)]
     gap = [each.summary["loglik"] - own["loglik"] for each, own in zip(reports, exact, strict=True)]
     assert abs(np.mean(gap)) < 0.02 * abs(whole["loglik"])
@@ -61,7 +65,11 @@ def test_by_default_a_wrong_model_is_sampled_to_its_exact_estimate(monkeypatch):
     events = en.example_events(days=14)
     monkeypatch.setattr("entempo_engine.effects.design.CHEAP_CELLS", 0)
     exact, usual, few = (
-        en.fit_effects(events, ["inertia"], controls=c, progress=SILENT).to_pandas().iloc[0]
+        en.fit_effects(
+            events, ["inertia"], controls=c, errors="model", replicates=0, progress=SILENT
+        )
+        .to_pandas()
+        .iloc[0]
         for c in ("all", None, 5)
     )
     assert abs(usual.estimate - exact.estimate) < exact.std_error / 2

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from entempo_engine.effects.risk_sets import RiskSets
 from entempo_engine.effects.study import Study
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
@@ -54,11 +55,15 @@ class Candidates:
         rows.target[:] = _receivers(possible, self.source)
         return rows, offsets(sizes)
 
-    def with_every_pair(self, possible: PossiblePairs) -> tuple["Candidates", Counts]:
-        """All possible pairs at each row's moment, and where each row's set starts."""
-        rows = self.repeat(possible.count)
-        rows.source[:], rows.target[:] = (np.tile(end, len(self)) for end in every_pair(possible))
-        return rows, np.arange(len(self) + 1) * possible.count
+    def with_every_pair(self, at_risk: RiskSets) -> tuple["Candidates", Counts]:
+        """All pairs at risk at each row's moment, and where each row's set starts."""
+        rows, starts = self.repeat(sizes := at_risk.sizes(self.time)), offsets(sizes)
+        for stage, run in at_risk.runs(self.time):
+            (nodes, possible), own = at_risk.pairs(stage), slice(*starts[[run.start, run.stop]])
+            rows.source[own], rows.target[own] = (
+                np.tile(nodes[end], run.stop - run.start) for end in every_pair(possible)
+            )
+        return rows, starts
 
 
 def every_pair(possible: PossiblePairs) -> tuple[Ids, Ids]:

@@ -8,19 +8,24 @@ from scipy.special import ndtr, ndtri
 
 from entempo_engine.effects.design import Design
 from entempo_engine.effects.estimation import Estimates
+from entempo_engine.effects.shuffled import Shuffled
 from entempo_engine.effects.terms import INTERCEPT
 from entempo_engine.reporting.report import Notice, table
 
 Z_95 = float(ndtri(0.975))
+ERRORS = ("clustered", "model")
 _LEVEL, _NAMED = 0.05, 8
 _LIMITS = {1.0: "+infinity", -1.0: "-infinity"}
 
 
-def coefficient_table(names: list[str], found: Estimates) -> pa.Table:
+def coefficient_table(
+    names: list[str], found: Estimates, errors: str, shuffled: Shuffled
+) -> pa.Table:
     shown = found.finite & found.converged
     estimate = np.where(shown, found.theta, np.nan)
-    error = np.sqrt(np.where(shown, found.variance, np.nan))
-    clustered = np.maximum(np.sqrt(found.clustered), error)
+    variance = np.where(shown, found.variance, np.nan)
+    clustered = np.sqrt(np.maximum(found.clustered, variance))
+    error = clustered if errors == "clustered" else np.sqrt(variance)
     lower, upper = estimate - Z_95 * error, estimate + Z_95 * error
     problems = [
         _problem(found, term) or (None if found.converged else "not_converged")
@@ -40,6 +45,8 @@ def coefficient_table(names: list[str], found: Estimates) -> pa.Table:
             rate_ratio_upper=np.exp(upper),
             clustered_std_error=clustered,
             clustered_p_value=2 * ndtr(-np.abs(estimate / clustered)),
+            shuffled_estimate=shuffled.mean,
+            beyond_shuffle=pa.array(shuffled.beyond, mask=np.isnan(shuffled.mean)),
             problem=pa.array(problems, pa.string()),
         )
 
@@ -97,7 +104,7 @@ def fragile_notices(coefficients: pa.Table) -> Iterator[Notice]:
             "effects_of_few_nodes",
             f"Significant only if every event is fresh evidence: {_listed(fragile)}. As the same "
             "people meet again and again, a meaningless attribute could show as much. For a claim "
-            "about people, quote the clustered standard error.",
+            "about people, use errors: clustered.",
             "coefficients",
         )
 

@@ -10,6 +10,7 @@ from entempo_engine.effects.calendar import DAY, HOUR, Calendar
 from entempo_engine.effects.candidates import Candidates
 from entempo_engine.effects.names import CATEGORY, Factor
 from entempo_engine.effects.pair_index import PairIndex
+from entempo_engine.effects.study import Part
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, clean_label
 from entempo_engine.events.attributes import cleaned_values, named_nodes
@@ -172,9 +173,9 @@ def _numbers(text: Labels) -> Floats | None:
     return numbers if np.isfinite(numbers).all() else None
 
 
-def of_calendar(factor: Factor, events: Events) -> Covariate:
+def of_calendar(factor: Factor, part: Part) -> Covariate:
     """Each hour or weekday is compared with the one that has most events."""
-    calendar = Calendar(events.clock, HOUR if factor.name == "hour" else DAY)
+    calendar = Calendar(part.study.events.clock, HOUR if factor.name == "hour" else DAY)
     names = [f"{hour:02}" for hour in range(24)] if factor.name == "hour" else _WEEKDAYS
 
     def level(rows: Candidates) -> Counts:
@@ -185,6 +186,6 @@ def of_calendar(factor: Factor, events: Events) -> Covariate:
 
     if factor.name == "weekend":
         return Covariate({"weekend": lambda rows: level(rows) >= 5})
-    busiest = int(np.bincount(calendar.number(events.time) % len(names)).argmax())
+    busiest = int(np.bincount(calendar.number(part.time) % len(names)).argmax())
     columns = {f"{factor}={name}": column(k) for k, name in enumerate(names) if k != busiest}
     return Covariate(columns, names[busiest])

@@ -40,7 +40,8 @@ def usual_events(width: int) -> int:
 class Design:
     """`controls` is the number of non-events drawn for each event, or None for all pairs.
 
-    Of more than `most_events` events, so many are drawn, each with its whole history.
+    Of more than `most_events` events, so many are drawn, each with its whole history. Each
+    `stream` of the seed makes other draws.
     """
 
     terms: Terms
@@ -49,6 +50,7 @@ class Design:
     seed: int
     controls: int | None = None
     most_events: int | None = None
+    stream: int = 0
 
     def settled(
         self, controls: Controls, parts: list[Part | None], half_life: float | None, fits: int = 1
@@ -63,7 +65,7 @@ class Design:
             if rows * width <= limit:
                 return self
             if controls is None:
-                return replace(self, controls=USUAL_CONTROLS, most_events=usual_events(width))
+                return self.sampled()
         if controls == "all" or rows * width > MOST_CELLS:
             raise InputError(
                 "too_large",
@@ -72,10 +74,14 @@ class Design:
             )
         return replace(self, controls=controls)
 
+    def sampled(self) -> "Design":
+        most = usual_events(len(self.terms) + SPARE_CELLS)
+        return replace(self, controls=USUAL_CONTROLS, most_events=most)
+
     def blocks(self, part: Part, half_life: float | None, progress: Progress) -> list[Block]:
         sweep = self.terms.sweep(half_life)
         if self.controls is not None:
-            history, rng = self.terms.history, np.random.default_rng([self.seed, part.first])
+            history, rng = self.terms.history, self._rng(part, 0)
             sampler, cases = Sampler(history, self.per_sender, rng), self._cases(part)
             if self.timed:
                 made = _contrasts(part, cases, sweep, sampler, self.controls, rng)
@@ -85,27 +91,31 @@ class Design:
             made = _receiver_sets(part, sweep, self.terms.sweep(half_life))
         else:
             made = self._all_pairs(part, half_life, sweep)
-        blocks, keeps_ends = [], self.terms.of_attributes.any()
+        blocks = []
         for block, done in made:
             progress.step("computing the statistics", done)
-            blocks.append(block if keeps_ends else replace(block, ends=None))
+            blocks.append(block)
         return blocks
 
     def n_cases(self, part: Part) -> int:
         """How many events enter the likelihood."""
         return min(len(part), self.most_events or len(part))
 
+    def _rng(self, part: Part, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, part.first, purpose, self.stream])
+
     def _cases(self, part: Part) -> Candidates:
-        rng = np.random.default_rng([self.seed, part.first, 3])
+        rng = self._rng(part, 3)
         return Candidates.observed(part.study, part.sample(self.n_cases(part), rng))
 
     def uniform_loglik(self, part: Part) -> float:
         """With no effect at all."""
         events, count = part.study.events, len(part)
         if self.timed:
-            return count * (math.log(count / (part.exposure * events.possible.count)) - 1)
-        chances = events.possible.uniform(self.per_sender)
-        return float(np.log(chances[events.source[part.first : part.stop]]).sum())
+            return count * (math.log(count / part.pair_exposure) - 1)
+        if self.per_sender:
+            return -float(np.log(events.possible.receivers[events.source[part.positions]]).sum())
+        return -float(np.log(part.study.at_risk.sizes(part.time)).sum())
 
     def _exact_rows(self, part: Part, half_life: float | None, limit: float) -> float:
         """Or, where it is plain that they pass the limit, a smaller number that does."""
@@ -113,7 +123,7 @@ class Design:
         if self.per_sender:
             return float(possible.receivers[_acts(part)[0].source].sum())
         turns = (part.end - part.start) / calendar.step if calendar and self.timed else 0
-        if (least := max(possible.count, turns)) > limit:
+        if (least := max(part.study.at_risk.sizes(part.time).max(), turns)) > limit:
             return least
         return float(self._updates(part, half_life).sizes.sum(dtype=float))
 
@@ -134,9 +144,11 @@ class Design:
         self, part: Part, half_life: float | None, sweep: Sweep
     ) -> Iterator[tuple[Block, float]]:
         updates, of_events = self._updates(part, half_life), self.terms.sweep(half_life)
-        first_case = np.concatenate([[part.first], updates.moments.seen[1:], [part.stop]])
+        first_case = np.searchsorted(part.positions, updates.moments.seen[1:])
+        first_case = np.concatenate([[0], first_case, [len(part)]])
         for some, rows, starts, stops in updates.blocks():
-            cases = Candidates.observed(part.study, slice(*first_case[[some.start, some.stop]]))
+            positions = part.positions[first_case[some.start] : first_case[some.stop]]
+            cases = Candidates.observed(part.study, positions)
             x, (observed, ends) = sweep(rows), _observed(rows, cases, of_events(cases))
             weight, done = updates.moments.weight[some], some.stop / len(first_case)
             if self.timed:
@@ -174,10 +186,10 @@ def _contrasts(
     If they are a share of the part's events, the non-events are thinned alike.
     """
     study, rate = part.study, controls * len(part) / part.exposure
-    share, start, earliest = len(events) / len(part), part.start, part.first
+    share, start, earliest = len(events) / len(part), part.start, 0
     for some in batches(np.full(len(events), controls + 1)):
         cases, last = events[some], some.stop == len(events)
-        end, latest = (part.end, part.stop) if last else (cases.time[-1], cases.seen[-1])
+        end, latest = (part.end, len(study.events)) if last else (cases.time[-1], cases.seen[-1])
         low, high = study.watched([start, end])
         count = rng.poisson(share * rate * (high - low))
         drawn = study.when(np.sort(rng.uniform(low, high, count)))
@@ -202,17 +214,18 @@ def _receiver_sets(part: Part, sweep: Sweep, of_events: Sweep) -> Iterator[tuple
     possible, (acts, firsts) = part.study.events.possible, _acts(part)
     for some in batches(possible.receivers[acts.source]):
         rows, starts = acts[some].with_every_receiver(possible)
-        cases = Candidates.observed(part.study, slice(firsts[some.start], firsts[some.stop]))
+        positions = part.positions[firsts[some.start] : firsts[some.stop]]
+        cases = Candidates.observed(part.study, positions)
         chosen = np.diff(firsts[some.start : some.stop + 1]).astype(float)
         observed, ends = _observed(rows, cases, of_events(cases))
         yield ChoiceSets(sweep(rows), observed, starts, chosen, ends=ends), some.stop / len(acts)
 
 
 def _acts(part: Part) -> tuple[Candidates, Counts | Ids]:
-    """The first event of each sender at each instant, and their positions, closed by the stop."""
-    cases = Candidates.observed(part.study, slice(part.first, part.stop))
+    """The first event of each sender at each instant, and their places, closed by the length."""
+    cases = Candidates.observed(part.study, part.positions)
     opens = np.flatnonzero(np.diff(cases.seen, prepend=-1) | np.diff(cases.source, prepend=-1))
-    return cases[opens], np.append(opens + part.first, part.stop)
+    return cases[opens], np.append(opens, len(part))
 
 
 def _observed(rows: Candidates, cases: Candidates, x: np.ndarray) -> tuple[Floats, Ends]:

@@ -1,11 +1,13 @@
 """The maximum of the likelihood, and which terms have no finite, separate estimate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from entempo_engine.effects.clustering import clustered_variances
 from entempo_engine.effects.likelihood import Block, Expansion, Likelihood
+from entempo_engine.effects.separation import Limit
 from entempo_engine.numerics.arrays import Flags, Floats
 from entempo_engine.numerics.newton import Maximum, maximise, newton_step
 from entempo_engine.progress import Progress
@@ -15,14 +17,17 @@ _ROUGH_SHARE = 12  # every so many blocks make a first, rough fit
 _LONGEST_STEP = 8.0  # in a term's part of the score
 _FLAT = 1e-10  # of a term's mean square
 _NOTHING = 1e-12  # a sum of squares, as that of counts which have faded away
-_MOST_STEPS = 200
+_MOST_EXPANSIONS = 120  # in one climb; a term on its way to infinity takes about 30
+_FALL = 6  # a step that fails counts as so many
+_STEPS_AT_ONE_LENGTH = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
     """`redundant[p]` lists the earlier terms that give term p, which is held at 0. It lists none
     for a constant. `runaway` is +1 or -1 where the likelihood rises for ever that way, and NaN for
-    a term on which nothing depends once those are infinite. `clustered` are variances too."""
+    a term on which nothing depends once those are infinite. `clustered` are variances too, and
+    `rows` counts those of the likelihood."""
 
     theta: Floats
     covariance: Floats
@@ -30,6 +35,7 @@ class Estimates:
     converged: bool
     redundant: dict[int, list[int]]
     runaway: Floats
+    rows: int
     clustered: Floats | float = np.nan
 
     @property
@@ -45,9 +51,43 @@ class Estimates:
         return len(self.theta) - len(self.redundant)
 
 
-def estimate(blocks: Sequence[Block], start: Floats, progress: Progress) -> Estimates:
+def estimate(blocks: list[Block], start: Floats, progress: Progress) -> Estimates:
+    """Fits the other terms at the limit of those that separate on their own."""
+    limit = Limit.of(blocks, progress)
+    found = _maximum(limit.blocks, start, progress)
+    runaway, redundant = found.runaway.copy(), {}
+    for term, others in found.redundant.items():
+        if limit.theta[term]:
+            runaway[term] = np.sign(limit.theta[term])
+        elif limit.theta.any() and limit.varies[term] and not others:
+            runaway[term] = np.nan
+        else:
+            redundant[term] = others
+    theta = found.theta + limit.theta
+    return replace(found, theta=theta, redundant=redundant, runaway=runaway)
+
+
+@dataclass(eq=False)
+class _Rationed:
+    """Impossible once its expansions are spent, which ends a climb that rounding has stalled."""
+
+    likelihood: Likelihood
+    left: int
+    best: float = -np.inf
+
+    def expand(self, theta: Floats) -> Expansion:
+        if self.left <= 0:
+            return Expansion(-np.inf, theta, np.eye(len(theta)), theta)
+        at = self.likelihood.expand(theta)
+        self.left -= 1 if at.value >= self.best else _FALL
+        self.best = max(self.best, at.value)
+        return at
+
+
+def _maximum(blocks: Sequence[Block], start: Floats, progress: Progress) -> Estimates:
     """Newton's method. Many rows take few steps, from the maximum for a part of them."""
-    many = len(blocks) > 3 and sum(block.x.shape[1] for block in blocks) > _MANY_ROWS
+    rows = sum(block.x.shape[1] for block in blocks)
+    many = len(blocks) > 3 and rows > _MANY_ROWS
     stride = min(_ROUGH_SHARE, len(blocks) // 2)
     some = blocks[stride // 2 :: stride] if many else blocks
     redundant = _redundant_terms(some, len(start), progress)
@@ -60,15 +100,22 @@ def estimate(blocks: Sequence[Block], start: Floats, progress: Progress) -> Esti
         longest = _LONGEST_STEP / spread
 
     def climb(among: Sequence[Block], theta: Floats, tolerance: float) -> Maximum[Expansion]:
-        return maximise(
-            Likelihood(among, progress),
-            theta,
-            lower=-bound,
-            upper=bound,
-            longest_step=longest,
-            tolerance=tolerance,
-            most_steps=_MOST_STEPS if among is blocks else 20,
-        )
+        """Terms that offset each other can have far to go, so a long climb takes longer steps."""
+        ration = _MOST_EXPANSIONS if among is blocks else _MOST_EXPANSIONS // 4
+        problem, length = _Rationed(Likelihood(among, progress), ration), longest
+        while True:
+            top = maximise(
+                problem,
+                theta,
+                lower=-bound,
+                upper=bound,
+                longest_step=length,
+                tolerance=tolerance,
+                most_steps=_STEPS_AT_ONE_LENGTH,
+            )
+            if top.converged or problem.left <= 0 or len(top.trace) <= _STEPS_AT_ONE_LENGTH:
+                return top
+            theta, length = top.theta, 8 * length
 
     def next_step(top: Maximum[Expansion]) -> tuple[Floats, float]:
         step = np.zeros(len(start))
@@ -96,12 +143,19 @@ def estimate(blocks: Sequence[Block], start: Floats, progress: Progress) -> Esti
     if runaway.any():
         runaway[(runaway == 0) & (covariance.diagonal() * reach**2 > 1e5)] = np.nan
     loglik = top.at.value + rise
-    return Estimates(top.theta + step, covariance, loglik, top.converged, redundant, runaway)
+    theta = top.theta + step
+    found = Estimates(theta, covariance, loglik, top.converged, redundant, runaway, rows)
+    if not (top.converged and found.finite.any()):
+        return found
+    longest = np.where(found.finite, longest, 0.0)
+    clustered = clustered_variances(blocks, theta, covariance, longest, progress)
+    return replace(found, clustered=clustered)
 
 
 def _spread(blocks: Sequence[Block]) -> Floats:
-    highest = np.max([block.x.max(axis=1) for block in blocks], axis=0)
-    return (highest - np.min([block.x.min(axis=1) for block in blocks], axis=0)).astype(float)
+    filled = [block.x for block in blocks if block.x.size] or [blocks[0].ends.x]
+    highest = np.max([x.max(axis=1) for x in filled], axis=0)
+    return (highest - np.min([x.min(axis=1) for x in filled], axis=0)).astype(float)
 
 
 def _redundant_terms(

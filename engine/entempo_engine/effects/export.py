@@ -27,12 +27,15 @@ def statistics_table(
     if design.per_sender:
         rows.target[drawn] = events.possible.draw_targets(rows.source[drawn], rng)
     else:
-        rows.source[drawn], rows.target[drawn] = events.possible.draw(int(drawn.sum()), rng)
+        for stage, run in part.study.at_risk.runs(rows.time):
+            nodes, possible = part.study.at_risk.pairs(stage)
+            own = run.start + np.flatnonzero(drawn[run])
+            rows.source[own], rows.target[own] = nodes[np.array(possible.draw(len(own), rng))]
     kept = first_of_each(np.arange(len(rows)) // size, rows, events.n_nodes)
     rows = rows[kept]
     found = event_table(events.labels, rows.source, rows.target, events.clock.column(rows.time))
     columns = {
-        "event": positions[kept // size] + 1,
+        "event": np.searchsorted(part.positions, positions)[kept // size] + 1,
         "observed": ~drawn[kept],
         **dict(zip(found.column_names, found.columns, strict=True)),
         **dict(zip(design.terms.names, design.terms.sweep(half_life, float)(rows), strict=True)),

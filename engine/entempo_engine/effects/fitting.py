@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from entempo_engine.effects.clustering import clustered_variances
 from entempo_engine.effects.coefficients import (
+    ERRORS,
     Z_95,
     coefficient_table,
     fragile_notices,
@@ -24,6 +24,7 @@ from entempo_engine.effects.likelihood import Likelihood
 from entempo_engine.effects.names import NO_ROSTER, Vocabulary, check_model
 from entempo_engine.effects.notices import method_notices
 from entempo_engine.effects.ranks import rank_events
+from entempo_engine.effects.shuffled import Shuffled, check_replicates
 from entempo_engine.effects.study import Part, Study
 from entempo_engine.effects.terms import Columns, Terms
 from entempo_engine.errors import InputError
@@ -52,6 +53,9 @@ def fit_effects(
     half_life: Length | None = None,
     controls: Controls = None,
     silent_nodes: bool = False,
+    history: str = "all",
+    errors: str = "clustered",
+    replicates: int | None = None,
     split: Split | Mapping[str, Any] | float | None = None,
     statistics_rows: int = USUAL_ROWS,
     seed: int = 0,
@@ -63,6 +67,11 @@ def fit_effects(
     {(source, target): value} by name. `half_life` is a length of time or "estimate". `controls` is
     the number of non-events to draw for each event, or "all"; by default the fit is exact where
     that is cheap, and otherwise takes 200 for each of up to 32,000 events.
+
+    With `history` "all", events before the subset's start or between its periods count as history,
+    and with "subset" they do not. `errors` are "clustered" by node, or the "model"'s own.
+    `replicates` is the number of shuffled copies that each term of history is compared with: by
+    default up to 16, and 0 for none.
 
     >>> import entempo_engine as en
     >>> events = en.example_events(days=7)
@@ -76,13 +85,13 @@ def fit_effects(
     known = Vocabulary(events.directed, events.possible.bipartite, dated, of_nodes, of_pairs)
     products = known.parse(known.usual(choice) if effects is None else effects)
     check_model(products, timing, choice, half_life is not None, events.directed)
-    _check_numbers(controls, statistics_rows)
+    _check_settings(controls, errors, replicates, statistics_rows)
     given = None if half_life in (None, ESTIMATE) else _half_life(events, half_life)
     progress.step("indexing the events")
     subset, timed = Subset.of(subset), timing == "exact"
     if isinstance(subset.within, str) and subset.within in of_nodes:
         subset = replace(subset, within=of_nodes[subset.within])
-    study = Study.of(events, subset, _roster(of_nodes) if silent_nodes else ())
+    study = Study.of(events, subset, _roster(of_nodes) if silent_nodes else (), history)
     training, test = study.divided(split)
     if timed and not training.exposure > 0:
         message = "The events were watched for no time at all, so they have no rate."
@@ -95,25 +104,27 @@ def fit_effects(
         if timed:
             start[0] = design.uniform_loglik(training) / len(training) + 1
         blocks = design.blocks(training, half_life, progress.part(0, 0.5))
-        found = estimate(blocks, start, progress.part(0.5, 1))
-        clustered = np.full(len(terms), np.nan)
-        if (wanted := terms.of_attributes & found.finite & found.converged).any():
-            clustered[wanted] = clustered_variances(
-                blocks, found.theta, found.covariance[wanted], study.events.n_nodes, progress
-            )
-        return replace(found, clustered=clustered)
+        return estimate(blocks, start, progress.part(0.5, 1))
 
+    fitted = 0.9 if replicates == 0 else 0.7 if half_life == ESTIMATE else 0.25  # of the time
     if half_life == ESTIMATE:
         design = design.settled(controls, [training, test], math.exp(ladder(training)[0]), FITS)
-        best = best_half_life(fit, training, progress.part(0, 0.9))
+        best = best_half_life(fit, training, progress.part(0, fitted))
         found, given = best.estimates, best.value
     else:
         design, best = design.settled(controls, [training, test], given), None
-        found = fit(given, progress.part(0, 0.85))
+        found = fit(given, progress.part(0, fitted))
+        if not found.converged and controls is None and design.controls is None:
+            # An exact fit updates one sum of all rates, which fails if they span 16 digits.
+            design = design.sampled()
+            found = fit(given, progress.part(fitted, fitted))
+    shuffled = Shuffled.of(design, training, found, given, replicates, progress.part(fitted, 0.9))
     summary = {
         **_about_fit(design, training, found, best is not None),
         "timing": timing,
         "choice": choice,
+        "errors": errors,
+        "replicates": shuffled.replicates,
         "half_life": given,
         **_interval(best),
         **_about_study(study, training, test),
@@ -131,24 +142,29 @@ def fit_effects(
         loglik = Likelihood(blocks, progress).expand(found.theta).value
         mean = loglik / design.n_cases(test)
         summary["test_loglik_per_event"] = mean if math.isfinite(mean) else None
-    tables = {"coefficients": coefficient_table(terms.names, found)}
+    tables = {"coefficients": coefficient_table(terms.names, found, errors, shuffled)}
     if statistics_rows:
         non_events = controls if isinstance(controls, int) else None
         tables["statistics"] = statistics_table(
             design, study.part(), given, statistics_rows, non_events
         )
     notices = [
-        *(gap_notices(study.events) if timed else ()),
+        *(gap_notices(study.selected) if timed else ()),
         *subset.notices(events),
         *term_notices(design, found, given is not None),
         *fragile_notices(tables["coefficients"]),
         *(notice for covariate in terms.covariates.values() for notice in covariate.notices),
-        *method_notices(design, training, best, tables),
+        *method_notices(design, training, best, errors, tables),
     ]
     return Report(summary, tables, tuple(notices), kind="effects")
 
 
-def _check_numbers(controls: Controls, statistics_rows: int) -> None:
+def _check_settings(
+    controls: Controls, errors: str, replicates: int | None, statistics_rows: int
+) -> None:
+    check_replicates(replicates)
+    if errors not in ERRORS:
+        raise InputError("bad_model", "errors is clustered or model.")
     if controls not in (None, "all") and not (type(controls) is int and controls > 0):
         raise InputError("bad_model", 'controls is a whole number from 1, or "all".')
     if statistics_rows < 0:
@@ -172,7 +188,8 @@ def _about_fit(design: Design, training: Part, found: Estimates, extra: bool) ->
     # The events that were not fitted score as Akaike expects of new ones.
     loglik = found.loglik + (len(training) - fitted) * (found.loglik - n_params) / fitted
     return {
-        "events": len(training.study.events),
+        "events": len(training.study.explained),
+        "history_events": len(training.study.events) - len(training.study.explained),
         "nodes": training.study.events.n_nodes,
         "method": "exact" if design.controls is None else "sampled",
         "controls": design.controls,

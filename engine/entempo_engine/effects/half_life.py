@@ -30,7 +30,7 @@ class HalfLife:
 
 def ladder(part: Part) -> np.ndarray:
     """Log half-lives, from the usual wait between two events to far beyond the whole span."""
-    waits = np.diff(part.study.watched(part.study.events.time[part.first : part.stop]))
+    waits = np.diff(part.study.aged(part.time))
     if not (waits > 0).any():
         message = "A half-life cannot be estimated from events at one instant. Leave it out."
         raise InputError("no_time_span", message)
@@ -59,5 +59,8 @@ def best_half_life(
         return HalfLife(math.exp(best), None, found)
     # The inverse of the joint information, in terms of the profile.
     drift = (above.theta - below.theta) / (2 * _NUDGE)
-    widened = replace(found, covariance=found.covariance + np.outer(drift, drift) / curvature)
+    added = np.outer(drift, drift) / curvature
+    widened = replace(
+        found, covariance=found.covariance + added, clustered=found.clustered + added.diagonal()
+    )
     return HalfLife(math.exp(best), curvature**-0.5, widened)

@@ -15,7 +15,7 @@ from entempo_engine.numerics.grouping import group_by
 class History:
     """Each of the study's events as one entry or, with `copies` 2, as one in each direction.
 
-    `time` is watched time, and `earlier` counts the entries strictly before each.
+    `time` is on the clock of `Study.aged`, and `earlier` counts the entries strictly before each.
     """
 
     study: Study
@@ -28,9 +28,7 @@ class History:
     @classmethod
     def of(cls, study: Study) -> "History":
         events = study.events
-        history = cls(
-            study, study.watched(events.time), study.earlier, events.source, events.target
-        )
+        history = cls(study, study.aged(events.time), study.earlier, events.source, events.target)
         return history if events.directed else history.both_ways
 
     @property

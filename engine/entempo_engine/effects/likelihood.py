@@ -8,13 +8,13 @@ each term, and all arithmetic is in double.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.vector_math import decay
 from entempo_engine.progress import SILENT, Progress
@@ -22,6 +22,7 @@ from entempo_engine.progress import SILENT, Progress
 Singles = NDArray[np.float32]
 
 _TILE = 320  # rows, so that all terms' values stay in the first cache
+_NEVER = -1e30  # the score of a row that is not at risk
 
 
 class Weights(NamedTuple):
@@ -32,7 +33,7 @@ class Weights(NamedTuple):
     slope: Floats
     curvature: Floats
     means: Floats | None = None
-    hazard: Floats | None = None  # of spells, before each moment and at the end
+    hazard: Floats | None = None  # of spells, at each moment
 
 
 class Ends(NamedTuple):
@@ -45,9 +46,38 @@ class Ends(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Block:
+    """The pairs of the node `absent`, if there is one, are not at risk."""
+
     x: Singles
     observed: Floats
-    ends: Ends | None = field(default=None, kw_only=True)
+    ends: Ends = field(kw_only=True)
+    absent: int | None = field(default=None, kw_only=True)
+
+    def scores(self, theta: Floats) -> Floats:
+        score = scores(self.x, theta)
+        if self.absent is not None:
+            source, target = self.ends.rows
+            score[(source == self.absent) | (target == self.absent)] = _NEVER
+        return score
+
+    def spells(self) -> tuple[Counts, Ids]:
+        """Where each moment's rows start, and the moment at which each row stops being at risk.
+
+        With exact timing all rows compete, as if at one moment.
+        """
+        return np.array([0, self.x.shape[1]]), np.ones(self.x.shape[1], np.int32)
+
+    @property
+    def moment_of_events(self) -> Counts:
+        return np.zeros(self.ends.x.shape[1], np.int64)
+
+    def without(self, node: int) -> "Block":
+        """Without that node's events and pairs, for `Likelihood`."""
+        observed = self.ends.x[:, self._of_others(node)].sum(axis=1, dtype=float)
+        return replace(self, observed=observed, absent=node)
+
+    def _of_others(self, node: int) -> Flags:
+        return (self.ends.events[0] != node) & (self.ends.events[1] != node)
 
     def weigh(self, score: Floats) -> Weights:
         raise NotImplementedError
@@ -58,12 +88,30 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
-class ChoiceSets(Block):
-    """Order: sum over sets of chosen x log sum exp(score + offset). Set s starts at starts[s]."""
+class Ordered(Block):
+    """Moment m has chosen[m] events, and the rows from starts[m] on join the risk set then."""
 
     starts: Counts
     chosen: Floats
+
+    @property
+    def moment_of_events(self) -> Counts:
+        return np.arange(len(self.chosen)).repeat(self.chosen.astype(np.int64))
+
+    def without(self, node: int) -> Block:
+        chosen = np.bincount(self.moment_of_events, self._of_others(node), len(self.chosen))
+        return replace(cast(Ordered, super().without(node)), chosen=chosen.astype(float))
+
+
+@dataclass(frozen=True, eq=False)
+class ChoiceSets(Ordered):
+    """Order: sum over sets of chosen x log sum exp(score + offset). Set s starts at starts[s]."""
+
     offset: Singles | float = 0.0
+
+    def spells(self) -> tuple[Counts, Ids]:
+        stops = np.arange(1, len(self.starts), dtype=np.int32)
+        return self.starts, stops.repeat(np.diff(self.starts))
 
     def weigh(self, score: Floats) -> Weights:
         score += self.offset
@@ -76,19 +124,22 @@ class ChoiceSets(Block):
 
 
 @dataclass(frozen=True, eq=False)
-class Spells(Block):
+class Spells(Ordered):
     """Order, where a row joins the risk set at moment m if it is in starts[m]:starts[m + 1], and
     leaves it at stops[row]. This is Cox's partial likelihood in its counting-process form."""
 
-    starts: Counts
-    chosen: Floats
     stops: Ids
+
+    def spells(self) -> tuple[Counts, Ids]:
+        return self.starts, self.stops
 
     def weigh(self, score: Floats) -> Weights:
         score -= (top := score.max())
         sums = np.zeros((len(self.starts), len(self.x) + 1))
         total = weigh_spells(self.x, self.starts, self.stops, self.chosen, score, sums)
-        return Weights(total + top * self.chosen.sum(), score, score, sums[:-1, :-1], sums[:, -1])
+        hazard = sums[:-1, -1].copy()
+        score *= over_spells(hazard, self.starts, self.stops)
+        return Weights(total + top * self.chosen.sum(), score, score, sums[:-1, :-1], hazard)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,16 +190,31 @@ class Likelihood:
         for block in self.blocks:
             self.progress.check()
             with np.errstate(over="ignore", invalid="ignore"):
-                weights = block.weigh(scores(block.x, theta))
+                weights = block.weigh(block.scores(theta))
             value += float(theta @ block.observed) - weights.total
             if not math.isfinite(value):
                 return Expansion(-np.inf, gradient, products, gradient)
             gradient += block.observed
             add_moments(block.x, weights.slope, weights.curvature, tile, gradient, products)
-            if isinstance(block, ChoiceSets | Spells) and weights.means is not None:
+            if isinstance(block, Ordered) and weights.means is not None:
                 add_products(np.ascontiguousarray(weights.means), block.chosen, between)
         lower = np.tril(products - between)
         return Expansion(value, gradient, lower + np.tril(lower, -1).T, products.diagonal())
+
+
+@dataclass(frozen=True, eq=False)
+class Penalised:
+    """A likelihood times a Gaussian prior on each parameter."""
+
+    likelihood: Likelihood
+    precision: Floats | float
+    centre: Floats | float = 0.0
+
+    def expand(self, theta: Floats) -> Expansion:
+        at, away = self.likelihood.expand(theta), theta - self.centre
+        information = at.information + self.precision * np.eye(len(theta))
+        value = at.value - float((self.precision * away) @ away) / 2
+        return Expansion(value, at.gradient - self.precision * away, information, at.squares)
 
 
 def scores(x: Singles, theta: Floats) -> Floats:
@@ -198,13 +264,13 @@ def weigh_sets(x: Singles, starts: Counts, chosen: Floats, score: Floats, means:
 def weigh_spells(
     x: Singles, starts: Counts, stops: Ids, chosen: Floats, score: Floats, sums: Floats
 ) -> float:
-    """Turns each score into its row's expected events, and `sums` into each moment's means.
+    """Turns each score into its row's rate, and `sums` into each moment's means.
 
     Z and its derivatives at a moment are the last one's, plus the rows that join and less those
-    that leave. The last column of `sums` ends as the hazard summed over the earlier moments.
+    that leave. The last column of `sums` ends as the hazard: the events over Z.
     """
     _exponentiate(score)
-    n, total, hazard = len(x), 0.0, 0.0
+    n, total = len(x), 0.0
     for r in range(len(score)):
         leaving, weight = np.uint64(stops[r]), score[r]
         for p in range(n):
@@ -222,17 +288,32 @@ def weigh_spells(
                     joining += score[r]
             sums[m, p] += joining
             sums[m + 1, p] += sums[m, p]
-        z = sums[m, n]
+        z = sums[m, n] if chosen[m] else 1.0
         for p in range(n):
             sums[m, p] /= z
-        sums[m, n] = hazard
-        hazard += chosen[m] / z
+        sums[m, n] = chosen[m] / z
         total += chosen[m] * math.log(z)
-    sums[len(chosen), n] = hazard
-    for m in range(len(chosen)):
-        for r in range(np.uint64(starts[m]), np.uint64(starts[m + 1])):
-            score[r] *= sums[np.uint64(stops[r]), n] - sums[m, n]
     return total
+
+
+@kernel
+def over_spells(values: Floats, starts: Counts, stops: Ids) -> Floats:
+    """For each row, the sum of its moments' values.
+
+    Hazards can span many orders of size, and a plain running sum would lose the small ones. So it
+    carries its own rounding error (Knuth's two-sum).
+    """
+    running, lost = np.zeros(len(starts)), np.zeros(len(starts))
+    for m in range(len(values)):
+        running[m + 1] = running[m] + values[m]
+        added = running[m + 1] - running[m]
+        lost[m + 1] = lost[m] + ((running[m] - (running[m + 1] - added)) + (values[m] - added))
+    found = np.empty(len(stops))
+    for m in range(len(values)):
+        for r in range(np.uint64(starts[m]), np.uint64(starts[m + 1])):
+            stop = np.uint64(stops[r])
+            found[r] = (running[stop] - running[m]) + (lost[stop] - lost[m])
+    return found
 
 
 @kernel(lean=True, reorder=True)

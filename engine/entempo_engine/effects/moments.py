@@ -28,7 +28,7 @@ class Moments:
 
     @classmethod
     def of_events(cls, part: Part, calendar: Calendar | None) -> "Moments":
-        seen, count = np.unique(part.study.earlier[part.first : part.stop], return_counts=True)
+        seen, count = np.unique(part.study.earlier[part.positions], return_counts=True)
         time = part.study.events.time[seen]
         return cls(time, seen, count.astype(float), _turns(time, calendar))
 
@@ -38,7 +38,7 @@ class Moments:
         study = part.study
         times = study.events.time
         pauses = np.append(study.periods.stops, study.periods.resumes) + study.start
-        cuts = [np.array([part.start, part.end]), times, pauses]
+        cuts = [np.array([part.start, part.end]), times, pauses, study.at_risk.changes]
         if calendar is not None:
             cuts.append(calendar.edges(part.start, part.end))
         if half_life:

@@ -55,6 +55,16 @@ OF_HISTORY = {
     "recent": Effect((UNDIRECTED,), _AROUND),
     **SHIFTS,
 }
+# Those that replies and repeats alone can give.
+OF_ONE_PAIR = {
+    "inertia",
+    "reciprocity",
+    "recent_send",
+    "recent_receive",
+    "recent",
+    "ab_ab",
+    "ab_ba",
+}
 OF_NODES = {
     "sender": Effect(_WITH_SENDER, forms=(CATEGORY,)),
     "receiver": Effect(_WITH_SENDER, forms=(CATEGORY,)),

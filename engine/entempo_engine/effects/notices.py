@@ -17,7 +17,7 @@ def _sends_to_many(design: Design) -> bool:
 
 
 def method_notices(
-    design: Design, training: Part, best: HalfLife | None, tables: Mapping[str, Any]
+    design: Design, training: Part, best: HalfLife | None, errors: str, tables: Mapping[str, Any]
 ) -> Iterator[Notice]:
     if best is not None and best.log_error is None:
         yield Notice(
@@ -26,9 +26,10 @@ def method_notices(
             "the search ends. The best one tried is used. Compare the AIC of a fit without one.",
             "coefficients",
         )
-    cases = Candidates.observed(training.study, slice(training.first, training.stop))
+    cases = Candidates.observed(training.study, training.positions)
     keys = (cases.seen, cases.source, cases.target)[: 2 if _sends_to_many(design) else 3]
-    if (share := np.all([np.diff(key) == 0 for key in keys], axis=0).sum() / len(cases)) > 0.05:
+    share = np.all([np.diff(key) == 0 for key in keys], axis=0).sum() / len(cases)
+    if share > 0.05 and errors == "model":
         if _sends_to_many(design):
             cause, cure = "sender and instant", "With choice: receiver, the sender is given."
         else:
@@ -59,7 +60,7 @@ def method_notices(
     if "statistics" in tables:
         listed, count = (
             tables["statistics"]["observed"].to_numpy().sum(),
-            len(training.study.events),
+            len(training.study.explained),
         )
         if listed < count:
             message = f"The statistics are those of {listed:,} of the {count:,} events, drawn at "

@@ -23,8 +23,9 @@ def rank_events(
     """For some events, among all their candidates or, if those are many, as a sample implies."""
     study, rng = part.study, np.random.default_rng([design.seed, 1, 1])
     possible, cases = study.events.possible, Candidates.observed(study, part.sample(_EVENTS, rng))
-    sizes = possible.receivers[cases.source] if design.per_sender else possible.count
-    sizes = np.broadcast_to(sizes, len(cases))
+    sizes = (
+        possible.receivers[cases.source] if design.per_sender else study.at_risk.sizes(cases.time)
+    )
 
     def rank(which: Counts, draws: int | None) -> Floats:
         sweep, ranks = design.terms.sweep(half_life), np.empty(len(which))
@@ -37,7 +38,7 @@ def rank_events(
             elif design.per_sender:
                 rows, starts = own.with_every_receiver(possible)
             else:
-                rows, starts = own.with_every_pair(possible)
+                rows, starts = own.with_every_pair(study.at_risk)
             of_set = np.repeat(np.arange(len(own)), np.diff(starts))
             is_case = (rows.source == own.source[of_set]) & (rows.target == own.target[of_set])
             score, bar = scores(sweep(rows), theta), np.empty(len(own))

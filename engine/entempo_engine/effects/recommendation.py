@@ -34,6 +34,7 @@ def recommend(
     nodes: Iterable[Any] | None = None,
     top: int = USUAL_TOP,
     subset: Subset | Mapping[str, Any] | None = None,
+    history: str = "all",
     split: Split | Mapping[str, Any] | float | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
@@ -41,7 +42,8 @@ def recommend(
     """List the `top` likeliest next partners of these nodes, or of all.
 
     The model learns from the events up to `split`, by default the first 85%. It is tested on the
-    rest, beside the rule that the latest partner comes first.
+    rest, beside the rule that the latest partner comes first. Events before the subset's start
+    stay history, unless `history` is "subset".
 
     >>> import entempo_engine as en
     >>> report = en.recommend(en.example_events(days=7), nodes=["bio-01"], top=3)
@@ -52,17 +54,18 @@ def recommend(
         raise InputError("bad_option", "top is the number of partners to list, from 1.")
     progress.step("indexing the events")
     subset = Subset.of(subset)
-    study = Study.of(events, subset)
+    study = Study.of(events, subset, history=history)
     asked, notices = _senders(study.events, nodes)
     unsaid = Split.of(split) == Split()
     training, test = study.divided(USUAL_FRACTION if unsaid else split)
-    memory = Memory(History.of(study), len(training))
+    memory = Memory(History.of(study), training.stop)
     learning, testing, listing = np.random.default_rng(seed).spawn(3)
     theta = fit_weights(memory, learning, progress.part(0, 0.3))
     scored, ranks = _test(memory, theta, test, testing, progress.part(0.3, 0.7))
     partners = partner_table(memory, theta, asked, top, listing, progress.part(0.7, 1))
     summary = {
-        "events": len(study.events),
+        "events": len(study.explained),
+        "history_events": len(study.events) - len(study.explained),
         "nodes": study.events.n_nodes,
         "train_events": len(training),
         "test_events": len(test or ()),
@@ -96,7 +99,7 @@ def _test(
     memory: Memory, theta: Floats, test: Part | None, rng: np.random.Generator, progress: Progress
 ) -> tuple[dict[str, Any], Any]:
     events = memory.history.study.events
-    cases = choices(memory.history, memory.n_train, len(events))
+    cases = choices(memory.history, test.positions if test else np.zeros(0, np.int32))
     sizes = events.possible.receivers[cases.source]
     first, act = acts_of(cases, events.n_nodes)
     if (rows := sizes[first].sum()) > TESTED_ROWS:

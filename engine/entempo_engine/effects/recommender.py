@@ -1,18 +1,16 @@
 """A fitted choice of receiver, and the ranks that it gives to later events."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from entempo_engine.effects.candidates import Candidates, batches, ranges
 from entempo_engine.effects.design import sampled_sets
 from entempo_engine.effects.history import History
-from entempo_engine.effects.likelihood import Expansion, Likelihood
+from entempo_engine.effects.likelihood import Likelihood, Penalised
 from entempo_engine.effects.memory import Memory
 from entempo_engine.effects.sampling import Sampler
 from entempo_engine.effects.signals import Signals
 from entempo_engine.effects.statistics import Statistics
-from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.newton import maximise
 from entempo_engine.progress import Progress
 
@@ -21,10 +19,10 @@ RANKED_ROWS = 2**15
 _PRECISION = 1.0  # of a Gaussian prior on each weight, which keeps few events from overfitting
 
 
-def choices(history: History, first: int, stop: int) -> Candidates:
+def choices(history: History, positions: Ids) -> Candidates:
     """Those events as choices of a receiver. Without direction, each end chooses the other."""
     copies, time = history.copies, history.study.events.time
-    entries = slice(first * copies, stop * copies)
+    entries = (positions[:, None] * copies + np.arange(copies)).ravel()
     seen = history.earlier[entries] // np.int32(copies)
     return Candidates(time[seen], seen, history.source[entries], history.target[entries])
 
@@ -35,29 +33,18 @@ def acts_of(cases: Candidates, n_nodes: int) -> tuple[Counts, Counts]:
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
-@dataclass(frozen=True, eq=False)
-class _Penalised:
-    likelihood: Likelihood
-    precision: float
-
-    def expand(self, theta: Floats) -> Expansion:
-        at, pull = self.likelihood.expand(theta), self.precision * theta
-        information = at.information + self.precision * np.eye(len(theta))
-        value = at.value - float(pull @ theta) / 2
-        return Expansion(value, at.gradient - pull, information, at.squares)
-
-
 def fit_weights(memory: Memory, rng: np.random.Generator, progress: Progress) -> Floats:
     """On the latest training events, each against a sample of other receivers."""
     history, blocks = memory.history, []
-    first = max(memory.n_train - TRAINING_CHOICES // history.copies, 0)
-    cases, sampler = choices(history, first, memory.n_train), Sampler(history, True, rng)
+    explained = history.study.explained
+    latest = explained[explained < memory.n_train][-(TRAINING_CHOICES // history.copies) :]
+    cases, sampler = choices(history, latest), Sampler(history, True, rng)
     for block, done in sampled_sets(cases, Signals(memory).values, sampler, CONTROLS):
         progress.step("learning from the training events", done / 2)
         blocks.append(block)
     theta = np.zeros(len(blocks[0].x))
     for some in (blocks[:1], blocks):
-        problem = _Penalised(Likelihood(some, progress), _PRECISION)
+        problem = Penalised(Likelihood(some, progress), _PRECISION)
         theta = maximise(problem, theta, longest_step=3.0, tolerance=0.1).theta
     return theta
 

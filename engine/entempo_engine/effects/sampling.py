@@ -5,11 +5,13 @@ those are among non-events, and their effects come out infinite. These draws fav
 are like. Dividing by their chance keeps the likelihood exact (McFadden, 1978).
 
 A draw takes a node, and then a partner for it. The node is an end of an earlier event, of a recent
-one, of one at the previous instant, or anyone. The partner is drawn in one of those four ways too,
-or is one of the node's earlier partners, its latest, or one of those just before.
+one, of one at the previous instant, or anyone at risk. The partner is drawn in one of those four
+ways too, or is one of the node's earlier partners, its latest, or one of those just before. Earlier
+events are those since the groups at risk last changed.
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +55,7 @@ class _Past(NamedTuple):
     n_members: Counts
     recent: int
     met: Ids  # by slot
+    degree: Ids
     active: Ids  # by node and window: ever, recently, at the previous instant
     window: Counts  # where each window starts, and last where all end
 
@@ -63,6 +66,9 @@ class Sampler:
     def __init__(self, history: History, per_sender: bool, rng: np.random.Generator) -> None:
         both, self._possible = history.both_ways, history.study.events.possible
         self._per_sender, self._rng = per_sender, rng
+        self._at_risk = at_risk = history.study.at_risk
+        self._nodes = lru_cache(1)(at_risk.nodes)
+        self._since = 2 * np.append(0, np.searchsorted(history.study.events.time, at_risk.changes))
         order, own_starts = both.by_source
         self._past = _Past(
             both.source,
@@ -76,6 +82,7 @@ class Sampler:
             *partner_groups(self._possible),
             2 * math.isqrt(len(history.study.events)),
             np.zeros(both.pairs.n_slots, np.int32),
+            np.zeros(history.n_nodes, np.int32),
             np.zeros((history.n_nodes, 3), np.int32),
             np.zeros(4, np.int64),
         )
@@ -83,11 +90,17 @@ class Sampler:
     def redraw(self, rows: Candidates, drawn: Flags) -> Floats:
         """Replace the pairs of the `drawn` rows, and give every row's chance of being drawn.
 
-        A draw can miss the possible pairs. Its chance is given as 0, and it must be left out.
+        A draw can miss the pairs at risk. Its chance is given as 0, and it must be left out.
         """
         possible, source, target = self._possible, rows.source, rows.target
         chance, random = np.empty(len(rows)), self._rng.random((len(rows), 2))
-        draw_pairs(self._past, self._per_sender, rows.seen, drawn, random, source, target, chance)
+        for stage, run in self._at_risk.runs(rows.time):
+            nodes = self._nodes(stage)
+            asked = rows.seen[run], drawn[run], random[run]
+            found = source[run], target[run], chance[run]
+            draw_pairs(self._past, nodes, self._since[stage], self._per_sender, *asked, *found)
+            if len(nodes) < possible.n_nodes:
+                chance[run] *= np.isin(source[run], nodes)
         if not self._per_sender:
             if not possible.directed:
                 turn = source > target
@@ -111,6 +124,8 @@ class Sampler:
 @kernel(lean=True)
 def draw_pairs(
     past: _Past,
+    nodes: Ids,
+    since: int,
     per_sender: bool,
     seen: Ids,
     drawn: Flags,
@@ -119,26 +134,34 @@ def draw_pairs(
     target: Ids,
     chance: Floats,
 ) -> None:
-    """Without `per_sender`, the chance is that of the two nodes in either order."""
+    """Without `per_sender`, the chance is that of the two nodes in either order.
+
+    `nodes` have been those at risk from the entry `since` on.
+    """
     window = past.window
     for r in range(len(seen)):
         while window[3] < 2 * seen[r]:
             entry = window[3]
             past.met[past.slot[entry]] += 1
+            past.degree[past.source[entry]] += 1
             window[3] += 1
             for w, start in enumerate((0, entry + 1 - past.recent, np.int64(past.earlier[entry]))):
                 past.active[past.source[entry], w] += 1
                 while window[w] < start:
                     past.active[past.source[window[w]], w] -= 1
                     window[w] += 1
+        while window[_EVER] < min(since, window[3]):
+            past.active[past.source[window[_EVER]], _EVER] -= 1
+            window[_EVER] += 1
         if drawn[r]:
             mix = int(random[r, 0] * len(_NODE_WAY))
             if not per_sender:
-                source[r] = _draw_node(past, _NODE_WAY[mix], random[r, 0] * len(_NODE_WAY) - mix)
-            target[r] = _draw_partner(past, source[r], _PARTNER_WAY[mix], random[r, 1])
+                u = random[r, 0] * len(_NODE_WAY) - mix
+                source[r] = _draw_node(past, nodes, _NODE_WAY[mix], u)
+            target[r] = _draw_partner(past, nodes, source[r], _PARTNER_WAY[mix], random[r, 1])
         i, j = source[r], target[r]
         met = past.met[slot_of(past.table_starts, past.table, i, j)]
-        of_i, of_j = _node_chances(past, i), _node_chances(past, j)
+        of_i, of_j = _node_chances(past, len(nodes), i), _node_chances(past, len(nodes), j)
         if per_sender:
             chance[r] = _pair_chance(past, i, j, met, (1.0, 1.0, 1.0, 1.0), of_j)
         else:
@@ -147,18 +170,18 @@ def draw_pairs(
 
 
 @kernel(lean=True)
-def _draw_node(past: _Past, way: int, u: float) -> int:
+def _draw_node(past: _Past, nodes: Ids, way: int, u: float) -> int:
     end = past.window[3]
-    if way == _ANYONE or end == 0:
-        return int(u * len(past.active))
+    if way == _ANYONE or end == past.window[_EVER]:
+        return nodes[int(u * len(nodes))]
     return past.source[past.window[way] + int(u * (end - past.window[way]))]
 
 
 @kernel(lean=True)
-def _draw_partner(past: _Past, node: int, way: int, u: float) -> int:
-    degree = past.active[node, _EVER]
+def _draw_partner(past: _Past, nodes: Ids, node: int, way: int, u: float) -> int:
+    degree = past.degree[node]
     if way < _ANYONE:
-        return _draw_node(past, way, u)
+        return _draw_node(past, nodes, way, u)
     if way == _ANYONE or degree == 0:
         size = past.n_members[node]
         return past.members[past.first_member[node] + int(u * size)] if size else node
@@ -168,23 +191,24 @@ def _draw_partner(past: _Past, node: int, way: int, u: float) -> int:
 
 @kernel(lean=True)
 def _partner_before(past: _Past, node: int, lag: int) -> int:
-    return past.own_partners[past.own_starts[node] + max(past.active[node, _EVER] - 1 - lag, 0)]
+    return past.own_partners[past.own_starts[node] + max(past.degree[node] - 1 - lag, 0)]
 
 
 @kernel(lean=True)
-def _node_chances(past: _Past, node: int) -> _ByWay:
-    anyone, end, count = 1 / len(past.active), past.window[3], past.active[node]
-    if end == 0:
+def _node_chances(past: _Past, n_nodes: int, node: int) -> _ByWay:
+    anyone, end, count = 1 / n_nodes, past.window[3], past.active[node]
+    ever = end - past.window[_EVER]
+    if ever == 0:
         return anyone, anyone, anyone, anyone
     recent, previous = end - past.window[_RECENT], end - past.window[_PREVIOUS]
-    return count[_EVER] / end, count[_RECENT] / recent, count[_PREVIOUS] / previous, anyone
+    return count[_EVER] / ever, count[_RECENT] / recent, count[_PREVIOUS] / previous, anyone
 
 
 @kernel(lean=True)
 def _pair_chance(
     past: _Past, node: int, partner: int, met: int, of_node: _ByWay, of_partner: _ByWay
 ) -> float:
-    degree, anyone = past.active[node, _EVER], 1 / max(past.n_members[node], 1)
+    degree, anyone = past.degree[node], 1 / max(past.n_members[node], 1)
     earlier = latest = lately = 0.0 if degree else anyone
     if met:
         earlier, latest = met / degree, 1.0 * (_partner_before(past, node, 0) == partner)

@@ -12,7 +12,6 @@ from entempo_engine.effects.candidates import (
     BATCH_ROWS,
     Candidates,
     batches,
-    every_pair,
     offsets,
     partner_groups,
 )
@@ -38,10 +37,12 @@ _UPDATES_PER_LISTING = 20
 
 class _Risk(NamedTuple):
     """Pair i -> j has the cell first_cell[i] + place[j]. There, `first_met` has the first event
-    between the two in either direction, if the model has triads."""
+    between the two in either direction, if the model has triads. Each stage's groups, and each
+    group's members, are runs that begin at their `starts`."""
 
-    sources: Ids
-    targets: Ids
+    stage_starts: Counts
+    stage_groups: Ids
+    group_starts: Counts
     members: Ids
     first_member: Counts
     n_members: Counts
@@ -69,7 +70,8 @@ class Updates:
     def sizes(self) -> Counts:
         """At most so many rows at each moment."""
         events, seen = self.study.events, self.moments.seen
-        count, n_members = events.possible.count, partner_groups(events.possible)[1]
+        count = self.study.at_risk.sizes(self.moments.time)
+        n_members = partner_groups(events.possible)[1]
         at_a, at_b = n_members[events.source], n_members[events.target]
         rows: dict[int, Counts | int] = {AB: 1, BA: 1}
         rows |= {FROM_A: at_a, TO_A: at_a, FROM_B: at_b, TO_B: at_b}
@@ -86,18 +88,20 @@ class Updates:
     def blocks(self) -> Iterator[tuple[slice, Candidates, Counts, Ids]]:
         """Some moments, their rows, where each moment's start, and the moment that ends each."""
         events, risk = self.study.events, self._risk
-        listing = events.possible.count
+        listing = int(self.study.at_risk.sizes(self.moments.time).max())
         for some in batches(self.sizes, max(BATCH_ROWS, _UPDATES_PER_LISTING * listing)):
             seen, listed = self.moments.seen[some], self._listed[some].copy()
             listed[0] = True
             rows = np.empty((3, self.sizes[some].sum() + listing), np.int32)
             starts, latest = np.empty(len(seen) + 1, np.int64), np.full(risk.first_cell[-1], -1)
             history = events.source, events.target, self.study.earlier
-            list_spells(risk, *history, *self._changes, seen, listed, latest, rows, starts)
+            stage = self.study.at_risk.stage(self.moments.time[some])
+            list_spells(risk, *history, *self._changes, seen, stage, listed, latest, rows, starts)
             source, target, stops = rows[:, : starts[-1]]
             sizes = np.diff(starts)
             when = self.moments.time[some].repeat(sizes), seen.repeat(sizes)
-            yield some, Candidates(*when, source, target), starts, stops.copy()
+            stage_stops = np.searchsorted(stage, stage, "right").astype(np.int32).repeat(sizes)
+            yield some, Candidates(*when, source, target), starts, np.minimum(stops, stage_stops)
 
     @cached_property
     def _changes(self) -> tuple[int, int, int]:
@@ -114,9 +118,11 @@ class Updates:
 
     @cached_property
     def _listed(self) -> Flags:
-        seen = self.moments.seen
-        first_history = (np.append(0, seen[:-1]) == 0) & (seen > 0)  # switches ab_xy on for all
-        listed = self.moments.new_on_calendar | first_history | self.afresh
+        seen, at_risk = self.moments.seen, self.study.at_risk
+        # A cohort's first event switches ab_xy on for all its pairs.
+        cohort = np.where(seen > 0, at_risk.cohort[self.study.events.source[seen - 1]], -1)
+        listed = self.moments.new_on_calendar | self.afresh
+        listed[1:] |= (np.diff(cohort) != 0) | (np.diff(at_risk.stage(self.moments.time)) != 0)
         listed[:1] = True
         return listed
 
@@ -128,13 +134,15 @@ class Updates:
         place = np.empty(len(members), np.int64)
         place[members] = np.arange(len(members)) - starts[possible.group[members]]
         cells = offsets(n_members * (possible.receivers > 0))
-        (sources, targets), groups = every_pair(possible), (members, first_member, n_members)
+        watched = self.study.at_risk.watched
+        stages = watched.indptr.astype(np.int64), watched.indices.astype(np.int32)
+        groups = *stages, starts, members, first_member, n_members
         events, first_met = self.study.events, np.zeros(0, np.int32)
         if self._changes[2]:
             first_met, positions = np.full(cells[-1], len(events), np.int32), np.arange(len(events))
             for i, j in ((events.source, events.target), (events.target, events.source)):
                 np.minimum.at(first_met, cells[i] + place[j], positions.astype(np.int32))
-        return _Risk(sources, targets, *groups, cells, place, first_met, possible.directed)
+        return _Risk(*groups, cells, place, first_met, possible.directed)
 
 
 @kernel(lean=True)
@@ -147,20 +155,29 @@ def list_spells(
     old_changes: int,
     triad_changes: int,
     seen: Ids,
+    stage: Counts,
     listed: Flags,
     latest: Counts,
     rows: Ids,
     starts: Counts,
 ) -> None:
     """Fills `rows` with sources, targets and stops. `latest` is each cell's newest row."""
-    starts[0] = 0
+    starts[0] = listing = 0
     for m in range(len(seen)):
         starts[m + 1] = starts[m]
         if listed[m]:
-            for pair in range(len(risk.sources)):
-                _renew(risk, risk.sources[pair], risk.targets[pair], m, latest, rows, starts)
+            listing = starts[m]
+            for at in range(risk.stage_starts[stage[m]], risk.stage_starts[stage[m] + 1]):
+                group = risk.stage_groups[at]
+                for member in range(risk.group_starts[group], risk.group_starts[group + 1]):
+                    a = risk.members[member]
+                    for place in range(risk.n_members[a]):
+                        b = risk.members[risk.first_member[a] + place]
+                        _renew(risk, a, b, m, latest, rows, starts)
         elif seen[m] > seen[m - 1]:
             for event in range(earlier[seen[m - 1] - 1], seen[m]):
+                if latest[risk.first_cell[source[event]] + risk.place[target[event]]] < listing:
+                    continue  # its group is no longer at risk
                 is_new = event >= seen[m - 1]
                 changes = new_changes if is_new else old_changes
                 reaches = changes | triad_changes * is_new

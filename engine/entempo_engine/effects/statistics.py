@@ -12,7 +12,7 @@ from entempo_engine.effects.tallies import Recency, Tally, look_up
 from entempo_engine.effects.triads import Triads
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
 
-# Events are selected by their source and target: i, j, or * for anyone.
+# Events are selected by their source and target: i, j, or * for anyone of their cohort.
 _COUNTS = {
     "inertia": ("ij", "i*"),
     "reciprocity": ("ji", "*i"),
@@ -71,7 +71,8 @@ class Statistics:
             if "*" not in which:
                 return Tally(history, history.pairs.of_event, history.pairs.n_slots, rate, latest)
             keys = history.source if which[0] != "*" else history.target
-            return Tally(history, keys * (which != "**"), history.n_nodes, rate, latest)
+            keys = history.study.at_risk.cohort[keys] if which == "**" else keys
+            return Tally(history, keys, history.n_nodes, rate, latest)
 
         return self._read((which, latest), start, rows, lambda: (self._keys(which, rows),))
 
@@ -99,7 +100,7 @@ class Statistics:
         )
 
     def now(self, rows: Candidates) -> Floats:
-        return rows.once("now", lambda: self.history.study.watched(rows.time))
+        return rows.once("now", lambda: self.history.study.aged(rows.time))
 
     def _read(
         self,
@@ -116,7 +117,7 @@ class Statistics:
 
     def _keys(self, which: str, rows: Candidates) -> Ids:
         if which == "**":
-            return np.zeros(len(rows), np.int32)
+            return self.history.study.at_risk.cohort.take(rows.source)
         return _end(which, rows) if "*" in which else _slots(self.history, which, rows)
 
     def _count(self, which: str, among: str, form: str, rows: Candidates) -> Floats:
@@ -138,7 +139,8 @@ class Statistics:
         if self._rate:  # as of the whole's last event, before both fade to nothing
             part = part * np.exp(self._rate * (part_time - whole_time))
         if among == "**":
-            whole, even = whole / self.history.copies, np.full(len(rows), self.history.n_nodes - 1)
+            cohort = self.history.study.at_risk.cohort
+            whole, even = whole / self.history.copies, np.bincount(cohort)[cohort[rows.source]] - 1
         else:
             even = self.history.study.events.possible.receivers[_end(among, rows)]
         return np.divide(part, whole, out=1 / even, where=whole > 0)

@@ -15,7 +15,6 @@ from entempo_engine.effects.history import History
 from entempo_engine.effects.names import OF_CALENDAR, OF_HISTORY, OF_NODES, Factor, Product
 from entempo_engine.effects.statistics import Statistics
 from entempo_engine.errors import InputError
-from entempo_engine.numerics.arrays import Flags
 
 INTERCEPT = "intercept"
 _ROWS_AT_ONCE = 16_000  # whose columns stay in the cache, and are not fetched from the system
@@ -47,7 +46,7 @@ class Terms:
             if factor.name in OF_NODES:
                 found[factor] = covariates.of_nodes(factor, attributes[factor.attribute], events)
             elif factor.name in OF_CALENDAR:
-                found[factor] = covariates.of_calendar(factor, events)
+                found[factor] = covariates.of_calendar(factor, history.study.part())
             elif factor.name not in OF_HISTORY:
                 given = pair_attributes[factor.attribute]
                 found[factor] = covariates.of_pairs(factor, given, events)
@@ -71,11 +70,6 @@ class Terms:
     @property
     def names(self) -> list[str]:
         return ["*".join(name for _, name in term) or INTERCEPT for term in self.parts]
-
-    @property
-    def of_attributes(self) -> Flags:
-        """The terms that hold an attribute of nodes or of pairs."""
-        return np.array([any(factor.attribute for factor, _ in term) for term in self.parts])
 
     @property
     def factors(self) -> set[Factor]:

@@ -34,7 +34,8 @@ HEADLINES = {
     "reconstruct": Headline("ties", "source,target,events,probability,log_odds", "-log_odds"),
     "effects": Headline(
         "coefficients",
-        "effect,estimate,std_error,z,p_value,lower,upper,rate_ratio,clustered_p_value",
+        "effect,estimate,std_error,z,p_value,lower,upper,rate_ratio,shuffled_estimate,"
+        "beyond_shuffle",
     ),
     "recommend": Headline("partners"),
     "predict": Headline("pairs"),

@@ -24,6 +24,8 @@ def test_the_fit_is_that_of_relevent(model, timing):
             subset=subset,
             timing=timing,
             silent_nodes=True,
+            errors="model",
+            replicates=0,
             progress=SILENT,
         )
         found = {

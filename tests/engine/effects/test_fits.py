@@ -14,7 +14,7 @@ from tests.naive import design as naive_design
 from tests.naive import effects as naive
 from tests.random_events import tied_events
 
-fit = partial(en.fit_effects, progress=SILENT)
+fit = partial(en.fit_effects, replicates=0, progress=SILENT)
 EVENTS = tied_events(5, 300, nodes=8, instants=200)
 PEOPLE = {
     "team": dict(zip("01234567", "ccaabbab", strict=True)),
@@ -28,16 +28,15 @@ def rows(report):
 
 
 def codes(report):
-    """But for those that tied events among a few uneven nodes always bring."""
-    usual = ("simultaneous_events", "effects_of_few_nodes")
-    return [notice.code for notice in report.notices if notice.code not in usual]
+    return [notice.code for notice in report.notices]
 
 
 def test_events_that_may_be_one_act_are_noticed():
     mail = en.Events.from_arrays([0, 0, 1, 1, 2, 2] * 9, [1, 2, 0, 3, 3, 1] * 9, np.arange(54) // 2)
-    [notice] = fit(mail, ["ab_ba"]).notices
+    [notice] = fit(mail, ["ab_ba"], errors="model").notices
     assert notice.message.startswith("50% of the events repeat another's sender")
-    assert not fit(mail, ["receiver_in"], choice="receiver").notices
+    assert not fit(mail, ["receiver_in"], choice="receiver", errors="model").notices
+    assert not fit(mail, ["ab_ba"]).notices
 
 
 def test_attributes_give_the_statistics_that_they_name():
@@ -224,6 +223,9 @@ def test_a_split_fits_the_past_and_scores_the_rest():
         ({"effects": ["ab_ba"], "half_life": 3}, "bad_model", "half_life"),
         ({"timing": "exact", "choice": "receiver"}, "bad_model", "timing: order"),
         ({"half_life": 0}, "bad_length", "positive"),
+        ({"errors": "robust"}, "bad_model", "clustered or model"),
+        ({"history": "none"}, "bad_model", "all or subset"),
+        ({"replicates": 1}, "bad_model", "from 2, or 0"),
         ({"controls": 0}, "bad_model", "controls"),
         ({"controls": 10**8}, "too_large", "fewer `controls`"),
         ({"silent_nodes": True, "subset": {"top_nodes": 3}}, "bad_silent_nodes", "top_nodes"),
@@ -242,7 +244,7 @@ def test_next_to_no_data_gives_no_huge_number(times, directed, controls):
     count = len(times)
     events = en.Events.from_arrays([0, 1, 2][:count], [1, 0, 1][:count], times, directed=directed)
     for timing in ("order", "exact")[: 1 + max(times)]:
-        found = rows(fit(events, timing=timing, controls=controls))
+        found = rows(fit(events, timing=timing, controls=controls, replicates=None))
         assert (found.problem.notna() | (found.std_error < 100)).all()
     if max(times):
         assert en.recommend(events, split=1.0, progress=SILENT).summary["mrr"] is None

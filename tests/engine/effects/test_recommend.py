@@ -10,6 +10,7 @@ import entempo_engine as en
 from entempo_engine.effects.history import History
 from entempo_engine.effects.memory import Memory
 from entempo_engine.effects.recommender import choices, rank_choices
+from entempo_engine.effects.risk_sets import RiskSets
 from entempo_engine.effects.signals import Signals
 from entempo_engine.effects.study import Study
 from entempo_engine.progress import SILENT
@@ -25,8 +26,8 @@ def memory_of(events, n_train=100):
 
 def signals_at(events, event):
     memory = memory_of(events)
-    case = choices(memory.history, event, event + 1)[:1]
-    return Signals(memory).values(case.with_every_pair(events.possible)[0])
+    case = choices(memory.history, np.array([event]))[:1]
+    return Signals(memory).values(case.with_every_pair(RiskSets.of(events, np.zeros(0)))[0])
 
 
 @pytest.mark.parametrize("design", designs.DESIGNS)
@@ -46,7 +47,7 @@ def test_a_rank_is_among_all_receivers_but_the_other_true_ones(directed):
         memory_of(events),
         list(zip(events.source, events.target, events.time, strict=True)),
     )
-    cases = choices(memory.history, events.count_until(events.time[200]), len(events))
+    cases = choices(memory.history, np.arange(events.count_until(events.time[200]), len(events)))
     n_signals = len(Signals(memory).values(cases))
     theta = np.random.default_rng(0).normal(size=n_signals)
     ranks, by_recency = rank_choices(memory, theta, cases, SILENT)

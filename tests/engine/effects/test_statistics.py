@@ -57,9 +57,13 @@ def test_every_statistic_of_every_candidate(name, hashed, half_life, monkeypatch
     events, allowed = case(name, 40 if hashed else 90)
     effects, study, log = every_effect(events), Study.of(events, Subset()), watched_log(events)
     terms = Terms.of(History.of(study), vocabulary(events).parse(effects), {}, {})
-    sweep, listed = terms.sweep(half_life, float), allowed if events.directed else np.triu(allowed)
+    sweep, session = terms.sweep(half_life, float), events.periods.number(events.time)
+    possible = allowed if events.directed else np.triu(allowed)
     for k in np.unique(study.earlier):
-        rows, _ = Candidates.observed(study, slice(k, k + 1)).with_every_pair(events.possible)
+        rows, _ = Candidates.observed(study, slice(k, k + 1)).with_every_pair(study.at_risk)
+        met = events.source[session == session[k]]
+        watched = np.isin(events.possible.group, events.possible.group[met])
+        listed = possible & watched[:, None]
         assert np.array_equal(np.argwhere(listed).T, [rows.source, rows.target])
         dense = naive.statistics(log, allowed, log[2][k], half_life or np.inf, events.directed)
         for effect, found in zip(effects, sweep(rows), strict=True):
@@ -93,7 +97,9 @@ def dense_fit(events, allowed, effects, timing, choice="pair", half_life=np.inf)
 
 
 def assert_as_dense(events, allowed, effects, tolerance=1e-5, **model):
-    report = fit_effects(events, effects, statistics_rows=0, progress=SILENT, **model)
+    report = fit_effects(
+        events, effects, errors="model", replicates=0, statistics_rows=0, progress=SILENT, **model
+    )
     theta, errors, loglik = dense_fit(events, allowed, effects, **model)
     found = report.to_pandas()
     assert report.summary["method"] == "exact"
