@@ -3656,6 +3656,33 @@ components:
           type: boolean
           description: Nodes that have attributes but no event could have interacted too.
           default: false
+        history:
+          title: History
+          enum:
+          - all
+          - subset
+          type: string
+          description: 'all: Events before the subset''s start, or between its periods, count as history.
+            subset: Only its own events do.'
+          default: all
+        errors:
+          title: Errors
+          enum:
+          - clustered
+          - model
+          type: string
+          description: 'clustered: Allow for the same nodes meeting again and again. model: Take every
+            event as fresh evidence, as relevent does.'
+          default: clustered
+        replicates:
+          title: Replicates
+          anyOf:
+          - maximum: 10000
+            minimum: 0.0
+            type: integer
+          - type: 'null'
+          description: 'The shuffled copies that each term of history is compared with; 0 skips them.
+            Default: up to 16, by size.'
         split:
           anyOf:
           - $ref: '#/components/schemas/SplitParams'
@@ -3673,7 +3700,7 @@ components:
           exclusiveMaximum: 9007199254740992.0
           minimum: 0.0
           type: integer
-          description: For the sampled events and non-events.
+          description: For the sampled events, non-events and shuffles.
           default: 0
       additionalProperties: false
     EffectsRequest:
@@ -4196,6 +4223,15 @@ components:
           type: integer
           description: How many partners to list for each node.
           default: 10
+        history:
+          title: History
+          enum:
+          - all
+          - subset
+          type: string
+          description: 'all: Events before the subset''s start, or between its periods, count as history.
+            subset: Only its own events do.'
+          default: all
         split:
           $ref: '#/components/schemas/SplitParams'
           default:

@@ -28,6 +28,7 @@ def test_a_job_gives_what_the_engine_does_and_its_provenance_replays(user, tmp_p
     for name, text in {"events": event_file().decode(), "people": PEOPLE, "seats": SEATS}.items():
         (tmp_path / name).write_text(text)
     settings = MODEL | {"timing": "exact", "controls": 20, "silent_nodes": True, "half_life": 50}
+    settings |= {"errors": "model", "replicates": 3, "subset": {"start": 20}}
     job = user.run("effects", dataset := attached(user), **settings)
     files = {"attributes": tmp_path / "people", "pair_attributes": tmp_path / "seats"}
     alone = en.fit_effects(
@@ -101,6 +102,9 @@ def test_unusable_models_are_refused_at_submission(user):
         {"effects": ["hour"]},
         {"timing": "exact", "choice": "receiver"},
         {"half_life": "soon"},
+        {"errors": "robust"},
+        {"replicates": 1},
+        {"history": "none"},
         {"silent_nodes": True},
         {"controls": 2_000_000_000},
     ):

@@ -9,6 +9,10 @@ from entempo_service.cli.analyses import Data, Seed, Submission, dataset_id, wit
 from entempo_service.cli.remote import Remote, with_reading, with_remote
 from entempo_service.client import Json, given
 
+_History = Annotated[
+    str | None, typer.Option(help="all, or subset to forget the events before its start.")
+]
+
 
 @with_reading
 @with_remote
@@ -37,6 +41,11 @@ def effects(
     silent_nodes: Annotated[
         bool, typer.Option("--silent-nodes", help="Nodes with attributes but no event count too.")
     ] = False,
+    history: _History = None,
+    errors: Annotated[str | None, typer.Option(help="clustered (by node) or model.")] = None,
+    replicates: Annotated[
+        int | None, typer.Option(help="Shuffled copies to compare with; 0 skips them.")
+    ] = None,
     seed: Seed = None,
 ) -> None:
     """Estimate what makes a pair likelier to interact next: a relational event model."""
@@ -49,6 +58,7 @@ def effects(
     model = given(effects=effect or None, timing=timing, choice=choice, half_life=half_life)
     drawn = int(controls) if controls and controls.isdecimal() else controls
     more = given(controls=drawn, silent_nodes=silent_nodes or None, seed=seed)
+    more |= given(history=history, errors=errors, replicates=replicates)
     submission.run(remote, "effects", model | more, dataset)
 
 
@@ -62,8 +72,9 @@ def recommend(
     reading: Json,
     node: Annotated[list[str] | None, typer.Option(help="Default: every node.")] = None,
     top: Annotated[int | None, typer.Option(help="How many partners for each node.")] = None,
+    history: _History = None,
     seed: Seed = None,
 ) -> None:
     """List the likeliest next partners of some nodes, or of all."""
-    params = given(nodes=node or None, top=top, seed=seed)
+    params = given(nodes=node or None, top=top, history=history, seed=seed)
     submission.run(remote, "recommend", params, data, **reading)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from entempo_engine.effects import design, half_life, names
+from entempo_engine.effects import design, half_life, names, shuffled
 from entempo_engine.effects.export import USUAL_ROWS
 from entempo_engine.effects.fitting import ESTIMATE, fit_effects
 from entempo_engine.effects.names import Product, Vocabulary
@@ -35,6 +35,13 @@ _OFFER: dict[str, Any] = {
 _Effects = Annotated[
     list[Annotated[str, Field(max_length=300)]],
     Field(max_length=names.MOST_EFFECTS, json_schema_extra=_OFFER),
+]
+History = Annotated[
+    Literal["all", "subset"],
+    Field(
+        description="all: Events before the subset's start, or between its periods, count as "
+        "history. subset: Only its own events do."
+    ),
 ]
 
 
@@ -66,6 +73,19 @@ class EffectsParams(Params):
     silent_nodes: bool = Field(
         False, description="Nodes that have attributes but no event could have interacted too."
     )
+    history: History = "all"
+    errors: Literal["clustered", "model"] = Field(
+        "clustered",
+        description="clustered: Allow for the same nodes meeting again and again. model: Take "
+        "every event as fresh evidence, as relevent does.",
+    )
+    replicates: int | None = Field(
+        None,
+        ge=0,
+        le=10_000,
+        description="The shuffled copies that each term of history is compared with; 0 skips "
+        f"them. Default: up to {shuffled.USUAL_REPLICATES}, by size.",
+    )
     split: SplitParams | None = Field(None, description="Default: fit all events, and test none.")
     statistics_rows: int = Field(
         USUAL_ROWS,
@@ -73,7 +93,7 @@ class EffectsParams(Params):
         lt=2**31,
         description="The most rows in the table of statistics; 0 leaves it out.",
     )
-    seed: Seed = Field(0, description="For the sampled events and non-events.")
+    seed: Seed = Field(0, description="For the sampled events, non-events and shuffles.")
 
 
 # CPU seconds and bytes, measured by benchmarks/bench_effects.py.
@@ -82,6 +102,7 @@ _SECONDS_FOR_DRAW, _SECONDS_FOR_TRIAD = 6e-7, 4e-7  # at a million events
 _GROWTH = 0.3  # of those two with the events, as lookups leave the cache
 _SECONDS_FOR_CELL, _SECONDS_FOR_PRODUCT = 1.2e-8, 3e-10
 _SECONDS_TO_RANK = 0.1
+_FITS_FOR_SHUFFLES, _SWEEPS_FOR_SHUFFLES, _USUAL_COPIES = 2.5, 4.0, 10
 _LEVELS = {"hour": 23, "weekday": 6}
 
 
@@ -95,6 +116,7 @@ class EffectsKind(Kind[EffectsParams]):
         products = _products(params, _vocabulary(facts))
         decays = params.half_life is not None
         names.check_model(products, params.timing, params.choice, decays, facts.directed)
+        shuffled.check_replicates(params.replicates)
         if params.silent_nodes and not facts.attributes:
             raise InputError("bad_silent_nodes", names.NO_ROSTER)
         return params
@@ -118,7 +140,11 @@ class EffectsKind(Kind[EffectsParams]):
             triads = sum(factor.is_triad for factor in factors)
             per_row += (_SECONDS_FOR_DRAW + _SECONDS_FOR_TRIAD * triads) * (events / 1e6) ** _GROWTH
         listed = min(params.statistics_rows, 11 * events)
-        seconds = fits * rows * per_row + _SECONDS_FOR_EVENT * (events + listed) + _SECONDS_TO_RANK
+        of_rows, of_events = rows * per_row, _SECONDS_FOR_EVENT * events
+        seconds = fits * of_rows + of_events + _SECONDS_FOR_EVENT * listed + _SECONDS_TO_RANK
+        if params.replicates != 0 and any(factor.name in names.OF_HISTORY for factor in factors):
+            copies = _FITS_FOR_SHUFFLES * of_rows + _SWEEPS_FOR_SHUFFLES * of_events
+            seconds += copies * (params.replicates or _USUAL_COPIES) / _USUAL_COPIES
         memory = max(4 * rows * width, 16 * listed * width) + _BYTES_FOR_EVENT * events
         return Cost(LEAST_SECONDS + seconds, LEAST_BYTES + memory, listed)
 

@@ -22,6 +22,7 @@ from entempo_service.kinds.base import (
     Params,
 )
 from entempo_service.kinds.common import Count, Label, Seed, SubsetParams
+from entempo_service.kinds.effects import History
 from entempo_service.kinds.fit import SplitParams
 
 
@@ -31,6 +32,7 @@ class RecommendParams(Params):
         None, min_length=1, description="Whose partners to list. Default: everyone's."
     )
     top: Count = Field(USUAL_TOP, le=10_000, description="How many partners to list for each node.")
+    history: History = "all"
     split: SplitParams = SplitParams(fraction=USUAL_FRACTION)
     seed: Seed = Field(
         0, description="For the receivers that each training event is compared with."

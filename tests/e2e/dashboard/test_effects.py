@@ -21,14 +21,16 @@ def test_effects_of_attributes_are_chosen_from_a_menu_and_drawn(study):
     rows = study.api.rows(tab.resource, "coefficients")
     assert [row[0] for row in tab.cells("Effects")] == column(rows, "effect")
     assert tab.cells("Effects")[3][1] == "constant"
-    clustered = [row[-1].startswith("error") for row in tab.cells("Effects")]
-    assert clustered == [False, True, True, False]
-    traces = tab.traces("Effects").values()
+    verdicts = [{True: "yes", False: "no", None: ""}[row["beyond_shuffle"]] for row in rows]
+    assert [row[-1] for row in tab.cells("Effects")] == verdicts and verdicts[0]
+    traces = tab.traces("Effects")
+    assert traces.pop("When shuffled")["x"] == pytest.approx([rows[0]["shuffled_estimate"]])
+    traces = traces.values()
     drawn = {y: x for trace in traces for x, y in zip(trace["x"], trace["y"], strict=True)}
     assert [drawn[k] for k in sorted(drawn)] == pytest.approx(column(rows[:3], "estimate"))
 
 
-def test_plot_and_table_judge_an_attribute_by_its_clustered_error(tab, user):
+def test_plot_and_table_show_the_errors_of_the_result(tab, user):
     """One pair of the six in a team talks a lot, which says little about teams."""
     pairs = [*combinations("abcdefgh", 2), *[("a", "b")] * 15] * 10
     events = [["source", "target", "time"], *([*pair, k] for k, pair in enumerate(pairs))]
@@ -37,14 +39,17 @@ def test_plot_and_table_judge_an_attribute_by_its_clustered_error(tab, user):
     tab.open(f"datasets/{dataset['id']}").attach(as_file("teams.csv", teams))
     job = user.run("effects", dataset, effects=["same:team"])
     [row] = user.rows(job, "coefficients")
-    assert row["p_value"] < 0.001 and row["clustered_p_value"] > 0.05
+    assert row["p_value"] > 0.05
     [(verdict, trace)] = tab.open(f"jobs/{job['id']}").traces("Effects").items()
     assert verdict == "Could be 0"
-    assert trace["error_x"]["array"] == pytest.approx([1.96 * row["clustered_std_error"]], rel=1e-4)
+    assert trace["error_x"]["array"] == pytest.approx([1.96 * row["std_error"]], rel=1e-4)
     [cells] = tab.cells("Effects")
-    assert cells[3] == f"{row['clustered_p_value']:.3f}" and cells[-1].endswith("p < 0.001")
+    assert cells[2:4] == [f"{row[name]:.3f}" for name in ("std_error", "p_value")]
     lower, upper = map(float, cells[5].split(" to "))
     assert lower < 1 < upper
+    job = user.run("effects", dataset, effects=["same:team"], errors="model")
+    [cells] = tab.open(f"jobs/{job['id']}").cells("Effects")
+    assert cells[3] == "< 0.001" and cells[-1].endswith(f"p {row['p_value']:.3f}")
 
 
 def test_partners_are_shown_for_a_node_and_for_new_pairs(study):

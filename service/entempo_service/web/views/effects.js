@@ -1,30 +1,36 @@
 // A relational event model: its coefficients as a plot and as the table that one would publish.
 
 import { dots, plain, plot, rule, tip, whiskers } from "../shared/charts.js";
-import { BLUE, GREY } from "../shared/colours.js";
+import { BLUE, GREY, SERIES } from "../shared/colours.js";
 import { figures, note } from "../shared/dom.js";
 import { column, count, fixed, joined, number, pValue, percent, words } from "../shared/format.js";
 import { panel } from "../shared/result.js";
 import { browser, rawColumns, table } from "../shared/tables.js";
 
-const Z_95 = 1.959964;
-const CLUSTERING =
-  " An attribute is a fact about a few people who meet again and again, so its error, p and interval are clustered by node.";
+const ERRORS = {
+  clustered: " Errors are clustered by node, since the same people meet again and again.",
+  model: " Errors are the model’s own, which take every event as fresh evidence.",
+};
+const SHUFFLES =
+  " Busy pairs give terms of history a value even in shuffled copies of the events. Only a term that is beyond its shuffle shows that the order of events matters.";
 
 const estimate = (value) => (Math.abs(value) < 0.01 ? number(value, 2) : fixed(value, 3));
 
 export async function effects(result) {
   const { summary, clock } = result;
-  const rows = (await result.rows("coefficients")).map(trusted);
-  const clustered = rows.some((row) => row.unclustered);
+  const rows = await result.rows("coefficients");
+  const shuffled = rows.some(wasShuffled);
+  const apart = summary.errors !== "clustered" && rows.some((row) => row.clustered_std_error);
   const drawn = rows.filter((row) => row.estimate !== null && row.effect !== "intercept");
   const about =
     "Each estimate with its 95% interval, allowing for all the others. To the right of 0, one more unit of the statistic makes an event likelier." +
-    (clustered ? CLUSTERING : "");
+    ERRORS[summary.errors ?? "model"] +
+    (shuffled ? SHUFFLES : "");
   const noticed = [null, "coefficients"];
   return [
     figures({
       "Events fitted": number(summary.fitted_events),
+      "Earlier events, as history": summary.history_events > 0 && number(summary.history_events),
       "Possible pairs": number(summary.possible_pairs),
       "Non-events": summary.controls ? `${number(summary.controls)} drawn for each` : "All",
       "Half-life": summary.half_life && halfLife(summary, clock),
@@ -37,7 +43,7 @@ export async function effects(result) {
       "coefficients",
       { title: "Effects", about, noticed },
       drawn.length > 0 && coefficientPlot(drawn),
-      table(clustered ? [...COLUMNS, UNCLUSTERED] : COLUMNS, rows),
+      table([...COLUMNS, ...(shuffled ? SHUFFLED : []), ...(apart ? CLUSTERED : [])], rows),
       references(summary.reference_levels),
       summary.ranked_events > 0 && note(ranking(summary)),
     ),
@@ -55,23 +61,7 @@ export async function effects(result) {
   ];
 }
 
-/** The row by its clustered error where it has one, so that plot and table give one verdict. */
-function trusted(row) {
-  const { estimate: middle, clustered_std_error: error } = row;
-  if (!error) return row;
-  const [lower, upper] = [middle - Z_95 * error, middle + Z_95 * error];
-  return {
-    ...row,
-    std_error: error,
-    p_value: row.clustered_p_value,
-    lower,
-    upper,
-    rate_ratio_lower: Math.exp(lower),
-    rate_ratio_upper: Math.exp(upper),
-    unclustered: row,
-  };
-}
-
+const wasShuffled = (row) => typeof row.shuffled_estimate === "number";
 const unlessLost = (show) => (row) => (row.problem ? "" : show(row));
 const COLUMNS = [
   { key: "effect" },
@@ -89,12 +79,25 @@ const COLUMNS = [
     show: unlessLost((row) => `${number(row.rate_ratio_lower)} to ${number(row.rate_ratio_upper)}`),
   },
 ];
-const UNCLUSTERED = {
-  title: "Without clustering",
-  numeric: true,
-  show: ({ unclustered: row }) =>
-    row ? `error ${estimate(row.std_error)}, p ${pValue(row.p_value)}` : "",
-};
+const SHUFFLED = [
+  {
+    title: "When shuffled",
+    numeric: true,
+    show: (row) => (wasShuffled(row) ? estimate(row.shuffled_estimate) : ""),
+  },
+  {
+    title: "Beyond shuffle",
+    show: (row) => (wasShuffled(row) ? (row.beyond_shuffle ? "yes" : "no") : ""),
+  },
+];
+const CLUSTERED = [
+  {
+    title: "Clustered by node",
+    numeric: true,
+    show: ({ clustered_std_error: error, clustered_p_value: p }) =>
+      error ? `error ${estimate(error)}, p ${pValue(p)}` : "",
+  },
+];
 
 function statisticColumns(result) {
   const isTerm = (key) => key !== "time" && result.tables.statistics.types[key] === "number";
@@ -130,9 +133,20 @@ function coefficientPlot(rows) {
     },
   });
   const traces = [trace("Differs from 0", BLUE, true), trace("Could be 0", GREY, false)];
+  if (rows.some(wasShuffled)) traces.push(shuffledTrace(rows));
   const node = plot(traces, layout);
   node.style.height = `${6 + 1.7 * rows.length}rem`;
   return node;
+}
+
+function shuffledTrace(rows) {
+  const own = rows.filter(wasShuffled);
+  const hovertext = own.map((row) =>
+    tip(row.effect, `${estimate(row.shuffled_estimate)} when shuffled`),
+  );
+  const y = own.map((row) => rows.indexOf(row));
+  const more = { hovertext, symbol: "diamond-open" };
+  return dots("When shuffled", column(own, "shuffled_estimate"), y, SERIES.null.colour, more);
 }
 
 const shortened = (text, most) =>
