@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import httpx
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
@@ -33,7 +34,11 @@ def _long_ids(user: Caller, count: int) -> str:
 
 def _pull(user: Caller, path: str) -> None:
     with user.stream("GET", path, timeout=600) as reply:
-        assert sum(map(len, reply.raise_for_status().iter_raw()))
+        _read(reply)
+
+
+def _read(reply: httpx.Response) -> None:
+    assert sum(map(len, reply.raise_for_status().iter_raw()))
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -71,7 +76,9 @@ def run() -> Iterator[Row]:
         stall = request("POST /v1/datasets", user.token, b"a b 1\n" * 1000, Content_Length=10**8)
         with ThreadPoolExecutor(PAGES) as pool, ExitStack() as held:
             held.enter_context(left_open(server, stall, STALLED))
-            pages = [pool.submit(_pull, user, wide) for _ in range(PAGES)]
+            # Begun first, or they would stand in line behind the same user's sorts.
+            begun = [held.enter_context(user.stream("GET", wide)) for _ in range(PAGES)]
+            pages = [pool.submit(_read, reply) for reply in begun]
             for path in sorts(large, SORTS):
                 held.enter_context(left_open(server, request(f"GET {path}", user.token), 1))
             end = time.monotonic() + CROWDED_SECONDS
