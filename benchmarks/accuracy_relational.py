@@ -96,7 +96,7 @@ def first_events(name: str) -> Events:
     return Subset(max_events=count).apply(read.events)
 
 
-def coin_tosses(runs: int = 40) -> Iterator[Row]:
+def coin_tosses(runs: int = 30) -> Iterator[Row]:
     """An attribute drawn at random: alone, beside the usual effects, and in interactions."""
     for name, (_, _, settings) in LEVELS.items():
         events, p_values = first_events(name), []
@@ -117,7 +117,7 @@ def coin_tosses(runs: int = 40) -> Iterator[Row]:
         yield Row(f"{name}: coin tosses found significant", clustered, "%", 7, detail=detail)
 
 
-def shuffles(runs: int = 20) -> Iterator[Row]:
+def shuffles(runs: int = 15) -> Iterator[Row]:
     """Real times and real pairs, matched at random, and the same with an effect planted."""
 
     def verdicts(logs: Iterator[Events], **settings: Any) -> list[Any]:
@@ -136,9 +136,9 @@ def shuffles(runs: int = 20) -> Iterator[Row]:
     for effect, what, plant in (
         ("ab_ba", "replies to 5%", lambda log: with_replies(log, rng, 0.05, 600.0)),
         ("transitivity", "closure in 30%", lambda log: with_closure(log, rng, 0.3)),
+        ("transitivity", "closure in 50%", lambda log: with_closure(log, rng, 0.5)),
     ):
-        logs = (plant(independent(events, rng)) for _ in range(runs // 2))
-        found = verdicts(logs, controls=50)
+        found = verdicts(plant(independent(events, rng)) for _ in range(10))
         raised = 100 * np.mean([each.beyond_shuffle.eq(True)[effect] for each in found])
         yield Row(f"Dept3 with {what} of events: {effect} beyond", raised, "% of logs", at_least=80)
 

@@ -119,7 +119,10 @@ def _affordable(design: Design, training: Part, rows: int, n_methods: int) -> tu
     of_events = _FOR_EVENT * training.stop
     work = WORK * (_FOR_FITTED_ROW * rows + of_events / 2 + _FOR_REPORT) / n_methods
     least = _FOR_COPY + of_events + min(of_rows, max(of_events, _FOR_DRAW * _FEWEST_ROWS))
-    replicates = int(np.clip(work // least, _FEWEST_REPLICATES, USUAL_REPLICATES))
+    # Down to half the usual number, fewer copies cost less power than fewer events do.
+    whole = _FOR_COPY + of_events + min(of_rows, _FOR_DRAW * len(training) * (_FEWEST_CONTROLS + 1))
+    wanted = min(work // least, max(work // whole, USUAL_REPLICATES // 2))
+    replicates = int(np.clip(wanted, _FEWEST_REPLICATES, USUAL_REPLICATES))
     spare = work / replicates - _FOR_COPY - of_events
     if of_rows <= max(spare, _FOR_DRAW * _FEWEST_ROWS):
         return design, replicates
