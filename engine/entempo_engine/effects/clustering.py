@@ -7,7 +7,7 @@ nodes, so the model's own variance is counted twice, and is taken off once.
 
 For most nodes the change is their score times the inverse information, as in a sandwich estimate.
 That fails for a node which holds much of the evidence: the fit follows it, so its score is near 0.
-So the heaviest nodes are truly left out, for one Newton step. A term that cannot be estimated
+So the heaviest nodes are truly left out, and refitted. A term that cannot be estimated
 without one of them falls to 0, and so is never significant (Hansen, 2022).
 """
 
@@ -15,7 +15,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from entempo_engine.effects.likelihood import Block, Likelihood, Singles
+from entempo_engine.effects.likelihood import Block, Likelihood, Penalised, Singles
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.newton import newton_step
@@ -24,6 +24,7 @@ from entempo_engine.progress import Progress
 _MOST_LEFT_OUT = 24
 _HEAVY = 0.04  # a node's share of the events, or of a term's information
 _SLIGHT, _PATIENCE = 0.03, 3  # it ends once so many in a row add so little to every variance
+_MOST_STEPS, _SHORT = 4, 0.08  # of the longest step
 _RIDGE = 1e-9  # of each term's information
 
 
@@ -40,18 +41,29 @@ def clustered_variances(
         _add_block(block, theta, score, squares)
     change = score @ covariance
     ridge, free = _RIDGE * squares.sum(axis=0), longest > 0
-    variance, step, slight = (change**2).sum(axis=0), np.empty(len(theta)), 0
+    variance, slight = (change**2).sum(axis=0), 0
     for node in _heavy_nodes(blocks, squares[:, free]):
-        at = Likelihood([block.without(node) for block in blocks], progress).expand(theta)
-        if not np.isfinite(at.value):
-            continue
-        gradient, information = at.gradient - ridge * theta, at.information + np.diag(ridge)
-        newton_step(gradient, information, -longest, longest, step)
+        others = Penalised(Likelihood([block.without(node) for block in blocks], progress), ridge)
+        step = _step_without(others, theta, longest)
         variance += (added := step**2 - change[node] ** 2)
         slight = slight + 1 if (added <= _SLIGHT * variance)[free].all() else 0
         if slight == _PATIENCE:
             break
     return variance - covariance.diagonal()
+
+
+def _step_without(others: Penalised, theta: Floats, longest: Floats) -> Floats:
+    """One Newton step falls far short where rates must drop a long way, so a long one goes on."""
+    total, step = np.zeros((2, len(theta)))
+    for _ in range(_MOST_STEPS):
+        at = others.expand(theta + total)
+        if not np.isfinite(at.value) or (total.any() and at.gradient @ step <= 0):
+            break
+        newton_step(at.gradient, at.information, -longest, longest, step)
+        total += step
+        if (np.abs(step) <= _SHORT * longest).all():
+            break
+    return total
 
 
 def _heavy_nodes(blocks: Sequence[Block], squares: Floats) -> list[int]:
