@@ -10,13 +10,13 @@ import numpy as np
 from benchmarks.harness import DATA, Row
 from benchmarks.planted_messages import Together, planted_messages
 from benchmarks.planted_motifs import planted
+from entempo_engine.analyses.fit import FitSettings, compare_models
 from entempo_engine.analyses.motifs import analyse_motifs
-from entempo_engine.compare import FitSettings, compare_models
+from entempo_engine.analyses.simulate import simulate
 from entempo_engine.events import Events
 from entempo_engine.events.motif_names import BROADCAST, CHAIN
-from entempo_engine.model import Fit, ModelSpec
+from entempo_engine.models import Fit, ModelSpec
 from entempo_engine.reading import ReadOptions, read_events
-from entempo_engine.simulation import simulate
 
 MOTIFS, REPLY = (ModelSpec("hawkes", "block", name) for name in ("motifs", "reply"))
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from benchmarks.harness import DATA, Row
 from entempo_engine import Events, Subset, fit_effects, read_events, recommend
-from entempo_engine.effects.coefficients import Z_95
-from entempo_engine.effects.design import USUAL_CONTROLS
-from entempo_engine.effects.history import History
-from entempo_engine.effects.memory import Memory
-from entempo_engine.effects.names import Vocabulary
-from entempo_engine.effects.recommender import choices, fit_weights, rank_choices
-from entempo_engine.effects.study import Study
+from entempo_engine.analyses.effects.coefficients import Z_95
+from entempo_engine.analyses.recommend.memory import Memory
+from entempo_engine.analyses.recommend.recommender import choices, fit_weights, rank_choices
+from entempo_engine.models.relational.design import USUAL_CONTROLS
+from entempo_engine.models.relational.history import History
+from entempo_engine.models.relational.names import Vocabulary
+from entempo_engine.models.relational.study import Study
 from entempo_engine.progress import SILENT
 from tests.naive.effects import simulate
 from tests.planted_effects import independent, with_closure, with_replies

@@ -13,11 +13,11 @@ from scipy.stats import spearmanr
 
 from benchmarks.harness import DATA, Row
 from benchmarks.planted import Scenario
+from entempo_engine.analyses.reconstruct import reconstruct
 from entempo_engine.events import Events
-from entempo_engine.latent import reconstruct
-from entempo_engine.latent.histories import Histories
-from entempo_engine.latent.proximity import Graph, Solved, Walked
-from entempo_engine.latent.scoring import Scores
+from entempo_engine.models.ties.histories import Histories
+from entempo_engine.models.ties.proximity import Graph, Solved, Walked
+from entempo_engine.models.ties.scoring import Scores
 from entempo_engine.progress import SILENT
 from entempo_engine.reading import read_events
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.harness import DATA, Row
 from entempo_engine import Events, analyse_motifs, read_events
+from entempo_engine.events.subset import Subset
 from entempo_engine.progress import SILENT
-from entempo_engine.subset import Subset
 from tests.planted_motifs import conversations, independent_pairs, third_node_verdicts, verdicts
 
 RUNS, PLANTED_RUNS, CONVERSATION_RUNS, MOST_EVENTS = 30, 3, 10, 12_500

@@ -10,7 +10,7 @@ from hawkes import univariate
 from benchmarks.harness import Row, heavy_tailed_events, measure, passes
 from entempo_engine.events import Events
 from entempo_engine.events.window import Window
-from entempo_engine.model.scoring import Scorer
+from entempo_engine.models.scoring import Scorer
 from entempo_engine.progress import SILENT
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_engine.time_layers.decay_profile import DecayProblem, evaluate

@@ -8,8 +8,8 @@ from typing import Any
 
 from benchmarks.harness import DATA, GIB, MILLION, Row, heavy_tailed_events, measure, passes
 from benchmarks.jobs import Dataset, Run
-from entempo_engine.latent import reconstruct
-from entempo_engine.latent.processes import PROCESSES
+from entempo_engine.analyses.reconstruct import reconstruct
+from entempo_engine.models.ties.processes import PROCESSES
 from entempo_engine.reading import read_events
 from entempo_service.kinds import KINDS
 

@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import DATA, Row, Timing, measure
-from entempo_engine.compare import compare_models
+from entempo_engine.analyses.fit import compare_models
 from entempo_engine.progress import SILENT
 from entempo_engine.reading import read_events
 from tests.lab_services import wait_until

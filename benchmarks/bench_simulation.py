@@ -6,9 +6,9 @@ from functools import partial
 from hawkes import univariate
 
 from benchmarks.harness import Row, heavy_tailed_events, measure, passes
-from entempo_engine.compare import FitSettings, compare_models
+from entempo_engine.analyses.fit import FitSettings, compare_models
 from entempo_engine.motifs.delays import motif_delays
-from entempo_engine.simulation.simulator import Simulator
+from entempo_engine.surrogates.simulation.simulator import Simulator
 
 SETTINGS = FitSettings(
     split={"fraction": 1}, time_layers=["hawkes"], mark_layers=["block"], excitations=["reply"]

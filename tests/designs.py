@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from entempo_engine.events import Events
-from entempo_engine.subset import Subset
+from entempo_engine.events.subset import Subset
 from tests.naive import design as naive
 
 DESIGNS = ["teams", "undirected_teams", "two_mode", "two_mode_teams"]

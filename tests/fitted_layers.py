@@ -3,11 +3,11 @@
 import numpy as np
 
 from entempo_engine.blocks import find_blocks
-from entempo_engine.excitations.reply import fit_replies
 from entempo_engine.mark_layers import MARK_LAYERS
-from entempo_engine.model import ModelSpec
-from entempo_engine.model.layers import Layers
-from entempo_engine.model.scoring import Scorer
+from entempo_engine.models import ModelSpec
+from entempo_engine.models.excitations.reply import fit_replies
+from entempo_engine.models.layers import Layers
+from entempo_engine.models.scoring import Scorer
 from entempo_engine.progress import SILENT
 from entempo_engine.time_layers import TIME_LAYERS
 

@@ -7,7 +7,7 @@ from entempo_engine.events import Events
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.window import Window
-from entempo_engine.model import Fit, Model, ModelSpec, Process
+from entempo_engine.models import Fit, Model, ModelSpec, Process
 from entempo_engine.time_layers.rate import TimeRate
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from entempo_engine.excitations.motif_excitation.fit import fit_motif_excitation
-from entempo_engine.model import ModelSpec
-from entempo_engine.model.choice import Choice, terms
+from entempo_engine.models import ModelSpec
+from entempo_engine.models.choice import Choice, terms
+from entempo_engine.models.excitations.motif_excitation.fit import fit_motif_excitation
 from entempo_engine.progress import SILENT
 from tests.fitted_layers import fitted_layers
 

@@ -16,25 +16,25 @@ from typing import Any
 import numpy as np
 import psutil
 
+from entempo_engine.analyses.effects import fit_effects
+from entempo_engine.analyses.fit import compare_models
 from entempo_engine.analyses.motifs import analyse_motifs
+from entempo_engine.analyses.predict import predict
+from entempo_engine.analyses.recommend import recommend
+from entempo_engine.analyses.reconstruct import reconstruct
+from entempo_engine.analyses.replay import replay
+from entempo_engine.analyses.shuffle import shuffle
+from entempo_engine.analyses.unusual import find_unusual
 from entempo_engine.blocks import find_blocks
-from entempo_engine.compare import compare_models
-from entempo_engine.effects.fitting import fit_effects
-from entempo_engine.effects.recommendation import recommend
 from entempo_engine.events import Events
 from entempo_engine.example import example_events
-from entempo_engine.latent import reconstruct
-from entempo_engine.latent.logistic import Regression
-from entempo_engine.latent.proximity import Graph, Solved, Walked
-from entempo_engine.model import Fit
+from entempo_engine.models import Fit
+from entempo_engine.models.ties.logistic import Regression
+from entempo_engine.models.ties.proximity import Graph, Solved, Walked
 from entempo_engine.numerics.jit import kernel
-from entempo_engine.prediction import predict
 from entempo_engine.progress import SILENT
 from entempo_engine.reading.appending import new_events, recovered, whole
 from entempo_engine.reading.reader import read_events
-from entempo_engine.replay import replay
-from entempo_engine.shuffles import shuffle
-from entempo_engine.unusual import find_unusual
 
 _LOADED_ON_DEMAND = ("scipy.linalg", "scipy.optimize")
 _LONGEST_COMPILING_SECONDS = 86_400

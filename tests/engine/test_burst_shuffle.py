@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import chisquare
 
 from entempo_engine import Events, Subset, shuffle
-from entempo_engine.shuffles.methods import Shuffle
+from entempo_engine.surrogates.shuffles.methods import Shuffle
 from tests.known_processes import rows
 from tests.naive.bursts import bursts
 

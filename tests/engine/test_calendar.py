@@ -13,7 +13,7 @@ from entempo_engine.events.activity import ActivityClock
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.periods import Periods
 from entempo_engine.events.profile import HourlyEvents
-from entempo_engine.shuffles.methods import Shuffle
+from entempo_engine.surrogates.shuffles.methods import Shuffle
 
 DAY = 86_400
 ZONES = ["Europe/Paris", "America/Havana", "Australia/Lord_Howe", "Asia/Kathmandu"]

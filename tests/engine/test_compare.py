@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 from entempo_engine import compare, saving
+from entempo_engine.analyses.fit import FitSettings, compare_models
+from entempo_engine.analyses.fit.plan import Plan
+from entempo_engine.analyses.simulate import simulate
 from entempo_engine.blocks import find_blocks
-from entempo_engine.compare import FitSettings, compare_models
-from entempo_engine.compare.plan import Plan
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.example import example_events
-from entempo_engine.model import ModelSpec
+from entempo_engine.models import ModelSpec
 from entempo_engine.progress import Progress
-from entempo_engine.simulation import simulate
 from tests.random_events import tied_events
 from tests.shared_data import shared_events
 

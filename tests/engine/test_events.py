@@ -6,9 +6,9 @@ from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.direction import direction_notices
+from entempo_engine.events.subset import Subset
 from entempo_engine.events.window import Window
 from entempo_engine.numerics.grouping import Pairs
-from entempo_engine.subset import Subset
 from tests.random_events import tied_events
 
 

@@ -4,24 +4,24 @@ from functools import cache
 import numpy as np
 import pytest
 
+from entempo_engine.analyses.fit import FitSettings, compare_models
 from entempo_engine.analyses.motifs import analyse_motifs, motif_report
 from entempo_engine.analyses.motifs.study import Settings, Study
 from entempo_engine.analyses.motifs.verdicts import covers
-from entempo_engine.compare import FitSettings, compare_models
+from entempo_engine.analyses.simulate import simulate
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.sample import Sample
+from entempo_engine.events.subset import Subset
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.marks import Marks
-from entempo_engine.model import ModelSpec, Process, Replies
+from entempo_engine.models import ModelSpec, Process, Replies
 from entempo_engine.motifs import delays as delays_module
 from entempo_engine.motifs.delays import completes_motif, motif_rates
 from entempo_engine.saving import from_bytes, to_bytes
-from entempo_engine.shuffles.methods import METHODS, Shuffle
-from entempo_engine.simulation import simulate
-from entempo_engine.subset import Subset
 from entempo_engine.surrogates.runs import add_up
+from entempo_engine.surrogates.shuffles.methods import METHODS, Shuffle
 from entempo_engine.surrogates.spread import Spread
 from tests.designs import DESIGNS, PERIODS, study
 from tests.known_processes import fit_of, rows, time_rate

@@ -5,11 +5,11 @@ from entempo_engine.events import Events
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.motif_names import motif_names
 from entempo_engine.events.sample import Sample
+from entempo_engine.events.subset import Subset
 from entempo_engine.events.window import Window
 from entempo_engine.motifs import delays as delays_module
 from entempo_engine.motifs.delays import completes_motif, motif_delays, motif_rates
 from entempo_engine.motifs.delta import default_delta
-from entempo_engine.subset import Subset
 from tests.known_processes import rows
 from tests.naive import motifs as naive
 from tests.random_events import tied_events

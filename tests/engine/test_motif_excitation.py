@@ -7,16 +7,16 @@ import pytest
 from scipy.optimize import minimize
 
 from benchmarks.planted_motifs import planted
-from entempo_engine.compare import compare_models
+from entempo_engine.analyses.fit import compare_models
 from entempo_engine.events import Events
 from entempo_engine.events.window import Window
-from entempo_engine.excitations.motif_excitation import weights
-from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
-from entempo_engine.excitations.motif_excitation.instants import Instants, cluster_sizes
-from entempo_engine.excitations.motif_excitation.mixture import Mixture
-from entempo_engine.excitations.motif_excitation.timing import fit_rates
 from entempo_engine.mark_layers import MARK_LAYERS, Marks
-from entempo_engine.model import history
+from entempo_engine.models import history
+from entempo_engine.models.excitations.motif_excitation import weights
+from entempo_engine.models.excitations.motif_excitation.findings import motif_excitation_tables
+from entempo_engine.models.excitations.motif_excitation.instants import Instants, cluster_sizes
+from entempo_engine.models.excitations.motif_excitation.mixture import Mixture
+from entempo_engine.models.excitations.motif_excitation.timing import fit_rates
 from entempo_engine.progress import SILENT
 from entempo_engine.saving import from_bytes, to_bytes
 from entempo_engine.time_layers import TIME_LAYERS

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import entempo_engine as en
-from entempo_engine.replay import replay
+from entempo_engine.analyses.replay import replay
 from tests.generated_logs import DAY, stationary
 
 STRAYS = {"early stray": "1970-01-01 03:00", "late stray": "2062-07-09 03:00"}

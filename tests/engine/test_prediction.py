@@ -6,17 +6,17 @@ from functools import cache
 import numpy as np
 import pytest
 
+from entempo_engine.analyses.fit import compare_models
 from entempo_engine.analyses.motifs import analyse_motifs
-from entempo_engine.compare import compare_models
+from entempo_engine.analyses.predict import predict
+from entempo_engine.analyses.predict.habits import Habits
+from entempo_engine.analyses.predict.shares import ONE_NEWCOMER
+from entempo_engine.analyses.simulate import simulate
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.model import Replies
-from entempo_engine.model.scoring import Scorer
-from entempo_engine.prediction import predict
-from entempo_engine.prediction.habits import Habits
-from entempo_engine.prediction.shares import ONE_NEWCOMER
+from entempo_engine.models import Replies
+from entempo_engine.models.scoring import Scorer
 from entempo_engine.progress import SILENT
-from entempo_engine.simulation import simulate
 from tests.designs import DESIGNS, Study, study
 from tests.generated_logs import DAY, dated, stationary
 from tests.known_processes import fit_of

@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from entempo_engine.compare import FitSettings, compare_models
+from entempo_engine.analyses.fit import FitSettings, compare_models
+from entempo_engine.analyses.replay import replay
+from entempo_engine.analyses.simulate import simulate
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.example import example_events
-from entempo_engine.replay import replay
-from entempo_engine.simulation import simulate
 from tests.naive import motifs as naive
 from tests.random_events import tied_events
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
+from entempo_engine.analyses.shuffle import shuffle
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.shuffles import shuffle
-from entempo_engine.shuffles.methods import METHODS, Shuffle
-from entempo_engine.subset import Subset
+from entempo_engine.events.subset import Subset
+from entempo_engine.surrogates.shuffles.methods import METHODS, Shuffle
 from tests.designs import DESIGNS, study
 from tests.known_processes import rows
 from tests.random_events import tied_events

@@ -4,16 +4,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from entempo_engine.analyses.simulate import simulate
 from entempo_engine.errors import InputError
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.mark_layers.marks import Marks
-from entempo_engine.model import Process, Replies
+from entempo_engine.models import Process, Replies
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.simulation import families, simulate
-from entempo_engine.simulation.simulator import Simulator, generate
 from entempo_engine.surrogates.ensemble import run_replicates
 from entempo_engine.surrogates.moments import COUNT, SHARE, mean_and_sd, moments
+from entempo_engine.surrogates.simulation import families
+from entempo_engine.surrogates.simulation.simulator import Simulator, generate
 from tests.known_processes import rows, time_rate, window_of
 
 WINDOW = window_of([(0, 0, 1), (40, 1, 2), (100, 2, 0), (130, 0, 1)], 5, 100, 130)

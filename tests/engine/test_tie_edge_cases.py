@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from benchmarks.planted import Scenario
+from entempo_engine.analyses.reconstruct import reconstruct
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.latent import reconstruct
 from tests.random_events import tied_events
 from tests.tie_cases import PROCESSES, five_nodes
 

@@ -6,10 +6,11 @@ from scipy import stats
 from scipy.special import logit
 
 from benchmarks.planted import Scenario
+from entempo_engine.analyses.reconstruct import reconstruct
 from entempo_engine.events import Events
-from entempo_engine.latent import proximity, reconstruct
-from entempo_engine.latent.histories import Histories
-from entempo_engine.latent.proximity import Graph, Solved, Walked
+from entempo_engine.models.ties import proximity
+from entempo_engine.models.ties.histories import Histories
+from entempo_engine.models.ties.proximity import Graph, Solved, Walked
 from entempo_engine.progress import SILENT
 from tests.naive import ties as naive
 from tests.random_events import tied_events

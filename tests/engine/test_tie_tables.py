@@ -8,9 +8,10 @@ import pytest
 from scipy.special import expit
 
 from benchmarks.planted import Scenario
+from entempo_engine.analyses.reconstruct import network, reconstruct
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.latent import cells, network, reconstruct, silent
+from entempo_engine.models.ties import cells, silent
 from tests.joined_ties import joined, tables_of
 from tests.naive import ties as naive
 from tests.tie_cases import five_nodes

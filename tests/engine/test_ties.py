@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 from benchmarks.planted import Scenario
+from entempo_engine.analyses.reconstruct import reconstruct
 from entempo_engine.events import Events
-from entempo_engine.latent import cells, fitting, reconstruct
-from entempo_engine.latent.rescaling import pair_axes
+from entempo_engine.models.ties import cells, fitting
+from entempo_engine.models.ties.rescaling import pair_axes
 from entempo_engine.progress import SILENT
 from tests.designs import DESIGNS, PERIODS, study
 from tests.naive import design

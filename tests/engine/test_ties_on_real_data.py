@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from benchmarks.accuracy_ties import contradictions
-from entempo_engine.latent import reconstruct
-from entempo_engine.latent.em import Climb
+from entempo_engine.analyses.reconstruct import reconstruct
+from entempo_engine.events.subset import Subset
+from entempo_engine.models.ties.em import Climb
 from entempo_engine.progress import SILENT
-from entempo_engine.subset import Subset
 from tests.shared_data import REFERENCE_FILES, expected, shared_events, shared_path
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy.special import gammaln
 
+from entempo_engine.analyses.unusual import find_unusual
+from entempo_engine.analyses.unusual.cells import cells_of
+from entempo_engine.analyses.unusual.grid import LEAST_PAST, Grid
+from entempo_engine.analyses.unusual.significance import discoveries, surprise
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.example import example_events
-from entempo_engine.unusual import find_unusual
-from entempo_engine.unusual.cells import cells_of
-from entempo_engine.unusual.grid import LEAST_PAST, Grid
-from entempo_engine.unusual.significance import discoveries, surprise
-from entempo_engine.volume.series import Series
+from entempo_engine.models.volume.series import Series
 from tests.designs import DESIGNS, PERIODS, study
 from tests.generated_logs import DAY, dated, stationary
 from tests.random_events import tied_events

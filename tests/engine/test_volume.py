@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 from entempo_engine.events import Events
-from entempo_engine.subset import Subset
-from entempo_engine.volume import spread
-from entempo_engine.volume.draws import ForecastTimes
-from entempo_engine.volume.rule import Volume
+from entempo_engine.events.subset import Subset
+from entempo_engine.models.volume import spread
+from entempo_engine.models.volume.draws import ForecastTimes
+from entempo_engine.models.volume.rule import Volume
 from tests.generated_logs import DAY, dated, stationary
 
 

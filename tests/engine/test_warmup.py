@@ -3,14 +3,14 @@
 import subprocess
 import sys
 
+from entempo_engine.analyses.fit import FitSettings, compare_models
 from entempo_engine.analyses.motifs import analyse_motifs
-from entempo_engine.compare import FitSettings, compare_models
+from entempo_engine.analyses.predict import predict
+from entempo_engine.analyses.reconstruct import reconstruct
+from entempo_engine.analyses.replay import replay
 from entempo_engine.events import Events
 from entempo_engine.example import example_events
-from entempo_engine.latent import reconstruct
-from entempo_engine.latent.processes import PROCESSES
-from entempo_engine.prediction import predict
-from entempo_engine.replay import replay
+from entempo_engine.models.ties.processes import PROCESSES
 from entempo_engine.saving import from_bytes, to_bytes
 from entempo_engine.warmup import warm_up
 from tests.kernels import all_kernels

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from entempo_engine.prediction.memory import NODE_HALF_LIVES, PAIR_HALF_LIVES
+from entempo_engine.analyses.predict.memory import NODE_HALF_LIVES, PAIR_HALF_LIVES
 
 
 def faded(events, stride, half_life, spells):

@@ -21,7 +21,10 @@ def store_lab(server):
     admin = server.admin
     groups = "".join(f"{node},{node[:3]}\n" for node in example_events(DAYS).labels)
     readings = {
-        "directed": ({"time_zone": "Europe/Paris"}, {"time_layers": ["nhpp", "hawkes", "sender_hawkes"], "blocks": "group"}),
+        "directed": (
+            {"time_zone": "Europe/Paris"},
+            {"time_layers": ["nhpp", "hawkes", "sender_hawkes"], "blocks": "group"},
+        ),
         "undirected": ({"directed": False}, {"kappa": "auto", "subset": {"top_nodes": 40}}),
         "two_mode": ({"bipartite": True}, {"time_layers": ["hawkes"]}),
     }

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from entempo_engine.compare import FitSettings, compare_models
+from entempo_engine.analyses.fit import FitSettings, compare_models
 from entempo_engine.example import example_csv, example_events
 from entempo_engine.progress import SILENT
 from entempo_engine.saving import from_bytes, to_bytes

@@ -14,11 +14,11 @@ from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers import Marks
 from entempo_engine.mark_layers.weights import Product
-from entempo_engine.model import ChoiceProcess
-from entempo_engine.model.choice import terms
-from entempo_engine.model.scoring import Scorer
-from entempo_engine.simulation.simulator import Simulator
-from entempo_engine.simulation.times import Slots
+from entempo_engine.models import ChoiceProcess
+from entempo_engine.models.choice import terms
+from entempo_engine.models.scoring import Scorer
+from entempo_engine.surrogates.simulation.simulator import Simulator
+from entempo_engine.surrogates.simulation.times import Slots
 from tests.designs import DESIGNS, study
 from tests.engine.test_motif_excitation import case
 from tests.known_processes import rows, time_rate

@@ -45,8 +45,8 @@ def test_intervals_cover(timing, choice, controls):
 
 @pytest.mark.parametrize("timing", ["order", "exact"])
 def test_a_large_log_keeps_its_non_events_and_samples_its_events(timing, monkeypatch):
-    monkeypatch.setattr("entempo_engine.effects.design.CHEAP_CELLS", 0)
-    monkeypatch.setattr("entempo_engine.effects.design._USUAL_EVENTS", 150)
+    monkeypatch.setattr("entempo_engine.models.relational.design.CHEAP_CELLS", 0)
+    monkeypatch.setattr("entempo_engine.models.relational.design._USUAL_EVENTS", 150)
     settings = {"subset": {"start": 0}, "timing": timing}
     reports = [fit(simulated(seed), seed=seed, **settings) for seed in range(40)]
     z = [(t.estimate - TRUTH[-len(t) :]) / t.std_error for t in (r.to_pandas() for r in reports)]
@@ -63,7 +63,7 @@ def test_a_large_log_keeps_its_non_events_and_samples_its_events(timing, monkeyp
 def test_by_default_a_wrong_model_is_sampled_to_its_exact_estimate(monkeypatch):
     """Replies are left out of it, and five non-events would half allow for them."""
     events = en.example_events(days=14)
-    monkeypatch.setattr("entempo_engine.effects.design.CHEAP_CELLS", 0)
+    monkeypatch.setattr("entempo_engine.models.relational.design.CHEAP_CELLS", 0)
     exact, usual, few = (
         en.fit_effects(
             events, ["inertia"], controls=c, errors="model", replicates=0, progress=SILENT

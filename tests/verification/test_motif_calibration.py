@@ -5,7 +5,7 @@ import pytest
 
 from entempo_engine.analyses.motifs import analyse_motifs
 from entempo_engine.mark_layers.weights import Product
-from entempo_engine.model import Process, Replies
+from entempo_engine.models import Process, Replies
 from tests.known_processes import fit_of, time_rate, window_of
 from tests.mark_cases import product_marks
 from tests.naive import thinning

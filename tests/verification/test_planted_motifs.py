@@ -7,8 +7,8 @@ from benchmarks.planted_messages import planted_messages
 from benchmarks.planted_motifs import planted
 from entempo_engine.events import Events
 from entempo_engine.events.window import Window
-from entempo_engine.excitations.motif_excitation import weights
-from entempo_engine.excitations.motif_excitation.findings import motif_excitation_tables
+from entempo_engine.models.excitations.motif_excitation import weights
+from entempo_engine.models.excitations.motif_excitation.findings import motif_excitation_tables
 from tests.motif_cases import motif_model
 from tests.shared_data import shared_events
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.planted import Scenario
-from entempo_engine.latent import reconstruct
+from entempo_engine.analyses.reconstruct import reconstruct
 from tests.joined_ties import joined, tables_of
 
 TRUE_MODELS = {

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from entempo_engine import analyse_motifs, example_events
-from entempo_engine.subset import Subset
+from entempo_engine.events.subset import Subset
 from entempo_engine.surrogates.significance import holm, p_value
 from tests.planted_motifs import conversations, independent_pairs, third_node_verdicts, verdicts
 from tests.shared_data import shared_events

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from entempo_engine.analyses.simulate import simulate
 from entempo_engine.mark_layers.weights import Product
-from entempo_engine.model import ModelSpec, Process, Replies
-from entempo_engine.simulation import simulate
-from entempo_engine.simulation.simulator import Simulator
+from entempo_engine.models import ModelSpec, Process, Replies
+from entempo_engine.surrogates.simulation.simulator import Simulator
 from tests.known_processes import model_of, rows, time_rate, window_of
 from tests.mark_cases import product_marks
 from tests.naive import thinning

@@ -5,10 +5,10 @@ import pytest
 from scipy.special import expit
 
 from benchmarks.planted import Scenario
-from entempo_engine.latent import reconstruct
-from entempo_engine.latent.calibration.reliability import reliability
-from entempo_engine.latent.logistic import Regression
-from entempo_engine.latent.unordered import thinned_weights
+from entempo_engine.analyses.reconstruct import reconstruct
+from entempo_engine.models.ties.calibration.reliability import reliability
+from entempo_engine.models.ties.logistic import Regression
+from entempo_engine.models.ties.unordered import thinned_weights
 
 FROM_THE_MODEL = {
     "sharp": ("poisson", Scenario(nodes=120, meetings=(1, 20))),

@@ -7,7 +7,7 @@ from typing import Any
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.model import Fit
+from entempo_engine.models import Fit
 from entempo_engine.saving.archive import pack, unpack
 from entempo_engine.saving.records import FORMAT, from_records, to_records
 from entempo_engine.saving.refitting import refitted

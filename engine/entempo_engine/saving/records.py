@@ -6,8 +6,8 @@ renamed, write `stored=attribute`. Any other change needs a new FORMAT and an up
 
 from typing import Any
 
+from entempo_engine.analyses.fit import Comparison
 from entempo_engine.blocks import Blocks
-from entempo_engine.compare import Comparison
 from entempo_engine.events import Events
 from entempo_engine.events.activity import ActivityClock
 from entempo_engine.events.calendar import Calendar
@@ -15,12 +15,12 @@ from entempo_engine.events.clock import Clock
 from entempo_engine.events.periods import Periods
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.window import Window
-from entempo_engine.excitations.motif_excitation.findings import Findings
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import Listed, Product
-from entempo_engine.model import ChoiceProcess, Fit, Model, ModelSpec, Process, Replies
-from entempo_engine.model.choice import Choice
-from entempo_engine.model.ladder import LadderRate
+from entempo_engine.models import ChoiceProcess, Fit, Model, ModelSpec, Process, Replies
+from entempo_engine.models.choice import Choice
+from entempo_engine.models.excitations.motif_excitation.findings import Findings
+from entempo_engine.models.ladder import LadderRate
 from entempo_engine.reporting.report import Convergence, Estimate, Notice, Report
 from entempo_engine.saving.archive import Record
 from entempo_engine.time_layers.rate import TimeRate

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from entempo_engine.excitations import EXCITATIONS
 from entempo_engine.mark_layers import MARK_LAYERS
-from entempo_engine.model import Fit, Model
-from entempo_engine.model.layers import Layers
+from entempo_engine.models import Fit, Model
+from entempo_engine.models.excitations import EXCITATIONS
+from entempo_engine.models.layers import Layers
 from entempo_engine.progress import SILENT
 from entempo_engine.reporting.report import Notice
 from entempo_engine.time_layers import TIME_LAYERS

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
 
-from entempo_engine.excitations import EXCITATIONS
 from entempo_engine.mark_layers import MARK_LAYERS
+from entempo_engine.models.excitations import EXCITATIONS
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_service.accounts import quotas
 from entempo_service.api.context import caller, service

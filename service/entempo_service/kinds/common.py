@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import AfterValidator, Field, StrictFloat, StrictInt
 
 from entempo_engine.errors import InputError
-from entempo_engine.excitations import EXCITATIONS
+from entempo_engine.events.subset import Subset
 from entempo_engine.mark_layers import MARK_LAYERS
-from entempo_engine.model import ModelSpec
-from entempo_engine.subset import Subset
+from entempo_engine.models import ModelSpec
+from entempo_engine.models.excitations import EXCITATIONS
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_service.kinds.base import Facts, Inputs, P, Params
 

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from entempo_engine.effects import design, half_life, names, shuffled
-from entempo_engine.effects.export import USUAL_ROWS
-from entempo_engine.effects.fitting import ESTIMATE, fit_effects
-from entempo_engine.effects.names import Product, Vocabulary
+from entempo_engine.analyses.effects import ESTIMATE, fit_effects, shuffled
+from entempo_engine.analyses.effects.export import USUAL_ROWS
 from entempo_engine.errors import InputError
+from entempo_engine.models.relational import design, half_life, names
+from entempo_engine.models.relational.names import Product, Vocabulary
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,

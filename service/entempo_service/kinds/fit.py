@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from entempo_engine.compare import FitSettings, compare_models
-from entempo_engine.compare.plan import Plan
+from entempo_engine.analyses.fit import FitSettings, compare_models
+from entempo_engine.analyses.fit.plan import Plan
 from entempo_engine.events.window import DEFAULT_FRACTION
-from entempo_engine.excitations.motif_excitation.mixture import SAMPLED_ROWS
-from entempo_engine.excitations.motif_excitation.weights import most_rows
+from entempo_engine.models.excitations.motif_excitation.mixture import SAMPLED_ROWS
+from entempo_engine.models.excitations.motif_excitation.weights import most_rows
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,

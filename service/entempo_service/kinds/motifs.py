@@ -8,10 +8,10 @@ from pydantic import Field
 from entempo_engine.analyses.motifs import motif_report
 from entempo_engine.analyses.motifs.nulls import AUTO, POISSON
 from entempo_engine.analyses.motifs.study import GAP_REPLICATES, Settings, Study
+from entempo_engine.events.subset import Subset
 from entempo_engine.motifs.delta import check_delta
-from entempo_engine.shuffles.methods import METHODS
-from entempo_engine.subset import Subset
 from entempo_engine.surrogates.runs import Totals, add_up
+from entempo_engine.surrogates.shuffles.methods import METHODS
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,

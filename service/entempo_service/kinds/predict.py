@@ -2,10 +2,9 @@
 
 from pydantic import Field
 
-from entempo_engine.prediction import predict
-from entempo_engine.prediction.report import DEFAULT_TOP, After, check_horizon, is_simulated
-from entempo_engine.prediction.simulated import ENOUGH_EVENTS, MOST_REPLICATES
-from entempo_engine.volume.backtest import DEFAULT_LEVEL
+from entempo_engine.analyses.predict import DEFAULT_TOP, After, check_horizon, is_simulated, predict
+from entempo_engine.analyses.predict.simulated import ENOUGH_EVENTS, MOST_REPLICATES
+from entempo_engine.models.volume.backtest import DEFAULT_LEVEL
 from entempo_service.kinds.base import Cost, Facts, Inputs, Kind, Outcome
 from entempo_service.kinds.common import LENGTH_HELP, Count, Label, Length, ModelParams, Seed
 from entempo_service.kinds.replicated import (

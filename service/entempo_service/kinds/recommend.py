@@ -2,15 +2,15 @@
 
 from pydantic import Field
 
-from entempo_engine.effects.partners import LISTED_ROWS, SHORTLIST
-from entempo_engine.effects.recommendation import (
+from entempo_engine.analyses.recommend import (
     FEWEST_TESTED,
     TESTED_ROWS,
     USUAL_FRACTION,
     USUAL_TOP,
     recommend,
 )
-from entempo_engine.effects.recommender import CONTROLS, TRAINING_CHOICES
+from entempo_engine.analyses.recommend.partners import LISTED_ROWS, SHORTLIST
+from entempo_engine.analyses.recommend.recommender import CONTROLS, TRAINING_CHOICES
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,

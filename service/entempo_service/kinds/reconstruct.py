@@ -4,13 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from entempo_engine.latent.calibration import CALIBRATIONS
-from entempo_engine.latent.known import MOST_SCORED
-from entempo_engine.latent.network import MAX_EDGES
-from entempo_engine.latent.priors import PRIORS
-from entempo_engine.latent.priors.neighbourhood import NEIGHBOURHOOD
-from entempo_engine.latent.processes import PROCESSES
-from entempo_engine.latent.reconstruction import (
+from entempo_engine.analyses.reconstruct import (
     DEFAULT_CALIBRATION,
     DEFAULT_PRIOR,
     DEFAULT_PROCESS,
@@ -18,8 +12,14 @@ from entempo_engine.latent.reconstruction import (
     check_choices,
     reconstruct,
 )
-from entempo_engine.latent.silent import silent_pairs_held
-from entempo_engine.latent.tables import LEAST_CANDIDATES
+from entempo_engine.analyses.reconstruct.network import MAX_EDGES
+from entempo_engine.analyses.reconstruct.tables import LEAST_CANDIDATES
+from entempo_engine.models.ties.calibration import CALIBRATIONS
+from entempo_engine.models.ties.known import MOST_SCORED
+from entempo_engine.models.ties.priors import PRIORS
+from entempo_engine.models.ties.priors.neighbourhood import NEIGHBOURHOOD
+from entempo_engine.models.ties.processes import PROCESSES
+from entempo_engine.models.ties.silent import silent_pairs_held
 from entempo_engine.reading.pair_lists import MAX_BYTES, pairs_in, survey_in
 from entempo_service.kinds.base import (
     LEAST_BYTES,

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
+from entempo_engine.analyses.replay import DEFAULT_EVENTS, DEFAULT_NODES, replay
 from entempo_engine.motifs.delta import check_delta
-from entempo_engine.replay import DEFAULT_EVENTS, DEFAULT_NODES, replay
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 from pydantic import Field
 
+from entempo_engine.analyses.predict import is_simulated
 from entempo_engine.errors import InputError
 from entempo_engine.events.window import most_simulated
-from entempo_engine.model import ModelSpec
-from entempo_engine.prediction.report import is_simulated
-from entempo_engine.simulation.backtest import MOST_REFITS, MOST_REFITTED_EVENTS
+from entempo_engine.models import ModelSpec
+from entempo_engine.surrogates.simulation.backtest import MOST_REFITS, MOST_REFITTED_EVENTS
 from entempo_service.kinds.base import Facts, Params
 from entempo_service.kinds.common import ModelParams, Seed, settled_seed
 

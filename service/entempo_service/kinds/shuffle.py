@@ -5,9 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from entempo_engine.shuffles import Copies
-from entempo_engine.shuffles.methods import DEFAULT_METHOD, METHODS, check_gap, check_method
+from entempo_engine.analyses.shuffle import Copies
 from entempo_engine.surrogates.draws import Draws, join
+from entempo_engine.surrogates.shuffles.methods import (
+    DEFAULT_METHOD,
+    METHODS,
+    check_gap,
+    check_method,
+)
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,

@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from entempo_engine.model import Fit, Model
-from entempo_engine.simulation import default_times, is_forecast, simulator_of
-from entempo_engine.simulation.report import simulation_report
-from entempo_engine.simulation.simulator import forecast_end
-from entempo_engine.simulation.times import Times
+from entempo_engine.analyses.simulate import default_times, is_forecast, simulator_of
+from entempo_engine.analyses.simulate.report import simulation_report
+from entempo_engine.models import Fit, Model
 from entempo_engine.surrogates.draws import Draws, draw_replicates, join
 from entempo_engine.surrogates.realism import Realism
+from entempo_engine.surrogates.simulation.simulator import forecast_end
+from entempo_engine.surrogates.simulation.times import Times
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,

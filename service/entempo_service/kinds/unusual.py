@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from entempo_engine.unusual import find_unusual
-from entempo_engine.unusual.grid import MOST_PERIODS, check_period, usual_periods
-from entempo_engine.unusual.nodes import MOST_LISTED
+from entempo_engine.analyses.unusual import find_unusual
+from entempo_engine.analyses.unusual.grid import MOST_PERIODS, check_period, usual_periods
+from entempo_engine.analyses.unusual.nodes import MOST_LISTED
 from entempo_service.kinds.base import (
     LEAST_BYTES,
     LEAST_SECONDS,

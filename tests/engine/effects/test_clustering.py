@@ -63,7 +63,7 @@ def dense_expansion(events, coin, theta, timing, choice, without=-1):
 def test_clustered_errors_equal_a_dense_jackknife(timing, choice, left_out, monkeypatch):
     one_step_each = {"_MOST_LEFT_OUT": left_out, "_PATIENCE": 99, "_HEAVY": 0, "_MOST_STEPS": 1}
     for name, value in one_step_each.items():
-        monkeypatch.setattr(f"entempo_engine.effects.clustering.{name}", value)
+        monkeypatch.setattr(f"entempo_engine.models.relational.clustering.{name}", value)
     events, coin = habits(2, 10, 240, spread=1.2)
     model = {"timing": timing, "choice": choice}
     found, sampled = (

@@ -268,7 +268,7 @@ def test_pairs_are_read_with_or_without_a_header(text, column, tmp_path):
 
 def test_ranks_from_a_sample_are_near_the_true_ones(monkeypatch):
     true = fit(EVENTS).summary
-    monkeypatch.setattr("entempo_engine.effects.ranks._LISTED_ROWS", 0)
+    monkeypatch.setattr("entempo_engine.models.relational.ranks._LISTED_ROWS", 0)
     drawn = fit(EVENTS).summary
     assert drawn["ranks_estimated"] and not true["ranks_estimated"]
     assert drawn["mrr"] == pytest.approx(true["mrr"], rel=0.03)

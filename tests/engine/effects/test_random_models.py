@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import entempo_engine as en
-from entempo_engine.effects.names import OF_ATTRIBUTES, Vocabulary, allowed
+from entempo_engine.models.relational.names import OF_ATTRIBUTES, Vocabulary, allowed
 from entempo_engine.progress import SILENT
 
 

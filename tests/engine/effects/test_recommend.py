@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import entempo_engine as en
-from entempo_engine.effects.history import History
-from entempo_engine.effects.memory import Memory
-from entempo_engine.effects.recommender import choices, rank_choices
-from entempo_engine.effects.risk_sets import RiskSets
-from entempo_engine.effects.signals import Signals
-from entempo_engine.effects.study import Study
+from entempo_engine.analyses.recommend.memory import Memory
+from entempo_engine.analyses.recommend.recommender import choices, rank_choices
+from entempo_engine.analyses.recommend.signals import Signals
+from entempo_engine.models.relational.history import History
+from entempo_engine.models.relational.risk_sets import RiskSets
+from entempo_engine.models.relational.study import Study
 from entempo_engine.progress import SILENT
 from tests import designs
 from tests.random_events import tied_events
@@ -101,7 +101,7 @@ def test_it_beats_the_latest_partner_and_a_shortlist_loses_little(monkeypatch):
     whole = recommend(events, top=3)
     assert whole.summary["mrr"] > whole.summary["recency_mrr"] and not whole.notices
     for name, value in {"LISTED_ROWS": 0, "SHORTLIST": 1, "_PROMINENT": 5, "_STRATA": 20}.items():
-        monkeypatch.setattr(f"entempo_engine.effects.partners.{name}", value)
+        monkeypatch.setattr(f"entempo_engine.analyses.recommend.partners.{name}", value)
     short = recommend(events, top=3)
     assert [notice.code for notice in short.notices] == ["partners_shortlisted"]
     both = whole.to_pandas().merge(short.to_pandas(), on=["node", "rank", "partner"])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import entempo_engine as en
-from entempo_engine.effects.likelihood import Likelihood, over_spells
-from entempo_engine.effects.separation import least_gap, level_spells
+from entempo_engine.models.relational.likelihood import Likelihood, over_spells
+from entempo_engine.models.relational.separation import least_gap, level_spells
 from entempo_engine.progress import SILENT
 
 RNG, TIME = np.random.default_rng(0), np.arange(600)

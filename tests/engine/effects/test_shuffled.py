@@ -8,7 +8,7 @@ import pytest
 
 import entempo_engine as en
 from entempo_engine.progress import SILENT
-from entempo_engine.shuffles.methods import Shuffle
+from entempo_engine.surrogates.shuffles.methods import Shuffle
 from tests.engine.effects.test_clustering import habits
 from tests.planted_effects import independent, with_closure, with_replies
 

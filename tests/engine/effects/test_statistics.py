@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from entempo_engine import Subset, fit_effects
-from entempo_engine.effects.candidates import Candidates
-from entempo_engine.effects.history import History
-from entempo_engine.effects.names import OF_HISTORY, Vocabulary
-from entempo_engine.effects.sampling import Sampler
-from entempo_engine.effects.study import Study
-from entempo_engine.effects.terms import Terms
+from entempo_engine.models.relational.candidates import Candidates
+from entempo_engine.models.relational.history import History
+from entempo_engine.models.relational.names import OF_HISTORY, Vocabulary
+from entempo_engine.models.relational.sampling import Sampler
+from entempo_engine.models.relational.study import Study
+from entempo_engine.models.relational.terms import Terms
 from entempo_engine.progress import SILENT
 from tests import designs
 from tests.naive import design as naive_design
@@ -52,8 +52,8 @@ CASES = ["directed", "undirected", *designs.DESIGNS]
 @pytest.mark.parametrize("name", CASES)
 def test_every_statistic_of_every_candidate(name, hashed, half_life, monkeypatch):
     if hashed:
-        monkeypatch.setattr("entempo_engine.effects.pair_index._FEW_NODES", 0)
-        monkeypatch.setattr("entempo_engine.effects.triads._MOST_HUBS", 3)
+        monkeypatch.setattr("entempo_engine.models.relational.pair_index._FEW_NODES", 0)
+        monkeypatch.setattr("entempo_engine.models.relational.triads._MOST_HUBS", 3)
     events, allowed = case(name, 40 if hashed else 90)
     effects, study, log = every_effect(events), Study.of(events, Subset()), watched_log(events)
     terms = Terms.of(History.of(study), vocabulary(events).parse(effects), {}, {})
@@ -120,8 +120,8 @@ def test_updates_miss_no_change_to_any_one_effect(name):
 @pytest.mark.parametrize("name", CASES)
 @pytest.mark.parametrize("timing", ["order", "exact"])
 def test_a_model_with_an_interaction_is_the_dense_one(name, timing, monkeypatch):
-    monkeypatch.setattr("entempo_engine.effects.spells.BATCH_ROWS", 1)
-    monkeypatch.setattr("entempo_engine.effects.spells._UPDATES_PER_LISTING", 3)
+    monkeypatch.setattr("entempo_engine.models.relational.spells.BATCH_ROWS", 1)
+    monkeypatch.setattr("entempo_engine.models.relational.spells._UPDATES_PER_LISTING", 3)
     events, allowed = case(name)
     effects = [*vocabulary(events).usual("pair"), "ab_ay", "inertia*ab_ay"]
     assert_as_dense(events, allowed, effects, 1e-4, timing=timing)

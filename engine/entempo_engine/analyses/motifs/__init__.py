@@ -12,13 +12,13 @@ from entempo_engine.analyses.motifs.nulls import AUTO
 from entempo_engine.analyses.motifs.study import Settings, Study
 from entempo_engine.events import Events
 from entempo_engine.events.lengths import Length
-from entempo_engine.model import Fit, ModelName
+from entempo_engine.events.subset import Subset
+from entempo_engine.models import Fit, ModelName
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Report
 from entempo_engine.reporting.status import shows_progress
-from entempo_engine.simulation.backtest import with_backtest
-from entempo_engine.subset import Subset
 from entempo_engine.surrogates.runs import Totals
+from entempo_engine.surrogates.simulation.backtest import with_backtest
 
 
 @shows_progress

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from entempo_engine.analyses.motifs.study import Models, Study
+from entempo_engine.analyses.simulate import default_times
 from entempo_engine.events.direction import direction_notices
 from entempo_engine.reporting.report import Notice
-from entempo_engine.shuffles.methods import Shuffle
-from entempo_engine.simulation import default_times
-from entempo_engine.simulation.notices import count_notices, stability_notices
 from entempo_engine.surrogates.runs import Totals
+from entempo_engine.surrogates.shuffles.methods import Shuffle
+from entempo_engine.surrogates.simulation.notices import count_notices, stability_notices
 from entempo_engine.surrogates.spread import ENOUGH_FOR_RANKS
 
 _MANY_TIES = 0.05

@@ -8,9 +8,9 @@ import numpy as np
 
 from entempo_engine.events.lengths import Length
 from entempo_engine.events.window import Window
-from entempo_engine.model import Model
+from entempo_engine.models import Model
 from entempo_engine.numerics.arrays import Floats
-from entempo_engine.shuffles.methods import Method, Shuffle
+from entempo_engine.surrogates.shuffles.methods import Method, Shuffle
 
 AUTO, POISSON = "auto", "poisson"
 AUTO_NULL = Method(

@@ -4,26 +4,26 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from entempo_engine.analyses.fit import compare_models
 from entempo_engine.analyses.motifs.measures import Measures, Tally
 from entempo_engine.analyses.motifs.nulls import AUTO, POISSON, Nulls
-from entempo_engine.compare import compare_models
+from entempo_engine.analyses.simulate import simulator_of
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.direction import direction_notices
 from entempo_engine.events.gaps import gap_notices
 from entempo_engine.events.lengths import Length
 from entempo_engine.events.sample import Sample
+from entempo_engine.events.subset import Subset
 from entempo_engine.events.window import Window
-from entempo_engine.model import Fit, Model, ModelName, ModelSpec
+from entempo_engine.models import Fit, Model, ModelName, ModelSpec
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice
-from entempo_engine.shuffles.methods import Shuffle, check_method, check_window
-from entempo_engine.simulation import simulator_of
-from entempo_engine.simulation.limit import EXPLOSIVE
-from entempo_engine.subset import Subset
 from entempo_engine.surrogates import Surrogate
 from entempo_engine.surrogates.runs import Run, Statistic, Totals, measure_runs
+from entempo_engine.surrogates.shuffles.methods import Shuffle, check_method, check_window
+from entempo_engine.surrogates.simulation.limit import EXPLOSIVE
 
 GAP_REPLICATES = 10  # a density of pooled gaps is smooth long before a z-score is steady
 

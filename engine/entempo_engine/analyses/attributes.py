@@ -1,0 +1,24 @@
+"""Attributes in the forms that a caller of the engine has them in."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from entempo_engine.models.relational.terms import Columns
+from entempo_engine.reading.attributes import read_attributes
+from entempo_engine.reading.pair_attributes import read_pair_attributes
+
+
+def node_columns(given: Any) -> Columns:
+    """From {name: {node: value}}, what `read_attributes` gives, or what it reads."""
+    return _columns(given, read_attributes)
+
+
+def pair_columns(given: Any) -> Columns:
+    """From {name: {(source, target): value}}, what `read_pair_attributes` gives, or reads."""
+    return _columns(given, read_pair_attributes)
+
+
+def _columns(given: Any, read: Any) -> Columns:
+    if given is None or isinstance(given, Mapping):
+        return given or {}
+    return (given if isinstance(getattr(given, "columns", None), dict) else read(given)).columns

@@ -1,0 +1,154 @@
+"""Recommends each node's next partners, and tests the recommender on the latest events."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from scipy.special import digamma
+
+from entempo_engine.analyses.recommend.memory import Memory
+from entempo_engine.analyses.recommend.partners import lists_everyone, partner_table
+from entempo_engine.analyses.recommend.recommender import (
+    acts_of,
+    choices,
+    fit_weights,
+    rank_choices,
+)
+from entempo_engine.errors import InputError
+from entempo_engine.events import Events, event_table
+from entempo_engine.events.attributes import listed, named_nodes
+from entempo_engine.events.subset import Subset
+from entempo_engine.events.window import Split
+from entempo_engine.models.relational.history import History
+from entempo_engine.models.relational.ranks import rank_summary
+from entempo_engine.models.relational.study import Part, Study
+from entempo_engine.numerics.arrays import Floats, Ids
+from entempo_engine.progress import SILENT, Progress
+from entempo_engine.reporting.report import Notice, Report
+from entempo_engine.reporting.status import shows_progress
+
+USUAL_TOP, USUAL_FRACTION = 10, 0.85
+TESTED_ROWS = 60_000_000
+FEWEST_TESTED = 500
+
+
+@shows_progress
+def recommend(
+    events: Events,
+    *,
+    nodes: Iterable[Any] | None = None,
+    top: int = USUAL_TOP,
+    subset: Subset | Mapping[str, Any] | None = None,
+    history: str = "all",
+    split: Split | Mapping[str, Any] | float | None = None,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Report:
+    """List the `top` likeliest next partners of these nodes, or of all.
+
+    The model learns from the events up to `split`, by default the first 85%. It is tested on the
+    rest, beside the rule that the latest partner comes first. Events before the subset's start
+    stay history, unless `history` is "subset".
+
+    >>> import entempo_engine as en
+    >>> report = en.recommend(en.example_events(days=7), nodes=["bio-01"], top=3)
+    >>> list(report.to_pandas("partners")["rank"])
+    [1, 2, 3]
+    """
+    if top < 1:
+        raise InputError("bad_option", "top is the number of partners to list, from 1.")
+    progress.step("indexing the events")
+    subset = Subset.of(subset)
+    study = Study.of(events, subset, history=history)
+    asked, notices = _senders(study.events, nodes)
+    unsaid = Split.of(split) == Split()
+    training, test = study.divided(USUAL_FRACTION if unsaid else split)
+    memory = Memory(History.of(study), training.stop)
+    learning, testing, listing = np.random.default_rng(seed).spawn(3)
+    theta = fit_weights(memory, learning, progress.part(0, 0.3))
+    scored, ranks = _test(memory, theta, test, testing, progress.part(0.3, 0.7))
+    partners = partner_table(memory, theta, asked, top, listing, progress.part(0.7, 1))
+    summary = {
+        "events": len(study.explained),
+        "history_events": len(study.events) - len(study.explained),
+        "nodes": study.events.n_nodes,
+        "train_events": len(training),
+        "test_events": len(test or ()),
+        **scored,
+        "directed": study.events.directed,
+        "bipartite": study.events.possible.bipartite,
+        "clock": study.events.clock.describe(),
+    }
+    notices += [*subset.notices(events), *_notices(summary, lists_everyone(memory, asked))]
+    return Report(summary, {"partners": partners, "ranks": ranks}, tuple(notices), kind="recommend")
+
+
+def _senders(events: Events, nodes: Iterable[Any] | None) -> tuple[Ids, list[Notice]]:
+    chooses = events.possible.receivers > 0
+    if nodes is None:
+        return np.flatnonzero(chooses).astype(np.int32), []
+    wanted = set(named_nodes(listed(nodes), events))
+    asked = np.flatnonzero(chooses & np.array([label in wanted for label in events.labels]))
+    if not (lacking := sorted(wanted - set(events.labels[asked]))) and len(asked):
+        return asked.astype(np.int32), []
+    sort = "sources" if events.possible.bipartite else "nodes"
+    message = f"{len(lacking):,} of the listed nodes are not among the events' {sort}"
+    message += f", such as {lacking[0][:60]!r}." if lacking else ": the list is empty."
+    if not len(asked):
+        example = events.labels[chooses][0]
+        raise InputError("unknown_nodes", f"{message} Their ids are like {example!r}.")
+    return asked.astype(np.int32), [Notice("unknown_nodes", message, "partners")]
+
+
+def _test(
+    memory: Memory, theta: Floats, test: Part | None, rng: np.random.Generator, progress: Progress
+) -> tuple[dict[str, Any], Any]:
+    events = memory.history.study.events
+    cases = choices(memory.history, test.positions if test else np.zeros(0, np.int32))
+    sizes = events.possible.receivers[cases.source]
+    first, act = acts_of(cases, events.n_nodes)
+    if (rows := sizes[first].sum()) > TESTED_ROWS:
+        share = max(TESTED_ROWS / rows, FEWEST_TESTED / len(first))
+        kept = (rng.random(len(first)) < share)[act]
+        cases, sizes = cases[kept], sizes[kept]
+    rank, by_recency = rank_choices(memory, theta, cases, progress)
+    ranks = event_table(events.labels, cases.source, cases.target, events.clock.column(cases.time))
+    ranks = ranks.append_column("rank", [rank]).append_column("recency_rank", [by_recency])
+    if not test:
+        return {"mrr": None, "recency_mrr": None}, ranks
+    gain, recency = 1 / rank - 1 / by_recency, rank_summary(by_recency)
+    scored = {
+        **rank_summary(rank),
+        **{f"recency_{name}": value for name, value in recency.items()},
+        "chance_mrr": float(np.mean((digamma(sizes + 1) + np.euler_gamma) / sizes)),
+        "gain_std_error": float(gain.std() / np.sqrt(len(np.unique(cases.seen)))),
+        "ranked_events": len(cases) // memory.history.copies,
+    }
+    return scored, ranks
+
+
+def _notices(summary: Mapping[str, Any], everyone: bool) -> Iterator[Notice]:
+    if summary["test_events"]:
+        mrr, margin = summary["mrr"], 2 * summary["gain_std_error"]
+        if mrr <= summary["chance_mrr"] + margin:
+            message = "On the test events, these partners were no better a guess than chance."
+            yield Notice("no_better_than_chance", message)
+        elif mrr < summary["recency_mrr"] - margin:
+            message = "On the test events, putting the latest partner first did better."
+            yield Notice("worse_than_recency", message)
+        if summary["ranked_events"] < summary["test_events"]:
+            yield Notice(
+                "ranks_sampled",
+                f"{summary['ranked_events']:,} of the {summary['test_events']:,} test events were "
+                "drawn at random, and each was ranked among all possible receivers.",
+                "ranks",
+                minor=True,
+            )
+    if not everyone:
+        yield Notice(
+            "partners_shortlisted",
+            "With so many nodes, each one's partners come from a shortlist, and their "
+            "probabilities are estimates. Name some `nodes` to have every receiver scored.",
+            "partners",
+            minor=True,
+        )

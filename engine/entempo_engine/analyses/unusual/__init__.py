@@ -1,0 +1,87 @@
+"""The `find_unusual` function."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from entempo_engine.analyses.unusual.cells import MEASURES
+from entempo_engine.analyses.unusual.grid import Grid
+from entempo_engine.analyses.unusual.nodes import judge_nodes
+from entempo_engine.analyses.unusual.periods import judge_periods
+from entempo_engine.analyses.unusual.significance import discoveries
+from entempo_engine.events import Events
+from entempo_engine.events.lengths import Length
+from entempo_engine.events.subset import Subset
+from entempo_engine.models.volume.series import Series
+from entempo_engine.progress import SILENT, Progress
+from entempo_engine.reporting.report import Notice, Report, table
+from entempo_engine.reporting.status import shows_progress
+
+_FEW_PERIODS = 10
+
+
+@shows_progress
+def find_unusual(
+    events: Events,
+    *,
+    subset: Subset | Mapping[str, Any] | None = None,
+    period: Length | None = None,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Report:
+    """The periods, and the nodes within periods, that departed from what their past predicted.
+
+    Nothing is drawn at random, so every `seed` gives the same result.
+
+    >>> import entempo_engine as en
+    >>> found = en.find_unusual(en.example_events(days=7), period="6h")
+    >>> list(found.to_pandas("periods"))
+    ['start', 'end', 'observed', 'expected', 'p_value', 'unusual']
+    """
+    events, notices = Subset.of(subset).select(events)
+    events = events.without_strays()
+    clock, series = events.clock, Series(events)
+    grid = Grid.of(series, None if period is None else clock.length(period))
+    periods = judge_periods(series, grid, progress.part(0.0, 0.5))
+    nodes = judge_nodes(events, grid, periods.expected, progress.part(0.5, 1.0))
+    n_judged = int(periods.judged.sum())
+    unusual = discoveries(periods.p_value, n_judged)
+    tables = {
+        "periods": table(
+            start=clock.column(grid.starts),
+            end=clock.column(grid.ends),
+            observed=grid.counts,
+            expected=periods.expected,
+            p_value=periods.p_value,
+            unusual=unusual,
+        ),
+        "nodes": table(
+            node=events.labels[nodes.node],
+            start=clock.column(grid.starts[nodes.period]),
+            end=clock.column(grid.ends[nodes.period]),
+            observed=nodes.observed.astype(np.int64),
+            expected=nodes.expected,
+            p_value=nodes.p_value,
+            unusual=nodes.unusual,
+            measure=np.array(MEASURES, object)[nodes.measure],
+            value=nodes.value.astype(np.int64),
+        ),
+    }
+    summary = {
+        "unusual_periods": int(unusual.sum()),
+        "unusual_nodes": int(nodes.unusual.sum()),
+        "period": grid.period,
+        "judged_periods": n_judged,
+        "judged_node_periods": nodes.n_tests,
+        "rhythm": periods.rhythm,
+        "events": len(events),
+        "clock": clock.describe(),
+    }
+    if n_judged < _FEW_PERIODS:
+        message = (
+            f"Only {n_judged} periods have enough past to be judged, which says little about how "
+            "much they vary. Only a very large departure can show; try a shorter `period`."
+        )
+        notices = (*notices, Notice("few_periods", message, "periods"))
+    return Report(summary, tables, notices, kind="unusual")

@@ -1,0 +1,164 @@
+"""A fitted model, and the saved fit that holds every model compared on one window."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from entempo_engine.blocks import Blocks
+from entempo_engine.errors import InputError, from_dict
+from entempo_engine.events.window import Window
+from entempo_engine.mark_layers.marks import Marks
+from entempo_engine.models.choice import Choice
+from entempo_engine.models.ladder import LadderRate
+from entempo_engine.reporting.report import Convergence, Estimate, Notice
+from entempo_engine.reporting.text import facts, text_table
+from entempo_engine.time_layers.rate import TimeRate
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """A model's name. Wherever one is asked for, text or a dict will do as well.
+
+    >>> ModelSpec.of("hawkes,block,reply")
+    ModelSpec(time='hawkes', marks='block', excitation='reply')
+    """
+
+    time: str
+    marks: str
+    excitation: str = "none"
+
+    @classmethod
+    def of(cls, name: "ModelName") -> "ModelSpec":
+        if not isinstance(name, str):
+            return name if isinstance(name, ModelSpec) else from_dict(cls, name, "model")
+        parts = re.split(r"\s*,\s*|\s+[x\N{MULTIPLICATION SIGN}]\s+", name.strip())
+        if len(parts) not in (2, 3):
+            raise InputError("bad_model", f"{name!r} is no model. Write it as hawkes,block,reply.")
+        return cls(*parts)
+
+    def __str__(self) -> str:
+        return f"{self.time} x {self.marks} x {self.excitation}"
+
+    @property
+    def unexcited(self) -> "ModelSpec":
+        return ModelSpec(self.time, self.marks)
+
+    @property
+    def null(self) -> "ModelSpec":
+        """The structure-only model: the same marks at a constant rate."""
+        return ModelSpec("poisson", self.marks)
+
+
+ModelName = ModelSpec | Mapping[str, str] | str
+
+
+@dataclass(frozen=True)
+class Replies:
+    """An event i -> j has Poisson(rho) replies j -> i, each after an Exp(beta) delay."""
+
+    rho: float
+    beta: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Process:
+    """lambda_ij(t) = rate(t) marks_ij + replies to earlier events: all that simulation needs.
+
+    The marks are conditional exactly when the rate is per sender, and are not yet kappa-mixed.
+    """
+
+    rate: TimeRate
+    marks: Marks
+    replies: Replies | None = None
+
+    @property
+    def branching(self) -> float:
+        """The largest mean number of children per event. The process is stable below 1."""
+        return self.rate.branching + (self.replies.rho if self.replies else 0.0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChoiceProcess:
+    """lambda_ij(t) = rate(t) pi_ij(t), where the choice pi depends on the earlier events.
+
+    The marks are joint. Under a per-sender rate, pi is taken given the sender.
+    """
+
+    rate: TimeRate | LadderRate
+    marks: Marks
+    choice: Choice
+
+    @property
+    def branching(self) -> float:
+        """The rate's alone: no choice of pairs changes the number of events."""
+        return self.rate.branching
+
+
+AnyProcess = Process | ChoiceProcess
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """After the split, `later` takes the place of the process, and `kappa` mixes its marks.
+
+    `details` are the excitation's own findings.
+    """
+
+    spec: ModelSpec
+    process: AnyProcess
+    kappa: float
+    n_params: int
+    train_loglik: float
+    test_loglik: float | None
+    estimates: tuple[Estimate, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    convergence: Convergence | None = None
+    stable: bool = True
+    details: Any = None
+    later: ChoiceProcess | None = None
+
+    def __repr__(self) -> str:
+        scores = {"n_params": self.n_params, "train_loglik": self.train_loglik}
+        title = f"Model {self.spec}: {facts(scores | {'test_loglik': self.test_loglik})}"
+        rows = [asdict(estimate) for estimate in self.estimates]
+        return f"{title}\n\n{text_table(rows, rows[0])}" if rows else title
+
+    @property
+    def refit_notices(self) -> list[Notice]:
+        """For any result that uses the model, if it is not the one that its fit stored."""
+        return [notice for notice in self.notices if notice.code == "refitted"]
+
+    @property
+    def after_split(self) -> AnyProcess:
+        """The process that forecasts and test scores use."""
+        process = self.later or self.process
+        return replace(process, marks=process.marks.mixed(self.kappa))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """`models` were asked for. `baselines` are their nulls and unexcited twins that were not."""
+
+    window: Window
+    blocks: Blocks
+    models: tuple[Model, ...]
+    baselines: tuple[Model, ...]
+    featured: ModelSpec
+
+    def __repr__(self) -> str:
+        return (
+            f"<Fit: {len(self.models)} models of {self.window.events}, featuring {self.featured}>"
+        )
+
+    def model(self, name: ModelName | None = None) -> Model:
+        """The named model, or the featured one."""
+        spec = self.featured if name is None else ModelSpec.of(name)
+        for model in self.models + self.baselines:
+            if model.spec == spec:
+                return model
+        raise InputError(
+            "unknown_model",
+            f"This fit has no model {spec}. Choose a row of its `models` table, or fit again "
+            "with that model as `featured`.",
+        )

@@ -1,0 +1,160 @@
+"""What the earlier events say about each event's pair: term by term, or under a whole choice."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from entempo_engine.events import Events
+from entempo_engine.events.motif_names import BROADCAST, CHAIN, REPETITION, REVERSE_CHAIN
+from entempo_engine.mark_layers.marks import Marks
+from entempo_engine.models.choice import FIRST_MOTIF, MARKS, NONE, UNIFORM, Choice, terms
+from entempo_engine.models.ladder import decayed_sums
+from entempo_engine.models.walk import Candidates, Output, State, Visits, walk
+from entempo_engine.numerics.arrays import Flags, Floats, Ids, Singles
+from entempo_engine.numerics.grouping import group_by
+from entempo_engine.numerics.lanes import padded
+from entempo_engine.progress import SILENT, Progress
+
+_BLOCK = 256
+_MOST_PULLS = 2**26  # from one walk, as they are held twice while they are transposed
+_NO_SUMS = np.empty((0, 2))
+_PIECE = 2**19  # visits between two checks for cancellation
+
+
+class Parts(NamedTuple):
+    """pi = (marks p + uniform / S + motifs) / total, at some events."""
+
+    marks: Floats
+    uniform: Floats
+    motifs: Floats
+    total: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """`rows` are always positions among the events, ascending."""
+
+    events: Events
+    progress: Progress = SILENT
+
+    def probabilities(
+        self, choice: Choice, marks: Marks, p: Floats, rows: Ids, per_sender: bool
+    ) -> Floats:
+        """pi of each event's pair, or of its receiver given its sender. `p` is by the marks."""
+        parts, possible = self.parts(choice, rows), self.events.possible
+        chance = parts.marks * p + parts.uniform / possible.count + parts.motifs
+        if not per_sender:
+            return chance / parts.total
+        source = self.events.source[rows]
+        total = parts.marks * marks.sender_shares[source] + self._sent(choice, rows)
+        return chance / (total + parts.uniform * possible.receivers[source] / possible.count)
+
+    def parts(self, choice: Choice, rows: Ids) -> Parts:
+        time, beta, weights = self.events.time, choice.beta, choice.weights
+        fading, weighted = weights * (beta > 0), np.zeros((len(rows), 2))
+        no_pulls = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
+        self._walk(beta, choice.popularity, rows, weights, *no_pulls, weighted)
+        motifs = weighted[:, 0] / self._earlier(rows) + weighted[:, 1]
+        del weighted
+        (by_any, _), *by_some = self._parents
+        heights = np.array([fading[MARKS], fading[UNIFORM], weights[by_any].sum(axis=0)])
+        marks, uniform, total = decayed_sums(time, beta, heights, rows)
+        for chosen, barren in by_some:
+            total += decayed_sums(time, beta, weights[chosen].sum(axis=0)[None], rows, barren)[0]
+        marks += weights[MARKS, 0]
+        uniform += weights[UNIFORM, 0]
+        total += marks + uniform
+        return Parts(marks, uniform, motifs, total)
+
+    def pulls(self, beta: Floats, popularity: Floats, rows: Ids, wanted: Flags) -> Singles:
+        """[column, row] for the `wanted` [term, decay], with zeros for terms that are no motif."""
+        listed = np.flatnonzero(wanted)
+        design = np.empty((len(listed), len(rows)), np.float32)
+        earlier, at_once = self._earlier(rows)[:, None], max(_MOST_PULLS // max(len(rows), 1), 32)
+        for done in range(0, len(listed), at_once):
+            some = listed[done : done + at_once]
+            column = np.full(wanted.shape, NONE, np.int32)
+            column.flat[some] = np.arange(len(some))
+            pulls = np.zeros((len(rows), len(some)), np.float32)
+            self._walk(beta, popularity, rows, 1.0 * (column != NONE), column, pulls, _NO_SUMS)
+            pulls[:, some % len(beta) == 0] /= earlier
+            for first in range(0, len(rows), _BLOCK):  # in blocks, a transpose stays in the cache
+                block = slice(first, first + _BLOCK)
+                design[done : done + at_once, block] = pulls[block].T
+        return design
+
+    def totals(self, beta: Floats, rows: Ids) -> tuple[Singles, Ids]:
+        """The pulls' sums over all pairs, as distinct rows, and which is each [term, decay]'s."""
+        rungs, totals = np.arange(len(beta)), [np.ones((1, len(rows)), np.float32)]
+        which = np.tile(1 + rungs, (len(terms(self.events.directed).motif), 1))
+        for number, (chosen, barren) in enumerate(self._parents):
+            sums = decayed_sums(self.events.time, beta, np.eye(len(beta)), rows, barren)
+            totals.append(sums.astype(np.float32))
+            which[chosen] += number * len(beta)
+        which[:FIRST_MOTIF, 0] = 0
+        return np.concatenate(totals), which.astype(np.int32)
+
+    @cached_property
+    def _parents(self) -> list[tuple[Flags, Ids | None]]:
+        """The motifs' terms that any event sets off, and then others with 1 where it cannot."""
+        events = self.events
+        (motif, rule), lonely = terms(events.directed), self._candidates <= 1
+        keeps_source = np.isin(motif, [BROADCAST, REVERSE_CHAIN]) | (not events.directed)
+        by_any, by_some = motif != NONE, []
+        for keeps, kept in (keeps_source, events.source), (~keeps_source, events.target):
+            if (barren := lonely[kept]).any():
+                by_some.append((keeps & (rule != NONE), barren.astype(np.int32)))
+                by_any = by_any & ~by_some[-1][0]
+        return [(by_any, None), *by_some]
+
+    def _sent(self, choice: Choice, rows: Ids) -> Floats:
+        """The total of the follow-ups that each event's sender owes as a node of their parent."""
+        events, motif = self.events, terms(True).motif
+        total, has_third = np.zeros(len(rows)), self._candidates[events.source[rows]] > 1
+        for side, third in (events.source, BROADCAST), (events.target, CHAIN):
+            own = choice.weights[FIRST_MOTIF + REPETITION + (third == CHAIN)]
+            heights = np.array([own, choice.weights[motif == third].sum(axis=0)])
+            sums = decayed_sums(events.time, choice.beta, heights, rows, side, events.source)
+            total += sums[0] + has_third * sums[1]
+        return total
+
+    def _earlier(self, rows: Ids) -> Floats:
+        return np.maximum(np.searchsorted(self.events.time, self.events.time[rows]), 1.0)
+
+    @cached_property
+    def _candidates(self) -> Floats:
+        return self.events.possible.sum_over_partners(np.ones(self.events.n_nodes))
+
+    @cached_property
+    def _visits(self) -> Visits:
+        events = self.events
+        ends = np.column_stack([events.source, events.target]).ravel()
+        code, starts = group_by(ends, events.n_nodes)
+        sides = 1 + int(events.directed)
+        return Visits(starts, code, events.time.take(code >> 1), ends.take(code ^ 1), sides)
+
+    def _walk(
+        self,
+        beta: Floats,
+        popularity: Floats,
+        rows: Ids,
+        weights: Floats,
+        column: Ids,
+        pulls: Singles,
+        weighted: Floats,
+    ) -> None:
+        row = np.full(len(self.events), NONE, np.int32)
+        row[rows] = np.arange(len(rows), dtype=np.int32)
+        out = Output(row, weights.sum(axis=1) > 0, column, pulls, padded(weights), weighted)
+        visits, possible = self._visits, self.events.possible
+        total = np.array([possible.sum_over_partners(row) for row in popularity])
+        third = Candidates(self._candidates, total, popularity)
+        most_met = min(np.diff(visits.starts).max(), possible.n_nodes)
+        state = State.blank(beta, possible.n_nodes, most_met)
+        cuts = np.searchsorted(visits.starts, np.arange(0, len(visits.code), _PIECE))
+        for first, last in pairwise(np.union1d(cuts, [possible.n_nodes]).tolist()):
+            self.progress.check()
+            walk(visits, first, last, third, state, out)

@@ -1,0 +1,108 @@
+"""Events that could have happened: the rows for which statistics are computed."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from entempo_engine.events.possible_pairs import PossiblePairs
+from entempo_engine.models.relational.risk_sets import RiskSets
+from entempo_engine.models.relational.study import Study
+from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
+
+T = TypeVar("T")
+
+BATCH_ROWS = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Row r is source -> target at `time`, after the first `seen` events. `seen` never falls."""
+
+    time: Floats
+    seen: Ids
+    source: Ids
+    target: Ids
+    _known: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def observed(cls, study: Study, positions: Ids | slice) -> "Candidates":
+        events = study.events
+        return cls(events.time, study.earlier, events.source, events.target)[positions]
+
+    def __len__(self) -> int:
+        return len(self.seen)
+
+    def __getitem__(self, rows: Ids | Counts | Flags | slice) -> "Candidates":
+        return Candidates(self.time[rows], self.seen[rows], self.source[rows], self.target[rows])
+
+    def repeat(self, times: Counts | int) -> "Candidates":
+        pair = self.source.repeat(times), self.target.repeat(times)
+        return Candidates(self.time.repeat(times), self.seen.repeat(times), *pair)
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """What several statistics share is computed for the first that asks."""
+        if key not in self._known:
+            self._known[key] = compute()
+        return self._known[key]
+
+    def with_every_receiver(self, possible: PossiblePairs) -> tuple["Candidates", Counts]:
+        """Each row's sender with all whom it could choose, and where each row's set starts."""
+        sizes = possible.receivers[self.source]
+        rows = self.repeat(sizes)
+        rows.target[:] = _receivers(possible, self.source)
+        return rows, offsets(sizes)
+
+    def with_every_pair(self, at_risk: RiskSets) -> tuple["Candidates", Counts]:
+        """All pairs at risk at each row's moment, and where each row's set starts."""
+        rows, starts = self.repeat(sizes := at_risk.sizes(self.time)), offsets(sizes)
+        for stage, run in at_risk.runs(self.time):
+            (nodes, possible), own = at_risk.pairs(stage), slice(*starts[[run.start, run.stop]])
+            rows.source[own], rows.target[own] = (
+                np.tile(nodes[end], run.stop - run.start) for end in every_pair(possible)
+            )
+        return rows, starts
+
+
+def every_pair(possible: PossiblePairs) -> tuple[Ids, Ids]:
+    nodes = np.arange(possible.n_nodes, dtype=np.int32)
+    source, target = np.repeat(nodes, possible.receivers), _receivers(possible, nodes)
+    keep = slice(None) if possible.directed else source < target
+    return source[keep], target[keep]
+
+
+def _receivers(possible: PossiblePairs, senders: Ids) -> Ids:
+    nodes, starts = possible.members
+    sizes = possible.receivers[senders]
+    slot = ranges(starts[possible.reach[possible.group[senders]]], sizes)
+    return nodes[slot if possible.bipartite else slot + (nodes[slot] >= np.repeat(senders, sizes))]
+
+
+def partner_groups(possible: PossiblePairs) -> tuple[Counts, Counts]:
+    """Whom a node can meet in either role: the start and size of a run of `possible.members`.
+
+    Outside two-mode data the run is the node's own group, itself included.
+    """
+    mate = possible.reach.copy()
+    reaching = np.flatnonzero(possible.reach >= 0)
+    mate[possible.reach[reaching]] = reaching
+    of_node = mate[possible.group]
+    return possible.members[1][of_node], np.where(of_node < 0, 0, possible.sizes[of_node])
+
+
+def offsets(sizes: Counts) -> Counts:
+    return np.append(0, np.cumsum(sizes))
+
+
+def ranges(starts: Counts, sizes: Counts) -> Counts:
+    """The integers from each start on, so many of each."""
+    ends = offsets(sizes)
+    return np.arange(ends[-1]) + np.repeat(starts - ends[:-1], sizes)
+
+
+def batches(sizes: Counts, rows: int = BATCH_ROWS) -> Iterator[slice]:
+    """Consecutive sets of about so many rows in all."""
+    opens = np.flatnonzero(np.diff(offsets(sizes)[:-1] // rows, prepend=-1))
+    return (slice(*edges) for edges in pairwise([*opens.tolist(), len(sizes)]))

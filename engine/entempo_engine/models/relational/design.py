@@ -1,0 +1,240 @@
+"""The rows that a model is fitted to: every possible pair where that is cheap, or a sample."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from entempo_engine.errors import InputError
+from entempo_engine.models.relational.calendar import DAY, HOUR, Calendar
+from entempo_engine.models.relational.candidates import Candidates, batches
+from entempo_engine.models.relational.likelihood import (
+    Block,
+    ChoiceSets,
+    Contrasts,
+    Ends,
+    Exposures,
+    Spells,
+)
+from entempo_engine.models.relational.moments import Moments
+from entempo_engine.models.relational.names import OF_CALENDAR
+from entempo_engine.models.relational.sampling import Sampler
+from entempo_engine.models.relational.spells import Updates
+from entempo_engine.models.relational.study import Part
+from entempo_engine.models.relational.terms import Sweep, Terms
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.progress import Progress
+
+Controls = int | Literal["all"] | None
+
+# A row takes a cell of four bytes for each term, and about four more.
+SPARE_CELLS = 4
+CHEAP_CELLS = 150_000_000
+MOST_CELLS = 1_500_000_000
+# No model is true of real data, and few controls then shift the estimates by far more than their
+# errors. Fewer events only widen the errors, so it is the events that give way in a large log.
+USUAL_CONTROLS, _USUAL_EVENTS = 200, 32_000
+
+
+def usual_events(width: int) -> int:
+    """The same for all but the widest models, so that they share their rows."""
+    return min(_USUAL_EVENTS, MOST_CELLS // (width * (USUAL_CONTROLS + 1)))
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """`controls` is the number of non-events drawn for each event, or None for all pairs.
+
+    Of more than `most_events` events, so many are drawn, each with its whole history. Each
+    `stream` of the seed makes other draws.
+    """
+
+    terms: Terms
+    timed: bool
+    per_sender: bool
+    seed: int
+    controls: int | None = None
+    most_events: int | None = None
+    stream: int = 0
+
+    def settled(
+        self, controls: Controls, parts: list[Part | None], half_life: float | None, fits: int = 1
+    ) -> "Design":
+        """Exact if that is asked for, or if it is cheap for so many fits."""
+        width, given = len(self.terms) + SPARE_CELLS, [part for part in parts if part]
+        if isinstance(controls, int):
+            rows = max(map(len, given)) * (controls + 1.0)
+        else:
+            limit = MOST_CELLS if controls == "all" else CHEAP_CELLS / math.sqrt(fits)
+            rows = max(self._exact_rows(part, half_life, limit / width) for part in given)
+            if rows * width <= limit:
+                return self
+            if controls is None:
+                return self.sampled()
+        if controls == "all" or rows * width > MOST_CELLS:
+            raise InputError(
+                "too_large",
+                f"This fit would hold at least {rows:,.0f} rows of {len(self.terms)} terms, in "
+                f"{4 * rows * width / 2**30:,.0f} GiB. Give fewer `controls`, or a smaller subset.",
+            )
+        return replace(self, controls=controls)
+
+    def sampled(self) -> "Design":
+        most = usual_events(len(self.terms) + SPARE_CELLS)
+        return replace(self, controls=USUAL_CONTROLS, most_events=most)
+
+    def blocks(self, part: Part, half_life: float | None, progress: Progress) -> list[Block]:
+        sweep = self.terms.sweep(half_life)
+        if self.controls is not None:
+            history, rng = self.terms.history, self._rng(part, 0)
+            sampler, cases = Sampler(history, self.per_sender, rng), self._cases(part)
+            if self.timed:
+                made = _contrasts(part, cases, sweep, sampler, self.controls, rng)
+            else:
+                made = sampled_sets(cases, sweep, sampler, self.controls)
+        elif self.per_sender:
+            made = _receiver_sets(part, sweep, self.terms.sweep(half_life))
+        else:
+            made = self._all_pairs(part, half_life, sweep)
+        blocks = []
+        for block, done in made:
+            progress.step("computing the statistics", done)
+            blocks.append(block)
+        return blocks
+
+    def n_cases(self, part: Part) -> int:
+        """How many events enter the likelihood."""
+        return min(len(part), self.most_events or len(part))
+
+    def _rng(self, part: Part, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, part.first, purpose, self.stream])
+
+    def _cases(self, part: Part) -> Candidates:
+        rng = self._rng(part, 3)
+        return Candidates.observed(part.study, part.sample(self.n_cases(part), rng))
+
+    def uniform_loglik(self, part: Part) -> float:
+        """With no effect at all."""
+        events, count = part.study.events, len(part)
+        if self.timed:
+            return count * (math.log(count / part.pair_exposure) - 1)
+        if self.per_sender:
+            return -float(np.log(events.possible.receivers[events.source[part.positions]]).sum())
+        return -float(np.log(part.study.at_risk.sizes(part.time)).sum())
+
+    def _exact_rows(self, part: Part, half_life: float | None, limit: float) -> float:
+        """Or, where it is plain that they pass the limit, a smaller number that does."""
+        possible, calendar = part.study.events.possible, self._calendar(part)
+        if self.per_sender:
+            return float(possible.receivers[_acts(part)[0].source].sum())
+        turns = (part.end - part.start) / calendar.step if calendar and self.timed else 0
+        if (least := max(part.study.at_risk.sizes(part.time).max(), turns)) > limit:
+            return least
+        return float(self._updates(part, half_life).sizes.sum(dtype=float))
+
+    def _calendar(self, part: Part) -> Calendar | None:
+        names = {factor.name for factor in self.terms.factors} & OF_CALENDAR.keys()
+        return (
+            Calendar(part.study.events.clock, HOUR if "hour" in names else DAY) if names else None
+        )
+
+    def _updates(self, part: Part, half_life: float | None) -> Updates:
+        if self.timed:
+            moments = Moments.of_waits(part, self._calendar(part), half_life)
+        else:
+            moments = Moments.of_events(part, self._calendar(part))
+        return Updates(part.study, moments, self.terms.factors, bool(half_life))
+
+    def _all_pairs(
+        self, part: Part, half_life: float | None, sweep: Sweep
+    ) -> Iterator[tuple[Block, float]]:
+        updates, of_events = self._updates(part, half_life), self.terms.sweep(half_life)
+        first_case = np.searchsorted(part.positions, updates.moments.seen[1:])
+        first_case = np.concatenate([[0], first_case, [len(part)]])
+        for some, rows, starts, stops in updates.blocks():
+            positions = part.positions[first_case[some.start] : first_case[some.stop]]
+            cases = Candidates.observed(part.study, positions)
+            x, (observed, ends) = sweep(rows), _observed(rows, cases, of_events(cases))
+            weight, done = updates.moments.weight[some], some.stop / len(first_case)
+            if self.timed:
+                elapsed = np.append(0.0, np.cumsum(weight))
+                exposure = elapsed[stops] - np.repeat(elapsed[:-1], np.diff(starts))
+                yield Exposures(x, observed, exposure, ends=ends), done
+            elif updates.afresh:
+                yield ChoiceSets(x, observed, starts, weight, ends=ends), done
+            else:
+                yield Spells(x, observed, starts, weight, stops, ends=ends), done
+
+
+def sampled_sets(
+    cases: Candidates, sweep: Sweep, sampler: Sampler, controls: int
+) -> Iterator[tuple[Block, float]]:
+    """Nested case-control. The offsets make each set's sum an estimate of Z."""
+    for some in batches(np.full(len(cases), controls + 1)):
+        rows, starts, chance = sampler.around(cases[some], controls)
+        x, offset = sweep(rows), -np.log(chance * (controls + 1)).astype(np.float32)
+        observed, ends = _observed(rows, cases[some], x[:, starts[:-1]])
+        block = ChoiceSets(x, observed, starts, np.ones(len(starts) - 1), offset, ends=ends)
+        yield block, some.stop / len(cases)
+
+
+def _contrasts(
+    part: Part,
+    events: Candidates,
+    sweep: Sweep,
+    sampler: Sampler,
+    controls: int,
+    rng: np.random.Generator,
+) -> Iterator[tuple[Block, float]]:
+    """The events, among non-events at the times of a Poisson process over the watched time.
+
+    If they are a share of the part's events, the non-events are thinned alike.
+    """
+    study, rate = part.study, controls * len(part) / part.exposure
+    share, start, earliest = len(events) / len(part), part.start, 0
+    for some in batches(np.full(len(events), controls + 1)):
+        cases, last = events[some], some.stop == len(events)
+        end, latest = (part.end, len(study.events)) if last else (cases.time[-1], cases.seen[-1])
+        low, high = study.watched([start, end])
+        count = rng.poisson(share * rate * (high - low))
+        drawn = study.when(np.sort(rng.uniform(low, high, count)))
+        seen = np.searchsorted(study.events.time, drawn).clip(earliest, latest).astype(np.int32)
+        start, earliest = end, latest
+        nobody = np.zeros(len(drawn), np.int32)
+        order = np.argsort(np.append(cases.seen, seen), kind="stable")
+        rows = Candidates(
+            np.append(cases.time, drawn),
+            np.append(cases.seen, seen),
+            np.append(cases.source, nobody),
+            np.append(cases.target, nobody),
+        )[order]
+        chance = sampler.redraw(rows, order >= len(cases))
+        x, is_event = sweep(rows := rows[chance > 0]), order[chance > 0] < len(cases)
+        observed, ends = _observed(rows, cases, x[:, is_event])
+        log_rate = np.log(rate * chance[chance > 0]).astype(np.float32)
+        yield Contrasts(x, observed, log_rate, ends=ends), some.stop / len(events)
+
+
+def _receiver_sets(part: Part, sweep: Sweep, of_events: Sweep) -> Iterator[tuple[Block, float]]:
+    possible, (acts, firsts) = part.study.events.possible, _acts(part)
+    for some in batches(possible.receivers[acts.source]):
+        rows, starts = acts[some].with_every_receiver(possible)
+        positions = part.positions[firsts[some.start] : firsts[some.stop]]
+        cases = Candidates.observed(part.study, positions)
+        chosen = np.diff(firsts[some.start : some.stop + 1]).astype(float)
+        observed, ends = _observed(rows, cases, of_events(cases))
+        yield ChoiceSets(sweep(rows), observed, starts, chosen, ends=ends), some.stop / len(acts)
+
+
+def _acts(part: Part) -> tuple[Candidates, Counts | Ids]:
+    """The first event of each sender at each instant, and their places, closed by the length."""
+    cases = Candidates.observed(part.study, part.positions)
+    opens = np.flatnonzero(np.diff(cases.seen, prepend=-1) | np.diff(cases.source, prepend=-1))
+    return cases[opens], np.append(opens, len(part))
+
+
+def _observed(rows: Candidates, cases: Candidates, x: np.ndarray) -> tuple[Floats, Ends]:
+    ends = Ends((rows.source, rows.target), (cases.source, cases.target), x)
+    return x.sum(axis=1, dtype=float), ends

@@ -1,0 +1,66 @@
+"""The half-life of greatest profile likelihood, and what its uncertainty adds to the effects'."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from entempo_engine.errors import InputError
+from entempo_engine.models.relational.estimation import Estimates
+from entempo_engine.models.relational.study import Part
+from entempo_engine.progress import Progress
+
+RUNGS = 7
+FITS = RUNGS + 9
+_LONGEST = 16  # spans, over which nothing fades to speak of
+_NUDGE = 0.2  # in log half-life
+
+
+@dataclass(frozen=True)
+class HalfLife:
+    """`log_error` is the standard error of its logarithm, and None at an end of the search."""
+
+    value: float
+    log_error: float | None
+    estimates: Estimates
+
+
+def ladder(part: Part) -> np.ndarray:
+    """Log half-lives, from the usual wait between two events to far beyond the whole span."""
+    waits = np.diff(part.study.aged(part.time))
+    if not (waits > 0).any():
+        message = "A half-life cannot be estimated from events at one instant. Leave it out."
+        raise InputError("no_time_span", message)
+    return np.log(np.geomspace(np.median(waits[waits > 0]), _LONGEST * waits.sum(), RUNGS))
+
+
+def best_half_life(
+    fit: Callable[[float, Progress], Estimates], part: Part, progress: Progress
+) -> HalfLife:
+    @cache
+    def at(log_half_life: float) -> Estimates:
+        done = min(at.cache_info().currsize, FITS - 1)
+        return fit(math.exp(log_half_life), progress.part(done / FITS, (done + 1) / FITS))
+
+    rungs = ladder(part)
+    top = int(np.argmax([at(rung).loglik for rung in rungs]))
+    best = minimize_scalar(
+        lambda u: -at(u).loglik,
+        bounds=(rungs[max(top - 1, 0)], rungs[min(top + 1, RUNGS - 1)]),
+        options={"xatol": 0.02},
+    ).x
+    best = max(best, rungs[top], key=lambda u: at(u).loglik)
+    found, below, above = at(best), at(best - _NUDGE), at(best + _NUDGE)
+    curvature = (2 * found.loglik - below.loglik - above.loglik) / _NUDGE**2
+    if max(below.loglik, above.loglik) >= found.loglik or curvature * np.ptp(rungs) ** 2 < 16:
+        return HalfLife(math.exp(best), None, found)
+    # The inverse of the joint information, in terms of the profile.
+    drift = (above.theta - below.theta) / (2 * _NUDGE)
+    added = np.outer(drift, drift) / curvature
+    widened = replace(
+        found, covariance=found.covariance + added, clustered=found.clustered + added.diagonal()
+    )
+    return HalfLife(math.exp(best), curvature**-0.5, widened)

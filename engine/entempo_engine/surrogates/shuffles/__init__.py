@@ -1,0 +1,1 @@
+"""Surrogates that rearrange the data's own events, and so need no model."""

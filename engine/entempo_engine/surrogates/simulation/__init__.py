@@ -1,0 +1,1 @@
+"""Exact simulation of any fitted process, over its training window or as a forecast."""
