@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test lint benchmarks
+.PHONY: run test lint reference benchmarks
 
 run: .venv/.installed
 	exec $(BIN)/entempo serve --example
@@ -15,6 +15,10 @@ lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/.installed
+	$(BIN)/python -m entempo_service.api > openapi.yaml
+	$(BIN)/python -m entempo_service.reference > docs/settings.md
 
 benchmarks: .venv/.installed-benchmarks
 	$(BIN)/python -m benchmarks

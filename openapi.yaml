@@ -3585,8 +3585,21 @@ components:
       title: EffectsParams
       type: object
       properties:
+        effects:
+          title: Effects
+          anyOf:
+          - maxItems: 50
+            type: array
+            items:
+              maxLength: 300
+              type: string
+          - type: 'null'
+          description: 'Such as inertia, reciprocity:share, ab_ba, same:ATTRIBUTE, pair:ATTRIBUTE or hour.
+            Write an interaction as inertia*same:ATTRIBUTE. They may give up to 200 terms. Default: the
+            usual ones.'
         subset:
-          $ref: '#/components/schemas/SubsetParams'
+          $ref: '#/components/schemas/Subset'
+          description: The events to analyse, and the design of the study.
           default:
             start: null
             end: null
@@ -3599,24 +3612,14 @@ components:
             min_events: null
             top_nodes: null
             max_events: null
-        effects:
-          title: Effects
-          anyOf:
-          - maxItems: 50
-            type: array
-            items:
-              maxLength: 300
-              type: string
-          - type: 'null'
-          description: 'Such as inertia, reciprocity:share, ab_ba, same:ATTRIBUTE, pair:ATTRIBUTE or hour.
-            Write an interaction as inertia*same:ATTRIBUTE. Default: the usual ones.'
         timing:
           title: Timing
           enum:
           - order
           - exact
           type: string
-          description: 'order: Explain which pair comes next. exact: Explain also when, as rates.'
+          description: 'order: Explain which pair comes next. exact: Explain also when. That adds an intercept,
+            the log of a pair''s rate per unit of time.'
           default: order
         choice:
           title: Choice
@@ -3624,7 +3627,8 @@ components:
           - pair
           - receiver
           type: string
-          description: 'pair: Any possible pair could be next. receiver: The sender is given.'
+          description: 'pair: Any possible pair could be next. receiver: The sender is given, and the
+            timing must be order.'
           default: pair
         half_life:
           title: Half Life
@@ -3685,15 +3689,15 @@ components:
             Default: up to 16, by size.'
         split:
           anyOf:
-          - $ref: '#/components/schemas/SplitParams'
+          - $ref: '#/components/schemas/Split'
           - type: 'null'
-          description: 'Default: fit all events, and test none.'
+          description: 'Fit the events up to there, and score and rank the rest. Default: fit all.'
         statistics_rows:
           title: Statistics Rows
           exclusiveMaximum: 2147483648.0
           minimum: 0.0
           type: integer
-          description: The most rows in the table of statistics; 0 leaves it out.
+          description: The most rows in the table `statistics`; 0 leaves it out.
           default: 250000
         seed:
           title: Seed
@@ -3748,7 +3752,8 @@ components:
       type: object
       properties:
         subset:
-          $ref: '#/components/schemas/SubsetParams'
+          $ref: '#/components/schemas/Subset'
+          description: The events to analyse, and the design of the study.
           default:
             start: null
             end: null
@@ -3762,7 +3767,8 @@ components:
             top_nodes: null
             max_events: null
         split:
-          $ref: '#/components/schemas/SplitParams'
+          $ref: '#/components/schemas/Split'
+          description: Where training ends. Events at that instant are training events.
           default:
             fraction: 0.8
             events: null
@@ -3780,7 +3786,7 @@ components:
               - sender_hawkes
               type: string
           - type: 'null'
-          description: 'Default: all that apply.'
+          description: 'The models of when events happen. Default: all that apply.'
         mark_layers:
           title: Mark Layers
           anyOf:
@@ -3794,7 +3800,7 @@ components:
               - block_mask
               type: string
           - type: 'null'
-          description: 'Default: all that apply.'
+          description: 'The models of which pair they fall on. Default: all that apply.'
         excitations:
           title: Excitations
           anyOf:
@@ -3806,12 +3812,14 @@ components:
               - motifs
               type: string
           - type: 'null'
-          description: 'Default: all that apply.'
+          description: 'The models of what an event sets off. Default: all that apply.'
         featured:
           anyOf:
-          - $ref: '#/components/schemas/ModelParams'
+          - $ref: '#/components/schemas/ModelChoice'
           - type: 'null'
-          description: The model that later jobs use unless they name another.
+          description: 'The model that later jobs use unless they name another. It joins the comparison
+            if the lists leave it out, and with excitation motifs it is that excitation''s one row. Default:
+            hawkes x block x motifs, or the nearest that the lists allow.'
         kappa:
           title: Kappa
           anyOf:
@@ -3820,7 +3828,8 @@ components:
             type: number
           - type: string
             const: auto
-          description: Uniform share of marks after the split; "auto" validates one for each layer.
+          description: Test marks are scored with (1 - kappa) p + kappa x uniform, so that a new pair
+            is possible. With "auto", each mark layer gets the one that validates best.
           default: auto
         nhpp_bins:
           title: Nhpp Bins
@@ -3853,7 +3862,7 @@ components:
           exclusiveMaximum: 9007199254740992.0
           minimum: 0.0
           type: integer
-          description: Seeds Louvain.
+          description: Seeds Louvain, the only random step.
           default: 0
       additionalProperties: false
     FitRequest:
@@ -3895,8 +3904,8 @@ components:
           default: false
       additionalProperties: false
       description: Fit time layers, mark layers and excitations, and compare the models on held-out events.
-    ModelParams:
-      title: ModelParams
+    ModelChoice:
+      title: ModelChoice
       required:
       - time
       - marks
@@ -3934,15 +3943,15 @@ components:
       title: MotifsParams
       type: object
       properties:
-        fit:
-          title: Fit
+        model:
           anyOf:
-          - type: string
+          - $ref: '#/components/schemas/ModelChoice'
           - type: 'null'
-          description: The id of a finished fit job, to judge a model too, on its training events. Without
-            one, all events of `subset` count.
+          description: 'With a fit: a row of its `models`, or such a row''s Poisson or unexcited twin.
+            Default: the featured model.'
         subset:
-          $ref: '#/components/schemas/SubsetParams'
+          $ref: '#/components/schemas/Subset'
+          description: The events to analyse, and the design of the study.
           default:
             start: null
             end: null
@@ -3991,9 +4000,9 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: Events trade places only within windows of this length. A number in the data's
-            time unit (seconds for dates), or text such as 90s, 2h or 7d. local_time_shuffle's default
-            is a day, or a tenth of the time for data without days. burst_shuffle has none by default.
+          description: Events trade places only within windows of this length, such as 1d. The default
+            of local_time_shuffle is a day, or a tenth of the time for data without days. burst_shuffle
+            has none by default.
         delta:
           title: Delta
           anyOf:
@@ -4004,26 +4013,22 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: 'How soon a follow-up must come. A number in the data''s time unit (seconds for
-            dates), or text such as 90s, 2h or 7d. Default: chosen from the events.'
+          description: 'How soon a follow-up must come, and the longest gap within a burst. Default: about
+            the median delay of the first follow-ups. A number in the data''s time unit (seconds for dates),
+            or text such as 90s, 2h or 7d.'
         replicates:
           title: Replicates
           exclusiveMaximum: 2147483648.0
           minimum: 1.0
           type: integer
-          description: Draws of the null, and of each model.
+          description: Draws of each null, and of each model.
           default: 100
-        model:
-          anyOf:
-          - $ref: '#/components/schemas/ModelParams'
-          - type: 'null'
-          description: 'Default: the fit''s featured model.'
         also_forecast:
           title: Also Forecast
           maxItems: 100
           type: array
           items:
-            $ref: '#/components/schemas/ModelParams'
+            $ref: '#/components/schemas/ModelChoice'
           description: Models to forecast besides the model and its unexcited and Poisson twins.
           default: []
         seed:
@@ -4033,7 +4038,14 @@ components:
             minimum: 0.0
             type: integer
           - type: 'null'
-          description: 'Default: drawn at random, and recorded.'
+          description: 'Replicate r, counted from 0, draws from child r of this seed. Default: drawn at
+            random, and recorded.'
+        fit:
+          title: Fit
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The id of a finished fit job, to use its events and models instead.
       additionalProperties: false
     MotifsRequest:
       title: MotifsRequest
@@ -4081,32 +4093,12 @@ components:
       - fit
       type: object
       properties:
-        fit:
-          title: Fit
-          type: string
-          description: The id of a finished fit job.
         model:
           anyOf:
-          - $ref: '#/components/schemas/ModelParams'
+          - $ref: '#/components/schemas/ModelChoice'
           - type: 'null'
           description: Name one of the paper's models to get its own forecast. By default the forecast
             is learned from the data's past, and the featured model scores the test events.
-        seed:
-          title: Seed
-          exclusiveMaximum: 9007199254740992.0
-          minimum: 0.0
-          type: integer
-          description: For the simulations of one of the paper's models.
-          default: 0
-        after:
-          title: After
-          enum:
-          - end
-          - split
-          type: string
-          description: Predict from the end of the data, given all events, or from the split, given the
-            training events.
-          default: end
         horizon:
           title: Horizon
           anyOf:
@@ -4117,8 +4109,18 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: 'How far ahead. A number in the data''s time unit (seconds for dates), or text
-            such as 90s, 2h or 7d. Default: a twentieth of the span, or the test window after the split.'
+          description: 'How far ahead, up to ten spans. Default: a twentieth of the observed span, or
+            the test window after the split. A number in the data''s time unit (seconds for dates), or
+            text such as 90s, 2h or 7d.'
+        after:
+          title: After
+          enum:
+          - end
+          - split
+          type: string
+          description: Predict from the end of the data, given all events, or from the split, given the
+            training events. The tables then also show what happened.
+          default: end
         nodes:
           title: Nodes
           anyOf:
@@ -4128,7 +4130,7 @@ components:
               - type: string
               - type: integer
           - type: 'null'
-          description: Only events with one of these nodes.
+          description: Only the events with one of these nodes count, in the headline and backtest too.
         level:
           title: Level
           exclusiveMaximum: 1.0
@@ -4144,6 +4146,17 @@ components:
           type: integer
           description: How many pairs and surprises to list.
           default: 100
+        seed:
+          title: Seed
+          exclusiveMaximum: 9007199254740992.0
+          minimum: 0.0
+          type: integer
+          description: For the simulations of one of the paper's models.
+          default: 0
+        fit:
+          title: Fit
+          type: string
+          description: The id of a finished fit job.
       additionalProperties: false
     PredictRequest:
       title: PredictRequest
@@ -4191,7 +4204,8 @@ components:
       type: object
       properties:
         subset:
-          $ref: '#/components/schemas/SubsetParams'
+          $ref: '#/components/schemas/Subset'
+          description: The events to analyse, and the design of the study.
           default:
             start: null
             end: null
@@ -4214,7 +4228,7 @@ components:
               - type: string
               - type: integer
           - type: 'null'
-          description: 'Whose partners to list. Default: everyone''s.'
+          description: 'Whose partners to list; in two-mode data, sources. Default: everyone''s.'
         top:
           title: Top
           maximum: 10000
@@ -4233,7 +4247,8 @@ components:
             subset: Only its own events do.'
           default: all
         split:
-          $ref: '#/components/schemas/SplitParams'
+          $ref: '#/components/schemas/Split'
+          description: The model learns from the events up to there, and is tested on the rest.
           default:
             fraction: 0.85
             events: null
@@ -4290,7 +4305,8 @@ components:
       type: object
       properties:
         subset:
-          $ref: '#/components/schemas/SubsetParams'
+          $ref: '#/components/schemas/Subset'
+          description: The events to analyse, and the design of the study.
           default:
             start: null
             end: null
@@ -4376,9 +4392,9 @@ components:
           - maxLength: 8388608
             type: string
           - type: 'null'
-          description: Pairs known to be tied. They score the result, and only a calibration on a survey
-            learns from them. A list of [node, node], or the text of a file. A third column may say 1
-            for a tie and 0 for none.
+          description: 'Pairs known to be tied. They score the result, and only a calibration on a survey
+            learns from them. A file''s third column may say 1 for a tie and 0 for none. A list of [node,
+            node], or a file: its text in JSON, and elsewhere its path.'
         known_non_ties:
           title: Known Non Ties
           anyOf:
@@ -4395,7 +4411,7 @@ components:
             type: string
           - type: 'null'
           description: 'Default: all other pairs of the nodes that known_ties names. A list of [node,
-            node], or the text of a file.'
+            node], or a file: its text in JSON, and elsewhere its path.'
         pairs:
           title: Pairs
           anyOf:
@@ -4411,7 +4427,8 @@ components:
           - maxLength: 8388608
             type: string
           - type: 'null'
-          description: Any pairs, for the table asked. A list of [node, node], or the text of a file.
+          description: 'Any pairs, for the table `asked`. A list of [node, node], or a file: its text
+            in JSON, and elsewhere its path.'
         seed:
           title: Seed
           exclusiveMaximum: 9007199254740992.0
@@ -4466,28 +4483,15 @@ components:
       - fit
       type: object
       properties:
-        fit:
-          title: Fit
-          type: string
-          description: The id of a finished fit job.
         model:
           anyOf:
-          - $ref: '#/components/schemas/ModelParams'
+          - $ref: '#/components/schemas/ModelChoice'
           - type: 'null'
-          description: 'Default: the fit''s featured model.'
-        seed:
-          title: Seed
-          anyOf:
-          - exclusiveMaximum: 9007199254740992.0
-            minimum: 0.0
-            type: integer
-          - type: 'null'
-          description: 'Default: drawn at random, and recorded.'
+          description: 'A row of the fit''s `models`. Default: the featured model.'
         top_nodes:
           title: Top Nodes
           maximum: 300
-          exclusiveMaximum: 2147483648.0
-          minimum: 1.0
+          minimum: 2.0
           type: integer
           description: Show so many of the nodes busiest in training.
           default: 150
@@ -4499,14 +4503,14 @@ components:
           - maxLength: 64
             type: string
           - type: 'null'
-          description: 'Where the animation begins. Default: the first event.'
+          description: 'Where the animation begins. Default: the first event. The raster spans all time.'
         max_events:
           title: Max Events
           maximum: 30000
           exclusiveMaximum: 2147483648.0
           minimum: 1.0
           type: integer
-          description: The animation ends before a series passes this.
+          description: The animation ends before a series passes so many events.
           default: 10000
         delta:
           title: Delta
@@ -4518,8 +4522,20 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: 'An event completes a motif this soon after another. A number in the data''s time
-            unit (seconds for dates), or text such as 90s, 2h or 7d. Default: as in the motifs job.'
+          description: 'An event completes a motif this soon after another. Default: as for motifs. A
+            number in the data''s time unit (seconds for dates), or text such as 90s, 2h or 7d.'
+        seed:
+          title: Seed
+          anyOf:
+          - exclusiveMaximum: 9007199254740992.0
+            minimum: 0.0
+            type: integer
+          - type: 'null'
+          description: 'For the two simulations. Default: drawn at random, and recorded.'
+        fit:
+          title: Fit
+          type: string
+          description: The id of a finished fit job.
       additionalProperties: false
     ReplayRequest:
       title: ReplayRequest
@@ -4566,20 +4582,6 @@ components:
       title: ShuffleParams
       type: object
       properties:
-        subset:
-          $ref: '#/components/schemas/SubsetParams'
-          default:
-            start: null
-            end: null
-            periods: null
-            max_silence: auto
-            nodes: null
-            within: null
-            drop_duplicates: false
-            merge_gap: null
-            min_events: null
-            top_nodes: null
-            max_events: null
         method:
           title: Method
           enum:
@@ -4602,6 +4604,21 @@ components:
             it matter where in the network each timeline lies? Keeps the static network, the number of
             events at every instant, and the set of timelines.'
           default: time_shuffle
+        subset:
+          $ref: '#/components/schemas/Subset'
+          description: The events to analyse, and the design of the study.
+          default:
+            start: null
+            end: null
+            periods: null
+            max_silence: auto
+            nodes: null
+            within: null
+            drop_duplicates: false
+            merge_gap: null
+            min_events: null
+            top_nodes: null
+            max_events: null
         window:
           title: Window
           anyOf:
@@ -4612,9 +4629,9 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: Events trade places only within windows of this length. A number in the data's
-            time unit (seconds for dates), or text such as 90s, 2h or 7d. local_time_shuffle's default
-            is a day, or a tenth of the time for data without days. burst_shuffle has none by default.
+          description: Events trade places only within windows of this length, such as 1d. The default
+            of local_time_shuffle is a day, or a tenth of the time for data without days. burst_shuffle
+            has none by default.
         delta:
           title: Delta
           anyOf:
@@ -4625,9 +4642,8 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: 'For burst_shuffle, the longest gap within a burst. A number in the data''s time
-            unit (seconds for dates), or text such as 90s, 2h or 7d. Default: chosen from the events,
-            as for motifs.'
+          description: 'For burst_shuffle, the longest gap within a burst. Default: as for motifs. A number
+            in the data''s time unit (seconds for dates), or text such as 90s, 2h or 7d.'
         replicates:
           title: Replicates
           exclusiveMaximum: 2147483648.0
@@ -4645,9 +4661,8 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: 'How long a path may take, for `reach`. A number in the data''s time unit (seconds
-            for dates), or text such as 90s, 2h or 7d. Default: a day if the data has a daily rhythm,
-            or else a tenth of the time.'
+          description: 'How long a path may take, such as 2h, for `reach` in the table `realism`. Default:
+            a day if the data has a daily rhythm, or else a tenth of the time.'
         seed:
           title: Seed
           anyOf:
@@ -4655,7 +4670,8 @@ components:
             minimum: 0.0
             type: integer
           - type: 'null'
-          description: 'Default: drawn at random, and recorded.'
+          description: 'Replicate r, counted from 0, draws from child r of this seed. Default: drawn at
+            random, and recorded.'
       additionalProperties: false
     ShuffleRequest:
       title: ShuffleRequest
@@ -4703,23 +4719,6 @@ components:
       - fit
       type: object
       properties:
-        fit:
-          title: Fit
-          type: string
-          description: The id of a finished fit job.
-        model:
-          anyOf:
-          - $ref: '#/components/schemas/ModelParams'
-          - type: 'null'
-          description: 'Default: the fit''s featured model.'
-        seed:
-          title: Seed
-          anyOf:
-          - exclusiveMaximum: 9007199254740992.0
-            minimum: 0.0
-            type: integer
-          - type: 'null'
-          description: 'Default: drawn at random, and recorded.'
         window:
           title: Window
           anyOf:
@@ -4730,6 +4729,11 @@ components:
           - type: 'null'
           description: 'The training window from scratch, or a forecast given the training events. Default:
             train, or forecast if there is a horizon.'
+        model:
+          anyOf:
+          - $ref: '#/components/schemas/ModelChoice'
+          - type: 'null'
+          description: 'A row of the fit''s `models`, or its Poisson or unexcited twin. Default: the featured.'
         horizon:
           title: Horizon
           anyOf:
@@ -4740,8 +4744,8 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: 'How far to forecast after the split. A number in the data''s time unit (seconds
-            for dates), or text such as 90s, 2h or 7d. Default: the test window.'
+          description: 'How far to forecast after the split. Default: the test window. A number in the
+            data''s time unit (seconds for dates), or text such as 90s, 2h or 7d.'
         times:
           title: Times
           anyOf:
@@ -4763,9 +4767,8 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: 'How long a path may take, for `reach` in `realism`. A number in the data''s time
-            unit (seconds for dates), or text such as 90s, 2h or 7d. Default: a day, or a tenth of the
-            time without a daily rhythm.'
+          description: 'How long a path may take, such as 2h, for `reach` in the table `realism`. Default:
+            a day if the data has a daily rhythm, or else a tenth of the time.'
         replicates:
           title: Replicates
           exclusiveMaximum: 2147483648.0
@@ -4773,6 +4776,19 @@ components:
           type: integer
           description: How many independent simulations to draw.
           default: 1
+        seed:
+          title: Seed
+          anyOf:
+          - exclusiveMaximum: 9007199254740992.0
+            minimum: 0.0
+            type: integer
+          - type: 'null'
+          description: 'Replicate r, counted from 0, draws from child r of this seed. Default: drawn at
+            random, and recorded.'
+        fit:
+          title: Fit
+          type: string
+          description: The id of a finished fit job.
       additionalProperties: false
     SimulateRequest:
       title: SimulateRequest
@@ -4815,8 +4831,8 @@ components:
           default: false
       additionalProperties: false
       description: 'Draw events from a fitted model: over its training window, or as a forecast.'
-    SplitParams:
-      title: SplitParams
+    Split:
+      title: Split
       type: object
       properties:
         fraction:
@@ -4846,8 +4862,8 @@ components:
           description: The last instant of training.
       additionalProperties: false
       description: Where training ends. Give one of the three.
-    SubsetParams:
-      title: SubsetParams
+    Subset:
+      title: Subset
       type: object
       properties:
         start:
@@ -4899,9 +4915,9 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: 'A longer silence between events was not observed. A number in the data''s time
-            unit (seconds for dates), or text such as 90s, 2h or 7d. auto: the silences around stray dates,
-            and any that fills much of the span. none: all time counts.'
+          description: A longer silence between events was not observed. A number in the data's time unit
+            (seconds for dates), or text such as 90s, 2h or 7d. With auto, those around stray dates and
+            any that fills much of the span; with none, all time counts.
           default: auto
         nodes:
           title: Nodes
@@ -4916,6 +4932,11 @@ components:
         within:
           title: Within
           anyOf:
+          - type: object
+            additionalProperties:
+              anyOf:
+              - type: string
+              - type: integer
           - type: string
           - type: 'null'
           description: A node attribute. Only pairs that share its value are possible.
@@ -4934,8 +4955,8 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: Merge a pair's events at most this far apart into one. A number in the data's time
-            unit (seconds for dates), or text such as 90s, 2h or 7d.
+          description: Keep only the first event of each run on a pair whose gaps are at most this long.
+            A number in the data's time unit (seconds for dates), or text such as 90s, 2h or 7d.
         min_events:
           title: Min Events
           anyOf:
@@ -4943,7 +4964,7 @@ components:
             minimum: 1.0
             type: integer
           - type: 'null'
-          description: Keep nodes with at least so many events.
+          description: Keep nodes with at least so many events, sent or received.
         top_nodes:
           title: Top Nodes
           anyOf:
@@ -4951,7 +4972,7 @@ components:
             minimum: 1.0
             type: integer
           - type: 'null'
-          description: Keep so many of the busiest nodes.
+          description: Keep so many of the busiest nodes. Equals go by label.
         max_events:
           title: Max Events
           anyOf:
@@ -4961,13 +4982,15 @@ components:
           - type: 'null'
           description: Keep so many of the earliest events, and any tied with the last.
       additionalProperties: false
-      description: Filters, applied in this order.
+      description: Filters, applied in this order. A filter on nodes keeps events with both ends among
+        them.
     UnusualParams:
       title: UnusualParams
       type: object
       properties:
         subset:
-          $ref: '#/components/schemas/SubsetParams'
+          $ref: '#/components/schemas/Subset'
+          description: The events to analyse, and the design of the study.
           default:
             start: null
             end: null
@@ -4990,9 +5013,9 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: 'The length of the periods that are judged. A number in the data''s time unit (seconds
-            for dates), or text such as 90s, 2h or 7d. Default: a day, or an hour or a week where days
-            would be too few or too many.'
+          description: 'The length of the periods that are judged. Default: a day, or a week or an hour
+            where days would number over 730 or under 14. A number in the data''s time unit (seconds for
+            dates), or text such as 90s, 2h or 7d.'
         seed:
           title: Seed
           exclusiveMaximum: 9007199254740992.0
@@ -5433,7 +5456,12 @@ components:
       - defaults
       - name
       - description
+      - title
+      - action
       - needs_fit
+      - takes_dataset
+      - main
+      - headline
       type: object
       properties:
         params:
@@ -5451,9 +5479,32 @@ components:
         description:
           title: Description
           type: string
+        title:
+          title: Title
+          type: string
+        action:
+          title: Action
+          type: string
+          description: For the button that starts it.
         needs_fit:
           title: Needs Fit
           type: boolean
+          description: Whether it takes a fit.
+        takes_dataset:
+          title: Takes Dataset
+          type: boolean
+        main:
+          title: Main
+          type: array
+          items:
+            type: string
+          description: The parameters to offer first.
+        headline:
+          title: Headline
+          type: object
+          additionalProperties:
+            type: string
+          description: The table to show first, its columns and sort.
     Layer:
       title: Layer
       required:

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.harness import DATA, Row
 from benchmarks.planted_messages import Together, planted_messages
 from benchmarks.planted_motifs import planted
-from entempo_engine.analyses.fit import FitSettings, compare_models
+from entempo_engine.analyses.fit import compare_models
 from entempo_engine.analyses.motifs import analyse_motifs
 from entempo_engine.analyses.simulate import simulate
 from entempo_engine.events import Events
@@ -52,7 +52,7 @@ TOGETHER: dict[str, tuple[list[float], float, Together]] = {
     "slow chains in messages to several people": ([0, 0, 0, 0, 0.5, 0], 0.01, "recipients"),
 }
 DATASETS = 100
-ALONE = FitSettings(time_layers=["hawkes"], mark_layers=["block"], excitations=["motifs"])
+ALONE = {"time_layers": ["hawkes"], "mark_layers": ["block"], "excitations": ["motifs"]}
 
 
 def run() -> Iterator[Row]:
@@ -74,7 +74,7 @@ def planted_follow_ups() -> Iterator[Row]:
 
 
 def _coverage(name: str, truth: np.ndarray, logs: Iterator[Events]) -> Iterator[Row]:
-    tables = [compare_models(events, ALONE).to_pandas("follow_ups") for events in logs]
+    tables = [compare_models(events, **ALONE).to_pandas("follow_ups") for events in logs]
     found, error = (np.array([t[c] for t in tables]) for c in ("mean_follow_ups", "std_error"))
     covered = (abs(found - truth) <= 1.96 * error)[:, truth > 0].mean()
     detail = f"{truth[truth > 0]} came out at {found.mean(axis=0)[truth > 0].round(3)}"
@@ -89,7 +89,7 @@ def large_logs() -> Iterator[Row]:
     for span, nodes in product([80_000, 400_000], [500, 3000, 30_000]):
         for name, motif in ("chains", CHAIN), ("broadcasts", BROADCAST):
             events = planted_messages(0.5 * np.eye(6)[motif], 30 / span, 0, span, nodes)
-            table = compare_models(events, ALONE).to_pandas("follow_ups")
+            table = compare_models(events, **ALONE).to_pandas("follow_ups")
             found, error = table["mean_follow_ups"], table["std_error"][motif]
             work = f"Planted slow {name}, {len(events):,} events among {nodes:,} nodes"
             detail = f"standard error {error:.3f}; other motifs {found.sum() - found[motif]:.3f}"
@@ -104,7 +104,7 @@ def published_splits() -> Iterator[Row]:
                 b"\n".join((DATA / "benchmarks" / f).read_bytes().strip() for f in files)
             )
             events = read_events(joined).events
-        fit = compare_models(events, FitSettings(split={"events": n_train})).fit
+        fit = compare_models(events, split={"events": n_train}).fit
         score, reply = (fit.model(s).test_loglik / fit.window.n_test for s in (MOTIFS, REPLY))
         detail = f"aim {aim}; re-runs of CHIP {chip}, MULCH {mulch}; replies {reply:.2f}"
         yield Row(f"{name}: test log-likelihood", score, "per event", None, least, detail)

@@ -6,13 +6,16 @@ from functools import partial
 from hawkes import univariate
 
 from benchmarks.harness import Row, heavy_tailed_events, measure, passes
-from entempo_engine.analyses.fit import FitSettings, compare_models
+from entempo_engine.analyses.fit import compare_models
 from entempo_engine.motifs.delays import motif_delays
 from entempo_engine.surrogates.simulation.simulator import Simulator
 
-SETTINGS = FitSettings(
-    split={"fraction": 1}, time_layers=["hawkes"], mark_layers=["block"], excitations=["reply"]
-)
+SETTINGS = {
+    "split": {"fraction": 1},
+    "time_layers": ["hawkes"],
+    "mark_layers": ["block"],
+    "excitations": ["reply"],
+}
 
 
 def run() -> Iterator[Row]:

@@ -2,16 +2,16 @@
 
 import os
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import Usage, in_worker
+from entempo_engine.analyses.facts import Cost, Facts
 from entempo_engine.events import Events
+from entempo_engine.models.comparison import Comparison
 from entempo_engine.progress import SILENT
 from entempo_engine.saving import from_bytes, to_bytes
 from entempo_service.kinds import KINDS
-from entempo_service.kinds.base import Cost, Facts, Inputs, Params
 
 _THREADS = min(os.cpu_count() or 1, 8)
 
@@ -36,7 +36,7 @@ class Dataset:
     def __init__(self, events: Events, folder: Path) -> None:
         self.time, self._folder = events.time, folder
         self._sizes = len(events), events.n_nodes, len(events.pairs), events.directed
-        self._fit_summary = None
+        self._fit_summary = {}
         folder.mkdir()
         (folder / "events").write_bytes(to_bytes(events))
 
@@ -46,19 +46,20 @@ class Dataset:
             Facts(*self._sizes, span=self.time[-1], fit_summary=self._fit_summary),
         )
         fit = {"fit": "latest"} if "fit" in kind.params.model_fields else {}
-        params = kind.prepare(kind.params(seed=0, **fit, **choices), facts)
+        params = kind.prepared(kind.params(seed=0, **fit, **choices), facts)
         usage = in_worker(_run, name, params, self._folder, threads)
         if name == "fit":
             self._fit_summary = usage.timing.result
-        return Run(usage, kind.cost(params, facts))
+        return Run(usage, kind.analysis.cost(params, facts))
 
 
-def _run(name: str, params: Params, folder: Path, threads: int) -> dict[str, Any]:
-    def load(file: str) -> Any:
-        return from_bytes((folder / file).read_bytes())
-
-    inputs = Inputs(partial(load, "events"), load, partial(load, "fit"), SILENT, threads)
-    outcome = KINDS[name].run(params, inputs)
-    if outcome.saved is not None:
-        (folder / name).write_bytes(to_bytes(outcome.saved))
-    return outcome.report.summary
+def _run(name: str, params: Any, folder: Path, threads: int) -> dict[str, Any]:
+    analysis = KINDS[name].analysis
+    source = from_bytes(
+        (folder / ("fit" if getattr(params, "fit", None) else "events")).read_bytes()
+    )
+    supplied = {"attributes": {}, "pair_attributes": {}, "threads": threads, "progress": SILENT}
+    report = analysis.finish(analysis.start(source, params, **supplied), params)
+    if isinstance(report, Comparison):
+        (folder / name).write_bytes(to_bytes(report.fit))
+    return report.summary

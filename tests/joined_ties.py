@@ -20,4 +20,8 @@ def joined(tables, pairs, column):
 
 
 def tables_of(result):
-    return {"ties": result.ties, "silent_pairs": result.silent_pairs, "nodes": result.nodes}
+    return {
+        "ties": result.ties,
+        "silent_pairs": result.tables["silent_pairs"],
+        "nodes": result.tables["nodes"],
+    }

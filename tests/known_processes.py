@@ -8,6 +8,7 @@ from entempo_engine.events.clock import Clock
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.window import Window
 from entempo_engine.models import Fit, Model, ModelSpec, Process
+from entempo_engine.surrogates.simulation import simulator_of
 from entempo_engine.time_layers.rate import TimeRate
 
 
@@ -55,3 +56,8 @@ def fit_of(window, process, others=()):
     nodes = window.events.n_nodes
     blocks = Blocks(np.zeros(nodes, np.int32), np.array(["all"], object), "labels", 0.0)
     return Fit(window, blocks, tuple(model_of(*item) for item in models.items()), (), spec)
+
+
+def one_draw(model, window, forecast=False, horizon=None, times=None, seed=0, replicate=0):
+    simulator = simulator_of(model, window, forecast or horizon is not None, horizon, times)
+    return simulator.draw(seed, replicate)

@@ -21,3 +21,7 @@ def five_nodes():
                 for lag in rng.integers(4, size=rng.integers(1, 4))
             ]
     return Events.from_arrays(*zip(*rows, strict=True))
+
+
+def estimates(result):
+    return {row["name"]: row["estimate"] for row in result.tables["parameters"].to_pylist()}

@@ -1,11 +1,6 @@
-"""The error for anything that the user can mend, and checks that several settings share."""
+"""The error for anything that the user can mend."""
 
-from collections.abc import Mapping
-from inspect import signature
-from numbers import Real
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class InputError(ValueError):
@@ -16,7 +11,7 @@ class InputError(ValueError):
     ...     en.compare_models(en.example_events(days=2), time_layers=["weibull"])
     ... except en.InputError as error:
     ...     print(error.code)
-    bad_model
+    invalid_parameters
     """
 
     def __init__(self, code: str, message: str, **details: Any) -> None:
@@ -24,22 +19,3 @@ class InputError(ValueError):
         self.code = code
         self.message = message
         self.details = details
-
-
-def from_dict(kind: type[T], given: Any, setting: str) -> T:
-    """A setting that the API takes as an object."""
-    keys = signature(kind)
-    try:
-        keys.bind(**given)
-    except TypeError as error:
-        cause = error if isinstance(given, Mapping) else f"got a {type(given).__name__}"
-        message = f"`{setting}` is a dict with keys among {', '.join(keys.parameters)}: {cause}."
-        raise InputError(f"bad_{setting}", message) from None
-    return kind(**given)
-
-
-def as_count(value: Any, name: str, code: str) -> int:
-    """1e4 counts as whole."""
-    if not isinstance(value, Real) or value < 1 or value % 1 != 0:
-        raise InputError(code, f"`{name}` is a whole number from 1, not {value!r}.")
-    return int(float(value))

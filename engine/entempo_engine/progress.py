@@ -16,6 +16,9 @@ class Progress:
     start: float = 0.0
     end: float = 1.0
 
+    def __repr__(self) -> str:
+        return "<Progress>"
+
     def step(self, name: str, fraction: float = 0.0) -> None:
         self.check()
         self.on_step(name, self._overall(fraction))

@@ -16,21 +16,9 @@ from typing import Any
 import numpy as np
 import psutil
 
-from entempo_engine.analyses.effects import fit_effects
-from entempo_engine.analyses.fit import compare_models
-from entempo_engine.analyses.motifs import analyse_motifs
-from entempo_engine.analyses.predict import predict
-from entempo_engine.analyses.recommend import recommend
-from entempo_engine.analyses.reconstruct import reconstruct
-from entempo_engine.analyses.replay import replay
-from entempo_engine.analyses.shuffle import shuffle
-from entempo_engine.analyses.unusual import find_unusual
-from entempo_engine.blocks import find_blocks
+from entempo_engine import analyses
 from entempo_engine.events import Events
-from entempo_engine.example import example_events
 from entempo_engine.models import Fit
-from entempo_engine.models.ties.logistic import Regression
-from entempo_engine.models.ties.proximity import Graph, Solved, Walked
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.progress import SILENT
 from entempo_engine.reading.appending import new_events, recovered, whole
@@ -83,36 +71,30 @@ def _end_with(parent: int) -> None:
 def _everything() -> None:
     for module in _LOADED_ON_DEMAND:
         importlib.import_module(module)
-    fit = _fitting()
+    _fitting()
     _beside_fitting()
-    analyse_motifs(fit, replicates=2, seed=0, progress=SILENT)
-    predict(fit, progress=SILENT)
-    find_unusual(fit.window.events, progress=SILENT)
-    replay(fit)
 
 
-def _fitting() -> Fit:
-    fit = compare_models(Events.from_arrays(*_tiny_case()), progress=SILENT).fit
-    ties = reconstruct(fit.window.events, prior="gilbert", process="hawkes", progress=SILENT)
-    ties.report()
-    graph, pairs = Graph(ties.fit.histories), ties.fit.histories.pairs
-    for proximity in (Solved(graph), Walked(graph)):
-        proximity.of(pairs.source, pairs.target, SILENT)
-        proximity.closest_silent(1, SILENT)
-    Regression({}, np.ones(1), np.ones(1)).fit()
-    return fit
+def _run(kind: str, source: Events | Fit) -> Any:
+    analysis = analyses.load(kind)
+    analysis.warm_up(source)
+    return analysis.call(source, progress=SILENT, **{"replicates": 2} if analysis.in_shares else {})
+
+
+def _fitting() -> None:
+    fit = _run("fit", Events.from_arrays(*_tiny_case()))
+    for kind in analyses.KINDS:
+        if Fit in analyses.load(kind).sources:
+            _run(kind, fit)
 
 
 def _beside_fitting() -> None:
     """The kernels that can be reached without a fitted model."""
     rows = _tiny_case()
     events = Events.from_arrays(*rows)
-    find_blocks(events, resolution=0.5)
-    analyse_motifs(example_events(days=2), replicates=2, progress=SILENT)
-    shuffle(Events.from_arrays(rows[0], rows[1], rows[2] // 9), progress=SILENT)
-    fit_effects(events, progress=SILENT)
-    fit_effects(Events.from_arrays(0 * rows[0], 1 + rows[1], rows[2]), progress=SILENT)
-    recommend(events, progress=SILENT)
+    for kind in analyses.KINDS:
+        if kind != "fit" and Fit not in analyses.load(kind).sources:
+            _run(kind, events)
     with TemporaryDirectory() as folder:
         file = Path(folder) / "events.txt"
         file.write_text("".join(f"{i} {j} {time}\n" for i, j, time in zip(*rows, strict=True)))

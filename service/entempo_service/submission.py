@@ -8,11 +8,15 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from entempo_engine.analyses.declaration import substituted
+from entempo_engine.analyses.facts import Cost, Facts
 from entempo_engine.errors import InputError
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.gaps import long_silences
+from entempo_engine.events.subset import Subset
 from entempo_engine.reading.pieces import GAP_NOTICES
 from entempo_engine.reporting.text import roughly
+from entempo_engine.settings import AttributeName
 from entempo_service import datasets, jobs
 from entempo_service.accounts import quotas
 from entempo_service.accounts.access import DATASETS, JOBS, Row
@@ -21,9 +25,7 @@ from entempo_service.datasets import attached, history, versions
 from entempo_service.errors import Refusal, not_found
 from entempo_service.jobs import runs
 from entempo_service.jobs.idempotency import Attempt
-from entempo_service.kinds import KINDS
-from entempo_service.kinds.base import Cost, EnsembleKind, Facts, Kind, Params
-from entempo_service.kinds.common import SubsetParams, on_dataset
+from entempo_service.kinds import KINDS, Kind
 from entempo_service.settings import Settings
 
 T = TypeVar("T")
@@ -39,7 +41,7 @@ _SECONDS_TO_SELECT, _BYTES_TO_SELECT = 1e-7, 60
 @dataclass(frozen=True)
 class Order:
     kind: str
-    params: Params
+    params: Any
     dataset: str | None
     name: str | None
     follow: bool = False
@@ -60,11 +62,11 @@ class _Unmeasured(Exception):
     dataset_id: str
     version: int
     events: int
-    subset: SubsetParams | None = None
+    subset: Subset | None = None
 
     def measure(self, database: Database) -> Measured:
         load = partial(attached.load, database, self.dataset_id)
-        subset = self.subset and self.subset.with_groups(load)
+        subset = self.subset and substituted(self.subset, AttributeName, load)
         with versions.in_turn(self.events):
             events = versions.load(database, self.dataset_id, self.version)
             events = subset.apply(events) if subset else events
@@ -116,9 +118,9 @@ def plan(
         params, facts = params.model_copy(update={"fit": run.id}), _fit_facts(run)
         source = {"dataset_id": run.dataset_id, "dataset_version": run.dataset_version}
         source["fit_id"] = run.rerun_of or run.id
-    params = kind.prepare(on_dataset(params, facts), facts)
-    subset = SubsetParams() if order.fit else getattr(params, "subset", None) or SubsetParams()
-    if sizes is None and subset != SubsetParams() and _is_large(kind, params, facts, settings):
+    params = kind.prepared(params, facts)
+    subset = Subset() if order.fit else getattr(params, "subset", None) or Subset()
+    if sizes is None and subset != Subset() and _is_large(kind, params, facts, settings):
         raise _Unmeasured(source["dataset_id"], source["dataset_version"], facts.events, subset)
     cost = _affordable_cost(kind, params, facts, sizes, settings)
     return source | {"params": params.model_dump(mode="json"), "estimated_seconds": cost.seconds}
@@ -238,23 +240,23 @@ def _fit_facts(fit: Row) -> Facts:
     )
 
 
-def _is_large(kind: Kind[Any], params: Params, facts: Facts, settings: Settings) -> bool:
-    cost = kind.cost(params, facts)
-    shared = isinstance(kind, EnsembleKind) and cost.seconds > 2 * settings.share_seconds
+def _is_large(kind: Kind, params: Any, facts: Facts, settings: Settings) -> bool:
+    cost = kind.analysis.cost(params, facts)
+    shared = kind.analysis.in_shares and cost.seconds > 2 * settings.share_seconds
     return shared or _excess(cost, settings) is not None
 
 
-def _cost(kind: Kind[Any], params: Params, facts: Facts, sizes: Sizes | None) -> Cost:
+def _cost(kind: Kind, params: Any, facts: Facts, sizes: Sizes | None) -> Cost:
     if sizes is None:
-        return kind.cost(params, facts)
-    cost = kind.cost(params, replace(facts, **sizes))
+        return kind.analysis.cost(params, facts)
+    cost = kind.analysis.cost(params, replace(facts, **sizes))
     left_out = max(facts.events - sizes["events"], 0)
     seconds, memory = _SECONDS_TO_SELECT * left_out, _BYTES_TO_SELECT * left_out
     return Cost(cost.seconds + seconds, cost.memory + memory, cost.rows)
 
 
 def _affordable_cost(
-    kind: Kind[Any], params: Params, facts: Facts, sizes: Sizes | None, settings: Settings
+    kind: Kind, params: Any, facts: Facts, sizes: Sizes | None, settings: Settings
 ) -> Cost:
     cost = _cost(kind, params, facts, sizes)
     if (excess := _excess(cost, settings)) is None:

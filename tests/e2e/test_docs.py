@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from entempo_engine.example import example_csv
+from entempo_service import reference
 
 CHECKOUT = Path(__file__).parents[2]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -98,3 +99,7 @@ def test_the_upload_example(run):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_page_of_settings_is_that_of_the_code():
+    assert (CHECKOUT / "docs/settings.md").read_text() == reference.page(), "run: make reference"

@@ -4,16 +4,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from entempo_engine import compare, saving
-from entempo_engine.analyses.fit import FitSettings, compare_models
+from entempo_engine import saving
+from entempo_engine.analyses import fit as compare
+from entempo_engine.analyses.fit import compare_models
 from entempo_engine.analyses.fit.plan import Plan
-from entempo_engine.analyses.simulate import simulate
 from entempo_engine.blocks import find_blocks
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.example import example_events
 from entempo_engine.models import ModelSpec
 from entempo_engine.progress import Progress
+from tests.known_processes import one_draw
 from tests.random_events import tied_events
 from tests.shared_data import shared_events
 
@@ -29,18 +30,18 @@ def comparison(events):
 
 
 def rows(comparison, table):
-    return comparison.report.tables[table].to_pylist()
+    return comparison.tables[table].to_pylist()
 
 
 def codes(comparison):
-    return {notice.code for notice in comparison.report.notices}
+    return {notice.code for notice in comparison.notices}
 
 
 def untimed(comparison, *also_without):
     skipped = {"seconds", *also_without}
     return {
         name: table.drop_columns([c for c in table.column_names if c in skipped]).to_pylist()
-        for name, table in comparison.report.tables.items()
+        for name, table in comparison.tables.items()
     }
 
 
@@ -49,7 +50,7 @@ def columns_of(events):
 
 
 def test_the_default_fit_compares_51_models(comparison):
-    models, summary = rows(comparison, "models"), comparison.report.summary
+    models, summary = rows(comparison, "models"), comparison.summary
     assert [row["excitation"] for row in models] == ["none"] * 25 + ["reply"] * 25 + ["motifs"]
     (best,) = [row for row in models if row["best"]]
     (featured,) = [row for row in models if row["featured"]]
@@ -96,8 +97,8 @@ def test_row_order_and_the_clock_change_nothing(events, comparison):
 
 @pytest.mark.parametrize("kappa", [0.01, "auto"])
 def test_test_events_change_no_fitted_value(events, kappa):
-    settings = FitSettings(split={"events": 800}, kappa=kappa)
-    before = compare_models(events, settings)
+    settings = {"split": {"events": 800}, "kappa": kappa}
+    before = compare_models(events, **settings)
     source, target, time = (column.copy() for column in columns_of(events))
     test = slice(before.fit.window.n_train, None)
     source[test], target[test], time[test] = (
@@ -106,7 +107,7 @@ def test_test_events_change_no_fitted_value(events, kappa):
         time[test] * 2,
     )
     changed = Events.from_arrays(source, target, time)
-    after = compare_models(replace(changed, clock=events.clock), settings)
+    after = compare_models(replace(changed, clock=events.clock), **settings)
     for table in ("parameters", "nodes", "follow_ups", "traces"):
         assert rows(after, table) == rows(before, table)
     for old, new in zip(rows(before, "models"), rows(after, "models"), strict=True):
@@ -119,12 +120,14 @@ def test_validation_finds_the_share_of_new_pairs():
     source = rng.integers(400, size=5000)
     stranger = rng.random(5000) < 0.2
     target = (source + np.where(stranger, rng.integers(1, 400, 5000), 1)) % 400
-    settings = FitSettings(
-        time_layers=["poisson"], mark_layers=["edge_poisson"], excitations=["none"]
-    )
+    settings = {
+        "time_layers": ["poisson"],
+        "mark_layers": ["edge_poisson"],
+        "excitations": ["none"],
+    }
     events = Events.from_arrays(source, target, np.arange(5000))
-    (validated,) = rows(compare_models(events, settings), "models")
-    (fixed,) = rows(compare_models(events, replace(settings, kappa=0.01)), "models")
+    (validated,) = rows(compare_models(events, **settings), "models")
+    (fixed,) = rows(compare_models(events, **settings, kappa=0.01), "models")
     assert validated["kappa"] == pytest.approx(0.2, abs=0.04)
     assert validated["test_loglik"] > fixed["test_loglik"]
 
@@ -162,7 +165,7 @@ def test_kappa_and_motif_excitation_share_one_validation(events, monkeypatch):
 
 
 def test_without_a_test_window_the_lowest_aic_is_best(events):
-    comparison = compare_models(events, FitSettings(split={"fraction": 1}))
+    comparison = compare_models(events, split={"fraction": 1})
     models = rows(comparison, "models")
     assert [row["delta_aic"] for row in models if row["best"]] == [0]
     assert {row["test_loglik"] for row in models} == {None}
@@ -170,7 +173,7 @@ def test_without_a_test_window_the_lowest_aic_is_best(events):
 
 
 def test_impossible_test_events_rank_a_model_last(events):
-    comparison = compare_models(events, FitSettings(kappa=0, excitations=["none", "reply"]))
+    comparison = compare_models(events, kappa=0, excitations=["none", "reply"])
     models = rows(comparison, "models")
     assert {row["test_loglik"] for row in models if row["marks"] == "edge_poisson"} == {None}
     assert all(row["test_loglik"] is not None for row in models if row["best"])
@@ -182,7 +185,7 @@ def test_impossible_test_events_rank_a_model_last(events):
 def test_tiny_data_gives_finite_scores_or_a_named_cause(seed, directed):
     events = tied_events(seed, 2 + seed**2 // 4, 2 + seed % 3, 2 + seed, directed)
     try:
-        comparison = compare_models(events, FitSettings(kappa="auto" if seed % 2 else 0.01))
+        comparison = compare_models(events, kappa="auto" if seed % 2 else 0.01)
     except InputError as error:
         assert error.code == "no_time_span"
         return
@@ -195,8 +198,8 @@ def test_a_saved_fit_simulates_as_the_original(comparison):
     original = comparison.fit
     loaded = saving.from_bytes(saving.to_bytes(original))
     for model in original.models[::5]:
-        drawn = simulate(loaded.model(model.spec), loaded.window, forecast=True)
-        assert drawn.to_table() == simulate(model, original.window, forecast=True).to_table()
+        drawn = one_draw(loaded.model(model.spec), loaded.window, forecast=True)
+        assert drawn.to_table() == one_draw(model, original.window, forecast=True).to_table()
 
 
 def test_progress_never_goes_back_and_can_stop_the_fit(events):
@@ -212,8 +215,8 @@ def test_progress_never_goes_back_and_can_stop_the_fit(events):
 
 
 def test_a_restricted_fit_shows_only_its_layers_and_keeps_the_null(events):
-    settings = FitSettings(time_layers=["hawkes"], mark_layers=["strength"], excitations=["reply"])
-    comparison = compare_models(events, settings)
+    settings = {"time_layers": ["hawkes"], "mark_layers": ["strength"], "excitations": ["reply"]}
+    comparison = compare_models(events, **settings)
     assert [row["layer"] for row in rows(comparison, "time_layers")] == ["hawkes"]
     assert len(rows(comparison, "models")) == 1
     assert comparison.fit.model(comparison.fit.featured.null).spec.time == "poisson"

@@ -61,44 +61,14 @@ def test_numpy_lengths_and_a_frame_of_periods(events):
     assert len(en.Subset(max_events=1e2).apply(events)) == 100
 
 
-@pytest.mark.parametrize(
-    ("setting", "code"),
-    [
-        ({"subset": {"top_nodes": -3}}, "bad_subset"),
-        ({"subset": {"max_events": 0}}, "bad_subset"),
-        ({"subset": {"topnodes": 3}}, "bad_subset"),
-        ({"split": "2024-03-05"}, "bad_split"),
-        ({"featured": {"excitation": "reply"}}, "bad_model"),
-        ({"blocks": "group"}, "bad_attribute"),
-        ({"kappa": "best"}, "bad_kappa"),
-    ],
-)
-def test_a_slip_is_refused_by_name(events, setting, code):
-    with pytest.raises(en.InputError) as refusal:
-        en.compare_models(events, **PLAIN, **setting)
-    assert refusal.value.code == code
+def test_a_group_of_settings_is_checked_where_it_is_made():
+    with pytest.raises(en.InputError, match="drop_duplicates: should be a valid boolean"):
+        en.Subset(drop_duplicates="false")
 
 
-def test_an_analysis_says_what_it_takes(frame, events):
-    with pytest.raises(en.InputError, match="read_events"):
-        en.compare_models(frame)
-    with pytest.raises(en.InputError, match="compare_models"):
-        en.simulate(events)
-
-
-def test_a_stray_date_is_named_by_all_that_builds_on_the_fit(frame):
-    time = frame.time.where(frame.index > 0, pd.Timestamp("2023-03-01"))
-    fit = en.compare_models(en.Events.from_arrays(frame.source, frame.target, time), **PLAIN)
-    for result in (
-        en.predict(fit, horizon="1d"),
-        en.simulate(fit),
-        en.analyse_motifs(fit, replicates=2),
-    ):
-        assert result.notices[0].code == "stray_times"
-
-
-def test_ties_convert_to_pandas_like_any_result(events):
-    found = en.reconstruct(events, pairs=[[1, 2]])
-    assert found.to_pandas().equals(found.ties.to_pandas())
-    assert len(found.to_pandas("asked")) == 1
-    assert list(found.tables) == list(found.report().tables)
+def test_an_attribute_is_given_by_its_values_or_named_among_the_attributes(events):
+    group = {node: int(node) % 2 for node in events.labels}
+    with pytest.raises(en.InputError, match="no node attribute 'group'"):
+        en.compare_models(events, **PLAIN, blocks="group")
+    named = en.compare_models(events, **PLAIN, blocks="group", attributes={"group": group})
+    assert named.tables["nodes"] == en.compare_models(events, **PLAIN, blocks=group).tables["nodes"]

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import entempo_engine as en
+from entempo_engine import analyses
 from entempo_engine.analyses.replay import replay
 from tests.generated_logs import DAY, stationary
 
@@ -78,9 +79,13 @@ def of_simulate(case):
 
 
 def of_effects(case):
-    result = en.fit_effects(log(case), ["ab_ba", "hour"], timing="exact", subset={"top_nodes": 6})
+    result = en.fit_effects(log(case), ["ab_ba", "hour"], timing="exact", replicates=0)
     estimates = result.to_pandas("coefficients").set_index("effect").estimate
-    return result, [estimates["intercept"], estimates["ab_ba"], estimates.notna().sum()]
+    return result, [
+        estimates["intercept"],
+        estimates["ab_ba"],
+        estimates.filter(like="hour=1").max(),
+    ]
 
 
 def of_recommend(case):
@@ -108,5 +113,8 @@ plain = cache(lambda analysis: analysis("plain")[1])
 def test_the_answer_is_that_of_the_plain_log(analysis, case):
     result, figures = analysis(case)
     assert list(figures) == pytest.approx(list(plain(analysis)), rel=0.05, abs=0.03, nan_ok=True)
-    if analysis not in (of_effects, of_recommend):
-        assert ("stray_times" in {notice.code for notice in result.notices}) == (case in STRAYS)
+    assert ("stray_times" in {notice.code for notice in result.notices}) == (case in STRAYS)
+
+
+def test_no_analysis_is_left_out():
+    assert {analysis.__name__[3:] for analysis in ANALYSES} == set(analyses.KINDS)

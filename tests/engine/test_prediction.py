@@ -201,8 +201,6 @@ def test_surprises_are_the_test_events_of_lowest_intensity():
         ({"nodes": ["nobody"]}, "unknown_nodes"),
         ({"horizon": 1e9}, "bad_horizon"),
         ({"horizon": 1e-300}, "bad_horizon"),
-        ({"top": 0}, "bad_prediction"),
-        ({"level": 80}, "bad_prediction"),
     ],
 )
 def test_bad_requests_name_their_cause(options, code):

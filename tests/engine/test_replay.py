@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from entempo_engine.analyses.fit import FitSettings, compare_models
+from entempo_engine.analyses.fit import compare_models
 from entempo_engine.analyses.replay import replay
-from entempo_engine.analyses.simulate import simulate
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.example import example_events
+from tests.known_processes import one_draw
 from tests.naive import motifs as naive
 from tests.random_events import tied_events
 
@@ -20,7 +20,7 @@ LAYERS = {"time_layers": ["hawkes"], "mark_layers": ["block"], "excitations": ["
 
 
 def fitted(events, **settings):
-    return compare_models(events, FitSettings(**LAYERS, **settings)).fit
+    return compare_models(events, **LAYERS, **settings).fit
 
 
 @cache
@@ -91,8 +91,8 @@ def test_completions_count_events_before_the_start_and_of_hidden_nodes(directed)
 
 def test_the_model_series_is_a_simulation_and_then_a_forecast():
     fit = tied_fit()
-    drawn = listed(simulate(fit.model(), fit.window, seed=4))
-    drawn += listed(simulate(fit.model(), fit.window, forecast=True, seed=4, replicate=1))
+    drawn = listed(one_draw(fit.model(), fit.window, seed=4))
+    drawn += listed(one_draw(fit.model(), fit.window, forecast=True, seed=4, replicate=1))
     found = rows(replay(fit, seed=4), "events", series="model")
     assert [(row["time"], row["source"], row["target"]) for row in found] == drawn
 

@@ -1,9 +1,9 @@
 """The stored format is the one that the manual describes, and released files open."""
 
+import inspect
 import re
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -19,7 +19,7 @@ TESTS = Path(__file__).parents[1]
 
 @pytest.mark.parametrize("name", CLASSES)
 def test_a_record_holds_all_of_its_class(name):
-    needed = {field.name for field in fields(CLASSES[name]) if field.init} - {"files"}
+    needed = set(inspect.signature(CLASSES[name]).parameters) - {"files"}
     assert set(FIELDS[name].values()) == needed
 
 

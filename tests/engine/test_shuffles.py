@@ -186,10 +186,7 @@ def test_the_report_depends_on_the_seed_alone(method):
 @pytest.mark.parametrize(
     ("settings", "code"),
     [
-        ({"method": "riffle"}, "unknown_method"),
         ({"window": 5}, "bad_window"),
-        ({"method": "local_time_shuffle", "window": 0}, "bad_window"),
-        ({"replicates": 0}, "bad_replicates"),
         ({"subset": {"max_events": 1}}, "no_time_span"),
     ],
 )

@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from entempo_engine.analyses.simulate import simulate
 from entempo_engine.errors import InputError
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.possible_pairs import PossiblePairs
@@ -15,7 +14,7 @@ from entempo_engine.surrogates.ensemble import run_replicates
 from entempo_engine.surrogates.moments import COUNT, SHARE, mean_and_sd, moments
 from entempo_engine.surrogates.simulation import families
 from entempo_engine.surrogates.simulation.simulator import Simulator, generate
-from tests.known_processes import rows, time_rate, window_of
+from tests.known_processes import one_draw, rows, time_rate, window_of
 
 WINDOW = window_of([(0, 0, 1), (40, 1, 2), (100, 2, 0), (130, 0, 1)], 5, 100, 130)
 PROCESS = Process(time_rate(100, 5.0, 0.4, 2.0), Marks(PossiblePairs.among(5)), Replies(0.3, 1.0))
@@ -29,7 +28,7 @@ def test_a_replicate_depends_on_its_seed_and_number_alone():
     simulator = Simulator.training(PROCESS, WINDOW)
     third = rows(simulator.draw(9, 3))
     assert rows(simulator.draw(9, 2)) != third != rows(simulator.draw(8, 3))
-    assert rows(simulate(PROCESS, WINDOW, seed=9, replicate=3)) == third
+    assert rows(one_draw(PROCESS, WINDOW, seed=9, replicate=3)) == third
 
 
 @pytest.mark.parametrize(
@@ -37,7 +36,7 @@ def test_a_replicate_depends_on_its_seed_and_number_alone():
     [({}, 0, 100), ({"forecast": True}, 100, 130), ({"horizon": 7}, 100, 107)],
 )
 def test_events_are_in_order_and_fill_their_window(choice, start, end):
-    sample = simulate(PROCESS, WINDOW, **choice)
+    sample = one_draw(PROCESS, WINDOW, **choice)
     assert (sample.start, sample.end) == (start, end)
     assert start < sample.time[0] < start + 1 and end - 1 < sample.time[-1] <= end
     assert (np.diff(sample.time) >= 0).all() and (sample.source != sample.target).all()
@@ -45,19 +44,19 @@ def test_events_are_in_order_and_fill_their_window(choice, start, end):
 
 def test_events_closer_than_the_sort_keys_can_tell_are_in_order():
     bursts = Process(time_rate(100, 8.0, 0.9, 1e14), Marks(PossiblePairs.among(5)))
-    gaps = np.diff(simulate(bursts, WINDOW).time)
+    gaps = np.diff(one_draw(bursts, WINDOW).time)
     assert gaps.min() >= 0 and ((gaps > 0) & (gaps < 1e-14)).sum() > 20
 
 
 def test_a_forecast_does_not_see_test_events():
     other = window_of([*rows(WINDOW.events)[:3], (101, 3, 4), (130, 4, 3)], 5, 100, 130)
-    assert rows(simulate(PROCESS, other, forecast=True)) == rows(
-        simulate(PROCESS, WINDOW, forecast=True)
+    assert rows(one_draw(PROCESS, other, forecast=True)) == rows(
+        one_draw(PROCESS, WINDOW, forecast=True)
     )
 
 
 def test_a_replicate_may_be_empty():
-    sample = simulate(PROCESS, WINDOW, horizon=1e-9)
+    sample = one_draw(PROCESS, WINDOW, horizon=1e-9)
     assert len(sample) == len(sample.to_table()) == 0
 
 
@@ -66,17 +65,17 @@ def test_a_replicate_may_be_empty():
 )
 def test_an_explosion_is_an_error_that_names_the_limit(rate):
     with pytest.raises(InputError, match="passed 10,000 events") as caught:
-        simulate(Process(rate, Marks(PossiblePairs.among(5))), WINDOW)
+        one_draw(Process(rate, Marks(PossiblePairs.among(5))), WINDOW)
     assert caught.value.code == "explosive_model"
 
 
 def test_the_limit_grows_with_the_training_rate():
     busy = window_of([(t, 0, 1) for t in np.linspace(0, 100, 1000)], 5, 100, 100)
     assert (
-        len(simulate(Process(time_rate(100, 450.0), Marks(PossiblePairs.among(5))), busy)) > 40_000
+        len(one_draw(Process(time_rate(100, 450.0), Marks(PossiblePairs.among(5))), busy)) > 40_000
     )
     with pytest.raises(InputError, match="passed 100,000 events"):
-        simulate(Process(time_rate(100, 550.0), Marks(PossiblePairs.among(5))), busy, horizon=200)
+        one_draw(Process(time_rate(100, 550.0), Marks(PossiblePairs.among(5))), busy, horizon=200)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +84,7 @@ def test_the_limit_grows_with_the_training_rate():
 )
 def test_a_forecast_needs_a_usable_length(end, horizon, code):
     with pytest.raises(InputError) as caught:
-        simulate(PROCESS, replace(WINDOW, end=end), forecast=True, horizon=horizon)
+        one_draw(PROCESS, replace(WINDOW, end=end), forecast=True, horizon=horizon)
     assert caught.value.code == code
 
 

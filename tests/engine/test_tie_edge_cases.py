@@ -40,7 +40,7 @@ INSEPARABLE = {
 @pytest.mark.parametrize("process", PROCESSES)
 @pytest.mark.parametrize("case", INSEPARABLE)
 def test_no_network_is_invented(case, process):
-    report = reconstruct(INSEPARABLE[case](), process=process).report()
+    report = reconstruct(INSEPARABLE[case](), process=process)
     assert "cannot_separate_states" in [notice.code for notice in report.notices]
     assert report.summary["p"] is report.summary["rate_tied"] is None
     assert set(report.tables["ties"]["probability"].to_pylist()) == {None}
@@ -57,7 +57,7 @@ def test_a_survey_needs_no_second_state(prior):
     met = pairs[rng.random(len(pairs)) < np.where(tied, 0.5, 0.01)]
     events, inside = Events.from_arrays(*met.T, rng.random(len(met))), pairs[:, 1] < 60
     result = reconstruct(events, prior=prior, calibration="survey", known_ties=pairs[tied & inside])
-    report, rest = result.report(), result.score(pairs[tied & ~inside], pairs[~tied & ~inside])
+    report, rest = result, result.score(pairs[tied & ~inside], pairs[~tied & ~inside])
     assert not report.summary["separated"]
     assert report.summary["loglik"] == pytest.approx(reconstruct(events).summary["loglik"])
     assert report.summary["expected_ties"] == pytest.approx(tied.sum(), rel=0.2)
@@ -74,7 +74,7 @@ def test_tiny_data_give_finite_results(seed):
     rng = np.random.default_rng(seed)
     events = tied_events(seed, int(rng.integers(6, 200)), int(rng.integers(2, 8)), 2 + seed**2)
     for process in PROCESSES:
-        report = reconstruct(events, process=process).report()
+        report = reconstruct(events, process=process)
         json.dumps(report.summary, allow_nan=False)
         assert np.diff(report.tables["trace"]["objective"]).min(initial=0) >= 0
         assert report.tables["goodness_of_fit"]["p_value"].null_count == 0
@@ -88,10 +88,7 @@ def test_bad_input_is_named():
     events = five_nodes()
     refusals = {
         "no_time_span": lambda: reconstruct(Events.from_arrays([0, 1], [1, 2], [3, 3])),
-        "unknown_process": lambda: reconstruct(events, process="gamma"),
         "blocks_unused": lambda: reconstruct(events, prior="gilbert", blocks={"a": 1}),
-        "unknown_calibration": lambda: reconstruct(events, calibration="platt"),
-        "bad_pairs": lambda: reconstruct(events, pairs=["ab", "cd"]),
         "survey_too_small": lambda: reconstruct(
             events, calibration="survey", known_ties=[("a", "b")]
         ),

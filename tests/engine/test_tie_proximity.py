@@ -14,6 +14,7 @@ from entempo_engine.models.ties.proximity import Graph, Solved, Walked
 from entempo_engine.progress import SILENT
 from tests.naive import ties as naive
 from tests.random_events import tied_events
+from tests.tie_cases import estimates
 
 SPARSE = Scenario(nodes=90, p_within=0.12, p_between=0.002, meetings=(0.002, 9), activity=0.8)
 LOGS = {
@@ -90,7 +91,7 @@ def test_the_prior_is_linear_in_log_proximity(nodes, rounding):
     planted = Scenario(nodes=nodes, p_within=0.5, meetings=(0.02, 6)).draw(0)
     result = reconstruct(planted.events, calibration="none", pairs=planted.pairs)
     dense = naive.proximities(naive.pair_counts(planted.events))[np.triu_indices(nodes, 1)]
-    u, v = result.estimates["prior_intercept"], result.estimates["prior_log_proximity"]
+    u, v = estimates(result)["prior_intercept"], estimates(result)["prior_log_proximity"]
     assert v > 0.5
     assert result.asked["proximity"].to_numpy() == pytest.approx(dense, abs=1e-10)
     found = logit(result.asked["prior_probability"].to_numpy())
@@ -100,13 +101,13 @@ def test_the_prior_is_linear_in_log_proximity(nodes, rounding):
 def test_proximity_that_says_nothing_leaves_the_gilbert_prior():
     events = Scenario(blocks=1, p_within=0.05).draw(0).events
     default, plain = reconstruct(events), reconstruct(events, prior="gilbert")
-    assert 0 <= default.estimates["prior_log_proximity"] < 0.1
+    assert 0 <= estimates(default)["prior_log_proximity"] < 0.1
     assert default.summary["loglik"] == pytest.approx(plain.summary["loglik"], abs=3)
 
 
 def test_given_blocks_add_what_proximity_misses():
     planted = Scenario(meetings=(0.05, 1.5)).draw(0)
     given, plain = (reconstruct(planted.events, blocks=x) for x in (planted.blocks, None))
-    assert given.estimates["prior_same_block"] == pytest.approx(logit(0.2) - logit(0.01), abs=0.4)
+    assert estimates(given)["prior_same_block"] == pytest.approx(logit(0.2) - logit(0.01), abs=0.4)
     ties = planted.pairs[planted.tied]
     assert given.score(ties).auc > plain.score(ties).auc + 0.01

@@ -29,10 +29,12 @@ def many_blocks(request, monkeypatch):
 def test_tables_give_every_pair_and_add_up(many_blocks):
     planted, result = many_blocks
     probability = joined(tables_of(result), planted.pairs, "probability")
-    for row in result.nodes.to_pylist():
+    for row in result.tables["nodes"].to_pylist():
         own = (planted.pairs == row["node"]).any(1)
         assert row["expected_degree"] == pytest.approx(probability[own].sum())
-    assert sum(result.silent_pairs["pairs"].to_pylist()) + len(result.ties) == len(planted.pairs)
+    assert sum(result.tables["silent_pairs"]["pairs"].to_pylist()) + len(result.ties) == len(
+        planted.pairs
+    )
 
 
 @pytest.mark.parametrize("sampled", [False, True])
@@ -55,12 +57,12 @@ def test_neighbourhood_tables_agree_with_the_asked_pairs(sampled, monkeypatch):
         asked.groupby(end)["probability"].sum().reindex(planted.events.labels, fill_value=0)
         for end in ("source", "target")
     )
-    assert result.nodes["expected_degree"].to_numpy() == pytest.approx(degree, rel=error)
+    assert result.tables["nodes"]["expected_degree"].to_numpy() == pytest.approx(degree, rel=error)
     assert result.summary["expected_ties"] == pytest.approx(degree.sum() / 2, rel=error / 10)
-    block = result.nodes.to_pandas().set_index("node")["block"]
+    block = result.tables["nodes"].to_pandas().set_index("node")["block"]
     cell = np.sort([block[unmet["source"]], block[unmet["target"]]], axis=0)
     means = unmet.groupby(list(cell))["probability"].agg(["mean", "size"])
-    for row in result.silent_pairs.to_pylist():
+    for row in result.tables["silent_pairs"].to_pylist():
         mean, size = means.loc[row["block_a"], row["block_b"]]
         assert (row["probability"], row["pairs"]) == (pytest.approx(mean, rel=error), size)
     least = unmet["probability"].quantile(0.95)
@@ -90,7 +92,8 @@ def test_the_graph_holds_all_pairs_above_the_threshold(many_blocks, threshold):
     probability = expit(joined(tables_of(result), planted.pairs, "log_odds"))
     above = probability > threshold
     wanted = dict(zip(map(frozenset, planted.pairs[above]), probability[above], strict=True))
-    graph = networkx.read_graphml(io.BytesIO(result.report(threshold).files["network.graphml"]))
+    again = reconstruct(planted.events, **result.settings | {"threshold": threshold})
+    graph = networkx.read_graphml(io.BytesIO(again.files["network.graphml"]))
     assert {frozenset(edge): q for *edge, q in graph.edges(data="probability")} == wanted
     assert {frozenset(edge): q for *edge, q in graph.edges(data="weight")} == wanted
     assert networkx.utils.edges_equal(graph.edges, result.graph(threshold).edges)
@@ -114,7 +117,7 @@ def test_graphml_is_valid_for_any_label():
         calibration="none",
         blocks=dict(zip(labels, ["]]>\x00"] * 3 + ["<b>"] * 2, strict=True)),
     )
-    graph = networkx.read_graphml(io.BytesIO(result.report().files["network.graphml"]))
+    graph = networkx.read_graphml(io.BytesIO(result.files["network.graphml"]))
     assert set(graph) == {labels[0], "bell\\x07'", "bell\\x07", "two\nlines", "\\ufffe😀"}
     assert len(graph.edges) == 3
 
@@ -127,6 +130,6 @@ def test_thousands_of_blocks_need_no_square_table(prior):
     events = Events.from_arrays(source, target, np.random.default_rng(0).random(len(source)))
     result = reconstruct(events, prior=prior, blocks={node: node // 2 for node in nodes})
     rows_without_a_silent_pair = 3000 * (prior == "block")
-    assert len(result.silent_pairs) == rows_without_a_silent_pair + 400 * 399 // 2 + 1
+    assert len(result.tables["silent_pairs"]) == rows_without_a_silent_pair + 400 * 399 // 2 + 1
     assert "blocks_pooled" in [notice.code for notice in result.notices]
     assert len(result.graph().edges) == 3000

@@ -17,7 +17,7 @@ from entempo_engine.progress import SILENT
 from tests.designs import DESIGNS, PERIODS, study
 from tests.naive import design
 from tests.naive import ties as naive
-from tests.tie_cases import PROCESSES, five_nodes
+from tests.tie_cases import PROCESSES, estimates, five_nodes
 
 MODELS = list(itertools.product(["gilbert", "block", "neighbourhood"], PROCESSES))
 FORMULAS = {
@@ -39,7 +39,7 @@ def history(events, pair):
 
 
 def in_state(formula, result, state):
-    names, values = FORMULAS[result.summary["process"]][2], result.estimates
+    names, values = FORMULAS[result.summary["process"]][2], estimates(result)
     return partial(formula, **{x: values.get(f"{x}_{state}", values.get(x)) for x in names})
 
 
@@ -64,7 +64,7 @@ def test_posteriors_equal_enumeration_over_all_graphs(prior, process, always_two
     degree = [
         sum(q for pair, q in zip(pairs, posterior, strict=True) if x in pair) for x in "abcde"
     ]
-    assert result.nodes["expected_degree"].to_pylist() == pytest.approx(degree)
+    assert result.tables["nodes"]["expected_degree"].to_pylist() == pytest.approx(degree)
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -78,8 +78,10 @@ def test_each_design_gives_the_naive_sums(prior, process, name, monkeypatch):
     pairs = events.labels[np.argwhere(np.triu(allowed | allowed.T))]
     blocks = None if prior == "gilbert" else {x: k % 4 for k, x in enumerate(events.labels)}
     settings = {"prior": prior, "process": process, "calibration": "none", "blocks": blocks}
-    result = reconstruct(events, pairs=itertools.combinations(events.labels, 2), **settings)
-    report, start = result.report(1e-300), float(events.clock.origin)
+    result = reconstruct(
+        events, pairs=itertools.combinations(events.labels, 2), threshold=1e-300, **settings
+    )
+    report, start = result, float(events.clock.origin)
 
     def watched(time):
         return design.watched(PERIODS, start, start + time)
@@ -95,9 +97,9 @@ def test_each_design_gives_the_naive_sums(prior, process, name, monkeypatch):
     assert report.summary["p"] == pytest.approx(p.mean())
     assert result.asked["probability"].to_numpy() == pytest.approx(posterior, rel=1e-6)
     degree = [posterior[(pairs == node).any(1)].sum() for node in events.labels]
-    assert result.nodes["expected_degree"].to_pylist() == pytest.approx(degree)
+    assert result.tables["nodes"]["expected_degree"].to_pylist() == pytest.approx(degree)
     n_silent = len(pairs) - len(result.ties)
-    assert sum(result.silent_pairs["pairs"].to_pylist()) == n_silent > 0
+    assert sum(result.tables["silent_pairs"]["pairs"].to_pylist()) == n_silent > 0
     assert len(result.candidates) == n_silent * (prior != "gilbert")
     assert tables["pair_counts"]["observed"][0].as_py() == n_silent
     assert sum(tables["pair_counts"]["expected"].to_pylist()) == pytest.approx(len(pairs))
@@ -129,7 +131,7 @@ def test_checks_accept_the_model_under_a_design():
     periods = [[1.2 * k, 1.2 * k + 0.2] for k in range(5)]
     subset = {"within": planted.blocks, "periods": periods, "nodes": [*events.labels, "nobody"]}
     result = reconstruct(paused, subset=subset)
-    assert min(check.p for check in result.checks().values()) > 0.01
+    assert min(check.p for check in result.calibration.checks(SILENT).values()) > 0.01
     assert result.summary["rate_tied"] == pytest.approx(4, rel=0.1)
     assert not result.summary["calibrated"]
     assert {"unknown_nodes", "events_between_groups"} == {n.code for n in result.notices}
@@ -191,7 +193,7 @@ def test_direction_row_order_and_unit_change_nothing(process):
     order = np.random.default_rng(0).permutation(len(events))
     ends = events.labels[events.target[order]], events.labels[events.source[order]]
     other = Events.from_arrays(*ends, events.time[order] * 1024, directed=False)
-    first, second = (reconstruct(each, process=process).report() for each in (events, other))
+    first, second = (reconstruct(each, process=process) for each in (events, other))
     assert first.summary["separated"]
     for name in (
         "ties",

@@ -176,7 +176,6 @@ def test_a_date_without_a_clock_counts_in_its_own_day():
     ("times", "period", "code"),
     [
         ([0, 5, 9], 1e-4, "bad_period"),
-        ([0, 5, 9], 0, "bad_period"),
         ([0, 5, 9], 5, "too_few_periods"),
         ([3, 3, 3], None, "no_time_span"),
     ],

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from entempo_engine.analyses.fit import FitSettings, compare_models
+from entempo_engine.analyses.fit import compare_models
 from entempo_engine.analyses.motifs import analyse_motifs
 from entempo_engine.analyses.predict import predict
 from entempo_engine.analyses.reconstruct import reconstruct
@@ -30,13 +30,13 @@ def analyse_other_data():
     directed = example_events(days=20)
     undirected = Events.from_arrays(directed.source, directed.target, directed.time, directed=False)
     for events in (directed, undirected):
-        fit = from_bytes(to_bytes(compare_models(events, FitSettings(kappa="auto")).fit))
+        fit = from_bytes(to_bytes(compare_models(events, kappa="auto").fit))
         for model in (fit.featured, fit.models[-2].spec):
             analyse_motifs(fit, model, replicates=2)
             predict(fit, model, after="split")
             replay(fit, model)
         for process in PROCESSES:
-            reconstruct(events, process=process).report()
+            reconstruct(events, process=process)
 
 
 if __name__ == "__main__":

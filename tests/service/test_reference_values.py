@@ -65,7 +65,7 @@ def test_motif_rates(case):
 
 def test_simple_pair_model(case):
     user, dataset, _, reference = case
-    job = user.run("reconstruct", dataset, prior="gilbert", process="poisson")
+    job = user.run("reconstruct", dataset, prior="gilbert", subset={"max_silence": "none"})
     summary = user.result(job)["summary"]
     for name, value in reference["simple_pair"].items():
         assert summary[name] == pytest.approx(value, rel=1e-6)

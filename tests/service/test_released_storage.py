@@ -17,6 +17,10 @@ BACKUPS = sorted(Path(__file__).parents[1].glob("released/*.backup"))
 DATASETS = ["directed", "undirected", "two_mode"]
 
 
+def stored_ids(record):
+    return {job_id for part in record.values() for job_id in part["results"]}
+
+
 def test_there_is_a_release_to_open():
     assert BACKUPS
 
@@ -39,18 +43,17 @@ def test_every_stored_result_is_unchanged(released, name):
 
 
 def test_stored_motif_verdicts_show_on_the_page_and_the_command_line(released):
-    admin, _ = released
+    admin, record = released
     url, jobs = str(admin.base_url).rstrip("/"), admin.json("GET", "/v1/jobs?kind=motifs")["rows"]
-    stored = [job for job in jobs if "null" not in job["params"]]
+    stored = [job for job in jobs if job["id"] in stored_ids(record)]
     assert len(stored) >= len(DATASETS)
     with chromium() as browser:
         tab = Tab(browser, url).sign_in(admin.token)
         for job in stored:
-            shown = [row[3] for row in tab.open(f"jobs/{job['id']}").cells("Verdicts")]
-            rates = admin.rows(job, "rates")
-            assert shown == [
-                "\N{EN DASH}" if r["null_z"] is None else f"{r['null_z']:,.1f}" for r in rates
-            ]
+            shown = tab.open(f"jobs/{job['id']}").cells("Verdicts")
+            for cells, rate in zip(shown, admin.rows(job, "rates"), strict=True):
+                z = rate["null_z"]
+                assert ("\N{EN DASH}" if z is None else f"{z:,.1f}") in cells[3:5]
             assert not re.search("undefined|NaN", tab.page.locator("main").inner_text())
         assert tab.faults == []
     environment = os.environ | {"ENTEMPO_URL": url, "ENTEMPO_TOKEN": admin.token}
@@ -67,7 +70,7 @@ def test_a_stored_fit_takes_new_jobs(released, name):
         scores = [row["log_intensity"] for row in admin.rows(job, "surprises")]
         simulated = admin.run("simulate", fit=fit, model=old["model"])
         assert admin.rows(simulated, "events") and len(scores) == len(old["rows"])
-        refitted = old["model"]["excitation"] == "motifs"
+        refitted = old["model"]["excitation"] == "motifs" and "growing" not in record
         for result in map(admin.result, (job, simulated)):
             assert ("refitted" in {notice["code"] for notice in result["notices"]}) == refitted
         if not refitted:
@@ -112,9 +115,9 @@ def test_a_stored_dataset_is_version_1_and_grows_with_its_fit(released, name):
 
 
 def test_stored_ties_show_on_the_page(released):
-    admin, _ = released
+    admin, record = released
     jobs = admin.json("GET", "/v1/jobs?kind=reconstruct")["rows"]
-    stored = [job for job in jobs if "calibration" not in job["params"]]
+    stored = [job for job in jobs if job["id"] in stored_ids(record)]
     separated = [job for job in stored if admin.result(job)["summary"]["separated"]]
     assert separated
     with chromium() as browser:
@@ -127,3 +130,19 @@ def test_stored_ties_show_on_the_page(released):
             assert shown[:2] == [row["source"], row["target"]]
             assert not re.search("undefined|NaN", tab.page.locator("main").inner_text())
         assert tab.faults == []
+
+
+def test_a_grown_dataset_keeps_its_versions_and_its_jobs_go_on_following(released):
+    admin, record = released
+    if "growing" not in record:
+        pytest.skip("0.1.0 had no appends")
+    then = record["growing"]
+    path = f"/v1/datasets/{then['dataset']['id']}"
+    assert admin.json("GET", f"{path}/events")["rows"] == then["events"]
+    for job_id, stored in then["results"].items():
+        assert digests(admin, {"id": job_id}) == stored
+    grown = admin.append(then["dataset"], then["rest"].encode())
+    assert (grown["version"], grown["events"]) == (4, 320)
+    for job_id in then["following"]:
+        assert admin.latest({"id": job_id})["latest"]["dataset_version"] == 4
+    assert admin.json("POST", f"{path}/revert?wait=60", json={"version": 2})["events"] == 260

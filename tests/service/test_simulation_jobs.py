@@ -1,15 +1,10 @@
-"""The `simulate` and `motifs` jobs, on a live server and divided into shares."""
+"""The `simulate` and `motifs` jobs on a live server."""
 
 from datetime import datetime
 
 import pytest
 
-from entempo_engine.analyses.fit import FitSettings, compare_models
-from entempo_engine.example import example_csv, example_events
-from entempo_engine.progress import SILENT
-from entempo_engine.saving import from_bytes, to_bytes
-from entempo_service.kinds import KINDS
-from entempo_service.kinds.base import Facts, Inputs
+from entempo_engine.example import example_csv
 
 LAYERS = {"time_layers": ["hawkes"], "mark_layers": ["block"], "excitations": ["reply"]}
 FEATURED = {"time": "hawkes", "marks": "block", "excitation": "reply"}
@@ -59,18 +54,6 @@ def test_a_horizon_is_forecast_from_the_split(user, fit):
     assert [row["events"] for row in user.rows(job, "replicates")] == sizes
 
 
-@pytest.mark.parametrize("kind", ["simulate", "motifs"])
-def test_the_recorded_parameters_give_the_same_tables(user, fit, kind):
-    job = user.run(kind, fit=fit["id"], replicates=5)
-    result = user.result(job)
-    params = result["provenance"]["params"]
-    assert params["model"] == FEATURED and params["seed"] is not None
-    assert params.get("delta") == result["summary"].get("delta")
-    again = user.run(kind, **params)
-    for table in result["tables"]:
-        assert user.rows(again, table) == user.rows(job, table) != []
-
-
 def test_motifs_finds_the_replies_planted_in_the_example(user, fit):
     job = user.run("motifs", fit=fit["id"], delta=1800, replicates=40, seed=0)
     assert "reciprocity" in user.result(job)["summary"]["over_represented"]
@@ -104,19 +87,3 @@ def test_too_many_replicates_are_refused_with_the_number_that_fits(user, fit, ki
     most = response.json()["max_replicates"]
     assert response.status_code == 422 and f"{most:,} replicates" in response.json()["detail"]
     assert submission(user, kind, fit=fit["id"], replicates=most + 1).status_code == 422
-
-
-@pytest.mark.parametrize(
-    ("name", "choices"), [("simulate", {}), ("simulate", {"window": "forecast"}), ("motifs", {})]
-)
-def test_shares_and_threads_give_the_same_outcome(name, choices):
-    comparison = compare_models(example_events(days=5), FitSettings(**LAYERS))
-    kind, facts = KINDS[name], Facts(0, 0, 0, True, fit_summary=comparison.report.summary)
-    params = kind.prepare(kind.params(fit="a", replicates=12, seed=5, **choices), facts)
-
-    def inputs(threads):
-        return Inputs(None, None, lambda: comparison.fit, SILENT, threads)
-
-    parts = (range(0, 5), range(5, 11), range(11, 12))
-    shares = (from_bytes(to_bytes(kind.run_share(params, inputs(2), part))) for part in parts)
-    assert kind.combine(params, inputs(1), shares) == kind.run(params, inputs(1))

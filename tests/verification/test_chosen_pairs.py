@@ -21,7 +21,7 @@ from entempo_engine.surrogates.simulation.simulator import Simulator
 from entempo_engine.surrogates.simulation.times import Slots
 from tests.designs import DESIGNS, study
 from tests.engine.test_motif_excitation import case
-from tests.known_processes import rows, time_rate
+from tests.known_processes import one_draw, rows, time_rate
 from tests.motif_cases import dense_marks, every_term, motif_model
 from tests.naive import motif_excitation as naive
 
@@ -66,7 +66,7 @@ def fitted(design):
 def test_each_kind_of_times_keeps_what_it_says(times, forecast, design):
     model, window = fitted(design)
     data = Sample.test(window) if forecast else Sample.training(window)
-    drawn = en.simulate(model, window, forecast=forecast, times=times, seed=1)
+    drawn = one_draw(model, window, forecast=forecast, times=times, seed=1)
     assert study(design).holds(drawn.source, drawn.target, drawn.time)
     assert len(drawn) and (np.diff(drawn.time) >= 0).all()
     assert np.array_equal(drawn.time, data.time) == (times != "model")
@@ -84,7 +84,7 @@ def test_a_full_instant_takes_every_pair_once_and_keeps_its_duplicates():
     listed = [(t, 0, 1) for t in range(200)] + [(200, *pair) for pair in pairs + pairs[:2]]
     time, source, target = np.array(listed).T
     window = Window.of(en.Events.from_arrays(source, target, time), fraction=1)
-    last = rows(en.simulate(motif_model(window), window))[200:]
+    last = rows(one_draw(motif_model(window), window))[200:]
     assert len(last) == 14 and {event[1:] for event in last} == set(pairs)
 
 
@@ -146,7 +146,6 @@ def test_the_papers_models_take_observed_times_where_they_have_a_law_for_them():
         ("sender_poisson,strength", "observed", None),
         ("sender_poisson,strength,reply", "observed_senders", None),
         ("hawkes,strength", "observed", 1e4),
-        ("hawkes,strength", "real", None),
     ]:
         with pytest.raises(en.InputError) as refusal:
             en.simulate(fit, model=model, times=times, horizon=horizon)

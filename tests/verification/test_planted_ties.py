@@ -9,7 +9,9 @@ from scipy import stats
 
 from benchmarks.planted import Scenario
 from entempo_engine.analyses.reconstruct import reconstruct
+from entempo_engine.progress import SILENT
 from tests.joined_ties import joined, tables_of
+from tests.tie_cases import estimates
 
 TRUE_MODELS = {
     "poisson": Scenario(meetings=(0.3, 4)),
@@ -41,7 +43,7 @@ def from_model(prior, process, seed, calibration="none", **changes):
 
 
 def p_values(result):
-    return {name: check.p for name, check in result.checks().items()}
+    return {name: check.p for name, check in result.calibration.checks(SILENT).items()}
 
 
 @pytest.mark.parametrize(("prior", "process"), MODELS)
@@ -52,7 +54,9 @@ def test_planted_networks_are_recovered_with_calibrated_probabilities(prior, pro
     assert np.diff(result.fit.trace).min() >= 0
     assert result.summary["p"] == pytest.approx(planted.tied.mean(), rel=0.05)
     for name, value in PARAMETERS[process].items():
-        assert result.estimates[name] == pytest.approx(value, rel=0.15 if "shape" in name else 0.05)
+        assert estimates(result)[name] == pytest.approx(
+            value, rel=0.15 if "shape" in name else 0.05
+        )
     assert result.score(planted.pairs[planted.tied]).auc > 0.96
 
     probability = joined(tables_of(result), planted.pairs, "probability")
@@ -106,7 +110,7 @@ def test_rescaling_holds_its_level_where_most_pairs_are_silent(rates):
     ids=["bursty", "overdispersed", "uneven nodes"],
 )
 def test_checks_reject_what_poisson_cannot_produce(prior, scenario, failing):
-    report = reconstruct(scenario.draw(0).events, prior=prior).report()
+    report = reconstruct(scenario.draw(0).events, prior=prior)
     p = {row["test"]: row["p_value"] for row in report.tables["goodness_of_fit"].to_pylist()}
     assert max(p[name] for name in failing) < 0.01
     assert "model_rejected" in [notice.code for notice in report.notices]

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from entempo_engine.analyses.simulate import simulate
 from entempo_engine.mark_layers.weights import Product
 from entempo_engine.models import ModelSpec, Process, Replies
 from entempo_engine.surrogates.simulation.simulator import Simulator
-from tests.known_processes import model_of, rows, time_rate, window_of
+from tests.known_processes import model_of, one_draw, rows, time_rate, window_of
 from tests.mark_cases import product_marks
 from tests.naive import thinning
 
@@ -76,7 +75,7 @@ def test_marks_are_plain_in_training_and_mixed_in_forecasts(forecast, kappa):
     process = Process(time_rate(SPLIT, 3000.0, 0.5, 2.0), MARKS)
     model = model_of(ModelSpec("hawkes", "strength"), process, kappa=0.3)
     many = window_of([(t, 0, 1) for t in np.linspace(0, SPLIT, 20_000)], N, SPLIT, END)
-    sample = simulate(model, many, forecast=forecast)
+    sample = one_draw(model, many, forecast=forecast)
     counts = np.bincount(sample.source * N + sample.target, minlength=N * N).reshape(N, N)
     p = (1 - kappa) * WEIGHTS / WEIGHTS.sum() + kappa / (N * (N - 1))
     assert not counts.trace()
@@ -87,7 +86,7 @@ def test_marks_are_plain_in_training_and_mixed_in_forecasts(forecast, kappa):
 def test_rescaled_times_are_uniform():
     mu, eta, beta, rho, beta_rho = 0.5, 0.4, 0.3, 0.35, 4.0
     process = Process(time_rate(2000, mu, eta, beta), MARKS, Replies(rho, beta_rho))
-    time = simulate(process, replace(WINDOW, split=2000.0, end=2000.0)).time
+    time = one_draw(process, replace(WINDOW, split=2000.0, end=2000.0)).time
 
     def integral(t):
         ages = t - time[time < t]

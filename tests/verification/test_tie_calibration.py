@@ -53,7 +53,7 @@ def test_halves_mend_a_posterior_that_is_too_sure(contacts, prior):
     assert default.summary["log_loss"] < 0.5 * plain.summary["log_loss"]
     assert default.summary["auc"] > plain.summary["auc"] - 0.01
     mended, sure = (
-        x.reliability.to_pandas().query("against == 'other_half' and pairs > 100")
+        x.tables["reliability"].to_pandas().query("against == 'other_half' and pairs > 100")
         for x in (default, plain)
     )
     assert (mended["predicted"] - mended["observed"]).abs().max() < 0.1

@@ -1,8 +1,8 @@
 """Running a job kind, whole or in shares, and storing its result."""
 
 import platform
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import pairwise
 from typing import Any
@@ -13,14 +13,15 @@ import sqlalchemy as sa
 from entempo_engine import saving
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.reporting.report import Notice
+from entempo_engine.models.comparison import Comparison
+from entempo_engine.reporting.report import Notice, Report
+from entempo_engine.surrogates.ensemble import add_up
 from entempo_service import following, jobs
 from entempo_service.accounts.access import JOBS
 from entempo_service.database import results, schema, storage
 from entempo_service.datasets import attached, versions
 from entempo_service.jobs import queueing, runs
 from entempo_service.kinds import KINDS
-from entempo_service.kinds.base import EnsembleKind, Inputs, Outcome
 from entempo_worker.attempt import Attempt, plain, to_json
 
 _PACKAGES = "entempo numpy scipy numba pyarrow networkx python-louvain"
@@ -31,8 +32,27 @@ _SHARES_PER_SLOT = 8
 _COMPUTING = 0.97  # of the progress bar; storing is the rest
 
 
-class Analysis:
-    """What a kind needs in an attempt at `job`, or at a part of it."""
+class _Attributes(Mapping[str, Any]):
+    """Loaded when first used, so that a result records only those that it depends on."""
+
+    def __init__(self, names: Sequence[str], load: Callable[[str], Any]) -> None:
+        self._names, self._load = names, cache(load)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._load(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+class AnalysisJob:
+    """Binds an analysis to its stored inputs, in an attempt at `job` or at a part of it."""
 
     def __init__(self, attempt: Attempt) -> None:
         self.attempt = attempt
@@ -40,29 +60,19 @@ class Analysis:
         if claimed.rerun_of:
             attempt.patiently(partial(following.begin, attempt.database, attempt.settings, claimed))
         self.job = attempt.row(schema.jobs, claimed.parent_id or claimed.id)
-        self.kind: Any = KINDS[self.job.kind]
-        self.params = self.kind.params.model_validate(self.job.params)
-        self.inputs = Inputs(
-            self._load_events,
-            self._load_attribute,
-            self._load_fit,
-            attempt.progress.part(0.0, _COMPUTING),
-            attempt.settings.job_threads,
-            self._load_earlier_blocks,
-            self._attribute_names,
-            lambda name: self._load_attribute(attached.PAIR_NAME + name),
-        )
+        kind = KINDS[self.job.kind]
+        self.analysis, self.params = kind.analysis, kind.params.model_validate(self.job.params)
 
     def run(self) -> None:
         if len(shares := self._shares()) > 1:
             self.attempt.patiently(partial(self._split, shares))
         else:
-            self._store(self.kind.run(self.params, self.inputs))
+            self._store(self._start())
 
     def run_share(self) -> None:
         part = self.attempt.job
         replicates = range(part.first_replicate, part.first_replicate + part.replicates)
-        share = saving.to_bytes(self.kind.run_share(self.params, self.inputs, replicates))
+        share = saving.to_bytes(self._start().share(replicates))
         self.attempt.store(
             lambda blob: blob.add(results.SAVED, [share]),
             lambda connection, blob_id: jobs.succeed(connection, part.lease, blob_id, _RELEASE),
@@ -75,17 +85,33 @@ class Analysis:
             raise jobs.LeaseLost
         if all(part.summary == _RELEASE for part in parts):
             shares = (self._load_saved(part.result_id) for part in parts)
-            self._store(self.kind.combine(self.params, self.inputs, shares))
+            self._store(self._start().report(add_up(shares)))
         else:  # an upgrade came between, and another release's replicates do not mix with ours
-            self._store(self.kind.run(self.params, self.inputs))
+            self._store(self._start())
+
+    def _start(self) -> Any:
+        """The report, or the Ensemble that will give it."""
+        of_nodes, of_pairs = self._attribute_names()
+        takes_blocks = "earlier_blocks" in self.analysis.signature.parameters
+        return self.analysis.start(
+            self._load_fit() if self.job.params.get("fit") else self._load_events(),
+            self.params,
+            attributes=_Attributes(of_nodes, self._load_attribute),
+            pair_attributes=_Attributes(
+                of_pairs, lambda name: self._load_attribute(attached.PAIR_NAME + name)
+            ),
+            earlier_blocks=self._load_earlier_blocks() if takes_blocks else None,
+            threads=self.attempt.settings.job_threads,
+            progress=self.attempt.progress.part(0.0, _COMPUTING),
+        )
 
     def _shares(self) -> list[range]:
         """Each of about `share_seconds` or more, so that other users' jobs can get in between."""
         count = int(self.job.estimated_seconds / self.attempt.settings.share_seconds)
-        if count < 2 or not isinstance(self.kind, EnsembleKind):
+        if count < 2 or not self.analysis.in_shares:
             return []
         [(slots,)] = self.attempt.rows(queueing.LIVE_SLOTS)
-        replicates = self.params.replicates
+        replicates = self.job.params["replicates"]
         count = min(count, replicates, _SHARES_PER_SLOT * max(slots, 1))
         bounds = (replicates * k // max(count, 1) for k in range(count + 1))
         return [range(first, stop) for first, stop in pairwise(bounds)]
@@ -153,15 +179,15 @@ class Analysis:
     def _load_saved(self, result_id: str) -> Any:
         return saving.from_bytes(self.attempt.load(result_id, results.SAVED))
 
-    def _store(self, outcome: Outcome) -> None:
-        report, progress = outcome.report, self.attempt.progress
+    def _store(self, result: Any) -> None:
+        report, progress = self.analysis.finish(result, self.params), self.attempt.progress
         progress.step("storing the result", _COMPUTING)
         used = self.attempt.row(schema.jobs, self.job.id).attribute_sha256 or {}
         changed = self.attempt.patiently(partial(self._changed_attributes, used))
         overview = {
             "summary": report.summary,
             "notices": [*changed, *report.notices],
-            "provenance": self._provenance(outcome, used),
+            "provenance": self._provenance(report, used),
             "tables": {name: results.describe(table) for name, table in report.tables.items()},
             "files": {name: {"bytes": len(content)} for name, content in report.files.items()},
         }
@@ -174,8 +200,8 @@ class Analysis:
                     blob.add_rows(results.table_part(name), start, rows)
             for name, content in report.files.items():
                 blob.add(results.file_part(name), [content])
-            if outcome.saved is not None:
-                blob.add(results.SAVED, [saving.to_bytes(outcome.saved)])
+            if isinstance(report, Comparison):
+                blob.add(results.SAVED, [saving.to_bytes(report.fit)])
 
         def finish(connection: sa.Connection, blob_id: str) -> None:
             jobs.succeed(connection, self.attempt.job.lease, blob_id, plain(report.summary))
@@ -197,13 +223,12 @@ class Analysis:
             if any(each.get(name, sha256) != sha256 for each in earlier)
         ]
 
-    def _provenance(self, outcome: Outcome, used: dict[str, str]) -> dict[str, Any]:
-        params = outcome.params.model_dump(mode="json")
+    def _provenance(self, report: Report, used: dict[str, str]) -> dict[str, Any]:
         return {
             "kind": self.job.kind,
             **self._origin(used),
-            "params": params,
-            "seed": params.get("seed"),
+            "params": report.settings,
+            "seed": report.settings.get("seed"),
             "versions": _VERSIONS,
         }
 

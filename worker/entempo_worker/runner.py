@@ -12,7 +12,7 @@ from entempo_service.database import Database, DatabaseUnavailable, StorageFull,
 from entempo_service.jobs import Role, queueing
 from entempo_service.settings import Settings
 from entempo_worker import appends, readings
-from entempo_worker.analyses import Analysis
+from entempo_worker.analyses import AnalysisJob
 from entempo_worker.attempt import Attempt, plain
 from entempo_worker.pool_state import PoolState, ProcessState
 
@@ -22,9 +22,9 @@ _WORK: dict[str, Callable[[Attempt], None]] = {
     Role.EVENTS: readings.read_events,
     Role.APPEND: appends.make_version,
     Role.ATTRIBUTES: readings.read_attributes,
-    Role.JOB: lambda attempt: Analysis(attempt).run(),
-    Role.SHARE: lambda attempt: Analysis(attempt).run_share(),
-    Role.COMBINE: lambda attempt: Analysis(attempt).combine(),
+    Role.JOB: lambda attempt: AnalysisJob(attempt).run(),
+    Role.SHARE: lambda attempt: AnalysisJob(attempt).run_share(),
+    Role.COMBINE: lambda attempt: AnalysisJob(attempt).combine(),
 }
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, clean_label
 from entempo_engine.events.spelling import as_node
+from entempo_engine.values import is_missing
 
 MAX_LABEL_LENGTH = 1000
 
@@ -37,7 +36,7 @@ def cleaned_values(labels: Mapping[Any, Any], events: Events | None = None) -> d
     nodes = named_nodes((key for key, _ in labels.items()), events)
     for node, (_, value) in zip(nodes, labels.items(), strict=True):
         name = clean_label(value)
-        if _is_missing(value) or not name:
+        if is_missing(value) or not name:
             continue
         if len(name) > MAX_LABEL_LENGTH:
             message = f"The label of node {node!r} has more than {MAX_LABEL_LENGTH:,} characters."
@@ -48,10 +47,3 @@ def cleaned_values(labels: Mapping[Any, Any], events: Events | None = None) -> d
                 f"Node {node!r} is labelled both {given[node]!r} and {name!r}. Keep one label.",
             )
     return given
-
-
-def _is_missing(value: Any) -> bool:
-    """pandas' NA and NaT are told by name, since pandas is optional."""
-    if isinstance(value, float | np.floating):
-        return bool(np.isnan(value))
-    return value is None or type(value).__name__ in ("NAType", "NaTType")

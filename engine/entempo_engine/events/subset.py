@@ -1,62 +1,69 @@
 """The part of a dataset that a job looks at, and the design of the study that recorded it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import ConfigDict, Field
 
-from entempo_engine.errors import InputError, as_count, from_dict
+from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.events.attributes import cleaned_values, listed, named_nodes
-from entempo_engine.events.clock import Instant
+from entempo_engine.events.attributes import cleaned_values, named_nodes
 from entempo_engine.events.gaps import gap_notices, long_silences, pausing, with_silences_paused
-from entempo_engine.events.lengths import Length
 from entempo_engine.events.periods import Periods
 from entempo_engine.numerics.arrays import Counts, Flags, Floats
 from entempo_engine.reporting.report import Notice
+from entempo_engine.settings import (
+    LENGTH_HELP,
+    Attribute,
+    Count,
+    Gap,
+    Instant,
+    Length,
+    Nodes,
+    Settings,
+)
+
+_Period = Annotated[list[Instant], Field(min_length=2, max_length=2)]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Subset:
-    """Filters, applied in this order. A filter on nodes keeps events with both ends among them.
+class Subset(Settings):
+    """Filters, applied in this order. A filter on nodes keeps events with both ends among them."""
 
-    `periods` and `max_silence` also say when nobody watched, and `within` (node to group) who
-    could not have met. Unless `periods` are stated, `max_silence` is "auto": the silences around
-    stray dates, and any that fills much of the span, are pauses. With "none", all time counts.
+    model_config = ConfigDict(json_schema_extra={"description": __doc__})
 
-    >>> events = Events.from_arrays(list("aabc"), list("bcca"), [0, 1, 2, 9])
-    >>> Subset(end=2, nodes=["a", "b"]).apply(events)
-    <Events: 1 directed events among 2 nodes, from 0 to 0>
-    """
-
-    start: Instant | None = None
-    end: Instant | None = None
-    periods: Sequence[Sequence[Instant]] | None = None
-    max_silence: Length | Literal["auto", "none"] | None = "auto"
-    nodes: Sequence[str] | None = None
-    within: Mapping[Any, Any] | None = None
-    drop_duplicates: bool = False
-    merge_gap: Length | None = None
-    min_events: int | None = None
-    top_nodes: int | None = None
-    max_events: int | None = None
-
-    def __post_init__(self) -> None:
-        for name in "min_events", "top_nodes", "max_events":
-            if (count := getattr(self, name)) is not None:
-                object.__setattr__(self, name, as_count(count, name, "bad_subset"))
-        if self.max_silence is None:
-            object.__setattr__(self, "max_silence", "auto")
-        if self.nodes is not None:
-            object.__setattr__(self, "nodes", listed(self.nodes))
-        if hasattr(self.periods, "to_numpy"):
-            object.__setattr__(self, "periods", np.asarray(self.periods, object).tolist())
-        object.__setattr__(self, "drop_duplicates", bool(self.drop_duplicates))
-
-    @classmethod
-    def of(cls, given: "Subset | Mapping[str, Any] | None") -> "Subset":
-        return given if isinstance(given, Subset) else from_dict(cls, given or {}, "subset")
+    start: Instant | None = Field(None, description="Keep events from this time on.")
+    end: Instant | None = Field(None, description="Keep events up to and including this time.")
+    periods: list[_Period] | None = Field(
+        None,
+        min_length=1,
+        description="When anybody watched, as [[start, end], ...]. No other time counts.",
+    )
+    max_silence: Literal["auto", "none"] | Length | None = Field(
+        "auto",
+        description=f"A longer silence between events was not observed. {LENGTH_HELP} With auto, "
+        "those around stray dates and any that fills much of the span; with none, all time counts.",
+    )
+    nodes: Nodes | None = Field(None, description="Keep events among these nodes.")
+    within: Attribute | None = Field(
+        None, description="A node attribute. Only pairs that share its value are possible."
+    )
+    drop_duplicates: bool = Field(False, description="Count identical rows once.")
+    merge_gap: Gap | None = Field(
+        None,
+        description="Keep only the first event of each run on a pair whose gaps are at most this "
+        f"long. {LENGTH_HELP}",
+    )
+    min_events: Count | None = Field(
+        None, description="Keep nodes with at least so many events, sent or received."
+    )
+    top_nodes: Count | None = Field(
+        None, description="Keep so many of the busiest nodes. Equals go by label."
+    )
+    max_events: Count | None = Field(
+        None, description="Keep so many of the earliest events, and any tied with the last."
+    )
 
     def apply(self, events: Events) -> Events:
         recorded = events
@@ -80,13 +87,13 @@ class Subset:
                 events = _DESIGNS[name](events, value).select(keep)
             elif not keep.all():
                 events = events.select(keep)
-        infers = self.max_silence == "auto" and self.periods is None
+        infers = self.max_silence in ("auto", None) and self.periods is None
         return _with_long_silences(events, recorded) if infers else events
 
     @property
     def limits_silence(self) -> bool:
         """Whether `max_silence` is a length."""
-        return not (isinstance(self.max_silence, str) and self.max_silence in ("auto", "none"))
+        return self.max_silence not in ("auto", "none", None)
 
     def select(self, events: Events) -> tuple[Events, tuple[Notice, ...]]:
         """The events that a job looks at, and what its user should know about them."""
@@ -110,6 +117,17 @@ class Subset:
         return tuple(notices)
 
 
+Subset.__doc__ = f"""{Subset.__doc__}
+
+Parameters:
+{Subset.explained()}
+
+>>> events = Events.from_arrays(list("aabc"), list("bcca"), [0, 1, 2, 9])
+>>> Subset(end=2, nodes=["a", "b"]).apply(events)
+<Events: 1 directed events among 2 nodes, from 0 to 0>
+"""
+
+
 def _from(events: Events, start: Instant) -> Flags:
     return events.time >= events.clock.offset(start) - events.slack
 
@@ -120,8 +138,6 @@ def _until(events: Events, end: Instant) -> Flags:
 
 def period_bounds(events: Events, periods: Sequence[Sequence[Instant]]) -> tuple[Floats, Floats]:
     """Starts and ends in engine time. One within rounding of an event is put exactly on it."""
-    if not len(periods) or any(isinstance(period, str) or len(period) != 2 for period in periods):
-        raise InputError("bad_periods", "Write periods as [[start, end], [start, end], ...].")
     clock = events.clock
     bounds = np.array([(clock.offset(a), clock.end_offset(b, events.slack)) for a, b in periods])
     if len(backwards := np.flatnonzero(bounds[:, 0] > bounds[:, 1])):

@@ -1,37 +1,41 @@
 """The split of events into training and test. Simultaneous events fall on the same side."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from typing import Self
 
 import numpy as np
+from pydantic import ConfigDict, Field, model_validator
 
-from entempo_engine.errors import InputError, as_count, from_dict
+from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.events.clock import Instant
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.reporting.report import Notice
+from entempo_engine.settings import Count, Instant, Settings
+from entempo_engine.values import IN_ORDER
 
 DEFAULT_FRACTION = 0.8
 _SIMULATED_FOR_EVENT = 20
 _ALWAYS_SIMULATED = 20_000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Split:
-    """Where training ends: at a share of the events, an event counted from 1, or an instant."""
+class Split(Settings):
+    """Where training ends. Give one of the three."""
 
-    fraction: float | None = None
-    events: int | None = None
-    time: Instant | None = None
+    model_config = ConfigDict(json_schema_extra={IN_ORDER: True})
 
-    @classmethod
-    def of(cls, given: "Split | Mapping[str, Any] | float | None") -> "Split":
-        if isinstance(given, float | int):
-            return cls(fraction=given)
-        return given if isinstance(given, Split) else from_dict(cls, given or {}, "split")
+    fraction: float | None = Field(
+        None, gt=0, le=1, description="Share of events for training; 1 leaves no test window."
+    )
+    events: Count | None = Field(None, description="The number of the last training event.")
+    time: Instant | None = Field(None, description="The last instant of training.")
+
+    @model_validator(mode="after")
+    def _at_most_one(self) -> Self:
+        if len(self.model_dump(exclude_none=True)) > 1:
+            raise ValueError("give only one of fraction, events and time")
+        return self
 
     def apply(self, events: Events) -> "Window":
         return Window.of(events, fraction=self.fraction, count=self.events, time=self.time)
@@ -77,8 +81,6 @@ class Window:
         time: Instant | None = None,
     ) -> "Window":
         """Split at a share of the events, at an event counted from 1, or at an instant."""
-        if sum(choice is not None for choice in (fraction, count, time)) > 1:
-            raise InputError("bad_split", "Give the split as one of fraction, events or time.")
         if events.periods.exposure(0.0, events.span) == 0:
             raise InputError(
                 "no_time_span",
@@ -195,4 +197,4 @@ def _split_time(
             f"The split falls at event {count:,}, but the events are numbered 1 to "
             f"{len(events):,}. Choose a split among them.",
         )
-    return float(events.time[as_count(count, "events", "bad_split") - 1])
+    return float(events.time[count - 1])

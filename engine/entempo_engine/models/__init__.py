@@ -1,12 +1,11 @@
 """A fitted model, and the saved fit that holds every model compared on one window."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from entempo_engine.blocks import Blocks
-from entempo_engine.errors import InputError, from_dict
+from entempo_engine.errors import InputError
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.models.choice import Choice
@@ -14,6 +13,7 @@ from entempo_engine.models.ladder import LadderRate
 from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.reporting.text import facts, text_table
 from entempo_engine.time_layers.rate import TimeRate
+from entempo_engine.values import in_order
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,13 @@ class ModelSpec:
 
     @classmethod
     def of(cls, name: "ModelName") -> "ModelSpec":
-        if not isinstance(name, str):
-            return name if isinstance(name, ModelSpec) else from_dict(cls, name, "model")
-        parts = re.split(r"\s*,\s*|\s+[x\N{MULTIPLICATION SIGN}]\s+", name.strip())
-        if len(parts) not in (2, 3):
-            raise InputError("bad_model", f"{name!r} is no model. Write it as hawkes,block,reply.")
-        return cls(*parts)
+        if isinstance(name, ModelSpec):
+            return name
+        try:
+            return cls(*in_order(name)) if isinstance(name, str) else cls(**name)
+        except TypeError:
+            message = f"{name!r} is no model. Write it as hawkes,block,reply."
+            raise InputError("bad_model", message) from None
 
     def __str__(self) -> str:
         return f"{self.time} x {self.marks} x {self.excitation}"
@@ -150,6 +151,22 @@ class Fit:
         return (
             f"<Fit: {len(self.models)} models of {self.window.events}, featuring {self.featured}>"
         )
+
+    def describe(self) -> dict[str, Any]:
+        """The part of its summary that later analyses are planned by."""
+        window, events = self.window, self.window.events
+        return {
+            "events": len(events),
+            "nodes": events.n_nodes,
+            **events.design(window.end),
+            "train_events": window.n_train,
+            "test_events": window.n_test,
+            "train_span": window.split,
+            "observed_train_span": events.periods.exposure(0.0, window.split),
+            "span": window.end,
+            "featured": asdict(self.featured),
+            "models": [asdict(model.spec) for model in self.models],
+        }
 
     def model(self, name: ModelName | None = None) -> Model:
         """The named model, or the featured one."""

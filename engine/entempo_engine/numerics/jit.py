@@ -98,7 +98,11 @@ def _digest(source: Path) -> str:
         if (path := waiting.pop()) not in reached:
             reached.add(path)
             waiting += _imported_files(path)
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(reached))).hexdigest()[:16]
+    # A cached kernel imports its module by name, so a moved file is another one.
+    place = "/".join(source.parts[len(_ROOT.parts) :]).encode()
+    return hashlib.sha256(b"".join([place, *map(Path.read_bytes, sorted(reached))])).hexdigest()[
+        :16
+    ]
 
 
 @cache

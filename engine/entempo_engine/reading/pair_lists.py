@@ -1,47 +1,17 @@
-"""Lists of pairs, such as a survey of ties: two columns of nodes, and perhaps one of answers.
-
-This needs no numba, so that a client and the API can use it.
-"""
+"""Lists of pairs, such as a survey of ties: two columns of nodes, and perhaps one of answers."""
 
 import csv
-import gzip
 import io
-import os
-import zlib
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
 from entempo_engine.errors import InputError
 from entempo_engine.reading.names import endpoint_pairs, names_node
 
-MAX_BYTES = 2**23
 _SEPARATORS = "\t;|,"  # and else spaces
 _ANSWERS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 _UNANSWERED = {"", "na", "n/a", "#n/a", "nan"}
 
 Pairs = list[list[str]]
-
-
-def is_file(given: object) -> bool:
-    """Whether pairs are given as a path or a DataFrame, and not as a list."""
-    return isinstance(given, str | os.PathLike) or hasattr(given, "to_csv")
-
-
-def text_of(file: Any) -> str:
-    """Of a path, gzipped or not, or of a DataFrame."""
-    if hasattr(file, "to_csv"):
-        return file.to_csv(sep="\t", header=False, index=False)
-    opener: Any = gzip.open if Path(file).suffix == ".gz" else open
-    try:
-        with opener(file, "rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            message = f"A list of pairs may have {MAX_BYTES:,} bytes."
-            raise InputError("too_large", message, limit=MAX_BYTES)
-        return data.decode("utf-8-sig")
-    except (UnicodeDecodeError, EOFError, gzip.BadGzipFile, zlib.error):
-        raise _refusal(f"{Path(file).name} is not UTF-8 text. Save it as CSV in UTF-8.") from None
 
 
 def pairs_in(text: str) -> Pairs:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entempo_engine.errors import InputError
-from entempo_engine.reporting.headlines import SHOWN_ROWS, Headline, headline_of
+from entempo_engine.reporting.headlines import SHOWN_ROWS, Headline
 from entempo_engine.reporting.text import facts, html_table, printable, text_table
 
 if TYPE_CHECKING:
@@ -74,7 +74,9 @@ class Convergence:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """A `summary`, Arrow `tables` and `notices`. It prints as the table that answers its `kind`.
+    """A `summary`, Arrow `tables` and `notices`. It prints as its `headline` table.
+
+    `settings` are those of the analysis named `kind`, with every choice made: they give it again.
 
     >>> Report({"events": 2}, {"pairs": table(source=["ann", "bo"], share=[0.75, 0.25])})
     events 2
@@ -93,6 +95,8 @@ class Report:
     notices: tuple[Notice, ...] = ()
     files: dict[str, bytes] = field(default_factory=dict)
     kind: str = ""
+    headline: Headline = field(default_factory=Headline)
+    settings: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "notices", by_importance(self.notices))
@@ -103,10 +107,6 @@ class Report:
             message = f"There is no table {name!r}. Choose among: {', '.join(self.tables)}."
             raise InputError("unknown_table", message)
         return self.tables[name or self._headline.table].to_pandas()
-
-    def after(self, notices: Iterable[Notice]) -> "Report":
-        """With these notices first."""
-        return replace(self, notices=(*notices, *self.notices))
 
     def __repr__(self) -> str:
         caption, rows, columns = self._shown()
@@ -123,7 +123,7 @@ class Report:
 
     @property
     def _headline(self) -> Headline:
-        return headline_of(self.kind, self.tables)
+        return self.headline.within(self.tables)
 
     def _shown(self) -> tuple[str, list[dict[str, Any]], list[str]]:
         headline = self._headline

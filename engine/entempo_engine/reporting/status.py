@@ -4,39 +4,26 @@ import sys
 import time
 from collections.abc import Callable
 from functools import wraps
-from inspect import signature
-from typing import Any, ParamSpec, TypeVar, get_args
+from typing import Any, ParamSpec, TypeVar
 
 from numba.core import event
 
-from entempo_engine.errors import InputError
 from entempo_engine.progress import Progress
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_SOURCES = {"Events": "events from `read_events`", "Fit": "a fit from `compare_models`"}
 _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_REDRAWS = 0.1
 _SECONDS_BETWEEN_LOG_LINES = 10.0
 
 
 def shows_progress(work: Callable[P, T]) -> Callable[P, T]:
-    """Progress goes to standard error, unless the caller gives its own, such as SILENT.
-
-    Every analysis is entered here, so this is also where a DataFrame in place of events is refused.
-    """
-    parameters = signature(work)
-    first = next(iter(parameters.parameters.values())).annotation
-    takes = [getattr(kind, "__name__", "") for kind in get_args(first) or [first]]
-    sources = [_SOURCES[name] for name in takes if name in _SOURCES]
+    """Progress goes to standard error, unless the caller gives its own, such as SILENT."""
 
     @wraps(work)
     def run(*args: P.args, **kwargs: P.kwargs) -> T:
-        if sources and args and not isinstance(args[0], first):
-            message = f"`{work.__name__}` takes {' or '.join(sources)}."
-            raise InputError("bad_argument", f"{message} This is a {type(args[0]).__name__}.")
-        if "progress" in parameters.bind_partial(*args, **kwargs).arguments:
+        if "progress" in kwargs or any(isinstance(each, Progress) for each in args):
             return work(*args, **kwargs)
         status = _StatusLine()
         kwargs["progress"] = Progress(status.step)

@@ -6,7 +6,6 @@ renamed, write `stored=attribute`. Any other change needs a new FORMAT and an up
 
 from typing import Any
 
-from entempo_engine.analyses.fit import Comparison
 from entempo_engine.blocks import Blocks
 from entempo_engine.events import Events
 from entempo_engine.events.activity import ActivityClock
@@ -19,9 +18,11 @@ from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.mark_layers.weights import Listed, Product
 from entempo_engine.models import ChoiceProcess, Fit, Model, ModelSpec, Process, Replies
 from entempo_engine.models.choice import Choice
+from entempo_engine.models.comparison import Comparison
 from entempo_engine.models.excitations.motif_excitation.findings import Findings
 from entempo_engine.models.ladder import LadderRate
-from entempo_engine.reporting.report import Convergence, Estimate, Notice, Report
+from entempo_engine.reporting.headlines import Headline
+from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.saving.archive import Record
 from entempo_engine.time_layers.rate import TimeRate
 
@@ -35,7 +36,10 @@ _LAYOUT: dict[str, tuple[type, str]] = {
     "window": (Window, "events split end"),
     "blocks": (Blocks, "of_node names method modularity notices"),
     "fit": (Fit, "window blocks models baselines featured"),
-    "comparison": (Comparison, "window blocks models baselines featured report"),
+    "comparison": (
+        Comparison,
+        "window blocks models baselines featured summary tables notices kind headline settings",
+    ),
     "model_spec": (ModelSpec, "time marks excitation"),
     "model": (
         Model,
@@ -54,7 +58,7 @@ _LAYOUT: dict[str, tuple[type, str]] = {
     "activity_clock": (ActivityClock, "periods calendar factors"),
     "calendar": (Calendar, "day phase week zone"),
     "motif_findings": (Findings, "motifs rho beta std_errors explained choices"),
-    "report": (Report, "summary tables notices kind"),
+    "headline": (Headline, "table columns sort"),
     "notice": (Notice, "code message table minor"),
     "estimate": (Estimate, "name value std_error"),
     "convergence": (Convergence, "settings iterations converged measure trace"),
@@ -71,7 +75,7 @@ _NAMES = {cls: name for name, cls in CLASSES.items()}
 
 def to_records(value: Any, done: dict[int, Record]) -> Any:
     """With each listed class, or subclass of one, as a record. `done` keeps shared ones shared."""
-    if isinstance(value, tuple | list):
+    if isinstance(value, tuple | list) and type(value) not in _NAMES:
         return [to_records(member, done) for member in value]
     if isinstance(value, dict):
         return {key: to_records(member, done) for key, member in value.items()}

@@ -47,6 +47,10 @@ def _from_format_2(records: list[Record]) -> None:
         fields = record.fields
         if record.type == "events":
             fields["silences"] = Record("periods", {"stops": np.zeros(0), "resumes": np.zeros(0)})
+        elif record.type == "comparison":
+            shown = {"table": "models", "columns": "", "sort": "-test_loglik_per_event,delta_aic"}
+            fields |= fields.pop("report").fields
+            fields |= {"headline": Record("headline", shown), "settings": {}}
         elif record.type == "activity_clock":
             cycle = {"day": HOURS * fields.pop("hour"), "phase": fields.pop("phase")}
             fields["calendar"] = Record("calendar", cycle | {"week": None, "zone": None})

@@ -1,57 +1,44 @@
-"""The events of many replicates, as arrays that add up and as one table."""
+"""A run that keeps its replicates' events, and the tables that show them."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from entempo_engine.events.sample import Sample
-from entempo_engine.numerics.arrays import Counts, Floats, Ids
-from entempo_engine.progress import SILENT, Progress
+from entempo_engine.numerics.arrays import Counts
+from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import table
 from entempo_engine.surrogates import Surrogate
-from entempo_engine.surrogates.ensemble import run_replicates
+from entempo_engine.surrogates.ensemble import Run, Totals
 from entempo_engine.surrogates.realism import Realism
 
-
-class Draws(NamedTuple):
-    """The events of consecutive replicates, end to end, and how many each replicate has.
-
-    `measured[replicate]` holds its statistics, for `Realism.table`.
-    """
-
-    sizes: Counts
-    time: Floats
-    source: Ids
-    target: Ids
-    measured: Floats
-
-    def tables(self, like: Sample) -> dict[str, pa.Table]:
-        """`events` and `replicates`, with the node labels and the clock of that sample."""
-        numbers = np.arange(len(self.sizes))
-        rows = replace(like, time=self.time, source=self.source, target=self.target).to_table()
-        events = rows.add_column(0, "replicate", pa.array(np.repeat(numbers, self.sizes)))
-        return {"events": events, "replicates": table(replicate=numbers, events=self.sizes)}
+_COLUMNS = "time", "source", "target"
 
 
-def join(parts: Iterable[tuple[Counts, Floats, Ids, Ids, Floats]]) -> Draws:
-    return Draws(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+def draws(surrogate: Surrogate, realism: Realism) -> Run:
+    def keep(sample: Sample, progress: Progress) -> Totals:
+        each = {
+            "sizes": np.array([len(sample)]),
+            "realism": realism.measure(sample, progress)[None],
+        }
+        return Totals(each | {name: getattr(sample, name) for name in _COLUMNS}, {})
+
+    return Run("draws", surrogate, keep)
 
 
-def draw_replicates(
-    surrogate: Surrogate,
-    seed: int,
-    replicates: range,
-    total: int,
-    threads: int,
-    progress: Progress = SILENT,
-    realism: Realism | None = None,
-) -> Draws:
-    def draw(replicate: int, progress: Progress) -> Draws:
-        sample = surrogate.draw(seed, replicate, progress)
-        measured = np.array([realism.measure(sample, progress) if realism else []])
-        return Draws(np.array([len(sample)]), sample.time, sample.source, sample.target, measured)
+def sizes_of(totals: Totals) -> Counts:
+    return totals.kept["draws.sizes"]
 
-    return join(run_replicates(draw, replicates, total, threads, progress))
+
+def drawn_tables(totals: Totals, like: Sample, realism: Realism) -> dict[str, pa.Table]:
+    """With the node labels and the clock of that sample."""
+    sizes = sizes_of(totals)
+    numbers = np.arange(len(sizes))
+    time, source, target = (totals.kept[f"draws.{name}"] for name in _COLUMNS)
+    rows = replace(like, time=time, source=source, target=target).to_table()
+    return {
+        "events": rows.add_column(0, "replicate", pa.array(np.repeat(numbers, sizes))),
+        "replicates": table(replicate=numbers, events=sizes),
+        "realism": realism.table(totals.kept["draws.realism"]),
+    }

@@ -1,6 +1,5 @@
 """/v1/catalog: what this server can do, taken from the registries."""
 
-import inspect
 from functools import cache
 from typing import Any
 
@@ -58,7 +57,12 @@ class Options(Shape):
 class JobKind(Options):
     name: str
     description: str
-    needs_fit: bool
+    title: str
+    action: str = Field(description="For the button that starts it.")
+    needs_fit: bool = Field(description="Whether it takes a fit.")
+    takes_dataset: bool
+    main: list[str] = Field(description="The parameters to offer first.")
+    headline: dict[str, str] = Field(description="The table to show first, its columns and sort.")
 
 
 class Catalog(Shape):
@@ -89,15 +93,7 @@ def get_catalog() -> Json:
 
 @cache
 def _offer() -> Json:
-    kinds = [
-        {
-            "name": name,
-            "description": inspect.getdoc(kind),
-            "needs_fit": "fit" in kind.params.model_fields,
-            **_options(kind.params),
-        }
-        for name, kind in KINDS.items()
-    ]
+    kinds = [_options(kind.params) | kind.entry() for kind in KINDS.values()]
     layers = {
         "time": [_layer(layer, layer.per_sender) for layer in TIME_LAYERS.values()],
         "marks": [_layer(layer, False) for layer in MARK_LAYERS.values()],

@@ -6,10 +6,10 @@ import sqlalchemy as sa
 from flask import Flask, current_app, g, request
 
 from entempo_engine.errors import InputError
+from entempo_engine.settings import UNKNOWN_PARAMETER
 from entempo_service import accounts
 from entempo_service.api import seats
 from entempo_service.api.context import caller, service
-from entempo_service.api.problems import UNKNOWN_PARAMETER
 from entempo_service.database.schema import jobs
 from entempo_service.errors import Refusal
 

@@ -27,8 +27,7 @@ from entempo_service.api.paging import OwnedFilters, Page
 from entempo_service.api.routing import Failure, Json, Moment, Owned, Shape, Unsharing, blueprint
 from entempo_service.api.waiting import hold
 from entempo_service.jobs import queueing, runs
-from entempo_service.kinds import KINDS
-from entempo_service.kinds.base import Kind
+from entempo_service.kinds import KINDS, Kind
 
 routes = blueprint("jobs")
 
@@ -114,14 +113,14 @@ class JobFilters(OwnedFilters):
     rerun_of: Lookup = optional("A job's id, to list its reruns. Other lists leave reruns out.")
 
 
-def _request_of(kind: Kind[Any]) -> type[Body]:
+def _request_of(kind: Kind) -> type[Body]:
     needs_params = any(field.is_required() for field in kind.params.model_fields.values())
     on_fit = "fit" in kind.params.model_fields
-    its_name: Any = Literal[kind.name]
+    its_name: Any = Literal[kind.analysis.name]
     return create_model(
-        f"{kind.name.title()}Request",
+        f"{kind.analysis.name.title()}Request",
         __base__=Body,
-        __doc__=type(kind).__doc__,
+        __doc__=kind.description,
         kind=(its_name, ...),
         dataset=(Lookup | None, Field(None, description="Not needed beside `params.fit`."))
         if on_fit

@@ -1,7 +1,6 @@
 """Every error as an RFC 9457 problem."""
 
 import logging
-import re
 from http import HTTPStatus
 from typing import Any
 
@@ -10,14 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from werkzeug.exceptions import HTTPException
 
 from entempo_engine.errors import InputError
+from entempo_engine.settings import mistakes
 from entempo_service.errors import PROBLEM_TYPE, Refusal, problem_members
 from entempo_service.kinds import KINDS
 
-UNKNOWN_PARAMETER = "unknown parameter; /docs lists the known ones"
-
-_SHOWN_ERRORS = 10
 _LISTED_ERRORS = 5000  # pydantic lists all or none, at kilobytes each
-_UNION_MEMBER = re.compile(r"(constrained-)?(str|int|float|bool)|[a-z-]+\[.*\]")
 log = logging.getLogger(__name__)
 
 
@@ -47,34 +43,12 @@ def invalid(error: ValidationError) -> Response:
     if (count := error.error_count()) > _LISTED_ERRORS:
         detail = f"{count:,} parameters are unknown or wrong; /docs lists the known ones."
         return problem(422, "invalid_parameters", detail, errors=[])
-    causes: dict[str, list[str]] = {}
-    for item in error.errors(include_input=False)[:_SHOWN_ERRORS]:
-        causes.setdefault(_parameter(error.title, item), []).append(_cause(item))
-    errors = [
-        {"parameter": parameter, "message": ", or ".join(dict.fromkeys(found))}
-        for parameter, found in causes.items()
-    ]
+    found = mistakes(error, skipped=error.title == "JobRequest")
+    if any(item["type"].startswith("union_tag") for item in error.errors(include_input=False)):
+        found = {"kind": f"should be one of {', '.join(KINDS)}"}
+    errors = [{"parameter": path or "body", "message": text} for path, text in found.items()]
     detail = " ".join(f"{item['parameter']}: {item['message']}." for item in errors)
     return problem(422, "invalid_parameters", detail, errors=errors)
-
-
-def _parameter(model: str, item: Any) -> str:
-    """The path as the user wrote it, without the job's kind and the union members tried."""
-    if item["type"].startswith("union_tag"):
-        return "kind"
-    path = [str(step) for step in item["loc"][model == "JobRequest" :]]
-    if item["type"] != "extra_forbidden":
-        path = [step for step in path if not _UNION_MEMBER.fullmatch(step)]
-    return ".".join(path) or "body"
-
-
-def _cause(item: Any) -> str:
-    if item["type"] == "extra_forbidden":
-        return UNKNOWN_PARAMETER
-    if item["type"].startswith("union_tag"):
-        return f"should be one of {', '.join(KINDS)}"
-    message = item["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
-    return message[:1].lower() + message[1:]
 
 
 def _refused(error: InputError) -> Response:

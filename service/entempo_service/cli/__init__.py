@@ -2,7 +2,7 @@
 
 import typer
 
-from entempo_service.cli import admin, analyses, effects, example, records, server
+from entempo_service.cli import admin, analyses, example, records, server
 
 app = typer.Typer(
     help="Entempo: who interacts with whom, and when.",
@@ -14,15 +14,6 @@ for command in (
     records.upload,
     records.append,
     records.revert,
-    analyses.fit,
-    analyses.motifs,
-    analyses.simulate,
-    analyses.shuffle,
-    analyses.predict,
-    analyses.unusual,
-    analyses.reconstruct,
-    effects.effects,
-    effects.recommend,
     records.datasets,
     records.events,
     records.versions,
@@ -30,6 +21,7 @@ for command in (
     example.example,
 ):
     app.command(rich_help_panel="Analysis")(command)
+analyses.add_commands(app)
 app.add_typer(records.jobs, name="jobs", rich_help_panel="Analysis")
 for command in (server.serve, server.api, server.worker, server.migrate):
     app.command(rich_help_panel="Server")(command)

@@ -55,7 +55,7 @@ class Remote:
         raise typer.Exit(code)
 
 
-def _grouped(name: str, options: list[inspect.Parameter], build: Callable[..., Any]) -> Any:
+def grouped(name: str, options: list[inspect.Parameter], build: Callable[..., Any]) -> Any:
     """Give a command these options, and hand it `build(**their values)` as its `name`."""
 
     def decorate(command: Command) -> Command:
@@ -64,7 +64,11 @@ def _grouped(name: str, options: list[inspect.Parameter], build: Callable[..., A
             group = build(**{option.name: values.pop(option.name) for option in options})
             command(**values, **{name: group})
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        own = [
+            p
+            for p in inspect.signature(command).parameters.values()
+            if p.name != name and p.kind != p.VAR_KEYWORD
+        ]
         every = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *options)]
         with_group.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
         with_group.__annotations__ = {p.name: p.annotation for p in every}
@@ -75,7 +79,7 @@ def _grouped(name: str, options: list[inspect.Parameter], build: Callable[..., A
 
 def option_group(name: str, group: type) -> Any:
     """The fields of a dataclass as options."""
-    return _grouped(name, list(inspect.signature(group).parameters.values()), group)
+    return grouped(name, list(inspect.signature(group).parameters.values()), group)
 
 
 def _read_option(option: Any) -> inspect.Parameter:
@@ -88,8 +92,8 @@ def _read_option(option: Any) -> inspect.Parameter:
 
 
 with_remote = option_group("remote", Remote)
-with_reading = _grouped("reading", [_read_option(option) for option in fields(ReadOptions)], given)
-with_piece_reading = _grouped(
+with_reading = grouped("reading", [_read_option(option) for option in fields(ReadOptions)], given)
+with_piece_reading = grouped(
     "reading",
     [_read_option(o) for o in fields(PieceOptions) if o.name not in OF_THE_WHOLE_LOG],
     given,

@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from entempo_engine.reporting.headlines import SHOWN_ROWS, headline_of
+from entempo_engine.reporting.headlines import SHOWN_ROWS, Headline
 from entempo_engine.reporting.report import Notice, notice_lines
 from entempo_engine.reporting.text import cell, dated, facts, printable, text_table
 from entempo_service.client import Job, Json
@@ -55,9 +55,13 @@ def show_attached(dataset: Json) -> None:
         typer.echo(printable(line))
 
 
+def _headline(job: Job) -> Headline:
+    return Headline(**job.client.kinds[job.state["kind"]]["headline"]).within(job.result["tables"])
+
+
 def show_headline(job: Job) -> None:
     """The first rows of the job's main table."""
-    headline = headline_of(job.state["kind"], job.result["tables"])
+    headline = _headline(job)
     entry = job.result["tables"][headline.table]
     columns = headline.among(entry["columns"])
     query = {"columns": ",".join(columns), "sort": headline.sort or None, "limit": SHOWN_ROWS}
@@ -72,7 +76,7 @@ def show_result(job: Job) -> None:
     about = job.state["kind"] + (f" of version {version:,}" if version > 1 else "")
     typer.echo(f"Job {job.id} ({about}): {facts(result['summary'])}")
     show_headline(job)
-    shown = headline_of(job.state["kind"], result["tables"]).table
+    shown = _headline(job).table
     lines = ["", *_notice_lines(result["notices"], shown)]
     lines.append(f"Tables: {', '.join(result['tables'])}")
     lines.append(f"See one with: entempo jobs show {job.id} --table NAME")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 from entempo_engine.errors import InputError
-from entempo_engine.reading.pair_lists import is_file, text_of
+from entempo_engine.values import plain
 from entempo_service.client.connection import (
     DEFAULT_URL,
     PAGE_ROWS,
@@ -24,8 +24,8 @@ from entempo_service.client.connection import (
     id_of,
     path_of,
 )
+from entempo_service.client.frames import as_parquet
 from entempo_service.client.job import Job, StaleResult, as_frame
-from entempo_service.client.values import as_parquet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,8 +45,6 @@ __all__ = [
 ]
 
 _EVENT_TYPES = {"source": "text", "target": "text", "time": "instant"}
-
-_PAIR_LISTS = ("known_ties", "known_non_ties", "pairs")
 
 
 class Client(Connection):
@@ -129,11 +127,14 @@ class Client(Connection):
         With `follow` it runs again whenever the dataset grows; see `Job.latest`. Lists of pairs,
         such as `known_ties`, may be files or DataFrames.
         """
-        params |= {key: _listed(params[key]) for key in _PAIR_LISTS if key in params}
         if isinstance(dataset, Job):
             dataset, params = None, {"fit": dataset} | params
         if isinstance(params.get("fit"), Job):
             params["fit"] = params["fit"].id
+        try:
+            params = plain(params, self.kinds.get(kind, {}).get("params"))
+        except InputError as error:
+            raise EntempoError(error.code, str(error)) from None
         body = given(
             kind=kind,
             dataset=dataset and id_of(dataset),
@@ -176,11 +177,3 @@ def _opened(data: "Data") -> Iterator[IO[bytes]]:
                 yield copy
     else:
         yield io.BytesIO(data if isinstance(data, bytes) else as_parquet(data))
-
-
-def _listed(pairs: Any) -> Any:
-    """A list as it is, and a file as its text, which the server reads."""
-    try:
-        return text_of(pairs) if is_file(pairs) else pairs
-    except InputError as error:
-        raise EntempoError(error.code, str(error)) from None

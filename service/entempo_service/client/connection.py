@@ -7,6 +7,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import IO, Any, Self
 from urllib.parse import quote
 
@@ -15,7 +16,7 @@ import msgspec
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from entempo_service.client.values import plain
+from entempo_engine.values import plain
 
 Json = dict[str, Any]
 
@@ -125,6 +126,11 @@ class Connection:
             if attempt < self.retries:
                 time.sleep(pause)
         raise failure
+
+    @cached_property
+    def kinds(self) -> dict[str, Json]:
+        """The catalogue's entry for each kind of job."""
+        return {kind["name"]: kind for kind in self.request("GET", "/v1/catalog").json()["kinds"]}
 
     def poll(
         self, path: str, busy: Callable[[Json], bool], timeout: float | None = None, part: str = ""

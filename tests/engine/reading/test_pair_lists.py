@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from entempo_engine.errors import InputError
-from entempo_engine.reading.pair_lists import survey_in, text_of
+from entempo_engine.reading.pair_lists import survey_in
+from entempo_engine.values import text_of
 
 TIES = [["1", "2"], ["2", "3"]]
 

@@ -1,30 +1,31 @@
-"""Fits a relational event model, and reports it."""
+"""Estimate what makes a pair likelier to interact next, each effect allowing for the others."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import Field
 
-from entempo_engine.analyses.attributes import node_columns, pair_columns
+from entempo_engine.analyses.common import EVERYTHING, HistorySetting, SplitSetting, SubsetSetting
+from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.effects.coefficients import (
-    ERRORS,
     Z_95,
     coefficient_table,
     fragile_notices,
     term_notices,
 )
+from entempo_engine.analyses.effects.cost import cost, products_of
 from entempo_engine.analyses.effects.export import USUAL_ROWS, statistics_table
 from entempo_engine.analyses.effects.notices import method_notices
-from entempo_engine.analyses.effects.shuffled import Shuffled, check_replicates
+from entempo_engine.analyses.effects.shuffled import Shuffled
+from entempo_engine.analyses.facts import Facts
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.gaps import gap_notices
-from entempo_engine.events.lengths import Length
 from entempo_engine.events.subset import Subset
 from entempo_engine.events.window import Split
-from entempo_engine.models.relational.design import Controls, Design
+from entempo_engine.models.relational import names
+from entempo_engine.models.relational.design import Design
 from entempo_engine.models.relational.estimation import Estimates, estimate
 from entempo_engine.models.relational.half_life import FITS, HalfLife, best_half_life, ladder
 from entempo_engine.models.relational.history import History
@@ -32,46 +33,101 @@ from entempo_engine.models.relational.likelihood import Likelihood
 from entempo_engine.models.relational.names import NO_ROSTER, Vocabulary, check_model
 from entempo_engine.models.relational.ranks import rank_events
 from entempo_engine.models.relational.study import Part, Study
-from entempo_engine.models.relational.terms import Columns, Terms
+from entempo_engine.models.relational.terms import Terms
 from entempo_engine.progress import SILENT, Progress
+from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Report
-from entempo_engine.reporting.status import shows_progress
+from entempo_engine.settings import Count, Length, Seed
 
 ESTIMATE = "estimate"
 
 
-@shows_progress
+# For forms: by sort of data, the effects that it allows and those that are fitted unless told.
+_OFFER: dict[str, Any] = {
+    "x-effects": {
+        data: {"all": names.allowed(data), "usual": names.USUAL[data].split()}
+        for data in names.USUAL
+    },
+    "x-of-attributes": list(names.OF_ATTRIBUTES),
+}
+_Effects = Annotated[
+    list[Annotated[str, Field(max_length=300)]],
+    Field(max_length=names.MOST_EFFECTS, json_schema_extra=_OFFER),
+]
+_SHORT_FLAG = Field(json_schema_extra={"x-flags": {"-e": {}}})
+
+
+def _prepare(settings: Any, facts: Facts) -> Any:
+    products, decays = products_of(settings, facts), settings.half_life is not None
+    check_model(products, settings.timing, settings.choice, decays, facts.directed)
+    if settings.replicates == 1:
+        raise InputError("bad_model", "replicates is a whole number from 2, or 0 for no shuffles.")
+    if settings.silent_nodes and not facts.attributes:
+        raise InputError("bad_silent_nodes", NO_ROSTER)
+    return settings
+
+
+def _with_infinite_effects(events: Events) -> None:
+    fit_effects(
+        Events.from_arrays(0 * events.source, 1 + events.target, events.time), progress=SILENT
+    )
+
+
+@analysis(
+    title="Effects",
+    action="Estimate the effects",
+    headline=Headline(
+        "coefficients",
+        "effect,estimate,std_error,z,p_value,lower,upper,rate_ratio,shuffled_estimate,beyond_shuffle",
+    ),
+    main=("effects", "timing", "choice", "half_life", "silent_nodes"),
+    chosen=("effects",),
+    prepare=_prepare,
+    cost=cost,
+    warm_up=_with_infinite_effects,
+)
 def fit_effects(
     events: Events,
-    effects: Sequence[str] | None = None,
+    effects: Annotated[_Effects | None, _SHORT_FLAG] = None,
     *,
+    subset: SubsetSetting = EVERYTHING,
+    timing: Literal["order", "exact"] = "order",
+    choice: Literal["pair", "receiver"] = "pair",
+    half_life: Literal["estimate"] | Length | None = None,
+    controls: Count | Literal["all"] | None = None,
+    silent_nodes: bool = False,
+    history: HistorySetting = "all",
+    errors: Literal["clustered", "model"] = "clustered",
+    replicates: Annotated[int, Field(ge=0, le=10_000)] | None = None,
+    split: SplitSetting | None = None,
+    statistics_rows: Annotated[int, Field(ge=0, lt=2**31)] = USUAL_ROWS,
+    seed: Seed = 0,
     attributes: Any = None,
     pair_attributes: Any = None,
-    subset: Subset | Mapping[str, Any] | None = None,
-    timing: str = "order",
-    choice: str = "pair",
-    half_life: Length | None = None,
-    controls: Controls = None,
-    silent_nodes: bool = False,
-    history: str = "all",
-    errors: str = "clustered",
-    replicates: int | None = None,
-    split: Split | Mapping[str, Any] | float | None = None,
-    statistics_rows: int = USUAL_ROWS,
-    seed: int = 0,
     progress: Progress = SILENT,
 ) -> Report:
-    """Estimate what makes a pair more likely to be the next to interact.
+    """Fit a relational event model (Butts, 2008).
 
-    `attributes` and `pair_attributes` are files, DataFrames, or dicts of {node: value} and of
-    {(source, target): value} by name. `half_life` is a length of time or "estimate". `controls` is
-    the number of non-events to draw for each event, or "all"; by default the fit is exact where
-    that is cheap, and otherwise takes 200 for each of up to 32,000 events.
-
-    With `history` "all", events before the subset's start or between its periods count as history,
-    and with "subset" they do not. `errors` are "clustered" by node, or the "model"'s own.
-    `replicates` is the number of shuffled copies that each term of history is compared with: by
-    default up to 16, and 0 for none.
+    Settings:
+        effects: Such as inertia, reciprocity:share, ab_ba, same:ATTRIBUTE, pair:ATTRIBUTE or hour.
+            Write an interaction as inertia*same:ATTRIBUTE. They may give up to 200 terms.
+            Default: the usual ones.
+        timing: order: Explain which pair comes next. exact: Explain also when. That adds an
+            intercept, the log of a pair's rate per unit of time.
+        choice: pair: Any possible pair could be next. receiver: The sender is given, and the
+            timing must be order.
+        half_life: How fast past events fade from the counts, or "estimate". By default they never
+            do.
+        controls: So many non-events are drawn for each event, or "all" are used. Default: all
+            where that is cheap, and otherwise 200 for each of up to 32,000 events.
+        silent_nodes: Nodes that have attributes but no event could have interacted too.
+        errors: clustered: Allow for the same nodes meeting again and again. model: Take every
+            event as fresh evidence, as relevent does.
+        replicates: The shuffled copies that each term of history is compared with; 0 skips them.
+            Default: up to 16, by size.
+        split: Fit the events up to there, and score and rank the rest. Default: fit all.
+        statistics_rows: The most rows in the table `statistics`; 0 leaves it out.
+        seed: For the sampled events, non-events and shuffles.
 
     >>> import entempo_engine as en
     >>> events = en.example_events(days=7)
@@ -80,23 +136,23 @@ def fit_effects(
     >>> list(fit.to_pandas().query("lower > 0").effect)
     ['ab_ba', 'same:group']
     """
-    of_nodes, of_pairs = node_columns(attributes), pair_columns(pair_attributes)
     dated = events.clock.unix_unit is not None
-    known = Vocabulary(events.directed, events.possible.bipartite, dated, of_nodes, of_pairs)
+    known = Vocabulary(
+        events.directed, events.possible.bipartite, dated, attributes, pair_attributes
+    )
     products = known.parse(known.usual(choice) if effects is None else effects)
-    check_model(products, timing, choice, half_life is not None, events.directed)
-    _check_settings(controls, errors, replicates, statistics_rows)
-    given = None if half_life in (None, ESTIMATE) else _half_life(events, half_life)
+    given = None if half_life is None or half_life == ESTIMATE else events.clock.length(half_life)
     progress.step("indexing the events")
     subset, timed = Subset.of(subset), timing == "exact"
-    if isinstance(subset.within, str) and subset.within in of_nodes:
-        subset = replace(subset, within=of_nodes[subset.within])
-    study = Study.of(events, subset, _roster(of_nodes) if silent_nodes else (), history)
-    training, test = study.divided(split)
+    roster = (
+        {node for each in attributes.values() for node, _ in each.items()} if silent_nodes else ()
+    )
+    study = Study.of(events, subset, roster, history)
+    training, test = study.divided(None if split is None or Split.of(split) == Split() else split)
     if timed and not training.exposure > 0:
         message = "The events were watched for no time at all, so they have no rate."
         raise InputError("no_time_span", f"{message} Use timing: order.")
-    terms = Terms.of(History.of(study), [()] * timed + products, of_nodes, of_pairs)
+    terms = Terms.of(History.of(study), [()] * timed + products, attributes, pair_attributes)
     design = Design(terms, timed, choice == "receiver", seed)
 
     def fit(half_life: float | None, progress: Progress) -> Estimates:
@@ -149,38 +205,14 @@ def fit_effects(
             design, study.part(), given, statistics_rows, non_events
         )
     notices = [
-        *(gap_notices(study.selected) if timed else ()),
+        *gap_notices(study.selected),
         *subset.notices(events),
         *term_notices(design, found, given is not None),
         *fragile_notices(tables["coefficients"]),
         *(notice for covariate in terms.covariates.values() for notice in covariate.notices),
         *method_notices(design, training, best, errors, tables),
     ]
-    return Report(summary, tables, tuple(notices), kind="effects")
-
-
-def _check_settings(
-    controls: Controls, errors: str, replicates: int | None, statistics_rows: int
-) -> None:
-    check_replicates(replicates)
-    if errors not in ERRORS:
-        raise InputError("bad_model", "errors is clustered or model.")
-    if controls not in (None, "all") and not (type(controls) is int and controls > 0):
-        raise InputError("bad_model", 'controls is a whole number from 1, or "all".')
-    if statistics_rows < 0:
-        raise InputError("bad_model", "statistics_rows cannot be negative.")
-
-
-def _half_life(events: Events, given: Any) -> float:
-    if not 0 < (length := events.clock.length(given)) < math.inf:
-        raise InputError("bad_length", 'half_life is a positive length of time, or "estimate".')
-    return length
-
-
-def _roster(attributes: Columns) -> set[str]:
-    if not attributes:
-        raise InputError("bad_silent_nodes", NO_ROSTER)
-    return {node for values in attributes.values() for node, _ in values.items()}
+    return Report(summary, tables, tuple(notices))
 
 
 def _about_fit(design: Design, training: Part, found: Estimates, extra: bool) -> dict[str, Any]:

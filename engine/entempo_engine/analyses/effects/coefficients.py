@@ -13,7 +13,6 @@ from entempo_engine.models.relational.terms import INTERCEPT
 from entempo_engine.reporting.report import Notice, table
 
 Z_95 = float(ndtri(0.975))
-ERRORS = ("clustered", "model")
 _LEVEL, _NAMED = 0.05, 8
 _LIMITS = {1.0: "+infinity", -1.0: "-infinity"}
 

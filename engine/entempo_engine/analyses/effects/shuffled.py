@@ -13,7 +13,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtr
 
-from entempo_engine.errors import InputError
 from entempo_engine.events.sample import Sample
 from entempo_engine.models.relational.design import USUAL_CONTROLS, Design
 from entempo_engine.models.relational.estimation import Estimates
@@ -37,12 +36,6 @@ _FOR_DRAW, _FOR_EVENT, _FOR_COPY = 2.5, 6.0, 15_000
 _FOR_FITTED_ROW, _FOR_REPORT = 2.9, 130_000
 _PRIOR_WIDTH = 3.0  # of a term's part of the score
 _LEVEL = 0.05
-
-
-def check_replicates(replicates: int | None) -> None:
-    whole = isinstance(replicates, int | np.integer)
-    if replicates is not None and not (whole and (replicates == 0 or replicates > 1)):
-        raise InputError("bad_model", "replicates is a whole number from 2, or 0 for no shuffles.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,106 +1,110 @@
-"""Fits every planned model on one training window, and compares them."""
+"""Fit time layers, mark layers and excitations, and compare the models on held-out events."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Annotated, Any, Literal
 
-import pyarrow as pa
+from pydantic import Field
 
+from entempo_engine.analyses.common import (
+    EVERYTHING,
+    BlockLabels,
+    ExcitationName,
+    MarksName,
+    ModelSetting,
+    Resolution,
+    SplitSetting,
+    SubsetSetting,
+    TimeName,
+)
+from entempo_engine.analyses.declaration import analysis
+from entempo_engine.analyses.facts import Facts
+from entempo_engine.analyses.fit.cost import cost
 from entempo_engine.analyses.fit.plan import Plan
 from entempo_engine.analyses.fit.report import fit_report
 from entempo_engine.analyses.fit.steps import StepLog
-from entempo_engine.blocks import find_blocks
-from entempo_engine.errors import InputError
+from entempo_engine.blocks import Blocks, find_blocks
 from entempo_engine.events import Events
 from entempo_engine.events.direction import direction_notices
 from entempo_engine.events.subset import Subset
-from entempo_engine.events.window import Split, Window
+from entempo_engine.events.window import DEFAULT_FRACTION, Split, Window
 from entempo_engine.mark_layers import MARK_LAYERS
-from entempo_engine.models import Fit, Model, ModelName, ModelSpec
+from entempo_engine.mark_layers.layer import MarkFit
+from entempo_engine.models import Fit, Model, ModelSpec
+from entempo_engine.models.comparison import Comparison
 from entempo_engine.models.excitations import EXCITATIONS
 from entempo_engine.models.layers import Layers
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.reporting.report import Convergence, Notice, Report
-from entempo_engine.reporting.status import shows_progress
+from entempo_engine.reporting.headlines import Headline
+from entempo_engine.reporting.report import Convergence
+from entempo_engine.settings import Count, Seed
 from entempo_engine.time_layers import TIME_LAYERS
-from entempo_engine.time_layers.rate import TimeSettings
+from entempo_engine.time_layers.rate import TimeFit, TimeSettings
 
-if TYPE_CHECKING:
-    import pandas
-
-
-@dataclass(frozen=True, kw_only=True)
-class FitSettings:
-    """The parameters of a `fit` job. A list left out means all that apply."""
-
-    subset: Subset | Mapping[str, Any] | None = None
-    split: Split | Mapping[str, Any] | float | None = None
-    time_layers: Sequence[str] | None = None
-    mark_layers: Sequence[str] | None = None
-    excitations: Sequence[str] | None = None
-    featured: ModelName | None = None
-    kappa: float | Literal["auto"] = "auto"
-    nhpp_bins: int = TimeSettings.nhpp_bins
-    resolution: float = 1.0
-    blocks: Mapping[Any, Any] | None = None
-    seed: int = 0
-    earlier_blocks: Mapping[Any, Any] | None = None  # by node; Louvain's keep these numbers
-
-    def __post_init__(self) -> None:
-        if self.kappa != "auto" and (isinstance(self.kappa, str) or not 0 <= self.kappa <= 1):
-            raise InputError("bad_kappa", f'kappa is "auto" or from 0 to 1, not {self.kappa}.')
-
-    def plan(self, directed: bool, bipartite: bool = False) -> Plan:
-        featured = None if self.featured is None else ModelSpec.of(self.featured)
-        lists = self.time_layers, self.mark_layers, self.excitations
-        return Plan.of(directed, *lists, featured, bipartite=bipartite)
+_USUAL_SPLIT = Split(fraction=DEFAULT_FRACTION)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Fit):
-    """A fit with its `report`. It prints as the table of models, and goes wherever a fit does.
-
-    >>> import entempo_engine as en
-    >>> fit = en.compare_models(en.example_events(days=7), excitations=["none"])
-    >>> fit.summary["nodes"], len(fit.to_pandas("models"))
-    (60, 25)
-    """
-
-    report: Report
-
-    @property
-    def fit(self) -> Fit:
-        """The models alone, without the tables."""
-        return Fit(self.window, self.blocks, self.models, self.baselines, self.featured)
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        return self.report.summary
-
-    @property
-    def tables(self) -> dict[str, pa.Table]:
-        return self.report.tables
-
-    @property
-    def notices(self) -> tuple[Notice, ...]:
-        return self.report.notices
-
-    def to_pandas(self, name: str | None = None) -> "pandas.DataFrame":
-        return self.report.to_pandas(name)
-
-    def __repr__(self) -> str:
-        return repr(self.report)
-
-    def _repr_html_(self) -> str:
-        return self.report._repr_html_()
+def _prepare(settings: Any, facts: Facts) -> Any:
+    plan = Plan.of_settings(settings, facts)
+    lists = {
+        name: list(getattr(plan, name)) for name in ("time_layers", "mark_layers", "excitations")
+    }
+    split = _USUAL_SPLIT if settings.split == Split() else settings.split
+    return settings.changed(**lists, featured=plan.featured, split=split)
 
 
-@shows_progress
+@analysis(
+    title="Fit",
+    action="Fit the models",
+    headline=Headline(
+        "models",
+        "time,marks,excitation,test_loglik_per_event,delta_aic,delta_bic,best,featured",
+        "-test_loglik_per_event,delta_aic",
+    ),
+    main=(
+        "split.fraction",
+        "blocks",
+        "subset.start",
+        "subset.end",
+        "subset.top_nodes",
+        "subset.merge_gap",
+    ),
+    prepare=_prepare,
+    cost=cost,
+    warm_up=lambda events: find_blocks(events, resolution=0.5),
+)
 def compare_models(
-    events: Events, settings: FitSettings | None = None, progress: Progress = SILENT, **choices: Any
+    events: Events,
+    *,
+    subset: SubsetSetting = EVERYTHING,
+    split: SplitSetting = _USUAL_SPLIT,
+    time_layers: list[TimeName] | None = None,
+    mark_layers: list[MarksName] | None = None,
+    excitations: list[ExcitationName] | None = None,
+    featured: ModelSetting | None = None,
+    kappa: Annotated[float, Field(ge=0, le=1)] | Literal["auto"] = "auto",
+    nhpp_bins: Annotated[Count, Field(le=10_000)] = TimeSettings.nhpp_bins,
+    resolution: Resolution = 1.0,
+    blocks: BlockLabels = None,
+    seed: Seed = 0,
+    attributes: Any = None,
+    earlier_blocks: Mapping[Any, Any] | None = None,
+    progress: Progress = SILENT,
 ) -> Comparison:
-    """Fit models to the early events, and score them on the rest. Keywords are `FitSettings`.
+    """Fit models to the early events, and score them on the rest.
+
+    Settings:
+        split: Where training ends. Events at that instant are training events.
+        time_layers: The models of when events happen. Default: all that apply.
+        mark_layers: The models of which pair they fall on. Default: all that apply.
+        excitations: The models of what an event sets off. Default: all that apply.
+        featured: The model that later jobs use unless they name another. It joins the comparison
+            if the lists leave it out, and with excitation motifs it is that excitation's one row.
+            Default: hawkes x block x motifs, or the nearest that the lists allow.
+        kappa: Test marks are scored with (1 - kappa) p + kappa x uniform, so that a new pair is
+            possible. With "auto", each mark layer gets the one that validates best.
+        nhpp_bins: Bins of the nhpp layer.
+        seed: Seeds Louvain, the only random step.
 
     >>> import entempo_engine as en
     >>> events = en.example_events(days=7)
@@ -108,55 +112,49 @@ def compare_models(
     >>> print(fit.featured)
     hawkes x block x motifs
     """
-    settings = replace(settings or FitSettings(), **choices)
-    plan, log = settings.plan(events.directed, events.possible.bipartite), StepLog()
+    lists = time_layers, mark_layers, excitations, ModelSpec.of(featured) if featured else None
+    plan, log = Plan.of(events.directed, *lists, bipartite=events.possible.bipartite), StepLog()
     progress.step("Selecting events")
-    selected, notices = Subset.of(settings.subset).select(events)
-    window = Split.of(settings.split).apply(selected)
+    selected, notices = Subset.of(subset).select(events)
+    window = Split.of(split).apply(selected)
     sizes = {"train_events": window.n_train, "test_events": window.n_test}
     log.done("data", "subset and split", Convergence(sizes))
 
-    layers = _fit_layers(window, plan, settings, log, progress.part(0.02, 0.3))
+    progress.step("Finding blocks", 0.02)
+    louvain: dict[str, Any] = {"resolution": resolution, "seed": seed}
+    blocks_of: Callable[[Events], Blocks] = partial(
+        find_blocks, labels=blocks, progress=progress.part(0.02, 0.07), **louvain
+    )
+    found = blocks_of(window.training.events).numbered_like(selected.labels, earlier_blocks)
+    log.done("blocks", found.method, Convergence(louvain if blocks is None else {}))
+    times, marks = _fit_layers(
+        window.training, found, plan, nhpp_bins, log, progress.part(0.02, 0.3)
+    )
+    layers = Layers(window, found, times, marks, kappa, blocks_of, progress.part(0.27, 0.3))
+    progress.step("Choosing kappa", 0.27)
+    if kappa == "auto" and layers.validated_kappas:
+        log.done("validation", "kappa", Convergence({"held_out": "last quarter of training"}))
     models = _fit_models(layers, plan, log, progress.part(0.3, 0.9))
     baselines = tuple(layers.model(spec.time, spec.marks) for spec in plan.baselines)
-    parts = window, layers.blocks, models, baselines, plan.featured
 
     progress.step("Checking the fits", 0.9)
-    report = fit_report(Fit(*parts), layers, log, progress)
-    return Comparison(*parts, report.after(notices + direction_notices(selected)))
+    fit = Fit(window, found, models, baselines, plan.featured)
+    return fit_report(fit, layers, log, notices + direction_notices(selected), progress)
 
 
 def _fit_layers(
-    window: Window, plan: Plan, settings: FitSettings, log: StepLog, progress: Progress
-) -> Layers:
-    training = window.training
-    blocks_of = partial(
-        find_blocks,
-        labels=settings.blocks,
-        resolution=settings.resolution,
-        seed=settings.seed,
-        progress=progress,
-    )
-    progress.step("Finding blocks")
-    blocks = blocks_of(training.events).numbered_like(window.events.labels, settings.earlier_blocks)
-    louvain = {"resolution": settings.resolution, "seed": settings.seed}
-    log.done("blocks", blocks.method, Convergence(louvain if settings.blocks is None else {}))
-
+    training: Window, blocks: Blocks, plan: Plan, bins: int, log: StepLog, progress: Progress
+) -> tuple[dict[str, TimeFit], dict[str, MarkFit]]:
     times, marks = {}, {}
     for number, name in enumerate(plan.times_used):
         progress.step(f"Fitting the time layer {name}", 0.2 + 0.4 * number / len(plan.times_used))
-        times[name] = TIME_LAYERS[name].fit(training, TimeSettings(settings.nhpp_bins), progress)
+        times[name] = TIME_LAYERS[name].fit(training, TimeSettings(bins), progress)
         log.done("time layer", name, times[name].convergence)
     for number, name in enumerate(plan.marks_used):
         progress.step(f"Fitting the mark layer {name}", 0.6 + 0.3 * number / len(plan.marks_used))
         marks[name] = MARK_LAYERS[name].fit(training.events, blocks, progress)
         log.done("mark layer", name, marks[name].convergence)
-
-    layers = Layers(window, blocks, times, marks, settings.kappa, blocks_of, progress)
-    progress.step("Choosing kappa", 0.9)
-    if settings.kappa == "auto" and layers.validated_kappas:
-        log.done("validation", "kappa", Convergence({"held_out": "last quarter of training"}))
-    return layers
+    return times, marks
 
 
 def _fit_models(layers: Layers, plan: Plan, log: StepLog, progress: Progress) -> tuple[Model, ...]:

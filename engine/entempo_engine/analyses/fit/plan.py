@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from typing import Any
 
+from entempo_engine.analyses.facts import Facts
 from entempo_engine.errors import InputError
-from entempo_engine.events.attributes import listed
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.models import ModelSpec
 from entempo_engine.models.excitations import EXCITATIONS
@@ -42,7 +43,6 @@ class Plan:
         chosen = partial(_applicable, "two-mode" if bipartite else "undirected")
         times = chosen("time layer", time_layers, time_applies)
         marks = chosen("mark layer", mark_layers, marks_apply)
-        excitations = None if excitations is None else listed(excitations)
         if bipartite and excitations:  # a file can turn out two-mode without its user saying so
             excitations = [x for x in excitations if excitation_applies.get(x, True)] or excitations
         excited = chosen("excitation", excitations, excitation_applies)
@@ -61,6 +61,11 @@ class Plan:
             by_excitation[featured.excitation] = [*others, featured]
         models = tuple(spec for rows in by_excitation.values() for spec in rows)
         return cls(times, marks, excited, models, featured)
+
+    @classmethod
+    def of_settings(cls, settings: Any, facts: Facts) -> "Plan":
+        lists = settings.time_layers, settings.mark_layers, settings.excitations
+        return cls.of(facts.directed, *lists, settings.featured, bipartite=facts.bipartite)
 
     @property
     def baselines(self) -> tuple[ModelSpec, ...]:
@@ -90,11 +95,9 @@ def _applicable(
     if asked is None:
         return tuple(usable)
     way_out = f"Choose among: {', '.join(usable)}."
-    if not (asked := listed(asked)):
+    if not asked:
         raise InputError("bad_model", f"A fit needs at least one {what}. {way_out}")
     for name in asked:
-        if name not in applies:
-            raise InputError("bad_model", f"There is no {what} {name!r}. {way_out}")
         if not applies[name]:
             cause = (
                 f"The {what} {name!r} needs events in both directions, and this dataset is {form}."

@@ -12,16 +12,19 @@ from entempo_engine.analyses.fit.steps import StepLog
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.tables import MarkTables, mark_tables
 from entempo_engine.models import Fit, Model
+from entempo_engine.models.comparison import Comparison
 from entempo_engine.models.excitations import EXCITATIONS
 from entempo_engine.models.layers import Layers
 from entempo_engine.numerics.arrays import Counts
 from entempo_engine.numerics.uniformity import KsTest
 from entempo_engine.progress import Progress
-from entempo_engine.reporting.report import Convergence, Report, table, table_of_rows
+from entempo_engine.reporting.report import Convergence, Notice, table, table_of_rows
 from entempo_engine.time_layers.tables import time_diagnostics
 
 
-def fit_report(fit: Fit, layers: Layers, log: StepLog, progress: Progress) -> Report:
+def fit_report(
+    fit: Fit, layers: Layers, log: StepLog, of_data: tuple[Notice, ...], progress: Progress
+) -> Comparison:
     timing = time_diagnostics(fit.window, layers.time, progress)
     training, per_sender = fit.window.training.events, fit.model().process.rate.per_sender
     marking = mark_tables(
@@ -42,6 +45,7 @@ def fit_report(fit: Fit, layers: Layers, log: StepLog, progress: Progress) -> Re
     tables["nodes"] = tables["nodes"].append_column("test_events", [_test_strength(fit.window)])
 
     notices = (
+        *of_data,
         *comparison_notices(fit, layers),
         *model_notices(fit, layers),
         *(notice for layer in layers.marks.values() for notice in layer.notices),
@@ -49,7 +53,8 @@ def fit_report(fit: Fit, layers: Layers, log: StepLog, progress: Progress) -> Re
         *fit.blocks.notices,
         *marking.notices,
     )
-    return Report(_summary(fit, best), tables | log.tables(), notices, kind="fit")
+    parts = fit.window, fit.blocks, fit.models, fit.baselines, fit.featured
+    return Comparison(*parts, _summary(fit, best), tables | log.tables(), notices)
 
 
 def _test_strength(window: Window) -> Counts:
@@ -68,26 +73,17 @@ def _best(fit: Fit) -> Model:
 def _summary(fit: Fit, best: Model) -> dict[str, Any]:
     window, events = fit.window, fit.window.events
     return {
-        "events": len(events),
-        "nodes": events.n_nodes,
+        **fit.describe(),
         "pairs": len(events.pairs),
-        **events.design(window.end),
-        "train_events": window.n_train,
-        "test_events": window.n_test,
         "start_time": events.clock.instant(0.0),
         "split_time": events.clock.instant(window.split),
         "end_time": events.clock.instant(window.end),
-        "train_span": window.split,
-        "observed_train_span": events.periods.exposure(0.0, window.split),
-        "span": window.end,
         "clock": events.clock.describe(),
         "blocks": len(fit.blocks),
         "block_method": fit.blocks.method,
         "modularity": fit.blocks.modularity,
         "kappa": fit.model().kappa,
         "best": asdict(best.spec),
-        "featured": asdict(fit.featured),
-        "models": [asdict(model.spec) for model in fit.models],
     }
 
 

@@ -1,105 +1,139 @@
-"""Which motifs differ from chance, and whether a model reproduces and predicts them."""
+"""Test two- and three-event motifs against a shuffle and, with a fit, against a model."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any
 
-import pyarrow as pa
+from pydantic import Field
 
-from entempo_engine.analyses.motifs import curves, verdicts
-from entempo_engine.analyses.motifs.notices import motif_notices
-from entempo_engine.analyses.motifs.nulls import AUTO
-from entempo_engine.analyses.motifs.study import Settings, Study
+from entempo_engine.analyses.common import (
+    EVERYTHING,
+    ModelSetting,
+    ShuffleWindow,
+    SubsetSetting,
+)
+from entempo_engine.analyses.declaration import analysis
+from entempo_engine.analyses.facts import Facts
+from entempo_engine.analyses.fit import compare_models
+from entempo_engine.analyses.motifs.cost import cost
+from entempo_engine.analyses.motifs.measures import Measures
+from entempo_engine.analyses.motifs.nulls import AUTO, NULL_HELP, POISSON, Nulls
+from entempo_engine.analyses.motifs.report import motif_report
+from entempo_engine.analyses.motifs.study import Models, Study
+from entempo_engine.analyses.on_fit import (
+    fitted_model,
+)
+from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.events.lengths import Length
+from entempo_engine.events.gaps import gap_notices
+from entempo_engine.events.sample import Sample
 from entempo_engine.events.subset import Subset
-from entempo_engine.models import Fit, ModelName
+from entempo_engine.events.window import Window
+from entempo_engine.models import Fit, Model
+from entempo_engine.motifs.delta import check_delta
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.reporting.report import Report
-from entempo_engine.reporting.status import shows_progress
-from entempo_engine.surrogates.runs import Totals
-from entempo_engine.surrogates.simulation.backtest import with_backtest
+from entempo_engine.reporting.headlines import Headline
+from entempo_engine.settings import Count, Length, Seed, described, one_of
+from entempo_engine.surrogates.ensemble import Ensemble
+from entempo_engine.surrogates.shuffles.methods import check_method
 
 
-@shows_progress
+def _prepare(settings: Any, facts: Facts) -> Any:
+    if settings.null != AUTO:
+        check_method(settings.null, settings.window, facts.directed)
+    if not facts.fit_summary:
+        if settings.model is not None or settings.also_forecast:
+            message = "`model` and `also_forecast` name models of a fit. Give a fit, or drop them."
+            raise InputError("fit_missing", message)
+        return settings
+    if settings.subset not in (EVERYTHING, EVERYTHING.changed(max_silence=None)):
+        message = "A fit has its own subset. Drop `subset`, or analyse the dataset itself."
+        raise InputError("subset_with_fit", message)
+    if settings.delta is not None:
+        check_delta(settings.delta, facts.fit_summary["train_span"])
+    others = [fitted_model(model, facts) for model in settings.also_forecast]
+    return settings.changed(model=fitted_model(settings.model, facts), also_forecast=others)
+
+
+@analysis(
+    title="Motif analysis",
+    action="Analyse motifs",
+    headline=Headline(
+        "rates",
+        "motif,observed,null_mean,ratio,null_z,p_value,over_represented,under_represented,"
+        "model_mean,model_z,reproduced",
+    ),
+    main=("null", "delta", "model", "replicates"),
+    chosen=("delta", "window"),
+    fresh_seed=True,
+    prepare=_prepare,
+    cost=cost,
+)
 def analyse_motifs(
-    fit: Events | Fit,
-    model: ModelName | None = None,
+    source: Events | Fit,
+    model: ModelSetting | None = None,
     *,
-    null: str = AUTO,
-    window: Length | None = None,
+    subset: SubsetSetting = EVERYTHING,
+    null: Annotated[str, one_of(NULL_HELP), described(NULL_HELP)] = AUTO,
+    window: ShuffleWindow = None,
     delta: Length | None = None,
-    subset: Subset | Mapping[str, Any] | None = None,
-    also_forecast: Sequence[ModelName] = (),
-    replicates: int = 100,
-    seed: int = 0,
+    replicates: Count = 100,
+    also_forecast: Annotated[list[ModelSetting], Field(max_length=100)] = [],  # noqa: B006
+    seed: Seed = 0,
+    attributes: Any = None,
     threads: int = 1,
     progress: Progress = SILENT,
-) -> Report:
-    """Compare two- and three-event motifs with a `null`: a method of `shuffle`, or "poisson".
+) -> Ensemble:
+    """Say which two- and three-event motifs are more or less common than chance.
 
-    By default ("auto"), motifs on one pair are judged against time_shuffle, and those with a third
-    node against burst_shuffle, which keeps each pair's repeats and replies.
+    A fit's training events are also compared with a model, and its test window with forecasts.
 
-    Give events, or a fit. A fit's training events are also compared with a model, by default the
-    featured one, and its test window with forecasts by that model, its unexcited and Poisson
-    twins, and `also_forecast`.
+    Settings:
+        model: With a fit: a row of its `models`, or such a row's Poisson or unexcited twin.
+            Default: the featured model.
+        delta: How soon a follow-up must come, and the longest gap within a burst. Default: about
+            the median delay of the first follow-ups.
+        replicates: Draws of each null, and of each model.
+        also_forecast: Models to forecast besides the model and its unexcited and Poisson twins.
+        seed: Replicate r, counted from 0, draws from child r of this seed.
 
     >>> import entempo_engine as en
     >>> en.analyse_motifs(en.example_events(days=14), delta="10min").summary["over_represented"]
     ['repetition', 'reciprocity', 'broadcast']
     """
-    settings = Settings(
-        null=null,
-        window=window,
-        delta=delta,
-        subset=Subset.of(subset),
-        model=model,
-        also_forecast=also_forecast,
-        replicates=replicates,
-        seed=seed,
+    if isinstance(source, Fit):
+        models, notices = (
+            Models.of(source, model, also_forecast),
+            tuple(gap_notices(source.window.events)),
+        )
+        stretch = replace(source.window, end=source.window.simulated_end)
+    else:
+        events, notices = Subset.of(subset).select(source)
+        models, stretch = None, Window.of(events, fraction=1)
+    measures = Measures.of(stretch, delta, progress)
+    measures.check_countable(Sample.training(stretch))
+    if null != POISSON:
+        nulls = Nulls.shuffles(stretch, null, window, measures.delta)
+    elif models:
+        nulls = Nulls.poisson(models.fit.model(models.model.spec.null))
+    else:
+        nulls = Nulls.poisson(_poisson_model(stretch.events, progress))
+    study = Study(replicates, measures, nulls, models, notices)
+    return Ensemble(
+        study.runs, partial(motif_report, study, progress), replicates, seed, threads, progress
     )
-    study = Study.of(fit, settings, progress)
-    return motif_report(study, study.run(range(replicates), threads, progress), progress)
 
 
-def motif_report(study: Study, totals: Totals, progress: Progress = SILENT) -> Report:
-    window, models = study.window, study.models
-    tables = {
-        "rates": verdicts.rates_table(study, totals),
-        "three_events": verdicts.three_events_table(study, totals),
-        "rates_by_delta": curves.rates_by_delta_table(study, totals),
-        "delays": curves.delays_table(study, totals),
-        "rates_by_time": curves.rates_by_time_table(study, totals),
-        "nodes": curves.nodes_table(study, totals),
-    }
-    summary: dict[str, Any] = {
-        "model": models and asdict(models.model.spec),
-        **study.nulls.summary(),
-        "delta": study.measures.delta,
-        "replicates": study.settings.replicates,
-        "motifs": study.measures.motifs,
-        "observed_events": study.training.events,
-        "eligible_events": study.training.eligible,
-        **study.mean_events(totals),
-        "over_represented": _motifs_with(tables["rates"], "over_represented"),
-        "under_represented": _motifs_with(tables["rates"], "under_represented"),
-        "directed": window.events.directed,
-        "clock": window.events.clock.describe(),
-    }
-    if models:
-        tables["forecast"] = verdicts.forecast_table(study, models, totals)
-        tables["gaps"] = curves.gaps_table(study, models, totals)
-        summary |= {
-            "reproduced": _motifs_with(tables["rates"], "reproduced"),
-            "forecasts_passed": _motifs_with(tables["forecast"][: len(tables["rates"])], "passed"),
-            "split_time": window.events.clock.instant(window.split),
-        }
-    report = Report(summary, tables, tuple(motif_notices(study, totals)), kind="motifs")
-    if models and models.forecasts:
-        return with_backtest(report, models.fit, models.model, window.end, progress.part(1.0, 1.0))
-    return report
-
-
-def _motifs_with(table: pa.Table, verdict: str) -> list[str]:
-    return table["motif"].filter(table[verdict]).to_pylist()
+def _poisson_model(events: Events, progress: Progress) -> Model:
+    """The null of a fit's featured model: activity and communities, at a constant rate."""
+    fit = compare_models(
+        events,
+        subset={"max_silence": "none"},  # its pauses are settled
+        split=1,
+        time_layers=[POISSON],
+        mark_layers=["block"],
+        excitations=["none"],
+        kappa=0,  # nothing follows the split, so there is none to validate
+        progress=progress.part(0, 0),
+    )
+    return fit.model()

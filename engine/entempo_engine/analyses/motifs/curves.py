@@ -11,8 +11,8 @@ from entempo_engine.events.sample import Sample
 from entempo_engine.motifs.delta import usual_period
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.reporting.report import table
+from entempo_engine.surrogates.ensemble import Totals
 from entempo_engine.surrogates.moments import COUNT, SHARE, mean_and_sd, ratio
-from entempo_engine.surrogates.runs import Totals
 
 _LEAST_NODE_EVENTS = 10
 

@@ -24,8 +24,8 @@ from entempo_engine.motifs.kernels import (
 from entempo_engine.motifs.three_events import count_three_events, three_event_names
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.progress import SILENT, Progress
+from entempo_engine.surrogates.ensemble import Totals
 from entempo_engine.surrogates.moments import COUNT, SHARE, moments, ratio
-from entempo_engine.surrogates.runs import Totals
 
 _TIME_BINS = 48
 _SHORT_GAPS = 0.01  # the share of positive gaps that may lie below the first octave
@@ -50,7 +50,7 @@ class Tally:
     three_events: Counts | None
 
     def brief(self) -> Totals:
-        return Totals({"events": np.array(self.events), "rates": self.rates}, {})
+        return Totals({"events": np.array([self.events], float), "rates": self.rates[None]}, {})
 
     def in_time(self) -> Totals:
         sums = {
@@ -62,7 +62,7 @@ class Tally:
     def whole(self) -> Totals:
         kept, sums = self.in_time()
         if self.three_events is not None:
-            kept["three_events"] = self.three_events.astype(float)
+            kept["three_events"] = self.three_events.astype(float)[None]
         sums["by_delta"], sums["delays"] = (moments(r, SHARE) for r in (self.by_delta, self.delays))
         return Totals(kept, sums | {"by_node": self.by_node})
 

@@ -8,7 +8,7 @@ from entempo_engine.analyses.motifs.study import Models, Study
 from entempo_engine.analyses.simulate import default_times
 from entempo_engine.events.direction import direction_notices
 from entempo_engine.reporting.report import Notice
-from entempo_engine.surrogates.runs import Totals
+from entempo_engine.surrogates.ensemble import Totals
 from entempo_engine.surrogates.shuffles.methods import Shuffle
 from entempo_engine.surrogates.simulation.notices import count_notices, stability_notices
 from entempo_engine.surrogates.spread import ENOUGH_FOR_RANKS
@@ -28,7 +28,7 @@ def motif_notices(study: Study, totals: Totals) -> Iterator[Notice]:
     draws_times = study.models and default_times(study.models.model.spec, False) == "model"
     if draws_times or not shuffles:
         yield from _about_ties(study)
-    if study.settings.replicates < ENOUGH_FOR_RANKS:
+    if study.replicates < ENOUGH_FOR_RANKS:
         yield Notice(
             "few_replicates",
             f"With fewer than {ENOUGH_FOR_RANKS} replicates, z-scores and intervals are rough, and "

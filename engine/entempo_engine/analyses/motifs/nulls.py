@@ -10,7 +10,7 @@ from entempo_engine.events.lengths import Length
 from entempo_engine.events.window import Window
 from entempo_engine.models import Model
 from entempo_engine.numerics.arrays import Floats
-from entempo_engine.surrogates.shuffles.methods import Method, Shuffle
+from entempo_engine.surrogates.shuffles.methods import METHOD_HELP, Method, Shuffle
 
 AUTO, POISSON = "auto", "poisson"
 AUTO_NULL = Method(
@@ -18,6 +18,12 @@ AUTO_NULL = Method(
     "pair's repeats and replies",
     "Is each motif commoner than what is simpler than it would make it?",
 )
+NULL_HELP = {
+    AUTO: "time_shuffle for motifs on one pair, and burst_shuffle for those with a third node.",
+    **METHOD_HELP,
+    POISSON: "Is there any timing at all? Keeps activity and communities, at a constant rate, so "
+    "nights and bursts alone exceed it.",
+}
 
 _ON_ONE_PAIR = {"repetition": "01 01", "reciprocity": "01 10"}
 _KEEP_PAIRS = ("burst_shuffle", "timeline_shift")

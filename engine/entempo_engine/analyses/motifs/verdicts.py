@@ -11,8 +11,8 @@ from entempo_engine.analyses.motifs.nulls import events_of
 from entempo_engine.analyses.motifs.study import Models, Study
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.reporting.report import table
+from entempo_engine.surrogates.ensemble import Totals
 from entempo_engine.surrogates.moments import ratio
-from entempo_engine.surrogates.runs import Totals
 from entempo_engine.surrogates.significance import holm, p_value
 from entempo_engine.surrogates.spread import Spread
 

@@ -1,11 +1,22 @@
-"""The `predict` function: a forecast from a saved fit, as a report."""
+"""How many events will come, when and between whom, with an interval and a backtest."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import Field
 
+from entempo_engine.analyses.common import (
+    ModelSetting,
+)
+from entempo_engine.analyses.declaration import analysis
+from entempo_engine.analyses.facts import Facts
+from entempo_engine.analyses.on_fit import (
+    fitted_model,
+    is_simulated,
+)
+from entempo_engine.analyses.predict.cost import cost
 from entempo_engine.analyses.predict.learned import learned_forecast
 from entempo_engine.analyses.predict.question import Question
 from entempo_engine.analyses.predict.simulated import simulated_forecast
@@ -13,26 +24,23 @@ from entempo_engine.analyses.predict.surprises import surprises
 from entempo_engine.analyses.predict.tables import ForecastTables
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.events.attributes import listed, named_nodes
+from entempo_engine.events.attributes import named_nodes
 from entempo_engine.events.gaps import gap_notices
-from entempo_engine.events.lengths import Length
-from entempo_engine.models import Fit, ModelName, ModelSpec
+from entempo_engine.models import Fit
 from entempo_engine.models.volume.backtest import DEFAULT_LEVEL
 from entempo_engine.numerics.arrays import Flags, Floats
 from entempo_engine.progress import SILENT, Progress
+from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Notice, Report
-from entempo_engine.reporting.status import shows_progress
+from entempo_engine.settings import Count, Length, Nodes, Seed
 from entempo_engine.surrogates.simulation.simulator import forecast_end
 
-After = Literal["end", "split"]
-
-DEFAULT_TOP = 100
 _DEFAULT_SHARE = 0.05  # of the observed span
 _MOST_SPANS = 10
 _MOST_BINS = 48
 
 
-def check_horizon(horizon: float, start: float, span: float) -> None:
+def _check_horizon(horizon: float, start: float, span: float) -> None:
     forecast_end(start, start, horizon)
     if horizon > _MOST_SPANS * span:
         raise InputError(
@@ -42,29 +50,48 @@ def check_horizon(horizon: float, start: float, span: float) -> None:
         )
 
 
-def is_simulated(model: ModelSpec | None) -> bool:
-    """One of the paper's models forecasts in its own way, but only when it is asked for."""
-    return model is not None and model.excitation != "motifs"
+def _prepare(settings: Any, facts: Facts) -> Any:
+    if settings.horizon is not None:
+        _check_horizon(settings.horizon, facts.span, facts.span)
+    model = fitted_model(settings.model, facts)
+    # Naming a featured model of the paper's would ask for another forecast.
+    return settings if is_simulated(model) else settings.changed(model=model)
 
 
-@shows_progress
+@analysis(
+    title="Prediction",
+    action="Predict",
+    headline=Headline("pairs"),
+    main=("horizon", "after", "nodes", "level"),
+    chosen=("horizon",),
+    prepare=_prepare,
+    cost=cost,
+)
 def predict(
     fit: Fit,
-    model: ModelName | None = None,
+    model: ModelSetting | None = None,
     *,
     horizon: Length | None = None,
-    after: After = "end",
-    nodes: Sequence[object] | None = None,
-    level: float = DEFAULT_LEVEL,
-    top: int = DEFAULT_TOP,
-    seed: int = 0,
+    after: Literal["end", "split"] = "end",
+    nodes: Nodes | None = None,
+    level: Annotated[float, Field(gt=0, lt=1)] = DEFAULT_LEVEL,
+    top: Annotated[Count, Field(le=10_000)] = 100,
+    seed: Seed = 0,
     progress: Progress = SILENT,
 ) -> Report:
-    """How many events `horizon` will hold, when and between whom, and how such forecasts fared.
+    """Forecast from a fit's events, and show how such forecasts fared on them before.
 
-    The forecast starts `after` the end of the data, given all events, or after the split, given
-    the training events. It is learned from those events, unless one of the paper's models is
-    named. `nodes` keeps only the events that involve one of them.
+    Settings:
+        model: Name one of the paper's models to get its own forecast. By default the forecast is
+            learned from the data's past, and the featured model scores the test events.
+        horizon: How far ahead, up to ten spans. Default: a twentieth of the observed span, or the
+            test window after the split.
+        after: Predict from the end of the data, given all events, or from the split, given the
+            training events. The tables then also show what happened.
+        nodes: Only the events with one of these nodes count, in the headline and backtest too.
+        level: The chance that the interval holds the count.
+        top: How many pairs and surprises to list.
+        seed: For the simulations of one of the paper's models.
 
     >>> import entempo_engine as en
     >>> fit = en.compare_models(en.example_events(days=7), excitations=["reply"])
@@ -72,16 +99,13 @@ def predict(
     >>> tomorrow["lower"] < tomorrow["expected_events"] < tomorrow["upper"]
     True
     """
-    if top < 1 or after not in ("end", "split") or not 0 < level < 1:
-        message = '`top` is at least 1, `after` is "end" or "split", and `level` is like 0.8.'
-        raise InputError("bad_prediction", message)
     chosen, window = fit.model(model), fit.window
     events = window.events.without_late_strays()
     clock, wanted = events.clock, _wanted(events, nodes)
     from_split = after == "split" and window.split < events.span
     start, past = (window.split, window.training.events) if from_split else (events.span, events)
     if horizon is not None:
-        check_horizon(horizon := clock.length(horizon), start, events.span - events.core[0])
+        _check_horizon(horizon := clock.length(horizon), start, events.span - events.core[0])
     elif from_split:
         horizon = events.span - start
     else:
@@ -122,11 +146,11 @@ def predict(
     if not window.n_test:
         message = "The fit trained on all events, so there are no test events to be surprised by."
         notices.append(Notice("no_test_window", message, "surprises", minor=True))
-    return Report(summary, tables, tuple(notices), kind="predict")
+    return Report(summary, tables, tuple(notices))
 
 
 def _wanted(events: Events, nodes: Sequence[object] | None) -> Flags:
-    if nodes is None or not (nodes := listed(nodes)):
+    if not nodes:
         return np.ones(events.n_nodes, bool)
     labels = set(named_nodes(nodes, events))
     if unknown := sorted(labels - set(events.labels)):

@@ -1,14 +1,20 @@
-"""Recommends each node's next partners, and tests the recommender on the latest events."""
+"""List each node's likeliest next partners, and test that against its latest partners."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 from scipy.special import digamma
 
+from entempo_engine.analyses.common import EVERYTHING, HistorySetting, SplitSetting, SubsetSetting
+from entempo_engine.analyses.declaration import analysis
+from entempo_engine.analyses.recommend.cost import cost
 from entempo_engine.analyses.recommend.memory import Memory
 from entempo_engine.analyses.recommend.partners import lists_everyone, partner_table
 from entempo_engine.analyses.recommend.recommender import (
+    FEWEST_TESTED,
+    TESTED_ROWS,
     acts_of,
     choices,
     fit_weights,
@@ -17,6 +23,7 @@ from entempo_engine.analyses.recommend.recommender import (
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, event_table
 from entempo_engine.events.attributes import listed, named_nodes
+from entempo_engine.events.gaps import gap_notices
 from entempo_engine.events.subset import Subset
 from entempo_engine.events.window import Split
 from entempo_engine.models.relational.history import History
@@ -24,45 +31,51 @@ from entempo_engine.models.relational.ranks import rank_summary
 from entempo_engine.models.relational.study import Part, Study
 from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.progress import SILENT, Progress
+from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Notice, Report
-from entempo_engine.reporting.status import shows_progress
+from entempo_engine.settings import Count, Seed, as_json
 
-USUAL_TOP, USUAL_FRACTION = 10, 0.85
-TESTED_ROWS = 60_000_000
-FEWEST_TESTED = 500
+_USUAL_SPLIT = Split(fraction=0.85)
 
 
-@shows_progress
+@analysis(
+    title="Next partners",
+    action="Recommend",
+    headline=Headline("partners"),
+    main=("nodes", "top"),
+    prepare=lambda s, facts: s.changed(split=_USUAL_SPLIT) if s.split == Split() else s,
+    cost=cost,
+)
 def recommend(
     events: Events,
     *,
-    nodes: Iterable[Any] | None = None,
-    top: int = USUAL_TOP,
-    subset: Subset | Mapping[str, Any] | None = None,
-    history: str = "all",
-    split: Split | Mapping[str, Any] | float | None = None,
-    seed: int = 0,
+    subset: SubsetSetting = EVERYTHING,
+    nodes: Annotated[Any, as_json(Annotated[list[str | int], Field(min_length=1)] | None)] = None,
+    top: Annotated[Count, Field(le=10_000)] = 10,
+    history: HistorySetting = "all",
+    split: SplitSetting = _USUAL_SPLIT,
+    seed: Seed = 0,
+    attributes: Any = None,
     progress: Progress = SILENT,
 ) -> Report:
-    """List the `top` likeliest next partners of these nodes, or of all.
+    """Learn whom a node turns to next, and test that beside "the latest partner first".
 
-    The model learns from the events up to `split`, by default the first 85%. It is tested on the
-    rest, beside the rule that the latest partner comes first. Events before the subset's start
-    stay history, unless `history` is "subset".
+    Settings:
+        nodes: Whose partners to list; in two-mode data, sources. Default: everyone's.
+        top: How many partners to list for each node.
+        split: The model learns from the events up to there, and is tested on the rest.
+        seed: For the receivers that each training event is compared with.
 
     >>> import entempo_engine as en
     >>> report = en.recommend(en.example_events(days=7), nodes=["bio-01"], top=3)
     >>> list(report.to_pandas("partners")["rank"])
     [1, 2, 3]
     """
-    if top < 1:
-        raise InputError("bad_option", "top is the number of partners to list, from 1.")
     progress.step("indexing the events")
     subset = Subset.of(subset)
     study = Study.of(events, subset, history=history)
     asked, notices = _senders(study.events, nodes)
-    unsaid = Split.of(split) == Split()
-    training, test = study.divided(USUAL_FRACTION if unsaid else split)
+    training, test = study.divided(split)
     memory = Memory(History.of(study), training.stop)
     learning, testing, listing = np.random.default_rng(seed).spawn(3)
     theta = fit_weights(memory, learning, progress.part(0, 0.3))
@@ -79,8 +92,12 @@ def recommend(
         "bipartite": study.events.possible.bipartite,
         "clock": study.events.clock.describe(),
     }
-    notices += [*subset.notices(events), *_notices(summary, lists_everyone(memory, asked))]
-    return Report(summary, {"partners": partners, "ranks": ranks}, tuple(notices), kind="recommend")
+    notices += [
+        *gap_notices(study.selected),
+        *subset.notices(events),
+        *_notices(summary, lists_everyone(memory, asked)),
+    ]
+    return Report(summary, {"partners": partners, "ranks": ranks}, tuple(notices))
 
 
 def _senders(events: Events, nodes: Iterable[Any] | None) -> tuple[Ids, list[Notice]]:

@@ -14,6 +14,7 @@ from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.newton import maximise
 from entempo_engine.progress import Progress
 
+TESTED_ROWS, FEWEST_TESTED = 60_000_000, 500
 TRAINING_CHOICES, CONTROLS = 30_000, 24
 RANKED_ROWS = 2**15
 _PRECISION = 1.0  # of a Gaussian prior on each weight, which keeps few events from overfitting

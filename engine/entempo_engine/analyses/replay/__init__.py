@@ -1,55 +1,88 @@
-"""`replay`: the series that are compared, and the tables of a raster and an animation."""
+"""Put the data beside one simulation of a model, binned for a raster and cut for animation."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
+from entempo_engine.analyses.common import (
+    ModelSetting,
+)
+from entempo_engine.analyses.declaration import analysis
+from entempo_engine.analyses.facts import Facts
+from entempo_engine.analyses.on_fit import (
+    fitted_model,
+)
 from entempo_engine.analyses.replay.cast import Ranking, force_layout
 from entempo_engine.analyses.replay.clip import Clip, cut_clip
+from entempo_engine.analyses.replay.cost import cost
 from entempo_engine.analyses.replay.raster import raster_table
 from entempo_engine.errors import InputError
-from entempo_engine.events.clock import Instant
 from entempo_engine.events.gaps import gap_notices
-from entempo_engine.events.lengths import Length
 from entempo_engine.events.motif_names import motif_names
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
-from entempo_engine.models import Fit, Model, ModelName
+from entempo_engine.models import Fit, Model
 from entempo_engine.motifs.delta import check_delta, default_delta
 from entempo_engine.progress import SILENT, Progress
+from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Notice, Report, table
-from entempo_engine.reporting.status import shows_progress
+from entempo_engine.settings import Count, Instant, Length, Seed
 from entempo_engine.surrogates.simulation.notices import stability_notices
 from entempo_engine.surrogates.simulation.simulator import Simulator
 
-DEFAULT_NODES = 150
-DEFAULT_EVENTS = 10_000
 _BLOCKS = 40
 _BINS = 160
 
 
-@shows_progress
+def _prepare(settings: Any, facts: Facts) -> Any:
+    if settings.delta is not None:
+        check_delta(settings.delta, facts.fit_summary["train_span"])
+    return settings.changed(model=fitted_model(settings.model, facts))
+
+
+@analysis(
+    title="Raster and animation",
+    action="Draw it",
+    headline=Headline("nodes"),
+    main=("model", "top_nodes", "start"),
+    chosen=("delta",),
+    fresh_seed=True,
+    prepare=_prepare,
+    cost=cost,
+)
 def replay(
     fit: Fit,
-    model: ModelName | None = None,
+    model: ModelSetting | None = None,
     *,
-    top_nodes: int = DEFAULT_NODES,
+    top_nodes: Annotated[int, Field(ge=2, le=300)] = 150,
     start: Instant | None = None,
-    max_events: int = DEFAULT_EVENTS,
+    max_events: Annotated[Count, Field(le=30_000)] = 10_000,
     delta: Length | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
     progress: Progress = SILENT,
 ) -> Report:
-    """The series are `data`, one simulation of the `model`, and one of its structure-only `null`.
+    """Tabulate the `data`, one simulation of a `model`, and one of its Poisson `null`.
 
-    The raster spans all time. The animation runs from `start` until a series has `max_events`.
+    Settings:
+        model: A row of the fit's `models`. Default: the featured model.
+        top_nodes: Show so many of the nodes busiest in training.
+        start: Where the animation begins. Default: the first event. The raster spans all time.
+        max_events: The animation ends before a series passes so many events.
+        delta: An event completes a motif this soon after another. Default: as for motifs.
+        seed: For the two simulations.
+
+    >>> import entempo_engine as en
+    >>> fit = en.compare_models(en.example_events(days=7), excitations=["reply"])
+    >>> len(en.replay(fit, top_nodes=5).to_pandas("nodes"))
+    5
     """
     window, chosen = fit.window, fit.model(model)
     training, clock = window.training.events, window.events.clock
     opening = _opening(window, start)
     delta = default_delta(window, progress) if delta is None else clock.length(delta)
-    check_delta(delta, window.split)
 
     progress.step("Simulating", 0.1)
     null = fit.model(chosen.spec.null)

@@ -1,41 +1,75 @@
-"""Surrogates that rearrange the data's own events, and so need no model."""
+"""Rearrange the events at random while keeping chosen features, and see what else is kept."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
+from entempo_engine.analyses.common import (
+    EVERYTHING,
+    ReachDuration,
+    ShuffleWindow,
+    SubsetSetting,
+)
+from entempo_engine.analyses.declaration import analysis
+from entempo_engine.analyses.facts import Facts
+from entempo_engine.analyses.shuffle.cost import cost
+from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.direction import direction_notices
-from entempo_engine.events.lengths import Length
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.subset import Subset
 from entempo_engine.events.window import Window
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.reporting.report import Notice, Report
-from entempo_engine.reporting.status import shows_progress
-from entempo_engine.surrogates.draws import Draws, draw_replicates
+from entempo_engine.reporting.headlines import Headline
+from entempo_engine.reporting.report import Report
+from entempo_engine.settings import Count, Length, Seed, described, one_of
+from entempo_engine.surrogates.draws import drawn_tables, draws, sizes_of
+from entempo_engine.surrogates.ensemble import Ensemble, Totals
 from entempo_engine.surrogates.realism import Realism
-from entempo_engine.surrogates.shuffles.methods import DEFAULT_METHOD, Shuffle, check_gap
+from entempo_engine.surrogates.shuffles.methods import METHOD_HELP, METHODS, Shuffle, check_method
 
 
-@shows_progress
+def _prepare(settings: Any, facts: Facts) -> Any:
+    check_method(settings.method, settings.window, facts.directed)
+    if settings.delta is not None and settings.method != "burst_shuffle":
+        message = f"Only burst_shuffle has a delta, and {settings.method} has none. Drop `delta`."
+        raise InputError("bad_delta", message)
+    return settings
+
+
+def _with_tied_acts(events: Events) -> None:
+    shuffle(Events.from_arrays(events.source, events.target, events.time // 9), progress=SILENT)
+
+
+@analysis(
+    title="Shuffle",
+    action="Shuffle",
+    headline=Headline("realism"),
+    main=("method", "window", "replicates"),
+    chosen=("window", "delta", "reach_duration"),
+    fresh_seed=True,
+    prepare=_prepare,
+    cost=cost,
+    warm_up=_with_tied_acts,
+)
 def shuffle(
     events: Events,
-    method: str = DEFAULT_METHOD,
+    method: Annotated[str, one_of(METHODS), described(METHOD_HELP)] = "time_shuffle",
     *,
-    subset: Subset | Mapping[str, Any] | None = None,
-    window: Length | None = None,
+    subset: SubsetSetting = EVERYTHING,
+    window: ShuffleWindow = None,
     delta: Length | None = None,
-    reach_duration: Length | None = None,
-    replicates: int = 1,
-    seed: int = 0,
+    replicates: Count = 1,
+    reach_duration: ReachDuration = None,
+    seed: Seed = 0,
+    attributes: Any = None,
     threads: int = 1,
     progress: Progress = SILENT,
-) -> Report:
-    """Rearrange the events at random, keeping what the method says, and measure what else is kept.
+) -> Ensemble:
+    """Draw rearranged copies of the events, and measure how like the data they are.
 
-    The methods are time_shuffle, local_time_shuffle (within each `window`), sender_shuffle,
-    burst_shuffle (of runs with gaps of at most `delta`), timeline_shift and pair_shuffle.
+    Settings:
+        delta: For burst_shuffle, the longest gap within a burst. Default: as for motifs.
+        replicates: How many independent shuffles to draw.
+        seed: Replicate r, counted from 0, draws from child r of this seed.
 
     >>> import entempo_engine as en
     >>> copies = en.shuffle(en.example_events(days=7), "sender_shuffle", replicates=20)
@@ -43,54 +77,27 @@ def shuffle(
     >>> bool(realism["sender_burstiness"])
     True
     """
-    copies = Copies.of(events, Subset.of(subset), method, window, delta, reach_duration)
-    return copies.report(copies.draw(seed, range(replicates), replicates, threads, progress))
+    events, notices = Subset.of(subset).select(events)
+    end = Window.of(events, fraction=1).end
+    chosen = Shuffle.of(events, end, method, window, delta)
+    realism = Realism.of(events, 0.0, end, reach_duration)
 
-
-@dataclass(frozen=True, eq=False)
-class Copies:
-    """Shuffled copies of a subset. Any division of the replicates gives the same report."""
-
-    shuffle: Shuffle
-    realism: Realism
-    notices: tuple[Notice, ...]
-
-    @classmethod
-    def of(
-        cls,
-        dataset: Events,
-        subset: Subset,
-        method: str,
-        window: Length | None,
-        delta: Length | None,
-        reach_duration: Length | None,
-    ) -> "Copies":
-        check_gap(method, delta)
-        events, noticed = subset.select(dataset)
-        end = Window.of(events, fraction=1).end
-        chosen = Shuffle.of(events, end, method, window, delta)
-        notices = (*noticed, *direction_notices(events), *chosen.notices())
-        return cls(chosen, Realism.of(events, 0.0, end, reach_duration), notices)
-
-    def draw(
-        self, seed: int, replicates: range, total: int, threads: int, progress: Progress
-    ) -> Draws:
-        surrogate = self.shuffle.surrogate()
-        return draw_replicates(surrogate, seed, replicates, total, threads, progress, self.realism)
-
-    def report(self, draws: Draws) -> Report:
-        events = self.shuffle.events
+    def report(totals: Totals) -> Report:
         summary = {
-            "method": self.shuffle.method,
-            **self.shuffle.summary(),
-            "replicates": len(draws.sizes),
-            "events": len(draws.time),
+            "method": method,
+            **chosen.summary(),
+            "replicates": replicates,
+            "events": int(sizes_of(totals).sum()),
             "observed_events": len(events),
             "start": events.clock.instant(0.0),
-            "end": events.clock.instant(events.span),
-            **self.realism.summary(),
-            **events.design(events.span),
+            "end": events.clock.instant(end),
+            **realism.summary(),
+            **events.design(end),
             "clock": events.clock.describe(),
         }
-        tables = draws.tables(Sample.of(events)) | {"realism": self.realism.table(draws.measured)}
-        return Report(summary, tables, self.notices, kind="shuffle")
+        tables = drawn_tables(totals, Sample.of(events), realism)
+        return Report(summary, tables, (*notices, *direction_notices(events), *chosen.notices()))
+
+    return Ensemble(
+        lambda _: [draws(chosen.surrogate(), realism)], report, replicates, seed, threads, progress
+    )

@@ -1,126 +1,89 @@
-"""Exact simulation of any fitted process, over its training window or as a forecast."""
+"""Draw events from a fitted model: over its training window, or as a forecast."""
 
-from typing import Any, Literal, overload
+from functools import partial
+from typing import Any, Literal
 
+from entempo_engine.analyses.common import (
+    ModelSetting,
+    ReachDuration,
+)
+from entempo_engine.analyses.declaration import analysis
+from entempo_engine.analyses.facts import Facts
+from entempo_engine.analyses.on_fit import (
+    fitted_model,
+)
+from entempo_engine.analyses.simulate.cost import cost
 from entempo_engine.analyses.simulate.report import simulation_report
 from entempo_engine.errors import InputError
-from entempo_engine.events.lengths import Length
-from entempo_engine.events.sample import Sample
-from entempo_engine.events.window import Window
-from entempo_engine.models import AnyProcess, Fit, Model, ModelName, ModelSpec
+from entempo_engine.models import Fit
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.reporting.report import Report
-from entempo_engine.reporting.status import shows_progress
-from entempo_engine.surrogates.draws import draw_replicates
+from entempo_engine.reporting.headlines import Headline
+from entempo_engine.settings import Count, Length, Seed
+from entempo_engine.surrogates.draws import draws
+from entempo_engine.surrogates.ensemble import Ensemble
 from entempo_engine.surrogates.realism import Realism
-from entempo_engine.surrogates.simulation.simulator import Simulator
+from entempo_engine.surrogates.simulation import default_times, simulator_of
+from entempo_engine.surrogates.simulation.simulator import forecast_end
 from entempo_engine.surrogates.simulation.times import Times
 
-Stretch = Literal["train", "forecast"]
+
+def _prepare(settings: Any, facts: Facts) -> Any:
+    model, horizon = fitted_model(settings.model, facts), settings.horizon
+    window = settings.window or ("train" if horizon is None else "forecast")
+    if window == "forecast":
+        forecast_end(facts.fit_summary["train_span"], facts.span, horizon)
+    elif horizon is not None:
+        message = 'A horizon belongs to a forecast. Drop it, or set window to "forecast".'
+        raise InputError("bad_horizon", message)
+    times = settings.times or default_times(model, window == "forecast")
+    return settings.changed(model=model, window=window, times=times)
 
 
-@overload
+@analysis(
+    title="Simulation",
+    action="Simulate",
+    headline=Headline("events"),
+    main=("model", "window", "horizon", "times", "replicates"),
+    chosen=("reach_duration",),
+    fresh_seed=True,
+    prepare=_prepare,
+    cost=cost,
+)
 def simulate(
-    source: Fit,
-    window: Stretch | None = None,
+    fit: Fit,
+    window: Literal["train", "forecast"] | None = None,
     *,
-    model: ModelName | None = None,
+    model: ModelSetting | None = None,
     horizon: Length | None = None,
     times: Times | None = None,
-    reach_duration: Length | None = None,
-    replicates: int = 1,
-    seed: int = 0,
+    reach_duration: ReachDuration = None,
+    replicates: Count = 1,
+    seed: Seed = 0,
+    threads: int = 1,
     progress: Progress = SILENT,
-) -> Report: ...
-@overload
-def simulate(
-    source: Model | AnyProcess,
-    window: Window,
-    *,
-    forecast: bool = False,
-    horizon: Length | None = None,
-    times: Times | None = None,
-    seed: int = 0,
-    replicate: int = 0,
-) -> Sample: ...
-@shows_progress
-def simulate(
-    source: Fit | Model | AnyProcess, *args: Any, progress: Progress = SILENT, **choices: Any
-) -> Report | Sample:
-    """Draw events over the training window, or a forecast of the test window or of a horizon.
+) -> Ensemble:
+    """Draw events from one of a fit's models, and measure how like the data they are.
 
-    `times` is "model", "observed" (the data's times, so only pairs are drawn) or
-    "observed_senders". The default is "observed" for motif excitation in its training window.
-
-    From a fit it gives what the `simulate` job does. From one model or hand-built process, and a
-    window, it gives one replicate's bare events.
+    Settings:
+        window: The training window from scratch, or a forecast given the training events.
+            Default: train, or forecast if there is a horizon.
+        model: A row of the fit's `models`, or its Poisson or unexcited twin. Default: the featured.
+        horizon: How far to forecast after the split. Default: the test window.
+        times: Draw the times from the model, keep the data's, or keep each sender's too. Default:
+            observed for motif excitation in its training window, and otherwise model.
+        replicates: How many independent simulations to draw.
+        seed: Replicate r, counted from 0, draws from child r of this seed.
 
     >>> import entempo_engine as en
     >>> fit = en.compare_models(en.example_events(days=7), excitations=["reply"])
     >>> list(en.simulate(fit, horizon="1d", replicates=3, seed=1).to_pandas("events"))
     ['replicate', 'source', 'target', 'time']
     """
-    draw: Any = _report if isinstance(source, Fit) else _one_replicate
-    return draw(source, *args, progress=progress, **choices)
-
-
-def _report(
-    fit: Fit,
-    window: Stretch | None = None,
-    *,
-    model: ModelName | None = None,
-    horizon: Length | None = None,
-    times: Times | None = None,
-    reach_duration: Length | None = None,
-    replicates: int = 1,
-    seed: int = 0,
-    progress: Progress,
-) -> Report:
     chosen = fit.model(model)
-    simulator = simulator_of(chosen, fit.window, is_forecast(window, horizon), horizon, times)
-    realism = Realism.of(fit.window.events, simulator.start, simulator.end, reach_duration)
-    draws = draw_replicates(simulator, seed, range(replicates), replicates, 1, progress, realism)
+    simulator = simulator_of(chosen, fit.window, window == "forecast", horizon, times)
     stretch = simulator.start, simulator.end
-    times = times or default_times(chosen.spec, simulator.start > 0)
-    return simulation_report(fit, chosen, stretch, times, draws, realism, progress)
-
-
-def _one_replicate(
-    model: Model | AnyProcess,
-    window: Window,
-    *,
-    forecast: bool = False,
-    horizon: Length | None = None,
-    times: Times | None = None,
-    seed: int = 0,
-    replicate: int = 0,
-    progress: Progress,
-) -> Sample:
-    simulator = simulator_of(model, window, forecast or horizon is not None, horizon, times)
-    return simulator.draw(seed, replicate, progress)
-
-
-def is_forecast(window: Stretch | None, horizon: Length | None) -> bool:
-    if window not in (None, "train", "forecast"):
-        raise InputError("bad_window", f'window is "train" or "forecast", not {window!r}.')
-    if window == "train" and horizon is not None:
-        message = 'A horizon belongs to a forecast. Drop it, or set window to "forecast".'
-        raise InputError("bad_horizon", message)
-    return window == "forecast" or horizon is not None
-
-
-def default_times(spec: ModelSpec, forecast: bool) -> Times:
-    return "observed" if spec.excitation == "motifs" and not forecast else "model"
-
-
-def simulator_of(
-    model: Model | AnyProcess,
-    window: Window,
-    forecast: bool,
-    horizon: Length | None,
-    times: Times | None = None,
-) -> Simulator:
-    if not forecast:
-        return Simulator.training(model, window, times)
-    length = None if horizon is None else window.events.clock.length(horizon)
-    return Simulator.forecast(model, window, length, times)
+    realism = Realism.of(fit.window.events, *stretch, reach_duration)
+    report = partial(simulation_report, fit, chosen, stretch, times, realism, progress)
+    return Ensemble(
+        lambda _: [draws(simulator, realism)], report, replicates, seed, threads, progress
+    )

@@ -1,38 +1,62 @@
-"""The `find_unusual` function."""
+"""Find the periods, and the nodes in them, that departed from what their past predicted."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from entempo_engine.analyses.common import (
+    EVERYTHING,
+    SubsetSetting,
+)
+from entempo_engine.analyses.declaration import analysis
+from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.unusual.cells import MEASURES
-from entempo_engine.analyses.unusual.grid import Grid
+from entempo_engine.analyses.unusual.cost import cost
+from entempo_engine.analyses.unusual.grid import Grid, check_period
 from entempo_engine.analyses.unusual.nodes import judge_nodes
 from entempo_engine.analyses.unusual.periods import judge_periods
 from entempo_engine.analyses.unusual.significance import discoveries
 from entempo_engine.events import Events
-from entempo_engine.events.lengths import Length
 from entempo_engine.events.subset import Subset
 from entempo_engine.models.volume.series import Series
 from entempo_engine.progress import SILENT, Progress
+from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Notice, Report, table
-from entempo_engine.reporting.status import shows_progress
+from entempo_engine.settings import Length, Seed
 
 _FEW_PERIODS = 10
 
 
-@shows_progress
+def _prepare(settings: Any, facts: Facts) -> Any:
+    if settings.period is not None and settings.subset == EVERYTHING and not facts.silences:
+        check_period(settings.period, facts.span)
+    return settings
+
+
+@analysis(
+    title="Unusual activity",
+    action="Find what was unusual",
+    headline=Headline("periods", sort="p_value"),
+    main=("period",),
+    chosen=("period",),
+    prepare=_prepare,
+    cost=cost,
+)
 def find_unusual(
     events: Events,
     *,
-    subset: Subset | Mapping[str, Any] | None = None,
+    subset: SubsetSetting = EVERYTHING,
     period: Length | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
+    attributes: Any = None,
     progress: Progress = SILENT,
 ) -> Report:
-    """The periods, and the nodes within periods, that departed from what their past predicted.
+    """Compare each period, and each node within it, with a forecast from the periods before.
 
-    Nothing is drawn at random, so every `seed` gives the same result.
+    Settings:
+        period: The length of the periods that are judged. Default: a day, or a week or an hour
+            where days would number over 730 or under 14.
+        seed: Changes nothing, since nothing is drawn at random.
 
     >>> import entempo_engine as en
     >>> found = en.find_unusual(en.example_events(days=7), period="6h")
@@ -84,4 +108,4 @@ def find_unusual(
             "much they vary. Only a very large departure can show; try a shorter `period`."
         )
         notices = (*notices, Notice("few_periods", message, "periods"))
-    return Report(summary, tables, notices, kind="unusual")
+    return Report(summary, tables, notices)

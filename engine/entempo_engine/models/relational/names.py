@@ -197,9 +197,7 @@ class Vocabulary:
 def check_model(
     products: Sequence[Product], timing: str, choice: str, decays: bool, directed: bool
 ) -> None:
-    if timing not in ("order", "exact") or choice not in ("pair", "receiver"):
-        message = "timing is order or exact, and choice is pair or receiver."
-    elif choice == "receiver" and timing == "exact":
+    if choice == "receiver" and timing == "exact":
         message = "A choice of receiver takes each event's time as given. Use timing: order."
     elif choice == "receiver" and not directed:
         message = "Undirected events have no sender to choose a receiver. Use choice: pair."

@@ -18,8 +18,6 @@ from entempo_engine.events.window import Split
 from entempo_engine.models.relational.risk_sets import RiskSets
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
 
-HISTORIES = ("all", "subset")
-
 
 @dataclass(frozen=True, eq=False)
 class Study:
@@ -41,8 +39,6 @@ class Study:
         cls, everything: Events, subset: Subset, roster: Collection[str] = (), history: str = "all"
     ) -> "Study":
         """`roster` has nodes that were at risk even if they have no event."""
-        if history not in HISTORIES:
-            raise InputError("bad_model", "history is all or subset.")
         events = selected = subset.apply(everything)
         start, end, periods = cls._watch(everything, subset, selected)
         if history == "all" and (subset.start is not None or subset.periods):
@@ -194,8 +190,7 @@ def _inside(time: Floats, starts: Floats, ends: Floats) -> Flags:
 def _with_history(everything: Events, subset: Subset, selected: Events) -> Events:
     """The selected events, and the earlier ones that were left out only for their time."""
     by_activity = subset.min_events is not None or subset.top_nodes is not None
-    events = replace(
-        subset,
+    events = subset.changed(
         start=None,
         periods=None,
         max_silence="none" if subset.periods and not subset.limits_silence else subset.max_silence,

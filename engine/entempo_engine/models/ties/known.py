@@ -13,8 +13,9 @@ from entempo_engine.events.attributes import named_nodes
 from entempo_engine.models.ties.histories import Histories
 from entempo_engine.models.ties.unordered import PairSample, distinct
 from entempo_engine.numerics.arrays import Flags, Ids
-from entempo_engine.reading.pair_lists import is_file, pairs_in, survey_in, text_of
+from entempo_engine.reading.pair_lists import pairs_in, survey_in
 from entempo_engine.reporting.report import Notice
+from entempo_engine.values import is_file, text_of
 
 NodePairs = Iterable[Sequence[Any]] | str | os.PathLike[str]  # or a DataFrame
 

@@ -52,7 +52,7 @@ METHODS = {
         "Does it matter where in the network each timeline lies?",
     ),
 }
-DEFAULT_METHOD = "time_shuffle"
+METHOD_HELP = {name: f"{each.question} Keeps {each.keeps}." for name, each in METHODS.items()}
 
 _WINDOWS_WITHOUT_DAYS = 10
 _MANY_IN_ACTS = 0.05
@@ -62,25 +62,12 @@ _WINDOWED = ("local_time_shuffle", "burst_shuffle")
 
 def check_method(method: str, window: Length | None, directed: bool) -> None:
     """Refuse what can be refused without the events."""
-    if method not in METHODS:
-        message = f"There is no shuffle {method!r}. Choose among: {', '.join(METHODS)}."
-        raise InputError("unknown_method", message)
     if method == "sender_shuffle" and not directed:
         message = "Undirected events have no sender. Use local_time_shuffle or time_shuffle."
         raise InputError("needs_direction", message)
-    check_window(method, window)
-
-
-def check_window(method: str, window: Length | None) -> None:
     if window is not None and method not in _WINDOWED:
         message = f"Only {' and '.join(_WINDOWED)} have a window, and {method} has none."
         raise InputError("bad_window", f"{message} Choose one of them, or drop `window`.")
-
-
-def check_gap(method: str, delta: Length | None) -> None:
-    if delta is not None and method != "burst_shuffle":
-        message = f"Only burst_shuffle has a delta, and {method} has none. Drop `delta`."
-        raise InputError("bad_delta", message)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ const COLUMN_OPTIONS = ["direction", "count", "session"];
 const DEFAULT = ["", "Default"];
 
 const unlessEmpty = (values) => (values.length ? values : undefined);
-const isModel = (schema) => schema?.title === "ModelParams";
+const isModel = (schema) => schema?.title === "ModelChoice";
 
 /** `field` has a name, the `shapes` that it may take, a `fallback` and an `initial` value. */
 export function inputFor(field, context) {
@@ -28,7 +28,7 @@ export function inputFor(field, context) {
   if (isModel(shape.items)) return fittedModels(field, context);
   if (shape.items?.enum) return subset(shape.items.enum, field, context);
   if (shape.type === "array") return shape.items.type === "array" ? pairList(field) : listed(field);
-  if (shape.enum) return oneOf(shape.enum, field);
+  if (shape.enum && !isLength(field.shapes)) return oneOf(shape.enum, field);
   if (shape.type === "boolean")
     return field.fallback === null ? oneOf([true, false], field) : flag(field);
   if (isLength(field.shapes)) return length(field, context);

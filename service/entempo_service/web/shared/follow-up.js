@@ -6,12 +6,11 @@ import { card, disclosure, h, link, note } from "./dom.js";
 import { refreshOnceUpdated, shownRun } from "./following.js";
 import { moment } from "./format.js";
 import { askedOf, fitContext, jobForm } from "./job-form.js";
-import { kindTitle } from "./job-kinds.js";
 import { isUnfinished, jobState, settingsText, subsetText } from "./jobs.js";
 import { notices } from "./notices.js";
 import { loadResult } from "./result.js";
 import { go, place, remember } from "./route.js";
-import { canWrite, takesFit } from "./session.js";
+import { canWrite, kindTitle, takesFit } from "./session.js";
 import { isZoom } from "./zoom.js";
 
 const GONE = "The run in this link is deleted, or it is not shared with you.";

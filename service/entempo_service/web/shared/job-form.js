@@ -3,7 +3,7 @@
 import { send } from "./api.js";
 import { h, note } from "./dom.js";
 import { form, labelled, settings } from "./forms.js";
-import { KINDS } from "./job-kinds.js";
+import { namesModel } from "./parameters.js";
 import { canWrite, kindNamed, session } from "./session.js";
 
 const WITHDRAWN =
@@ -43,7 +43,10 @@ export const askedOf = (job) => job.asked ?? { ...job.params, seed: null };
 export function jobForm(kind, on, { context, initial }, onStarted) {
   if (!canWrite()) return note("Your token can only read, so it cannot start jobs.");
   if (on.fit && context.withdrawn) return note(WITHDRAWN);
-  const { action = "Run", common, onlyOnFit = [] } = KINDS[kind] ?? {};
+  const { action, main, needs_fit: takesFit, params: schema } = kindNamed(kind);
+  const onlyOnFit = Object.keys(schema.properties).filter(
+    (name) => takesFit && namesModel(schema.properties[name]),
+  );
   const key = JSON.stringify([session.user.id, kind, on, initial]);
   const draft = drafts.get(key);
   const name = h("input", { value: draft?.name });
@@ -63,7 +66,7 @@ export function jobForm(kind, on, { context, initial }, onStarted) {
     context.version > 1 &&
     labelled("Version of the dataset", version, "By default the newest.");
   const fields = settings(kindNamed(kind), {
-    common,
+    common: main.length ? main : undefined,
     hidden: ["fit", ...(on.fit ? ["subset"] : onlyOnFit)],
     context,
     initial: draft?.params ?? initial,

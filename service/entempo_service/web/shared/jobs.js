@@ -4,10 +4,9 @@ import { get, isPassing, send } from "./api.js";
 import { Clock } from "./clock.js";
 import { badge, button, card, fill, h, isAbort, note, problem } from "./dom.js";
 import { capital, cell, count, exact, lines, modelName, percent } from "./format.js";
-import { kindTitle } from "./job-kinds.js";
 import { isInstant, isLength, parametersNamed } from "./parameters.js";
 import { pause, refresh } from "./route.js";
-import { canChange } from "./session.js";
+import { canChange, kindTitle } from "./session.js";
 import { labelOf } from "./wording.js";
 
 const TONES = { succeeded: "good", ready: "good", failed: "bad", running: "busy", reading: "busy" };

@@ -8,6 +8,9 @@ export const isText = (shapes) =>
 export const isInstant = (shapes) =>
   isText(shapes) && !isLength(shapes) && shapes.some(({ type }) => type === "number");
 
+export const namesModel = (schema) =>
+  [schema, schema.items, ...(schema.anyOf ?? [])].some((s) => s?.$ref?.endsWith("/ModelChoice"));
+
 /** The shapes of each parameter that has this name, in any job kind or reading. */
 export function parametersNamed(name) {
   const { kinds = [], read_options: read, attribute_options: attributes } = session.catalog ?? {};

@@ -41,3 +41,5 @@ export function signOut() {
   forget();
   go([]);
 }
+
+export const kindTitle = (kind) => kindNamed(kind)?.title ?? kind;

@@ -3,10 +3,9 @@
 import { send } from "../shared/api.js";
 import { badge, button, card, heading } from "../shared/dom.js";
 import { moment } from "../shared/format.js";
-import { kindTitle } from "../shared/job-kinds.js";
 import { statusBadge } from "../shared/jobs.js";
 import { list } from "../shared/lists.js";
-import { canWrite, session } from "../shared/session.js";
+import { canWrite, kindTitle, session } from "../shared/session.js";
 import { users } from "./users.js";
 
 const WORKERS = [

@@ -3,11 +3,10 @@
 import { card, disclosure, h, link, note } from "../shared/dom.js";
 import { moment } from "../shared/format.js";
 import { askedOf, datasetContext, jobForm } from "../shared/job-form.js";
-import { kindTitle } from "../shared/job-kinds.js";
 import { settingsText, statusBadge } from "../shared/jobs.js";
 import { list } from "../shared/lists.js";
 import { go } from "../shared/route.js";
-import { kindNamed, needsFit, session } from "../shared/session.js";
+import { kindNamed, kindTitle, needsFit, session } from "../shared/session.js";
 import { audience } from "../shared/sharing.js";
 
 export async function datasetRuns(dataset, clock) {

@@ -5,10 +5,9 @@ import { menu, named, toolbar } from "../shared/choices.js";
 import { Clock } from "../shared/clock.js";
 import { card, h, heading, link, live } from "../shared/dom.js";
 import { MISSING, capital, distinct, moment } from "../shared/format.js";
-import { kindTitle } from "../shared/job-kinds.js";
 import { jobTitle, settingsText, statusBadge } from "../shared/jobs.js";
 import { list } from "../shared/lists.js";
-import { session } from "../shared/session.js";
+import { kindTitle, session } from "../shared/session.js";
 import { audience } from "../shared/sharing.js";
 
 const ALL = ["", "All"];

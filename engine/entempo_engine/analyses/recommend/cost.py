@@ -1,0 +1,34 @@
+"""What the `recommend` job is expected to take."""
+
+from typing import Any
+
+from entempo_engine.analyses.facts import Cost, Facts, total
+from entempo_engine.analyses.recommend.partners import LISTED_ROWS, SHORTLIST
+from entempo_engine.analyses.recommend.recommender import (
+    CONTROLS,
+    FEWEST_TESTED,
+    TESTED_ROWS,
+    TRAINING_CHOICES,
+)
+
+_SECONDS_FOR = {"event": 1.7e-5, "training row": 4e-6, "scored row": 3.5e-7}
+_BYTES_FOR = {"event": 900, "training row": 400, "listed row": 80}
+
+
+def cost(settings: Any, facts: Facts) -> Cost:
+    events = min(facts.events, settings.subset.max_events or facts.events)
+    nodes = min(facts.nodes, settings.subset.top_nodes or facts.nodes, 2 * events)
+    entries = events * (1 if facts.directed else 2)
+    receivers, asked = nodes / (4 if facts.bipartite else 1), len(settings.nodes or range(nodes))
+    tested = entries * (1 - (settings.split.fraction or 0.85)) * receivers
+    scored = asked * receivers
+    if scored > LISTED_ROWS:
+        scored = min(scored, asked * (SHORTLIST + settings.top) + 2 * facts.pairs)
+    sizes = {
+        "event": entries,
+        "training row": min(entries, TRAINING_CHOICES) * (CONTROLS + 1),
+        "scored row": scored + min(tested, max(TESTED_ROWS, FEWEST_TESTED * receivers)),
+        "listed row": asked * min(settings.top, nodes),
+    }
+    rows = max(sizes["listed row"], min(tested, TESTED_ROWS) / receivers)
+    return Cost.of_work(total(_SECONDS_FOR, sizes), total(_BYTES_FOR, sizes), rows)
