@@ -6,7 +6,8 @@ that definition. Every copy thus has the data's own bursts, and since each step 
 the uniform distribution over such copies is kept (Metropolis et al., 1953).
 
 Bursts trade only with others of about their size and length. Long conversations favour certain
-hours, and moving them to any hour would change how often unrelated events meet by chance.
+hours, and moving them to any hour would change how often unrelated events meet by chance. So
+would breaking ties: a burst that ties with another after its start trades at its exact length.
 """
 
 from dataclasses import replace
@@ -75,7 +76,8 @@ class BurstShuffle:
         self._claims = _Claims(rows, buckets, reach, reach.bit_length() + _CELL_BITS)
         _link(self._claims, 0, len(rows))
 
-        keys: list[np.ndarray] = [events.possible.group[events.source[first]]]
+        length = np.where(_tie_later(burst, tick, self._offset), self._offset[last], -1)
+        keys: list[np.ndarray] = [events.possible.group[events.source[first]], length]
         order, stops = strata_of(keys + ([] if strata is None else [strata[first]]))
         for trait in self._size, self._offset[last]:
             order = order[np.lexsort((trait[order], np.repeat(stops, np.diff(stops, prepend=0))))]
@@ -116,6 +118,14 @@ class BurstShuffle:
         moved = self._watched.time(start[self._burst] + self._offset, period[self._burst])
         time, source, target = sort_events(moved, sample.source, sample.target, sample.n_nodes)
         return replace(sample, time=time, source=source, target=target)
+
+
+def _tie_later(burst: Ids, tick: Counts, offset: Counts) -> Flags:
+    """The bursts that share an instant with another after their start."""
+    instant = np.cumsum(np.diff(tick, prepend=0) > 0)
+    shared = np.zeros(instant[-1] + 1, bool)
+    shared[instant[1:][(np.diff(tick) == 0) & (np.diff(burst) != 0)]] = True
+    return np.bincount(burst, shared[instant] & (offset > 0)) > 0
 
 
 class _Runs:
