@@ -3,7 +3,7 @@ info:
   title: Entempo
   description: Upload an event list, submit jobs on it, and read their tables. Errors are RFC 9457 problems
     with a stable `code`. Another user's private resource is a 404.
-  version: 0.2.0
+  version: 0.3.0
 paths:
   /v1/datasets:
     get:
@@ -135,7 +135,7 @@ paths:
           type: boolean
       - name: member
         in: query
-        description: Which file of a zip or tar archive to read.
+        description: Which file of an archive to read, or to join, as in *.csv.
         required: false
         schema:
           type: string
@@ -163,6 +163,70 @@ paths:
         required: false
         schema:
           type: string
+      - name: owner
+        in: query
+        description: The id of the one person whose log this is, where no column has it.
+        required: false
+        schema:
+          type: string
+      - name: duration
+        in: query
+        description: The column that says how long an event lasted; or none.
+        required: false
+        schema:
+          type: string
+      - name: duration_unit
+        in: query
+        description: What durations count, such as minutes. Unless the header says, the times' unit.
+        required: false
+        schema:
+          type: string
+      - name: end
+        in: query
+        description: The column that says when an event ended; or none.
+        required: false
+        schema:
+          type: string
+      - name: type
+        in: query
+        description: The column of each event's type or types; or none.
+        required: false
+        schema:
+          type: string
+      - name: weight
+        in: query
+        description: The column of each event's weight; or none.
+        required: false
+        schema:
+          type: string
+      - name: slot
+        in: query
+        description: 'The length of a sensor''s slot, such as 20 or 20s: a pair''s rows in consecutive
+          slots are one contact. With none, each row is an event.'
+        required: false
+        schema:
+          type: string
+      - name: status
+        in: query
+        description: The column that says START in an event's first row and STOP in its last; or none.
+        required: false
+        schema:
+          type: string
+      - name: watch
+        in: query
+        description: The column in which rows mark the start and the end of watching; or none.
+        required: false
+        schema:
+          type: string
+      - name: node_attributes
+        in: query
+        description: An attribute of the nodes as NAME:COLUMN:COLUMN, from the source's column and the
+          target's; or none. May be repeated.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
       - name: where
         in: query
         description: Keep only the rows that meet COLUMN:OPERATOR:VALUE, with one of eq, ne, lt, le, gt,
@@ -211,8 +275,14 @@ paths:
           type: string
       - name: time_unit
         in: query
-        description: 'What numeric times count since 1970: seconds, milliseconds, microseconds or nanoseconds;
-          none if they are not Unix times.'
+        description: 'What numeric times count: nanoseconds, microseconds, milliseconds, seconds, minutes,
+          hours or days. This gives them no dates. With none, they are not Unix times either.'
+        required: false
+        schema:
+          type: string
+      - name: time_origin
+        in: query
+        description: The date of time 0, such as 2024-05-31T08:00, for times that have no dates.
         required: false
         schema:
           type: string
@@ -237,7 +307,7 @@ paths:
           type: boolean
       - name: decimal
         in: query
-        description: 'The decimal mark of numeric times: point or comma.'
+        description: 'The decimal mark of numbers: point or comma.'
         required: false
         schema:
           type: string
@@ -389,7 +459,7 @@ paths:
           type: boolean
       - name: member
         in: query
-        description: Which file of a zip or tar archive to read.
+        description: Which file of an archive to read, or to join, as in *.csv.
         required: false
         schema:
           type: string
@@ -417,6 +487,70 @@ paths:
         required: false
         schema:
           type: string
+      - name: owner
+        in: query
+        description: The id of the one person whose log this is, where no column has it.
+        required: false
+        schema:
+          type: string
+      - name: duration
+        in: query
+        description: The column that says how long an event lasted; or none.
+        required: false
+        schema:
+          type: string
+      - name: duration_unit
+        in: query
+        description: What durations count, such as minutes. Unless the header says, the times' unit.
+        required: false
+        schema:
+          type: string
+      - name: end
+        in: query
+        description: The column that says when an event ended; or none.
+        required: false
+        schema:
+          type: string
+      - name: type
+        in: query
+        description: The column of each event's type or types; or none.
+        required: false
+        schema:
+          type: string
+      - name: weight
+        in: query
+        description: The column of each event's weight; or none.
+        required: false
+        schema:
+          type: string
+      - name: slot
+        in: query
+        description: 'The length of a sensor''s slot, such as 20 or 20s: a pair''s rows in consecutive
+          slots are one contact. With none, each row is an event.'
+        required: false
+        schema:
+          type: string
+      - name: status
+        in: query
+        description: The column that says START in an event's first row and STOP in its last; or none.
+        required: false
+        schema:
+          type: string
+      - name: watch
+        in: query
+        description: The column in which rows mark the start and the end of watching; or none.
+        required: false
+        schema:
+          type: string
+      - name: node_attributes
+        in: query
+        description: An attribute of the nodes as NAME:COLUMN:COLUMN, from the source's column and the
+          target's; or none. May be repeated.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
       - name: where
         in: query
         description: Keep only the rows that meet COLUMN:OPERATOR:VALUE, with one of eq, ne, lt, le, gt,
@@ -465,8 +599,14 @@ paths:
           type: string
       - name: time_unit
         in: query
-        description: 'What numeric times count since 1970: seconds, milliseconds, microseconds or nanoseconds;
-          none if they are not Unix times.'
+        description: 'What numeric times count: nanoseconds, microseconds, milliseconds, seconds, minutes,
+          hours or days. This gives them no dates. With none, they are not Unix times either.'
+        required: false
+        schema:
+          type: string
+      - name: time_origin
+        in: query
+        description: The date of time 0, such as 2024-05-31T08:00, for times that have no dates.
         required: false
         schema:
           type: string
@@ -491,7 +631,7 @@ paths:
           type: boolean
       - name: decimal
         in: query
-        description: 'The decimal mark of numeric times: point or comma.'
+        description: 'The decimal mark of numbers: point or comma.'
         required: false
         schema:
           type: string
@@ -744,7 +884,7 @@ paths:
           type: boolean
       - name: member
         in: query
-        description: Which file of a zip or tar archive to read.
+        description: Which file of an archive to read, or to join, as in *.csv.
         required: false
         schema:
           type: string
@@ -862,7 +1002,7 @@ paths:
           type: boolean
       - name: member
         in: query
-        description: Which file of a zip or tar archive to read.
+        description: Which file of an archive to read, or to join, as in *.csv.
         required: false
         schema:
           type: string
@@ -996,7 +1136,8 @@ paths:
     get:
       tags:
       - events
-      summary: The events as read, in order of time. Later pages stay with the version of the first.
+      summary: The events as read, in order of time, with any duration, type and weight.
+      description: <br/>Later pages stay with the version of the first.
       operationId: get_events
       parameters:
       - name: id
@@ -1179,7 +1320,7 @@ paths:
           type: boolean
       - name: member
         in: query
-        description: Which file of a zip or tar archive to read.
+        description: Which file of an archive to read, or to join, as in *.csv.
         required: false
         schema:
           type: string
@@ -1207,6 +1348,63 @@ paths:
         required: false
         schema:
           type: string
+      - name: owner
+        in: query
+        description: The id of the one person whose log this is, where no column has it.
+        required: false
+        schema:
+          type: string
+      - name: duration
+        in: query
+        description: The column that says how long an event lasted; or none.
+        required: false
+        schema:
+          type: string
+      - name: duration_unit
+        in: query
+        description: What durations count, such as minutes. Unless the header says, the times' unit.
+        required: false
+        schema:
+          type: string
+      - name: end
+        in: query
+        description: The column that says when an event ended; or none.
+        required: false
+        schema:
+          type: string
+      - name: type
+        in: query
+        description: The column of each event's type or types; or none.
+        required: false
+        schema:
+          type: string
+      - name: weight
+        in: query
+        description: The column of each event's weight; or none.
+        required: false
+        schema:
+          type: string
+      - name: status
+        in: query
+        description: The column that says START in an event's first row and STOP in its last; or none.
+        required: false
+        schema:
+          type: string
+      - name: watch
+        in: query
+        description: The column in which rows mark the start and the end of watching; or none.
+        required: false
+        schema:
+          type: string
+      - name: node_attributes
+        in: query
+        description: An attribute of the nodes as NAME:COLUMN:COLUMN, from the source's column and the
+          target's; or none. May be repeated.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
       - name: where
         in: query
         description: Keep only the rows that meet COLUMN:OPERATOR:VALUE, with one of eq, ne, lt, le, gt,
@@ -1247,6 +1445,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: time_origin
+        in: query
+        description: The date of time 0, such as 2024-05-31T08:00, for times that have no dates.
+        required: false
+        schema:
+          type: string
       - name: time_zone
         in: query
         description: The zone of dates that state none, such as Europe/Paris. UTC unless given.
@@ -1268,7 +1472,7 @@ paths:
           type: boolean
       - name: decimal
         in: query
-        description: 'The decimal mark of numeric times: point or comma.'
+        description: 'The decimal mark of numbers: point or comma.'
         required: false
         schema:
           type: string
@@ -3605,7 +3809,11 @@ components:
             end: null
             periods: null
             max_silence: auto
+            max_recipients: null
+            types: null
+            min_duration: null
             nodes: null
+            having: null
             within: null
             drop_duplicates: false
             merge_gap: null
@@ -3759,7 +3967,11 @@ components:
             end: null
             periods: null
             max_silence: auto
+            max_recipients: null
+            types: null
+            min_duration: null
             nodes: null
+            having: null
             within: null
             drop_duplicates: false
             merge_gap: null
@@ -3957,7 +4169,11 @@ components:
             end: null
             periods: null
             max_silence: auto
+            max_recipients: null
+            types: null
+            min_duration: null
             nodes: null
+            having: null
             within: null
             drop_duplicates: false
             merge_gap: null
@@ -4211,7 +4427,11 @@ components:
             end: null
             periods: null
             max_silence: auto
+            max_recipients: null
+            types: null
+            min_duration: null
             nodes: null
+            having: null
             within: null
             drop_duplicates: false
             merge_gap: null
@@ -4312,7 +4532,11 @@ components:
             end: null
             periods: null
             max_silence: auto
+            max_recipients: null
+            types: null
+            min_duration: null
             nodes: null
+            having: null
             within: null
             drop_duplicates: false
             merge_gap: null
@@ -4612,7 +4836,11 @@ components:
             end: null
             periods: null
             max_silence: auto
+            max_recipients: null
+            types: null
+            min_duration: null
             nodes: null
+            having: null
             within: null
             drop_duplicates: false
             merge_gap: null
@@ -4919,6 +5147,37 @@ components:
             (seconds for dates), or text such as 90s, 2h or 7d. With auto, those around stray dates and
             any that fills much of the span; with none, all time counts.
           default: auto
+        max_recipients:
+          title: Max Recipients
+          anyOf:
+          - exclusiveMaximum: 2147483648.0
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Keep the acts, all of a sender's events at one time, to at most so many.
+        types:
+          title: Types
+          anyOf:
+          - minItems: 1
+            type: array
+            items:
+              anyOf:
+              - type: string
+              - type: integer
+          - type: 'null'
+          description: Keep events that have any of these types.
+        min_duration:
+          title: Min Duration
+          anyOf:
+          - minimum: 0.0
+            type: number
+          - maxLength: 64
+            type: string
+            examples:
+            - 2h
+          - type: 'null'
+          description: Keep events known to last at least so long. A number in the data's time unit (seconds
+            for dates), or text such as 90s, 2h or 7d.
         nodes:
           title: Nodes
           anyOf:
@@ -4929,6 +5188,20 @@ components:
               - type: integer
           - type: 'null'
           description: Keep events among these nodes.
+        having:
+          title: Having
+          anyOf:
+          - maxProperties: 32
+            type: object
+            additionalProperties:
+              type: array
+              items:
+                anyOf:
+                - type: string
+                - type: integer
+          - type: 'null'
+          description: 'Keep the nodes that have one of these values of each attribute, as in {"role":
+            ["NUR", "MED"]}.'
         within:
           title: Within
           anyOf:
@@ -4943,7 +5216,7 @@ components:
         drop_duplicates:
           title: Drop Duplicates
           type: boolean
-          description: Count identical rows once.
+          description: Count identical events once.
           default: false
         merge_gap:
           title: Merge Gap
@@ -4955,8 +5228,9 @@ components:
             examples:
             - 2h
           - type: 'null'
-          description: Keep only the first event of each run on a pair whose gaps are at most this long.
-            A number in the data's time unit (seconds for dates), or text such as 90s, 2h or 7d.
+          description: Keep only the first event of each run on a pair whose gaps are at most this long,
+            with the run's summed duration and weight. A number in the data's time unit (seconds for dates),
+            or text such as 90s, 2h or 7d.
         min_events:
           title: Min Events
           anyOf:
@@ -4996,7 +5270,11 @@ components:
             end: null
             periods: null
             max_silence: auto
+            max_recipients: null
+            types: null
+            min_duration: null
             nodes: null
+            having: null
             within: null
             drop_duplicates: false
             merge_gap: null

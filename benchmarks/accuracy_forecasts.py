@@ -18,7 +18,7 @@ CHANCES = 0.0, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95, 1.0
 LEAST_FIT = {"time_layers": ["poisson"], "mark_layers": ["uniform"], "excitations": ["none"]}
 
 # Files, reading options, and subsets that leave out a stop in recording and stray early dates.
-_RECORDED, _CONTACTS = {"end": 45_500_000}, {"directed": False}
+_RECORDED, _CONTACTS = {"end": 45_500_000}, {"directed": False, "slot": "none"}
 LOGS = {
     "CollegeMsg": ("snap/CollegeMsg.txt.gz", {}, {}),
     "Eu-core e-mails": ("snap/email-Eu-core-temporal.txt.gz", {}, _RECORDED),
@@ -61,9 +61,7 @@ def run() -> Iterator[Row]:
 
 def _read(file: str, options: dict, subset: dict) -> en.Events:
     """With no pause yet, which a forecast from an earlier origin could not know."""
-    return en.Subset(**subset, max_silence="none").apply(
-        en.read_events(DATA / file, **options).events
-    )
+    return en.Subset(**subset, max_silence="none").apply(en.read_events(DATA / file, **options))
 
 
 def forecast(events: en.Events, origin: float) -> Case:

@@ -16,7 +16,7 @@ from entempo_engine.analyses.simulate import simulate
 from entempo_engine.events import Events
 from entempo_engine.events.motif_names import BROADCAST, CHAIN
 from entempo_engine.models import Fit, ModelSpec
-from entempo_engine.reading import ReadOptions, read_events
+from entempo_engine.reading import read_events
 
 MOTIFS, REPLY = (ModelSpec("hawkes", "block", name) for name in ("motifs", "reply"))
 
@@ -103,7 +103,7 @@ def published_splits() -> Iterator[Row]:
             joined.write_bytes(
                 b"\n".join((DATA / "benchmarks" / f).read_bytes().strip() for f in files)
             )
-            events = read_events(joined).events
+            events = read_events(joined)
         fit = compare_models(events, split={"events": n_train}).fit
         score, reply = (fit.model(s).test_loglik / fit.window.n_test for s in (MOTIFS, REPLY))
         detail = f"aim {aim}; re-runs of CHIP {chip}, MULCH {mulch}; replies {reply:.2f}"
@@ -112,9 +112,7 @@ def published_splits() -> Iterator[Row]:
 
 def real_files() -> Iterator[Row]:
     for name, file in FILES.items():
-        fit = compare_models(
-            read_events(DATA / file, ReadOptions(directed=name != "Hospital")).events
-        ).fit
+        fit = compare_models(read_events(DATA / file, directed=name != "Hospital", slot="none")).fit
         model, window = fit.model(MOTIFS), fit.window
         rival = max((m for m in fit.models if m is not model), key=lambda m: m.test_loglik)
         lead = (model.test_loglik - rival.test_loglik) / window.n_test

@@ -79,7 +79,7 @@ def coverage(runs: int = 120) -> Iterator[Row]:
 def sampling() -> Iterator[Row]:
     """No model is true of real data, so a sample of non-events need not aim at the same values."""
     for name, file in SAMPLED.items():
-        events, counts = read_events(DATA / file).events.first(20_000), (USUAL_CONTROLS, 5)
+        events, counts = read_events(DATA / file).first(20_000), (USUAL_CONTROLS, 5)
         settings = {"errors": "model", "replicates": 0, **QUIET}
         fits = (fit_effects(events, controls=c, **settings) for c in ("all", *counts))
         exact, *sampled = (fit.to_pandas() for fit in fits)
@@ -92,7 +92,7 @@ def sampling() -> Iterator[Row]:
 
 def first_events(name: str) -> Events:
     file, count, _ = LEVELS[name]
-    read = read_events(DATA / file, directed=name != "hospital", progress=SILENT)
+    read = read_events(DATA / file, directed=name != "hospital", slot="none", progress=SILENT)
     return Subset(max_events=count).apply(read.events)
 
 

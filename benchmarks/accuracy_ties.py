@@ -15,6 +15,7 @@ from benchmarks.harness import DATA, Row
 from benchmarks.planted import Scenario
 from entempo_engine.analyses.reconstruct import reconstruct
 from entempo_engine.events import Events
+from entempo_engine.events.contacts import in_slots
 from entempo_engine.models.ties.histories import Histories
 from entempo_engine.models.ties.proximity import Graph, Solved, Walked
 from entempo_engine.models.ties.scoring import Scores
@@ -78,6 +79,7 @@ def run() -> Iterator[Row]:
 def contradictions(events: Events, **settings: str) -> list[tuple[int, int]]:
     """For each interleaved half, how many of its pairs above 0.9 are below 0.1 in the other, and
     of how many. A pair with a node that the other half lacks has no probability there."""
+    events = in_slots(events)
     odd = np.searchsorted(events.time, events.time) * 8 // len(events) % 2 == 1
     halves, counts = (events.select(odd), events.select(~odd)), []
     for one, other in (halves, halves[::-1]):
@@ -88,7 +90,7 @@ def contradictions(events: Events, **settings: str) -> list[tuple[int, int]]:
 
 
 def _log(name: str) -> Events:
-    return read_events(DATA / LOGS[name], progress=SILENT).events
+    return read_events(DATA / LOGS[name], progress=SILENT)
 
 
 def _on_the_unsurveyed(name: str) -> list[Scores]:

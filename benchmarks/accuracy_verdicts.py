@@ -28,7 +28,7 @@ def run() -> Iterator[Row]:
 
 
 def _opening(name: str, directed: bool) -> Events:
-    whole = read_events(DATA / name, directed=directed, progress=SILENT).events
+    whole = read_events(DATA / name, directed=directed, slot="none", progress=SILENT)
     return Subset(max_events=MOST_EVENTS).apply(whole)
 
 

@@ -41,7 +41,7 @@ def run() -> Iterator[Row]:
         yield _two_threads(datasets[1])
         yield from _many_nodes(folder / "many nodes")
         if MATHOVERFLOW.exists():
-            real = Dataset(read_events(MATHOVERFLOW).events, folder / "real").run("fit")
+            real = Dataset(read_events(MATHOVERFLOW), folder / "real").run("fit")
             yield _memory("`fit`, sx-mathoverflow", real, 1)
             yield estimates("the same", [real])
 

@@ -110,7 +110,7 @@ def growth() -> Row:
 
 def _untied(name: str, directed: bool = True) -> Events:
     """The peers order simultaneous events by row, so those are spread over their second."""
-    events = read_events(DATA / "snap" / f"{name}.txt.gz", progress=SILENT).events
+    events = read_events(DATA / "snap" / f"{name}.txt.gz", progress=SILENT)
     among_equals = np.arange(len(events)) - np.searchsorted(events.time, events.time)
     time = events.time * PARTS_OF_A_SECOND + among_equals
     assert (np.diff(time) > 0).all()

@@ -16,6 +16,7 @@ from entempo_engine.progress import SILENT
 from entempo_engine.reading import read_events
 
 ROWS, JSON_ROWS = 5_000_000, 2_000_000
+_DETAILED = "with a duration, a type and a weight"
 
 
 def _read_and_index(path: Path) -> int:
@@ -28,6 +29,13 @@ def _tables() -> Iterator[tuple[str, pa.Table]]:
     numbered = pa.table({"source": events.source, "target": events.target, "time": seconds})
     yield "numeric ids, Unix times", numbered
     yield "the same, shuffled", numbered.take(np.random.default_rng(0).permutation(ROWS))
+    rng = np.random.default_rng(1)
+    details = {
+        "duration": rng.integers(0, 900, ROWS),
+        "type": pa.array(["call", "text", "mail"]).take(rng.integers(0, 3, ROWS)),
+        "weight": rng.integers(1, 1000, ROWS) / 100,
+    }
+    yield _DETAILED, pa.table(dict(zip(numbered.column_names, numbered, strict=True)) | details)
     labels = pa.array(events.labels)
     source, target = labels.take(events.source), labels.take(events.target)
     dates = pa.array(seconds, pa.timestamp("s"))
@@ -44,7 +52,8 @@ def run() -> Iterator[Row]:
             ours = measure(partial(_read_and_index, path))
             work = f"read {ROWS:,} rows ({name})"
             detail = f"{ours} against {arrow}"
-            yield Row(work, ours.wall / arrow.wall, "times read_csv's wall time", 5, detail=detail)
+            ratio, most = ours.wall / arrow.wall, 4 if name == _DETAILED else 5
+            yield Row(work, ratio, "times read_csv's wall time", most, detail=detail)
             yield Row(f"{work}: memory", in_worker(_read_and_index, path).peak / GIB, "GiB", 1.5)
         yield from _json_against_csv(table[:JSON_ROWS], path)
 

@@ -7,19 +7,19 @@ from tempfile import NamedTemporaryFile
 import pytest
 
 from entempo_engine.errors import InputError
-from entempo_engine.reading import ReadLimits, ReadOptions, read_events
+from entempo_engine.reading import ReadLimits, read_events
 
 
 def read(content, limits=None, **options):
     with NamedTemporaryFile() as file:
         file.write(content.encode() if isinstance(content, str) else content)
         file.flush()
-        return read_events(file.name, ReadOptions(**options), limits=limits or ReadLimits())
+        return read_events(file.name, limits=limits or ReadLimits(), **options)
 
 
 def listed(reading):
     """(source, target, time on the file's clock) for each event, in order."""
-    events = reading.events
+    events = reading
     times = map(events.clock.instant, events.time)
     return list(zip(events.labels[events.source], events.labels[events.target], times, strict=True))
 

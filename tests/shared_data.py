@@ -26,7 +26,7 @@ def expected(name):
 
 
 @cache
-def shared_events(name, directed=True):
-    from entempo_engine.reading import ReadOptions, read_events
+def shared_events(name, directed=True, **options):
+    from entempo_engine.reading import read_events
 
-    return read_events(shared_path(name), ReadOptions(directed=directed)).events
+    return read_events(shared_path(name), directed=directed, **options)

@@ -5,7 +5,7 @@ A type says to a type checker what a notebook may pass. It is validated as the J
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import cache
 from textwrap import fill
@@ -39,6 +39,17 @@ class AttributeName(str):
     """The name of a node attribute, until its values are looked up."""
 
 
+class ValuesWanted(dict[str, list[Any]]):
+    """Some values of each named node attribute. `columns` has the attributes, once looked up."""
+
+    columns: Mapping[str, Any] | None = None
+
+    def looked_up(self, find: Callable[[str], Any]) -> "ValuesWanted":
+        found = ValuesWanted(self)
+        found.columns = {name: find(name) for name in self}
+        return found
+
+
 def as_json(form: Any) -> GetPydanticSchema:
     """Marks a type as validated, and described in schemas, like `form`."""
     return GetPydanticSchema(lambda _, handler: handler.generate_schema(form))
@@ -64,6 +75,11 @@ Instant = Annotated[Any, as_json(int | float | Annotated[str, Field(max_length=6
 Nodes = Annotated[Any, as_json(list[_LABEL])]
 Attribute = Annotated[
     Any, as_json(dict[str, _LABEL] | Annotated[str, AfterValidator(AttributeName)])
+]
+Names = Annotated[Any, as_json(Annotated[list[_LABEL], Field(min_length=1)])]
+Having = Annotated[
+    Any,
+    as_json(Annotated[dict[str, list[_LABEL]], Field(max_length=32), AfterValidator(ValuesWanted)]),
 ]
 
 

@@ -113,6 +113,8 @@ def _mapping(value: Any, shape: Schema, root: Schema) -> dict[str, Any]:
     for key, item in value.items():
         if not is_missing(item):
             node, label = (_label(each, labels, root) for each in (key, item))
+            if labels is not True and labels.get("type") == "array":
+                node, label = key, plain(item, labels, root)
             if given.setdefault(str(node), label) != label:
                 message = f"Node {node!r} is labelled both {given[str(node)]!r} and {label!r}."
                 raise InputError("conflicting_block_labels", f"{message} Keep one label.")

@@ -14,6 +14,7 @@ from entempo_engine.errors import InputError
 from entempo_engine.events.clock import Clock
 from entempo_engine.events.gaps import long_silences
 from entempo_engine.events.subset import Subset
+from entempo_engine.reading.log import clock_of, details_of
 from entempo_engine.reading.pieces import GAP_NOTICES
 from entempo_engine.reporting.text import roughly
 from entempo_engine.settings import AttributeName
@@ -194,7 +195,8 @@ def _dataset_inputs(
     return {"dataset_id": dataset.id, "dataset_version": version.number}, Facts(
         **sizes | measured.get("version", {}),
         bipartite=version.reading.get("bipartite", False),
-        clock=Clock(unix_unit=dataset.reading["time_unit"]),
+        clock=clock_of(dataset.reading),
+        details=details_of(version.reading),
         attributes=names.of_nodes,
         pair_attributes=names.of_pairs,
     )
@@ -235,7 +237,7 @@ def _fit_facts(fit: Row) -> Facts:
         **{name: fit.summary[name] for name in _SIZES},
         bipartite=fit.summary.get("bipartite", False),
         span=fit.summary["span"],
-        clock=Clock(unix_unit=fit.summary["clock"]["unix_unit"]),
+        clock=Clock.described(fit.summary["clock"]),
         fit_summary=fit.summary,
     )
 

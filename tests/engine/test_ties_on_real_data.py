@@ -60,7 +60,13 @@ def test_halves_seldom_contradict_each_other(name):
 
 def test_merging_slots_gives_the_hospital_episodes():
     events = shared_events("sociopatterns/hospital_lyon_contacts.dat.gz", directed=False)
-    assert len(Subset(merge_gap=20).apply(events)) == 14_037
+    slots = shared_events(
+        "sociopatterns/hospital_lyon_contacts.dat.gz", directed=False, slot="none"
+    )
+    assert len(Subset(merge_gap=20).apply(slots)) == 14_037
+    merged, episodes = (Subset(merge_gap=100).apply(each) for each in (events, slots))
+    assert merged.to_table().drop("duration") == episodes.to_table()
+    assert merged.details.duration.sum() == 648_480
 
 
 def test_ratings_given_once_yield_no_network():

@@ -69,7 +69,7 @@ if __name__ == "__main__":
     warm_up()
     folder = Path(sys.argv[1])
     count, files = in_every_format(folder)
-    read = [en.read_events(file, time_zone="Europe/Berlin").events for file in files]
+    read = [en.read_events(file, time_zone="Europe/Berlin") for file in files]
     assert [len(events) for events in read] == [count] * 5
     en.save(read[0], folder / "saved")
     assert len(en.load(folder / "saved")) == count

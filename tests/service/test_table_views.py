@@ -136,7 +136,7 @@ def test_events_as_csv_are_read_back_with_the_same_labels(tmp_path):
         "time": [1.7e12 + k / 4 for k in range(len(AWKWARD))],
     }
     (tmp_path / "events.csv").write_bytes(b"".join(table_text.to_csv([pa.table(events)])))
-    read = read_events(tmp_path / "events.csv").events
+    read = read_events(tmp_path / "events.csv")
     assert list(read.labels[read.source]) == AWKWARD
     assert list(read.clock.column(read.time).to_numpy()) == events["time"]
 

@@ -48,18 +48,18 @@ def _append(attempt: Attempt, dataset: Row, now: history.Version) -> None:
         held[held.copy()] = growth.kept
     held = np.append(held, np.ones(appending.size(growth.added), bool))
     changes = {
-        "events": int(held.sum()),
+        "events": growth.whole.events,
         "nodes": len(growth.whole.nodes),
         "pairs": dataset.pairs + growth.whole.new_pairs,
         "span": growth.whole.span,
         "reading": plain(growth.report),
         "notices": plain(growth.notices),
     }
-    if changes["events"] > attempt.settings.max_events:
+    if held.sum() > attempt.settings.max_events:
         raise too_large("With this file, the dataset", attempt.settings.max_events, "events")
     progress.step("storing the events", 0.9)
     summary |= _outcome(now, changes)
-    summary["already_present"] = in_file - summary["added"]
+    summary["already_present"] = max(in_file - summary["added"], 0)
     segment, merged = stored.merged_with(growth.added)
     coverage = readings.attribute_coverage(attempt, growth.whole.nodes)
     sha256 = hashlib.sha256(f"{now.sha256}{job.params['sha256']}".encode()).hexdigest()
@@ -70,7 +70,13 @@ def _append(attempt: Attempt, dataset: Row, now: history.Version) -> None:
         versions.add(connection, dataset.id, now, changes, merged, segment_id=blob_id, **own)
         readings.update_coverage(connection, coverage)
 
-    attempt.store(lambda blob: versions.write_log(blob, segment), finish)
+    fill, asked = (
+        partial(versions.write_log, log=segment),
+        "node_attributes" in job.params["options"],
+    )
+    readings.store_with_attributes(
+        attempt, fill, finish, growth.attributes, growth.whole.nodes, asked
+    )
 
 
 def _revert(attempt: Attempt, dataset: Row, now: history.Version) -> None:

@@ -1,6 +1,6 @@
 """Turning stored uploads into a dataset's events or its attributes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
@@ -12,7 +12,6 @@ import sqlalchemy as sa
 from entempo_engine import reading
 from entempo_engine.errors import InputError
 from entempo_engine.events.spelling import as_node
-from entempo_engine.reading.options import PairAttributeOptions
 from entempo_engine.reading.pair_attributes import read_pair_attributes
 from entempo_engine.reporting.report import Notice
 from entempo_service import following, jobs
@@ -27,9 +26,8 @@ FOLDER, SUFFIX = "reading", ".entempo-upload"
 def read_events(attempt: Attempt) -> None:
     job = attempt.job
     with as_file(attempt, attempt.row(datasets, job.dataset_id).upload_id) as path:
-        options, progress = reading.ReadOptions(**job.params), attempt.progress.part(0.05, 0.9)
-        found = reading.read_events(path, options, progress, limits(attempt))
-    events = found.events
+        progress = attempt.progress.part(0.05, 0.9)
+        events = reading.read_events(path, progress=progress, limits=limits(attempt), **job.params)
     attempt.progress.step("storing the events", 0.9)
     columns = {
         "events": len(events),
@@ -37,8 +35,8 @@ def read_events(attempt: Attempt) -> None:
         "pairs": len(events.pairs),
         "span": events.span,
         "directed": events.directed,
-        "reading": plain(found.report),
-        "notices": plain(found.notices),
+        "reading": plain(events.report),
+        "notices": plain(events.notices),
     }
     # A file that is read again brings its attributes, and may now have other nodes.
     coverage = attribute_coverage(attempt, set(events.labels))
@@ -47,20 +45,65 @@ def read_events(attempt: Attempt) -> None:
         jobs.succeed_reading(connection, job.lease, events_id=blob_id, **columns)
         update_coverage(connection, coverage)
 
-    attempt.store(lambda blob: versions.write_first(blob, events, found.log), finish)
+    def fill(blob: storage.BlobWriter) -> None:
+        versions.write_first(blob, events, events.log, events.report)
+
+    store_with_attributes(attempt, fill, finish, events.attributes, set(events.labels))
+
+
+def store_with_attributes(
+    attempt: Attempt,
+    fill: Callable[[storage.BlobWriter], None],
+    finish: Callable[[sa.Connection, str], None],
+    found: Mapping[str, dict[str, str]],
+    nodes: set[str],
+    create: bool = True,
+) -> None:
+    """Store events, and attach what their file says of nodes that have no such value yet.
+
+    The attributes have a blob of their own, since they may outlive that of the events.
+    """
+    dataset_id, earlier = attempt.job.dataset_id, {row.name: row for row in _attached(attempt)}
+    rows, parts = [], {}
+    for number, (name, values) in enumerate(found.items()):
+        old = earlier.get(name)
+        had = attached.decode(attempt.load(old.values_id, old.part)) if old else {}
+        if (old or create) and not values.keys() <= had.keys():
+            own = not old or old.part.startswith(attached.FOUND_PART)
+            values, part = (
+                attached.merged(values, had, nodes, True),
+                f"{attached.FOUND_PART * own}{number}",
+            )
+            parts[part] = attached.encode(values, False)
+            row = {"dataset_id": dataset_id, "name": name, "part": part}
+            rows.append(row | {"sha256": attached.digest(parts[part])} | _coverage(values, nodes))
+
+    def finish_both(connection: sa.Connection, blob_id: str) -> None:
+        finish(connection, blob_id)
+        if rows:
+            _attach(connection, dataset_id, blob.publish(connection), rows)
+
+    with storage.BlobWriter(attempt.database) as blob:
+        for part, encoded in parts.items():
+            blob.add(part, [encoded])
+        attempt.store(fill, finish_both)
+
+
+def _attach(connection: sa.Connection, dataset_id: Any, blob_id: str, rows: list[Any]) -> None:
+    names = {row["name"] for row in rows}
+    replaced = attributes.delete().filter_by(dataset_id=dataset_id)
+    connection.execute(replaced.where(attributes.c.name.in_(names)))
+    connection.execute(attributes.insert().values(values_id=blob_id), rows)
+    following.attributes_changed(connection, dataset_id, names)
 
 
 def read_attributes(attempt: Attempt) -> None:
     """Each named column of the file is merged into any attribute of its name, or replaces it."""
     job, options = attempt.job, dict(attempt.job.params)
-    of_pairs, within = options.pop("of_pairs", False), (attempt.progress, limits(attempt))
-    replace = options.pop("replace", False)
-    found: Any
+    of_pairs, replace = options.pop("of_pairs", False), options.pop("replace", False)
     with as_file(attempt, job.upload_id) as path:
-        if of_pairs:
-            found = read_pair_attributes(path, PairAttributeOptions(**options), *within)
-        else:
-            found = reading.read_attributes(path, reading.AttributeOptions(**options), *within)
+        read: Any = read_pair_attributes if of_pairs else reading.read_attributes
+        found = read(path, progress=attempt.progress, limits=limits(attempt), **options)
     stem, part = (attached.PAIR_NAME, attached.PAIR_PART) if of_pairs else ("", "")
     events = attempt.patiently(partial(versions.load, attempt.database, job.dataset_id))
     nodes, earlier = set(events.labels), {row.name: row for row in _attached(attempt)}
@@ -99,10 +142,7 @@ def read_attributes(attempt: Attempt) -> None:
 
     def finish(connection: sa.Connection, blob_id: str) -> None:
         jobs.succeed(connection, job.lease, summary=plain(summary))
-        replaced = attributes.delete().filter_by(dataset_id=job.dataset_id)
-        connection.execute(replaced.where(attributes.c.name.in_([stem + name for name in names])))
-        connection.execute(attributes.insert().values(values_id=blob_id), rows)
-        following.attributes_changed(connection, job.dataset_id, {stem + name for name in names})
+        _attach(connection, job.dataset_id, blob_id, rows)
 
     attempt.store(fill, finish)
 

@@ -28,6 +28,7 @@ from entempo_engine.settings import (
     Length,
     Settings,
     Spelled,
+    ValuesWanted,
     explanation,
 )
 from entempo_engine.surrogates.ensemble import Ensemble
@@ -111,6 +112,8 @@ class Analysis:
             return name
 
         settings = substituted(settings, AttributeName, check)
+        if subset := getattr(settings, "subset", None):
+            subset.check(facts.details, facts.directed)
         return self.prepare(substituted(settings, Spelled, facts.clock.length), facts)
 
     def start(self, source: Events | Fit, settings: Any, **supplied: Any) -> Report | Ensemble:
@@ -187,10 +190,15 @@ def substituted(settings: Any, kind: type[str], new: Callable[[str], Any]) -> An
         for name, value in settings:
             if isinstance(value, kind):
                 yield name, new(value)
-            elif isinstance(value, Settings) and (group := substituted(value, kind, new)) != value:
+            elif isinstance(value, ValuesWanted) and kind is AttributeName:
+                yield name, value.looked_up(new)
+            elif (
+                isinstance(value, Settings)
+                and (group := substituted(value, kind, new)) is not value
+            ):
                 yield name, group
 
-    return settings.changed(**dict(changes()))
+    return settings.changed(**changed) if (changed := dict(changes())) else settings
 
 
 def _field(parameter: inspect.Parameter, text: str | None) -> tuple[Any, Any]:

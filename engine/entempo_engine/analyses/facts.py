@@ -15,7 +15,8 @@ _LEAST_SECONDS, _LEAST_BYTES = 0.03, 2e7  # of even the smallest job
 class Facts:
     """A server knows these without loading any event. `fit_summary` is that of the job's fit.
 
-    `silences` says that much of the span will count as a pause.
+    `silences` says that much of the span will count as a pause. `details` are those of duration,
+    type and weight that the events have.
     """
 
     events: int
@@ -29,6 +30,7 @@ class Facts:
     attributes: tuple[str, ...] = ()
     pair_attributes: tuple[str, ...] = ()
     fit_summary: Mapping[str, Any] = field(default_factory=dict)
+    details: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -51,6 +53,7 @@ class Facts:
             tuple(attributes),
             tuple(pair_attributes),
             source.describe() if isinstance(source, Fit) else {},
+            tuple(events.details.columns),
         )
 
 

@@ -5,6 +5,7 @@ row order changes nothing, and they always fall on the same side of a split.
 """
 
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -16,11 +17,12 @@ from numpy.typing import ArrayLike
 
 from entempo_engine.errors import InputError
 from entempo_engine.events.clock import Clock
+from entempo_engine.events.details import NO_DETAILS, Details, types_in
 from entempo_engine.events.periods import ALWAYS, Periods
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids, Labels
 from entempo_engine.numerics.grouping import Pairs, group_by
-from entempo_engine.numerics.sorting import all_used, sort_events
+from entempo_engine.numerics.sorting import all_used, event_order, sort_events
 
 if TYPE_CHECKING:
     import pandas
@@ -39,7 +41,8 @@ class Events:
 
     Nodes are positions in the sorted `labels`. Undirected events have source < target. Every
     event is on one of the `possible` pairs, and in one of the `periods`. `silences` has those of
-    their pauses that nobody stated, and that were inferred from the events alone.
+    their pauses that nobody stated, and that were inferred from the events alone. `details` has
+    their durations, types and weights, where the log records any.
 
     >>> Events.from_arrays(["ann", "bo", "ann"], ["bo", "ann", "cy"], [10, 12, 40])
     <Events: 3 directed events among 3 nodes, from 10 to 40>
@@ -53,12 +56,24 @@ class Events:
     possible: PossiblePairs
     periods: Periods = ALWAYS
     silences: Periods = ALWAYS
+    details: Details = NO_DETAILS
 
     @classmethod
     def from_arrays(
-        cls, source: ArrayLike, target: ArrayLike, time: ArrayLike, *, directed: bool = True
+        cls,
+        source: ArrayLike,
+        target: ArrayLike,
+        time: ArrayLike,
+        *,
+        directed: bool = True,
+        duration: ArrayLike | None = None,
+        type: ArrayLike | None = None,
+        weight: ArrayLike | None = None,
     ) -> "Events":
-        """From node ids of any type, and times that are numbers or datetime64, in any order."""
+        """From node ids of any type, and times that are numbers or datetime64, in any order.
+
+        A `duration` is a timedelta64, or a number in the times' unit: seconds beside dates.
+        """
         ends = [
             pa.array(np.asarray(end), from_pandas=True).dictionary_encode()
             for end in (source, target)
@@ -69,11 +84,19 @@ class Events:
         labels = np.array([clean_label(x) for end in ends for x in end.dictionary.tolist()], object)
         sources, targets = (end.indices.to_numpy() for end in ends)
         targets = targets + np.int32(len(ends[0].dictionary))
-        return cls.from_codes(sources, targets, offsets, labels, clock, directed)
+        details = _details(len(offsets), duration, type, weight)
+        return cls.from_codes(sources, targets, offsets, labels, clock, directed, details)
 
     @classmethod
     def from_codes(
-        cls, source: Ids, target: Ids, time: Floats, labels: Labels, clock: Clock, directed: bool
+        cls,
+        source: Ids,
+        target: Ids,
+        time: Floats,
+        labels: Labels,
+        clock: Clock,
+        directed: bool,
+        details: Details = NO_DETAILS,
     ) -> "Events":
         """From positions in `labels` (any order, repeats allowed) and times since clock.origin."""
         labels, rank = np.unique(labels, return_inverse=True)
@@ -84,7 +107,8 @@ class Events:
         if not keep.any():
             raise InputError("no_events", "There is no event between two different nodes.")
         possible = PossiblePairs.among(len(labels), directed)
-        events = Events(*sort_events(time, source, target, len(labels)), labels, clock, possible)
+        time, source, target, details = in_order(time, source, target, len(labels), details)
+        events = Events(time, source, target, labels, clock, possible, details=details)
         if keep.all() and events.time[0] == 0 and all_used(source, target, len(labels)):
             return events
         return events.select(events.source != events.target)
@@ -181,6 +205,7 @@ class Events:
             self.possible.select(used),
             self.periods.since(time[0]),
             self.silences.since(time[0]),
+            self.details[keep],
         )
         return Events(time - time[0], rank[source], rank[target], self.labels[used], *setting)
 
@@ -208,17 +233,17 @@ class Events:
         return self if self.periods.continuous else self._without_pauses
 
     def to_table(self) -> pa.Table:
-        """Source, target and time, with the user's node labels and clock."""
-        return event_table(self.labels, self.source, self.target, self.clock.column(self.time))
+        """Source, target, time and any details, with the user's node labels and clock."""
+        time = self.clock.column(self.time)
+        return event_table(self.labels, self.source, self.target, time, self.details)
 
     def to_pandas(self) -> "pandas.DataFrame":
         return self.to_table().to_pandas()
 
     def first(self, count: int) -> "Events":
         """The earliest events, among the same nodes."""
-        return replace(
-            self, time=self.time[:count], source=self.source[:count], target=self.target[:count]
-        )
+        time, source, target = self.time[:count], self.source[:count], self.target[:count]
+        return replace(self, time=time, source=source, target=target, details=self.details[:count])
 
     def without_late_strays(self) -> "Events":
         """Among the same nodes, and watched from the last of the others on."""
@@ -237,9 +262,45 @@ def most_strays(n_events: int) -> int:
     return max(n_events // 100, 1)
 
 
-def event_table(labels: Labels, source: Ids, target: Ids, time: pa.Array) -> pa.Table:
+def in_order(
+    time: Floats, source: Ids, target: Ids, n_nodes: int, details: Details
+) -> tuple[Floats, Ids, Ids, Details]:
+    """Sorted by time, source and target, and then by their details."""
+    if not details:
+        return *sort_events(time, source, target, n_nodes), details
+    order = event_order(time, source, target, n_nodes, list(details.columns.values()))
+    with ThreadPoolExecutor(1) as beside:
+        sorted_details = beside.submit(details.__getitem__, order)
+        return time.take(order), source.take(order), target.take(order), sorted_details.result()
+
+
+def event_table(
+    labels: Labels, source: Ids, target: Ids, time: pa.Array, details: Details = NO_DETAILS
+) -> pa.Table:
     names = pa.array(labels, pa.large_string())
-    return pa.table({"source": names.take(source), "target": names.take(target), "time": time})
+    ends = {"source": names.take(source), "target": names.take(target)}
+    return pa.table(ends | {"time": time} | details.to_arrow())
+
+
+def _details(count: int, duration: Any, kind: Any, weight: Any) -> Details:
+    if any(x is not None and np.shape(x) != (count,) for x in (duration, kind, weight)):
+        raise InputError("bad_events", "A duration, type or weight needs one value for each event.")
+    details = NO_DETAILS
+    if kind is not None:
+        cells = pa.array(kind, from_pandas=True).cast(pa.string()).fill_null("").dictionary_encode()
+        names = [", ".join(types_in(clean_label(cell))) for cell in cells.dictionary.tolist()]
+        details = Details(type=cells.indices.to_numpy(), type_labels=np.array(names, object))
+    if duration is not None:
+        duration = np.asarray(duration)
+        duration = duration / np.timedelta64(1, "s") if duration.dtype.kind == "m" else duration
+    try:
+        duration, weight = (x if x is None else np.asarray(x, float) for x in (duration, weight))
+    except (TypeError, ValueError):
+        raise InputError("bad_events", "Durations and weights must be numbers.") from None
+    if duration is not None:
+        duration = np.where((duration >= 0) & (duration < np.inf), duration, np.nan)
+    details = replace(details, duration=duration, weight=weight)
+    return details.coded_by(np.unique(details.type_labels))
 
 
 def _offsets(time: pa.Array) -> tuple[Floats, Clock]:

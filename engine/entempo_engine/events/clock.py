@@ -26,6 +26,11 @@ UNITS_PER_SECOND = {
     "microseconds": 10**6,
     "nanoseconds": 10**9,
 }
+SECONDS_PER_UNIT = {unit: Fraction(1, count) for unit, count in UNITS_PER_SECOND.items()} | {
+    "minutes": Fraction(60),
+    "hours": Fraction(3600),
+    "days": Fraction(86400),
+}
 _EXACT_FLOATS = 2**53
 _COMPACT = re.compile(r"((?:1[6-9]|2[01])\d\d)(\d\d)?(\d\d)?(\d{4}|\d{6})?")
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
@@ -38,7 +43,8 @@ class Clock:
     `unix_unit` is a key of UNITS_PER_SECOND when times count from 1970, and None when their
     meaning is unknown. `dates` says that they were written as dates; those count in seconds.
     `subtracted` is how much has been taken off the times after they were rounded to floats.
-    Dates that state no zone are in `zone`, or else in UTC.
+    Dates that state no zone are in `zone`, or else in UTC. `plain_unit` is a key of
+    SECONDS_PER_UNIT where times have a unit and no calendar.
     """
 
     origin: str = "0"
@@ -46,6 +52,14 @@ class Clock:
     dates: bool = False
     subtracted: float = field(default=0.0, compare=False)
     zone: str | None = None
+    plain_unit: str | None = None
+
+    @classmethod
+    def described(cls, description: dict[str, Any]) -> "Clock":
+        """With the unit that `describe` gave."""
+        unit = description.get("unit")
+        plain = unit if unit in SECONDS_PER_UNIT and not description["unix_unit"] else None
+        return cls(unix_unit=description["unix_unit"], plain_unit=plain)
 
     @property
     def tzinfo(self) -> tzinfo:
@@ -60,7 +74,7 @@ class Clock:
 
     @property
     def unit(self) -> str:
-        return self.unix_unit or "time units"
+        return self.unix_unit or self.plain_unit or "time units"
 
     def shifted(self, offset: float) -> "Clock":
         origin = Decimal(self.origin) + Decimal(repr(float(offset)))
@@ -96,13 +110,13 @@ class Clock:
         if (number := plain_number(length)) is not None:
             return number
         seconds = seconds_in(length)
-        if self.unix_unit is None:
+        if self.unit not in SECONDS_PER_UNIT:
             raise InputError(
                 "bad_length",
                 f"{str(length)!r} needs a unit, but these events are timed by plain numbers. Give "
                 "a number on their scale, or read the file again with its time_unit.",
             )
-        return seconds * UNITS_PER_SECOND[self.unix_unit]
+        return float(Fraction(seconds) / SECONDS_PER_UNIT[self.unit])
 
     def column(self, offsets: Floats) -> pa.Array:
         """Engine times as a table column on the user's clock."""
@@ -155,7 +169,8 @@ class Clock:
             raise InputError(
                 "bad_instant",
                 f"{text!r} is not a number. These events are timed by plain numbers, "
-                f"starting at {self.instant(0.0)}; give the time on that scale.",
+                f"starting at {self.instant(0.0)}; give the time on that scale, or "
+                "read the file again with its time_origin.",
             )
         try:
             moments = _moments(text)

@@ -1,18 +1,19 @@
 """The events of one stretch of time, observed or simulated, so that both are measured alike."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events, event_table
+from entempo_engine.events import Events, event_table, in_order
 from entempo_engine.events.clock import Clock
+from entempo_engine.events.details import NO_DETAILS, Details
 from entempo_engine.events.periods import Periods
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.window import Window
 from entempo_engine.numerics.arrays import Floats, Ids, Labels
-from entempo_engine.numerics.sorting import sort_events
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +33,7 @@ class Sample:
     periods: Periods
     start: float
     end: float
+    details: Details = NO_DETAILS
 
     @classmethod
     def of(cls, events: "Events | Sample") -> "Sample":
@@ -52,10 +54,9 @@ class Sample:
     def between(cls, events: Events, start: float, end: float) -> "Sample":
         """The events from 0, or from just after a later `start`, until `end`."""
         part = slice(events.count_until(start) if start else 0, events.count_until(end))
-        columns = events.time[part], events.source[part], events.target[part]
-        return cls(
-            *columns, events.labels, events.clock, events.possible, events.periods, start, end
-        )
+        time, source, target = events.time[part], events.source[part], events.target[part]
+        setting = events.labels, events.clock, events.possible, events.periods
+        return cls(time, source, target, *setting, start, end, events.details[part])
 
     def __len__(self) -> int:
         return len(self.time)
@@ -79,8 +80,17 @@ class Sample:
     def cut(self, start: float, end: float) -> "Sample":
         """The events from `start` to `end`, inclusive."""
         part = slice(np.searchsorted(self.time, start), np.searchsorted(self.time, end, "right"))
-        time, source, target = self.time[part], self.source[part], self.target[part]
-        return replace(self, time=time, source=source, target=target, start=start, end=end)
+        return replace(self.rows(part), start=start, end=end)
+
+    def rows(self, which: Any) -> "Sample":
+        """Some of the events, by a slice, a mask or ascending positions."""
+        time, source, target = self.time[which], self.source[which], self.target[which]
+        return replace(self, time=time, source=source, target=target, details=self.details[which])
+
+    def moved(self, time: Floats, source: Ids, target: Ids) -> "Sample":
+        """Each event at a new time and pair, with its own details, and all in order again."""
+        time, source, target, details = in_order(time, source, target, self.n_nodes, self.details)
+        return replace(self, time=time, source=source, target=target, details=details)
 
     def to_events(self) -> Events:
         """As a dataset to fit: only the nodes that occur, and the first event at time 0."""
@@ -91,10 +101,12 @@ class Sample:
         if not self.directed:
             source, target = np.minimum(source, target), np.maximum(source, target)
         possible = replace(self.possible, group=self.possible.group[np.argsort(rank)])
-        columns = sort_events(self.time, source, target, self.n_nodes)
-        events = Events(*columns, labels, self.clock, possible, self.periods)
+        time, source, target, details = in_order(self.time, source, target, len(rank), self.details)
+        setting = labels, self.clock, possible, self.periods
+        events = Events(time, source, target, *setting, details=details)
         return events.select(np.ones(len(self), bool))
 
     def to_table(self) -> pa.Table:
-        """Source, target and time, with the user's node labels and clock."""
-        return event_table(self.labels, self.source, self.target, self.clock.column(self.time))
+        """Source, target, time and any details, with the user's node labels and clock."""
+        time = self.clock.column(self.time)
+        return event_table(self.labels, self.source, self.target, time, self.details)

@@ -1,6 +1,6 @@
 """The part of a dataset that a job looks at, and the design of the study that recorded it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from entempo_engine.errors import InputError
-from entempo_engine.events import Events
+from entempo_engine.events import Events, clean_label
 from entempo_engine.events.attributes import cleaned_values, named_nodes
 from entempo_engine.events.gaps import gap_notices, long_silences, pausing, with_silences_paused
 from entempo_engine.events.periods import Periods
@@ -19,10 +19,13 @@ from entempo_engine.settings import (
     Attribute,
     Count,
     Gap,
+    Having,
     Instant,
     Length,
+    Names,
     Nodes,
     Settings,
+    ValuesWanted,
 )
 
 _Period = Annotated[list[Instant], Field(min_length=2, max_length=2)]
@@ -45,15 +48,27 @@ class Subset(Settings):
         description=f"A longer silence between events was not observed. {LENGTH_HELP} With auto, "
         "those around stray dates and any that fills much of the span; with none, all time counts.",
     )
+    max_recipients: Count | None = Field(
+        None, description="Keep the acts, all of a sender's events at one time, to at most so many."
+    )
+    types: Names | None = Field(None, description="Keep events that have any of these types.")
+    min_duration: Gap | None = Field(
+        None, description=f"Keep events known to last at least so long. {LENGTH_HELP}"
+    )
     nodes: Nodes | None = Field(None, description="Keep events among these nodes.")
+    having: Having | None = Field(
+        None,
+        description="Keep the nodes that have one of these values of each attribute, as in "
+        '{"role": ["NUR", "MED"]}.',
+    )
     within: Attribute | None = Field(
         None, description="A node attribute. Only pairs that share its value are possible."
     )
-    drop_duplicates: bool = Field(False, description="Count identical rows once.")
+    drop_duplicates: bool = Field(False, description="Count identical events once.")
     merge_gap: Gap | None = Field(
         None,
         description="Keep only the first event of each run on a pair whose gaps are at most this "
-        f"long. {LENGTH_HELP}",
+        f"long, with the run's summed duration and weight. {LENGTH_HELP}",
     )
     min_events: Count | None = Field(
         None, description="Keep nodes with at least so many events, sent or received."
@@ -67,8 +82,9 @@ class Subset(Settings):
 
     def apply(self, events: Events) -> Events:
         recorded = events
+        self.check(events.details.columns, events.directed)
         for name, keeps in _FILTERS.items():
-            value = getattr(self, name)
+            value = self._value(name, recorded)
             if (
                 value is None
                 or value is False
@@ -90,6 +106,32 @@ class Subset(Settings):
         infers = self.max_silence in ("auto", None) and self.periods is None
         return _with_long_silences(events, recorded) if infers else events
 
+    def check(self, details: Collection[str], directed: bool) -> None:
+        """Refuses filters on what events with only these details lack."""
+        for name, needed in (("types", "type"), ("min_duration", "duration")):
+            if getattr(self, name) is not None and needed not in details:
+                message = f"`{name}` needs each event's {needed}, and these events have none."
+                raise InputError(f"no_{needed}s", f"{message} Read the file with {needed}=COLUMN.")
+        if self.max_recipients is not None and not directed:
+            message = (
+                "Undirected events have no sender, and so no recipients. Drop `max_recipients`."
+            )
+            raise InputError("needs_direction", message)
+
+    def _value(self, name: str, events: Events) -> Any:
+        """An attribute that is only named so far is one that the events' file gave."""
+
+        def find(attribute: str) -> Any:
+            if attribute not in (known := getattr(events, "attributes", {})):
+                message = f"These events have no node attribute {attribute!r}."
+                raise InputError("unknown_attribute", message)
+            return known[attribute]
+
+        value = getattr(self, name)
+        if isinstance(value, ValuesWanted) and value.columns is None:
+            return value.looked_up(find)
+        return find(value) if name == "within" and isinstance(value, str) else value
+
     @property
     def limits_silence(self) -> bool:
         """Whether `max_silence` is a length."""
@@ -108,7 +150,15 @@ class Subset(Settings):
                 f"The dataset lacks {len(unknown):,} of the listed nodes, such as {unknown[:5]}."
             )
             notices.append(Notice("unknown_nodes", message))
-        if self.within is not None and (apart := int((~_together(events, self.within)).sum())):
+        known = {"types": (self.types, events.details.type_names if self.types else [])}
+        for name, values in ((having := self._value("having", events)) or {}).items():
+            known[name] = values, list(cleaned_values(having.columns[name]).values())
+        for name, (wanted, present) in known.items():
+            if absent := sorted(set(map(clean_label, wanted or ())) - set(present)):
+                message = f"The dataset lacks these values of {name}: {', '.join(absent[:5])}."
+                notices.append(Notice("unknown_values", message))
+        within = self._value("within", events)
+        if within is not None and (apart := int((~_together(events, within)).sum())):
             message = (
                 f"`within` leaves out {apart:,} of the dataset's {len(events):,} events, which "
                 "join two groups or a node that has none."
@@ -184,6 +234,28 @@ def _listed(events: Events, nodes: Sequence[str]) -> Flags:
     return _among(events, np.array([label in wanted for label in events.labels]))
 
 
+def nodes_having(nodes: Collection[str], wanted: ValuesWanted, events: Events) -> set[str]:
+    """Those that have one of the wanted values of every attribute."""
+    for name, column in (wanted.columns or {}).items():
+        values, given = set(map(clean_label, wanted[name])), cleaned_values(column, events)
+        nodes = [node for node in nodes if given.get(node) in values]
+    return set(nodes)
+
+
+def _having(events: Events, wanted: ValuesWanted) -> Flags:
+    return _listed(events, list(nodes_having(events.labels, wanted, events)))
+
+
+def _to_few(events: Events, most: int) -> Flags:
+    opens = np.append(True, (np.diff(events.time) != 0) | (np.diff(events.source) != 0))
+    act = np.cumsum(opens) - 1
+    return np.bincount(act, opens | (np.diff(events.target, prepend=-1) != 0))[act] <= most
+
+
+def _lasting(events: Events, least: Length) -> Flags:
+    return events.details.columns["duration"] >= events.clock.length(least) * (1 - 1e-12)
+
+
 def _group_numbers(events: Events, groups: Mapping[Any, Any]) -> Counts:
     """From 1, and 0 for a node without a group."""
     given = cleaned_values(groups, events)
@@ -201,17 +273,33 @@ def _with_groups(events: Events, groups: Mapping[Any, Any]) -> Events:
 
 
 def _distinct(events: Events, _: bool) -> Flags:
-    moved = [np.diff(column) != 0 for column in (events.time, events.source, events.target)]
+    details = [np.nan_to_num(x, nan=-1e300) for x in events.details.columns.values()]
+    columns: list[Any] = [events.time, events.source, events.target, *details]
+    moved = [np.diff(column) != 0 for column in columns]
     return np.concatenate([[True], np.logical_or.reduce(moved)])
 
 
 def _episode_starts(events: Events, gap: Length) -> Flags:
-    pairs = events.pairs
-    opens = np.diff(events.time[pairs.order], prepend=0.0) > events.clock.length(gap) + events.slack
+    """A sensor's contact is last seen in its last slot."""
+    pairs, slot = events.pairs, events.details.slot
+    seen = events.time + (events.details.columns["duration"] - slot if slot else 0)
+    gaps = events.time[pairs.order] - np.roll(seen[pairs.order], 1)
+    opens = gaps > events.clock.length(gap) + events.slack
     opens[pairs.starts[:-1]] = True
     keep = np.empty(len(events), bool)
     keep[pairs.order] = opens
     return keep
+
+
+def _with_episodes_summed(events: Events, gap: Length) -> Events:
+    if not events.details:
+        return events
+    order = events.pairs.order
+    starts = np.flatnonzero(_episode_starts(events, gap)[order])
+    sums: dict[str, Any] = {k: x.copy() for k, x in events.details.columns.items() if k != "type"}
+    for values in sums.values():
+        values[order[starts]] = np.add.reduceat(values[order], starts)
+    return replace(events, details=replace(events.details, slot=None, **sums))
 
 
 def _active(events: Events, least: int) -> Flags:
@@ -233,7 +321,11 @@ _FILTERS: dict[str, Callable[[Events, Any], Flags]] = {
     "end": _until,
     "periods": _in_periods,
     "max_silence": lambda events, _: np.ones(len(events), bool),
+    "max_recipients": _to_few,
+    "types": lambda events, names: events.details.has_type(list(map(clean_label, names))),
+    "min_duration": _lasting,
     "nodes": _listed,
+    "having": _having,
     "within": _together,
     "drop_duplicates": _distinct,
     "merge_gap": _episode_starts,
@@ -241,9 +333,10 @@ _FILTERS: dict[str, Callable[[Events, Any], Flags]] = {
     "top_nodes": _busiest,
     "max_events": _earliest,
 }
-# What some filters also say about the study.
+# What some filters also say about the study, or about the events that they keep.
 _DESIGNS: dict[str, Callable[[Events, Any], Events]] = {
     "periods": _with_periods,
     "max_silence": _without_silences,
     "within": _with_groups,
+    "merge_gap": _with_episodes_summed,
 }

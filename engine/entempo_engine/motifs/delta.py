@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from entempo_engine.errors import InputError
-from entempo_engine.events.clock import UNITS_PER_SECOND, Clock
+from entempo_engine.events.clock import SECONDS_PER_UNIT, Clock
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
 from entempo_engine.motifs.delays import delay_pieces
@@ -71,8 +71,8 @@ def check_delta(delta: float, period: float) -> None:
 
 
 def _round_up(length: float, clock: Clock) -> float:
-    if clock.unix_unit is not None:
-        second = UNITS_PER_SECOND[clock.unix_unit]
+    if SECONDS_PER_UNIT.get(clock.unit, 2) <= 1:
+        second = int(1 / SECONDS_PER_UNIT[clock.unit])
         if second <= length <= _ROUND_SECONDS[-1] * second:
             return next(count * second for count in _ROUND_SECONDS if count * second >= length)
     power = math.floor(math.log10(length))

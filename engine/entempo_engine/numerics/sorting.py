@@ -28,6 +28,23 @@ def sort_events(time: Floats, source: Ids, target: Ids, n_nodes: int) -> tuple[F
     return time, source[order], target[order]
 
 
+def event_order(
+    time: Floats, source: Ids, target: Ids, n_nodes: int, further: list[np.ndarray]
+) -> Counts:
+    """The positions in the order of `sort_events`, with further columns to break its ties."""
+    time, bits = np.require(time, np.float64, ["C", "W"]), max(n_nodes - 1, 1).bit_length()
+    keys, exact = _packed(time, source, target, bits)
+    first = keys if exact else time
+    # Merging takes linear time where nearly all are in order already.
+    mixed = 10 * np.count_nonzero(time[1:] < time[:-1]) > len(time)
+    order = np.argsort(first, kind=None if mixed else "stable")
+    equal = np.diff(first[order]) == 0
+    tied = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
+    rows = order[tied]
+    order[tied] = rows[np.lexsort([x[rows] for x in (*further, target, source, first)])]
+    return order
+
+
 @kernel
 def _packed(time: Floats, source: Ids, target: Ids, bits: int) -> tuple[Counts, bool]:
     """key = (time 2^bits + source) 2^bits + target, and whether every time is whole and fits."""

@@ -3,7 +3,7 @@
 An event counts as often as the piece that has it most often.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context, Decimal
@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 
 from entempo_engine.events import Events
+from entempo_engine.events.contacts import STOPS, pair_keys
+from entempo_engine.events.details import Details
 from entempo_engine.events.gaps import gap_notices, with_silences_paused
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids, Labels
 from entempo_engine.numerics.matching import beyond
 from entempo_engine.numerics.sorting import mark_used
-from entempo_engine.reading.log import Log, events_of
+from entempo_engine.reading.log import Log, events_of, is_in_parts, with_parts_joined
 from entempo_engine.reading.times.decimals import ONE, PLACES
 from entempo_engine.reporting.report import Notice
 
@@ -29,6 +31,7 @@ _EXACT = Context(prec=60)
 class Whole:
     """What holds of a log with the events that a piece adds."""
 
+    events: int
     nodes: set[str]
     new_pairs: int
     bounds: dict[str, Any]  # the `start` and `end` of a report
@@ -41,7 +44,8 @@ def size(log: Log) -> int:
 
 
 def rows(log: Log, which: Any) -> Log:
-    return Log(log.labels, *(column[which] for column in _columns(log)))
+    source, target, whole, fraction = (column[which] for column in _columns(log))
+    return Log(log.labels, source, target, whole, fraction, log.details[which])
 
 
 def joined(logs: Sequence[Log]) -> Log:
@@ -49,7 +53,9 @@ def joined(logs: Sequence[Log]) -> Log:
     if len(logs) == 1:
         return logs[0]
     columns = zip(*map(_columns, renumbered := _among_the_same(logs)), strict=True)
-    return Log(renumbered[0].labels, *map(np.concatenate, columns))
+    source, target, whole, fraction = map(np.concatenate, columns)
+    details = Details.concatenated([log.details for log in logs], list(map(size, logs)))
+    return Log(renumbered[0].labels, source, target, whole, fraction, details)
 
 
 def selected(logs: Sequence[Log], keep: Flags) -> list[Log]:
@@ -79,46 +85,86 @@ def recovered(events: Events) -> Log:
         fraction += rest
         whole += (carry := fraction >= ONE)
         fraction -= carry * ONE
-    return Log(events.labels, events.source, events.target, whole, fraction)
+    return Log(events.labels, events.source, events.target, whole, fraction, events.details)
 
 
 def aligned(piece: Log, events: Events, log: Log) -> Log:
     """With each time that rounds to one of the events' as `log`, their recovered one, has it."""
     if not piece.fraction.any() and events.span <= _RECOVERABLE:
         return piece
-    elapsed = (piece.whole.astype(np.longdouble) - log.whole[0]) + (
-        piece.fraction - log.fraction[0]
-    ).astype(np.longdouble) / ONE
-    offset = elapsed.astype(np.float64)
-    after = np.searchsorted(events.time, offset).clip(1, len(events) - 1)
-    nearest = after - (elapsed - events.time[after - 1] < events.time[after] - elapsed)
+    since, part = (piece.whole - log.whole[0]).view(np.uint64), piece.fraction - log.fraction[0]
+    offset = np.where(piece.whole < log.whole[0], -1.0, since) + part / ONE
+
+    def missed_by(event: Counts) -> Floats:
+        whole, fraction = _exactly(events.time[event])
+        seconds, rest = since.view(np.int64) - whole, part - fraction
+        return np.abs(
+            np.where(np.abs(seconds) < 3, (seconds * ONE + rest) / ONE, seconds + rest / ONE)
+        )
+
+    around = (np.searchsorted(events.time, offset) + np.arange(-2, 2)[:, None]).clip(
+        0, len(events) - 1
+    )
+    misses = missed_by(around)
+    nearest = np.take_along_axis(around, misses.argmin(axis=0)[None], 0)[0]
     # A little over half a step, since the reader may have rounded twice.
-    same = np.abs(elapsed - events.time[nearest]) <= 0.501 * np.spacing(events.time[nearest])
+    step = np.spacing(events.time[nearest])
+    same = misses.min(axis=0) <= 0.501 * step + np.minimum(step, 2**-53)
     whole = np.where(same, log.whole[nearest], piece.whole)
     return replace(
         piece, whole=whole, fraction=np.where(same, log.fraction[nearest], piece.fraction)
     )
 
 
-def new_events(logs: Sequence[Log], piece: Log, directed: bool) -> Log:
-    """What the piece has beyond these logs."""
+def new_events(
+    logs: Sequence[Log], piece: Log, directed: bool, by: Collection[str] = ("type",)
+) -> Log:
+    """What the piece has beyond these logs. The details in `by` tell events apart too."""
     *logs, piece = _among_the_same([*logs, piece])
-    return _compact(rows(piece, _beyond(piece, logs, directed)))
+    return _compact(rows(piece, _beyond(piece, logs, directed, by)))
+
+
+def lengthened(logs: Sequence[Log], piece: Log, directed: bool) -> tuple[Counts, Log]:
+    """The logs' rows that were cut short, counted through all of them, and the piece's for them."""
+    *logs, piece = _among_the_same([*logs, piece])
+    known = ~_beyond(piece, logs, directed, ("type",))
+    piece = rows(piece, known & _beyond(piece, logs, directed, ("type", "duration")))
+    if not size(piece):
+        return np.zeros(0, np.int64), piece
+    near = np.flatnonzero(np.concatenate([np.isin(log.whole, piece.whole) for log in logs]))
+    old = rows(joined(logs), near)
+    by = ["type"] * all("type" in log.details.columns for log in (piece, *logs))
+    place = {key: k for k, key in enumerate(_keys(old, directed, by))}
+    twins = np.array([place[key] for key in _keys(piece, directed, by)])
+    was, now = (np.nan_to_num(log.details.columns["duration"], nan=-1) for log in (old, piece))
+    return near[twins[now > was[twins]]], _compact(rows(piece, now > was[twins]))
+
+
+def _keys(log: Log, directed: bool, by: list[str]) -> list[tuple[int, ...]]:
+    source, target, whole, fraction = _identity(log, by)
+    return list(zip(pair_keys(source, target, directed), whole, fraction, strict=True))
 
 
 def whole(logs: Sequence[Log], added: Log, report: Mapping[str, Any]) -> Whole:
     """Sorts none of the logs by node or pair."""
     *logs, added = every = _among_the_same([*logs, added])
     every = [log for log in every if size(log)]
+    if is_in_parts(report):
+        every = [with_parts_joined(joined(every), report)[0]]
+        if added.details.duration is not None:
+            added = rows(added, added.details.duration != STOPS)
     used = np.zeros(len(added.labels), bool)
     for log in every:
         mark_used(log.target, mark_used(log.source, used))
-    outline = events_of(joined([_compact(rows(log, _extremes(log))) for log in every]), report)
+    outline = events_of(
+        joined([_compact(rows(log, _extremes(log))) for log in every]), report, True
+    )
     with ThreadPoolExecutor(1) as beside:
         new_pairs = beside.submit(_new_pairs, added, logs, report["directed"])
         paused = with_silences_paused(replace(outline, time=_offsets(every, outline)))
         gaps = tuple(gap_notices(paused))
-    return Whole(set(added.labels[used]), new_pairs.result(), bounds(outline), outline.span, gaps)
+    counts = sum(map(size, every)), set(added.labels[used]), new_pairs.result()
+    return Whole(*counts, bounds(outline), outline.span, gaps)
 
 
 def bounds(events: Events) -> dict[str, Any]:
@@ -168,9 +214,15 @@ def _decimals(time: Floats) -> tuple[Counts, Counts]:
             counted = np.rint(time * ticks).astype(np.int64)
             whole = counted // ticks
             return whole, (counted - whole * ticks) * (ONE // ticks)
+    return _exactly(time)
+
+
+def _exactly(time: Floats) -> tuple[Counts, Counts]:
+    """To 18 decimals, in integers: 10^18 / 2^60 = 5^18 / 2^42, taken 21 bits at a time."""
     rest, floor = np.modf(time)
-    fraction = np.rint(rest.astype(np.longdouble) * ONE).astype(np.int64)
-    return floor.astype(np.uint64).view(np.int64), fraction
+    bits, mask = np.rint(rest * 2.0**60).astype(np.int64), 2**21 - 1
+    high, middle, low = (part * 5**18 for part in (bits >> 42, bits >> 21 & mask, bits & mask))
+    return floor.astype(np.uint64).view(np.int64), high + ((middle + (low >> 21) + 2**20) >> 21)
 
 
 def _extremes(log: Log) -> list[int]:
@@ -204,5 +256,20 @@ def _new_pairs(added: Log, logs: Sequence[Log], directed: bool) -> int:
     return int(_beyond(pairs, [timeless(log.source, log.target) for log in logs], directed).sum())
 
 
-def _beyond(piece: Log, logs: Sequence[Log], directed: bool) -> Flags:
-    return beyond(_columns(piece), map(_columns, logs), directed)
+def _beyond(piece: Log, logs: Sequence[Log], directed: bool, by: Collection[str] = ()) -> Flags:
+    by = [name for name in by if all(name in log.details.columns for log in (piece, *logs))]
+    return beyond(_identity(piece, by), (_identity(log, by) for log in logs), directed)
+
+
+def _identity(log: Log, by: Collection[str]) -> tuple[Ids, Ids, Counts, Counts]:
+    """The columns, with these details hashed into the last. A stop is never a start."""
+    mixed, details = log.fraction, log.details
+    for name in by:
+        if name == "type":
+            values = np.array(list(map(hash, details.type_labels)), np.int64)[details.type]
+        else:
+            values = np.nan_to_num(details.columns[name], nan=-1.0).view(np.int64)
+        mixed = (mixed ^ mixed >> 29) * 0x5851F42D4C957F2D + values
+    if details.duration is not None and (stops := details.duration == STOPS).any():
+        mixed = np.where(stops, ~mixed, mixed)
+    return log.source, log.target, log.whole, mixed

@@ -1,7 +1,7 @@
 """Reads a table of node attributes, such as each pupil's class."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,17 +15,17 @@ from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading.columns.evidence import Column
 from entempo_engine.reading.formats.table import Table, open_table
 from entempo_engine.reading.formats.top import Top, commonest_width, top_lines
+from entempo_engine.reading.keywords import with_options
 from entempo_engine.reading.names import denies_node, names_node
 from entempo_engine.reading.nodes.ids import node_label, whole_ids
-from entempo_engine.reading.options import AttributeOptions, ReadLimits, too_large
-from entempo_engine.reading.rows import Rows, Source, shown
+from entempo_engine.reading.options import USUAL_LIMITS, AttributeOptions, ReadLimits, too_large
+from entempo_engine.reading.rows import Rows, RowSource, shown
 from entempo_engine.reading.times.shapes import shape_of
 from entempo_engine.reporting.report import Notice
 
 if TYPE_CHECKING:
     import pandas
 
-_NO_OPTIONS, _USUAL_LIMITS = AttributeOptions(), ReadLimits()
 _MAX_CELLS = 5_000_000
 _OF_PAIRS = "pair", "columns with source and target"
 
@@ -39,11 +39,12 @@ class Attributes:
     notices: tuple[Notice, ...]
 
 
+@with_options(AttributeOptions)
 def read_attributes(
     data: "str | Path | pandas.DataFrame | pa.Table",
-    options: AttributeOptions = _NO_OPTIONS,
+    *,
     progress: Progress = SILENT,
-    limits: ReadLimits = _USUAL_LIMITS,
+    limits: ReadLimits = USUAL_LIMITS,
     **choices: Any,
 ) -> Attributes:
     """Read one row for each node. Columns with no name are called column_2, column_3 and so on.
@@ -52,7 +53,7 @@ def read_attributes(
     >>> read_attributes("people.csv").columns["class"]
     {'ann': '2A', 'bo': '2B'}
     """
-    options = replace(options, **choices)
+    options = AttributeOptions(**choices)
     with open_table(data, options, partial(find_top, options=options), limits, progress) as table:
         if table.width < 2:
             message = "Node attributes need a column of node ids and at least one more."
@@ -91,7 +92,7 @@ def read_attributes(
     return Attributes(columns, report, tuple(notices))
 
 
-def find_top(head: Rows, source: Source, options: AttributeOptions) -> Top:
+def find_top(head: Rows, source: RowSource, options: AttributeOptions) -> Top:
     lines = top_lines(head)
     plain = [line for line in lines if not line.comment] or lines
     width = commonest_width([line.cells for line in plain], least=2)

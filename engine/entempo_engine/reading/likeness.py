@@ -4,7 +4,7 @@ Only new events are judged, so an export may repeat any oddity that the log has 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -121,7 +121,9 @@ def _check_columns(
 
 def _is_unix(stretch: _Stretch, report: Mapping[str, Any]) -> bool:
     seen = unix_unit(np.array([stretch.start, stretch.end]))
-    return report["time_format"] != "number" or seen == report["time_unit"]
+    return (
+        report["time_format"] not in ("number", "clock", "minutes") or seen == report["time_unit"]
+    )
 
 
 def _check_calendar(times: Floats, stretch: _Stretch, report: Mapping[str, Any]) -> None:
@@ -187,7 +189,7 @@ def _check_direction(logs: Sequence[Log], piece: Log, added: Log) -> None:
     if len(early) < _ENOUGH:
         return
     some = appending.rows(piece, early)
-    turned = Log(some.labels, some.target, some.source, some.whole, some.fraction)
+    turned = replace(some, source=some.target, target=some.source)
     known = len(early) - appending.size(appending.new_events(logs, turned, True))
     if known >= 0.9 * len(early):
         raise _unlike(

@@ -20,14 +20,14 @@ _SOURCE = _set(
     "initiate initiates giving donor emitter passer signaller signaler performer who by "
     "snd init von absender quelle anrufer akteur de expediteur emetteur appelant acteur origen "
     "emisor remitente fuente llamante mittente chiamante remetente origem afzender avsandare fran "
-    "afsender avsender nadawca отправитель источник 发件人 发送者 主叫 送信者"
+    "afsender avsender nadawca infector отправитель источник 发件人 发送者 主叫 送信者"
 )
 _TARGET = _set(
     "target tgt trg dst dest destination to recipient recipients rcpt receiver receivers recv "
     "reciever callee called alter addressee partner listener payee ratee followee cited victim "
     "receive receives receiving whom recip loser an empfanger ziel angerufener destinataire cible "
     "appele recepteur destino receptor destinatario chiamato ricevente ontvanger naar mottagare "
-    "modtager mottaker odbiorca получатель кому 收件人 接收者 被叫 受信者"
+    "modtager mottaker infectee odbiorca получатель кому 收件人 接收者 被叫 受信者"
 )
 # Words that say what an id is, and leave open whose it is.
 _ID = _set(
@@ -54,13 +54,39 @@ _NOT_TIME = _set(
     "duration dur length zone timezone tz birth birthdate dob born weight weights w count n rating "
     "score value amount sign strength frequency freq age rssi distance cost size id type replicate"
 )
+_LAG = _set("diff difference delay lag latency gap delta interval incubation wait serial between")
+_START = _set("start started starts begin began beginning onset anfang beginn debut inicio inizio")
+_STOP = _set("end ended ends stop stopped finish finished terminus offset until ende fin fim fine")
+_OPENS = _set("on up open add added create created connect connected follow friend join enter 1")
+_CLOSES = _set(
+    "off down close remove removed delete deleted dissolve dissolved disconnect disconnected "
+    "unfollow unfriend leave exit 0"
+)
+_PLACES = _set("station dock location place zone site city airport port terminal area region hub")
+_DURATION = _set("duration durations dur dauer duree duracion duracao durata duur varighet")
+_BEHAVIOUR = _set("behavior behaviour behaviors behaviours behav verhalten comportement conducta")
+_TYPE = _set("type types kind typ tipo")
+_OF_AN_EVENT = _set(
+    "event edge tie link of interaction contact call message msg relation action act"
+)
+_UNITS = {
+    word: unit
+    for unit, short in {
+        "nanoseconds": "ns", "microseconds": "us", "milliseconds": "ms msec millis",
+        "seconds": "s sec secs sek", "minutes": "min mins", "hours": "h hh hr hrs", "days": "d",
+    }.items()
+    for word in (unit, unit[:-1], *short.split())
+}  # fmt: skip
+START, STOP = 1, 2
 # Names that mean an endpoint only beside their partner.
 _PARTNERS = [
     tuple(pair)
     for pair in ["12", "01", "ab", "ij", "uv", "vw", "uw", "ui", "xy", "pq", "mn", "sr", "sd", "st"]
 ] + [
-    ("subject", "object"),
-    ("first", "second"),
+    tuple(pair.split("-"))
+    for pair in _set(
+        "subject-object first-second home-away start-end pickup-dropoff departure-arrival"
+    )
 ]
 _OWNER = _set("ego user owner subscriber participant self me account device phone focal subject")
 _OTHER = _set(
@@ -125,6 +151,7 @@ def words(name: str) -> tuple[str, ...]:
 
 
 _KNOWN = _SOURCE | _TARGET | _ID | _TIME | _TIME_UNIT | _NOT_TIME | _OTHER_TIME | _ITEMS | _SESSION
+_KNOWN |= {"call", "trip", "station", "behavior", "behaviour"}
 _GLUED = sorted(word for word in _KNOWN if len(word) > 2 or word in ("id", "to", "ip"))
 
 
@@ -147,11 +174,10 @@ def time_rank(name: str) -> int | None:
     said = _words(name)
     if said & _NOT_TIME or not said & (_TIME | _TIME_UNIT | {"terminus"}):
         return None
-    if said & {"by", "to", "from"} and said & (_TIME | _TIME_UNIT) <= {
-        "sent",
-        "created",
-        "started",
-    }:
+    timed = said & (_TIME | _TIME_UNIT)
+    if said & {"by", "to", "from"} and timed <= {"sent", "created", "started"}:
+        return None
+    if (said & _PLACES and timed <= _START) or (said & _LAG and not said & {"start", "begin"}):
         return None
     if said & _OTHER_TIME:
         return 3
@@ -171,7 +197,7 @@ def time_ranks(names: list[str]) -> list[int | None]:
 
 def denies_time(name: str) -> bool:
     said = _words(name)
-    return bool(said & (_NOT_TIME | _TRAIT | _ID | _SOURCE | _TARGET)) or names_count(name)
+    return bool(said & (_NOT_TIME | _TRAIT | _ID | _SOURCE | _TARGET | _LAG)) or names_count(name)
 
 
 def denies_node(name: str) -> bool:
@@ -185,6 +211,22 @@ def names_node(name: str) -> bool:
 
 def names_date(name: str) -> bool:
     return bool(_words(name) & _DATE)
+
+
+def names_day(name: str) -> bool:
+    return bool(_words(name) & _set("day tag jour dia giorno dag")) and not denies_node(name)
+
+
+def surely_names_time(name: str) -> bool:
+    """`day` does, and `days` may be how long something took."""
+    said = _words(name)
+    return time_rank(name) == 0 or (
+        time_rank(name) == 2 and not said & _set("days hours minutes seconds")
+    )
+
+
+def names_owner(name: str) -> bool:
+    return bool(_words(name) & (_OWNER - {"phone"} | _SOURCE)) and not names_other_party(name)
 
 
 def names_count(name: str) -> bool:
@@ -218,6 +260,86 @@ def names_session(name: str) -> bool:
 
 def may_name_session(name: str) -> bool:
     return bool(name) and not _words(name) & _CATEGORY
+
+
+def unit_in(name: str) -> str | None:
+    return next(
+        (_UNITS[word] for word in words(name[:_LONGEST_NAME])[::-1] if word in _UNITS), None
+    )
+
+
+def duration_rank(name: str) -> int | None:
+    """call_duration and Duration (s) are the event's, and ring_duration less surely so."""
+    said = _words(name) - _UNITS.keys() - _OF_AN_EVENT - {"in", "trip", "bout", "total"}
+    if said == {"length"} and unit_in(name):
+        return 1
+    if not said & _DURATION or said & (_SESSION | _SOURCE | _TARGET | {"media", "mean", "avg"}):
+        return None
+    return 0 if said <= _DURATION else 1
+
+
+def end_rank(name: str, start: str) -> int | None:
+    """End Time goes with Start Time, and End Frame does not."""
+    said, began = _words(name), _words(start) - _START
+    plain = _TIME | _TIME_FILLER
+    if said & _STOP and (said - _STOP == began or (said - _STOP | began) <= plain):
+        return (
+            None
+            if "offset" in said and "onset" not in _words(start)
+            else int(said - _STOP != began)
+        )
+    return None
+
+
+def type_rank(name: str, source: str) -> int | None:
+    """A behaviour may be named as the source's, and a type so named is that of the node."""
+    said = _words(name)
+    if said & _BEHAVIOUR and said <= _BEHAVIOUR | _words(source) | {"code", "name"}:
+        return 0
+    if said & (_TYPE | _BEHAVIOUR) and said <= _TYPE | _BEHAVIOUR | _OF_AN_EVENT | {"transaction"}:
+        return 1
+    return (
+        2 if said in ({"interaction"}, {"action"}, {"category"}, {"layer"}, {"relation"}) else None
+    )
+
+
+def names_weight(name: str, source: str) -> bool:
+    said = _words(name) - _OF_AN_EVENT
+    weight = bool(said) and said <= _set("weight weights wt gewicht poids peso")
+    return weight or (said == {"w"} and source.casefold() in ("u", "i"))
+
+
+def phase_of(cell: str) -> int:
+    """START or STOP, 3 more where the word may mean something else, and 0 for other cells."""
+    said = (
+        _words(cell)
+        if cell[:1].isalpha()
+        else {"0" if cell == "-1" else cell.removesuffix(".0").lstrip("+")}
+    )
+    if len(said) <= 3 and bool(said & _START) != bool(said & _STOP):
+        return START if said & _START else STOP
+    return (len(said) == 1) * (3 + START if said <= _OPENS else 3 + STOP if said <= _CLOSES else 0)
+
+
+def names_status(name: str, of_numbers: bool) -> bool:
+    """Numbers such as 1 and -1 start and stop only where they are called a change."""
+    changes = _set("increment incr replace delta change op operation update")
+    states = _set("status state phase action event type") | _START | _STOP
+    return bool(_words(name) & (changes if of_numbers else changes | states))
+
+
+def trait_name(first: str, second: str) -> str:
+    """What class_i and class_j, or source_role and target_role, have in common, if anything."""
+    common = [word for word in words(first[:_LONGEST_NAME]) if word in _words(second)]
+    return "_".join(
+        word for word in common if word not in ("node", "col", "column", "v", "x", "var")
+    )
+
+
+def names_other_party(name: str) -> bool:
+    """As the one column of ids in a phone's own log does."""
+    said, parties = _words(name), _OTHER | _TARGET | {"number", "address", "phone", "party"}
+    return bool(said & parties) and said <= parties | _ID
 
 
 def names_phones(*ends: str) -> bool:
@@ -276,8 +398,8 @@ def endpoint_pairs(names: list[str]) -> dict[tuple[int, int], int]:
         first, second = frozenset(spoken[s]), frozenset(spoken[t])
         owner = first & _OWNER and second & _OTHER
         if (stem := _common_stem(spoken[s], spoken[t], s < t)) is not None:
-            about_nodes = stem <= _ID | {"actor", "author", "player", "animal", "agent", "tag"}
-            if about_nodes:
+            about_nodes = stem <= _ID | _PLACES | _set("actor author player animal agent tag team")
+            if about_nodes and (stem or "start" not in first):
                 pairs.setdefault((s, t), AS_NODES if stem else AS_LETTERS)
             elif "2" in second and not stem & (_TRAIT | _NOT_TIME - {"id", "n"}):
                 pairs.setdefault((s, t), AS_ANYTHING)

@@ -15,10 +15,10 @@ from entempo_engine.reading.columns.by_content import like_weights
 from entempo_engine.reading.columns.evidence import Column
 from entempo_engine.reading.columns.roles import Roles
 from entempo_engine.reading.formats.table import Table
-from entempo_engine.reading.log import Log
-from entempo_engine.reading.names import words
+from entempo_engine.reading.log import Log, clock_of
+from entempo_engine.reading.names import duration_rank, words
+from entempo_engine.reading.row_filter import RowFilter
 from entempo_engine.reading.rows import matching, shown
-from entempo_engine.reading.sieve import Sieve
 from entempo_engine.reading.times.decimals import ONE, PLACES
 from entempo_engine.reading.times.formats import TimeReader
 from entempo_engine.reading.times.instants import EXACT_FLOATS
@@ -28,7 +28,9 @@ _PLACEHOLDER = re.compile(r"(?i)n/?a|nan|null|none|unknown|undefined|#n/a|\\n|[-
 _NUMBER = re.compile(r"\+?\d+(\.0*|(\.\d*)?[eE]\+?\d\d?)?")
 
 
-def row_notices(sieve: Sieve, nobody: list[str], report: dict[str, Any]) -> Iterator[Notice]:
+def row_notices(
+    row_filter: RowFilter, nobody: list[str], report: dict[str, Any]
+) -> Iterator[Notice]:
     def some(key: str) -> str:
         return f"{report[key]:,} of {report['rows']:,} rows"
 
@@ -36,20 +38,46 @@ def row_notices(sieve: Sieve, nobody: list[str], report: dict[str, Any]) -> Iter
         return report["columns"][role]["option"]
 
     if report["skipped_rows"]:
-        message = f"Left out as unreadable: {some('skipped_rows')}. {sieve.first_skipped}"
+        message = f"Left out as unreadable: {some('skipped_rows')}. {row_filter.first_skipped}"
         yield Notice("skipped_rows", message)
     if report["rows_without_endpoint"]:
         message = f"Left out for lack of a source or a target: {some('rows_without_endpoint')}."
-        if nobody and sieve.options.missing_ids is None:
+        if nobody and row_filter.options.missing_ids is None:
             message += f" {', '.join(nobody)} stands for nobody; missing_ids=none makes it a node."
         yield Notice("rows_without_endpoint", message)
-    if count := sieve.counts["commented_events"]:
+    if count := row_filter.counts["commented_events"]:
         message = f"Left out as comments, though like events: {count:,} lines. See comments=false."
         yield Notice("commented_events", message)
-    if sieve.counts["totals_rows"]:
-        yield Notice("totals_row", "The last row holds totals, and is left out.")
-    if unseen := [shown(value) for each in sieve.conditions for value in sorted(each.unseen)]:
-        yield Notice("unmatched_values", f"No row has these values of `where`: {unseen[:10]}.")
+    if row_filter.counts["totals_rows"]:
+        yield Notice("totals_row", "Rows that hold totals are left out.")
+    if unseen := [
+        repr(shown(value)) for each in row_filter.conditions for value in sorted(each.unseen)
+    ]:
+        yield Notice(
+            "unmatched_values", f"No row has these values of `where`: {', '.join(unseen[:10])}."
+        )
+    uses = report["rows_by_use"]
+    if 4 * (loops := uses.get("self_loops", 0)) > report["rows"]:
+        message = (
+            f"Left out for having one node at both ends: {loops:,} of {report['rows']:,} rows."
+        )
+        yield Notice("self_loops", f"{message} Check source and target.")
+    if slot := report["slot"]:
+        yield Notice(
+            "sensor_slots",
+            f"The rows are read as a sensor's slots of {slot:g} {clock_of(report).unit}. Those of "
+            f"a pair that follow each other are one {'' if report['directed'] else 'undirected '}"
+            "contact with a duration. Set slot=none to keep each row as an event.",
+        )
+    if "status" in report["columns"]:
+        yield Notice(
+            "paired_rows",
+            f"Each stop under {column('status')} ends the event that an earlier row starts, and "
+            "gives its duration. Set status=none to keep each row as an event.",
+        )
+    for option, cell in row_filter.unknown.items():
+        message = f"Some values of the {option}, such as {cell!r}, cannot be read."
+        yield Notice("unknown_values", f"{message} They count as unknown.")
     for who in ("senders", "recipients"):
         if report[key := f"rows_with_several_{who}"]:
             yield Notice(f"several_{who}", f"{some(key)} give one event for each of their {who}.")
@@ -59,7 +87,7 @@ def row_notices(sieve: Sieve, nobody: list[str], report: dict[str, Any]) -> Iter
             f"{some('rows_reversed')} go from the target to the source, as {column('direction')} "
             "says. Set direction=none to take them as written.",
         )
-    if sieve.roles.by.get("count") == "header" and report["events"] != report["rows"]:
+    if row_filter.roles.by.get("count") == "header" and report["events"] != report["rows"]:
         yield Notice(
             "counted_rows",
             f"Each row gives as many events as {column('count')} says. count=none gives one.",
@@ -137,13 +165,32 @@ def tie_list_notices(table: Table, roles: Roles, events: Events) -> Iterator[Not
         )
 
 
-def column_notices(table: Table, roles: Roles, times: TimeReader) -> Iterator[Notice]:
+def column_notices(
+    table: Table, roles: Roles, times: TimeReader, report: dict[str, Any]
+) -> Iterator[Notice]:
     if table.top.titles and table.top.names is None:
         yield Notice(
             "title_lines",
             f"{len(table.top.titles):,} of the first lines were left out as titles, "
             f"starting with {shown(table.top.titles[0])!r}. To change that, set skip_lines.",
         )
+    if len(table.parts) > 1:
+        yield Notice(
+            "joined_files",
+            f"{len(table.parts):,} files are read as one. Set member to read one alone.",
+        )
+    if (
+        "weight" in roles.columns
+        and "count" not in roles.columns
+        and Column(table, roles.time).days_only
+    ):
+        weights, name = (
+            Column(table, roles.columns["weight"]),
+            report["columns"]["weight"]["option"],
+        )
+        if weights.shape == "number" and not weights.fractional and weights.numbers.max() > 1:
+            message = f"Each row is one event. If {name} counts a day's events, set count={name}."
+            yield Notice("unused_weights", message)
     unused = {k: words(name) for k, name in enumerate(table.names[:100]) if k not in roles.used}
     for k, said in unused.items():
         if said in (("cc",), ("bcc",)) and Column(table, (k,)).distinct:
@@ -152,27 +199,27 @@ def column_notices(table: Table, roles: Roles, times: TimeReader) -> Iterator[No
                 f"Recipients under {table.names[k]} are left out; target={both} includes them."
             )
             yield Notice("unused_recipients", message)
-        if said in (("weight",), ("weights",)) and Column(table, roles.time).days_only:
-            weights = Column(table, (k,))
-            if weights.shape == "number" and not weights.fractional and weights.numbers.max() > 1:
-                name = table.option_for((k,))
-                message = (
-                    f"Each row is one event. If {name} counts a day's events, set count={name}."
-                )
-                yield Notice("unused_weights", message)
+        fine = report["time_unit"] not in (None, "seconds") and "end" not in roles.columns
+        if fine and duration_rank(table.names[k]) == 0:
+            name = table.option_for((k,))
+            yield Notice(
+                "unused_durations",
+                f"The column {name} is not read, since its unit is not clear. To read it, set "
+                f"duration={name} with duration_unit=seconds or {report['time_unit']}.",
+            )
         if said == ("replicate",):
             values = (v for rows in table.blocks() for v in rows.column(k).unique().to_pylist())
             first = next(values)
             if any(value != first for value in values):
                 message = "The file holds several replicates. They are read as one list of events."
                 yield Notice("several_replicates", message)
-    yield from _time_notices(
-        Column(replace(table, sample=table.sample[:5_000]), roles.time), table, times
-    )
+    if not report["time_origin"]:
+        sample = replace(table, sample=table.sample[:5_000])
+        yield from _time_notices(Column(sample, roles.time), table, times)
 
 
 def _time_notices(column: Column, table: Table, times: TimeReader) -> Iterator[Notice]:
-    if times.format in ("clock", "minutes"):
+    if times.format in ("clock", "minutes") and len(column.indices) == 1:
         form, other = ("h:mm", "minutes") if times.format == "clock" else ("m:ss", "clock")
         yield Notice(
             "no_dates",
@@ -181,7 +228,7 @@ def _time_notices(column: Column, table: Table, times: TimeReader) -> Iterator[N
             "columns, as in time=date,clock.",
         )
     elif times.gives_dates and column.shape == "date":
-        clocked = matching(column.cells, r":|^$")
+        clocked = matching(column.cells, r":|^\D*$")
         if clocked.any() and not clocked.all() and table.source.format != "xlsx":
             example = shown(column.cells[int(clocked.argmin())].as_py())
             message = f"Some dates, such as {example!r}, have no clock time and count as midnight."

@@ -25,7 +25,7 @@ class TableOptions:
     header: bool | None = _option(None, "Whether the first row of the table names its columns.")
     skip_lines: int | None = _option(None, "How many lines of titles stand above the table.")
     comments: bool | None = _option(None, "Whether lines that start with # or % are comments.")
-    member: str | None = _option(None, "Which file of a zip or tar archive to read.")
+    member: str | None = _option(None, "Which file of an archive to read, or to join, as in *.csv.")
     sheet: str | None = _option(None, "Which sheet of a workbook, or list of a JSON file, to read.")
 
 
@@ -37,6 +37,32 @@ class ReadOptions(TableOptions):
     )
     time: str | None = _option(
         None, "The time column: a header name or a number from 1. Join two as date,clock."
+    )
+    owner: str | None = _option(
+        None, "The id of the one person whose log this is, where no column has it."
+    )
+    duration: str | None = _option(None, "The column that says how long an event lasted; or none.")
+    duration_unit: str | None = _option(
+        None, "What durations count, such as minutes. Unless the header says, the times' unit."
+    )
+    end: str | None = _option(None, "The column that says when an event ended; or none.")
+    type: str | None = _option(None, "The column of each event's type or types; or none.")
+    weight: str | None = _option(None, "The column of each event's weight; or none.")
+    slot: str | None = _option(
+        None,
+        "The length of a sensor's slot, such as 20 or 20s: a pair's rows in consecutive slots are "
+        "one contact. With none, each row is an event.",
+    )
+    status: str | None = _option(
+        None, "The column that says START in an event's first row and STOP in its last; or none."
+    )
+    watch: str | None = _option(
+        None, "The column in which rows mark the start and the end of watching; or none."
+    )
+    node_attributes: list[str] | None = _option(  # noqa: RUF009
+        None,
+        "An attribute of the nodes as NAME:COLUMN:COLUMN, from the source's column and the "
+        "target's; or none. May be repeated.",
     )
     where: list[str] | None = _option(  # noqa: RUF009
         None,
@@ -65,8 +91,11 @@ class ReadOptions(TableOptions):
     )
     time_unit: str | None = _option(
         None,
-        "What numeric times count since 1970: seconds, milliseconds, microseconds or nanoseconds; "
-        "none if they are not Unix times.",
+        "What numeric times count: nanoseconds, microseconds, milliseconds, seconds, minutes, "
+        "hours or days. This gives them no dates. With none, they are not Unix times either.",
+    )
+    time_origin: str | None = _option(
+        None, "The date of time 0, such as 2024-05-31T08:00, for times that have no dates."
     )
     time_zone: str | None = _option(
         None, "The zone of dates that state none, such as Europe/Paris. UTC unless given."
@@ -79,7 +108,7 @@ class ReadOptions(TableOptions):
     overnight: bool | None = _option(
         None, "Whether times of day that run past midnight belong to the next day."
     )
-    decimal: str | None = _option(None, "The decimal mark of numeric times: point or comma.")
+    decimal: str | None = _option(None, "The decimal mark of numbers: point or comma.")
     recipient_separator: str | None = _option(
         None, "What separates several nodes in one cell; none keeps each cell as one node."
     )
@@ -100,7 +129,7 @@ class ReadOptions(TableOptions):
 
 
 # These say what the events mean, so an appended file cannot have its own.
-OF_THE_WHOLE_LOG = ("directed", "bipartite", "time_unit")
+OF_THE_WHOLE_LOG = ("directed", "bipartite", "time_unit", "slot")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +170,9 @@ class ReadLimits:
     max_events: int = 50_000_000
     max_line_bytes: int = 2**20
     max_columns: int = 2_000
+
+
+USUAL_LIMITS = ReadLimits()
 
 
 def choice(description: str, **options: Any) -> dict[str, Any]:

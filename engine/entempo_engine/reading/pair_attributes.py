@@ -1,7 +1,7 @@
 """Reads a table of pair attributes, such as who sits beside whom."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,14 +10,19 @@ from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading.attributes import distinct_names, find_top, rows_by_key
 from entempo_engine.reading.formats.table import Table, open_table
 from entempo_engine.reading.formats.top import Top
+from entempo_engine.reading.keywords import with_options
 from entempo_engine.reading.names import endpoint_columns, endpoint_pairs
-from entempo_engine.reading.options import AttributeOptions, PairAttributeOptions, ReadLimits
-from entempo_engine.reading.rows import Rows, Source
+from entempo_engine.reading.options import (
+    USUAL_LIMITS,
+    AttributeOptions,
+    PairAttributeOptions,
+    ReadLimits,
+)
+from entempo_engine.reading.rows import Rows, RowSource
 from entempo_engine.reporting.report import Notice
 
 LISTED = "listed"
 _DIGITS = re.compile(r"\d+")
-_NO_OPTIONS, _USUAL_LIMITS = PairAttributeOptions(), ReadLimits()
 
 
 @dataclass(frozen=True)
@@ -29,11 +34,12 @@ class PairAttributes:
     notices: tuple[Notice, ...]
 
 
+@with_options(PairAttributeOptions)
 def read_pair_attributes(
     data: Any,
-    options: PairAttributeOptions = _NO_OPTIONS,
+    *,
     progress: Progress = SILENT,
-    limits: ReadLimits = _USUAL_LIMITS,
+    limits: ReadLimits = USUAL_LIMITS,
     **choices: Any,
 ) -> PairAttributes:
     """Read a file or DataFrame with one row for each pair. A bare list of pairs gives `listed`.
@@ -43,7 +49,7 @@ def read_pair_attributes(
     >>> read_pair_attributes("seats.csv", symmetric=True).columns["beside"]
     {('bo', 'ann'): '1', ('ann', 'bo'): '1'}
     """
-    options = replace(options, **choices)
+    options = PairAttributeOptions(**choices)
     with open_table(data, options, partial(_find_top, options=options), limits, progress) as table:
         if table.width < 2:
             message = "Pair attributes need a column of sources and one of targets."
@@ -77,7 +83,7 @@ def read_pair_attributes(
     return PairAttributes(columns, report, (left_out,) if without_node else ())
 
 
-def _find_top(head: Rows, source: Source, options: PairAttributeOptions) -> Top:
+def _find_top(head: Rows, source: RowSource, options: PairAttributeOptions) -> Top:
     """A header names a source and a target, or is at least unlike the ids below it."""
     top = find_top(head, source, AttributeOptions(header=options.header))
     rows = head[head.lines >= top.first_line - (top.names is not None)][:100].lists()

@@ -8,20 +8,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from entempo_engine.errors import InputError
+from entempo_engine.events.details import COLUMNS
 from entempo_engine.numerics.arrays import Flags
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading import appending
+from entempo_engine.reading.keywords import with_options
 from entempo_engine.reading.likeness import check_likeness, stranger_notices
-from entempo_engine.reading.log import Log, events_of
+from entempo_engine.reading.log import Log, events_of, is_in_parts, with_parts_joined
 from entempo_engine.reading.nodes.two_mode import find_sides
-from entempo_engine.reading.options import OF_THE_WHOLE_LOG, ReadLimits
+from entempo_engine.reading.options import OF_THE_WHOLE_LOG, USUAL_LIMITS, PieceOptions, ReadLimits
 from entempo_engine.reading.precedent import as_read, continued
-from entempo_engine.reading.reader import Reading, read_events
+from entempo_engine.reading.reader import Reading, read_as
 from entempo_engine.reading.rows import shown
 from entempo_engine.reading.times.midnight import is_one_night
 from entempo_engine.reading.times.passes import misplaced
 from entempo_engine.reporting.report import Notice
-from entempo_engine.reporting.status import shows_progress
 
 if TYPE_CHECKING:
     import pandas
@@ -34,6 +35,8 @@ _NOT_OF_A_PIECE = GAP_NOTICES | {
     "two_kinds_of_node",
     "sessions",
     "maybe_weights",
+    "watches",
+    "paired_rows",
 }
 
 
@@ -41,7 +44,7 @@ _NOT_OF_A_PIECE = GAP_NOTICES | {
 class Growth:
     """How a piece changes a log: the `added` events, and which earlier ones are `kept`, if not all.
 
-    The `report` and the `notices` are those of the whole log.
+    The `report` and the `notices` are those of the whole log, and the `attributes` the piece's.
     """
 
     added: Log
@@ -49,6 +52,7 @@ class Growth:
     whole: appending.Whole
     report: dict[str, Any]
     notices: tuple[Notice, ...]
+    attributes: dict[str, dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ def grow(
     data: "str | Path | pandas.DataFrame",
     changes: Mapping[str, Any],
     progress: Progress = SILENT,
-    limits: ReadLimits = ReadLimits(),  # noqa: B008
+    limits: ReadLimits = USUAL_LIMITS,
 ) -> tuple[Growth | None, int, tuple[Notice, ...]]:
     """What a file changes, if anything; how many events it has; and the notices about its rows."""
     piece, notices = _read_piece(so_far, data, changes, progress.part(0.0, 0.9), limits)
@@ -80,20 +84,30 @@ def grow(
     progress.step("Comparing the events", 0.9)
     report, log = continued(so_far.report, piece.report), so_far.aligned(piece.log)
     logs, kept, directed = so_far.logs, None, report["directed"]
-    added = appending.new_events(logs, log, directed)
+    # Where a pair has several events at one time, as on a coarse clock, all details count.
+    coarse = not is_in_parts(report) and (report["duplicates"] or piece.report["duplicates"])
+    added = appending.new_events(logs, log, directed, COLUMNS if coarse else ("type",))
+    in_file = appending.size(with_parts_joined(log, report)[0])
     if appending.size(added) and not changes.get("accept_unlike"):
         check_likeness(logs, log, added, report, len(piece.report["all_columns"]))
         notices += tuple(stranger_notices(so_far.nodes, log))
     if len(wrong := misplaced(log, piece.settled_hours, logs, directed)):
-        kept = np.ones(sum(map(appending.size, logs)), bool)
-        kept[wrong] = False
         message = (
             f"This file shows where the clocks went back, and that {len(wrong):,} of the earlier "
             "events were in the wrong pass of the repeated hour. They are put right."
         )
         notices += (Notice("moved_events", message),)
+    if not (coarse or is_in_parts(report)) and log.details.duration is not None:
+        short, longer = appending.lengthened(logs, log, directed)
+        if len(short):
+            wrong, added = np.append(wrong, short), appending.joined([added, longer])
+            message = f"This file gives {len(short):,} of the earlier events a longer duration."
+            notices += (Notice("lengthened_events", message),)
+    if len(wrong):
+        kept = np.ones(sum(map(appending.size, logs)), bool)
+        kept[wrong] = False
     elif not appending.size(added):
-        return None, len(piece), notices
+        return None, in_file, notices
     sides, said = _sides(so_far, added)
     report |= sides
     whole = appending.whole(logs, added, report)
@@ -102,18 +116,21 @@ def grow(
         whole = replace(right, new_pairs=whole.new_pairs)
     anew = GAP_NOTICES | _SIDE_NOTICES | {notice.code for notice in said}
     of_all = (*whole.gaps, *said, *(n for n in so_far.notices if n.code not in anew))
-    return Growth(added, kept, whole, report | whole.bounds, of_all), len(piece), notices
+    report |= whole.bounds | ({"joined_events": whole.events} if is_in_parts(report) else {})
+    return Growth(added, kept, whole, report, of_all, piece.attributes), in_file, notices
 
 
-@shows_progress
+@with_options(PieceOptions, but=OF_THE_WHOLE_LOG)
 def append_events(
     events: Reading,
     data: "str | Path | pandas.DataFrame",
+    *,
     progress: Progress = SILENT,
     **changes: Any,
 ) -> Reading:
     """What `read_events` gave, with the events that a later file adds. Overlaps count once.
 
+    >>> from entempo_engine import read_events
     >>> _ = Path("may.csv").write_text("from,to,day\\nann,bo,1\\nbo,cy,30\\n")
     >>> _ = Path("june.csv").write_text("from,to,day\\nbo,cy,30\\ncy,ann,45\\n")
     >>> append_events(read_events("may.csv"), "june.csv")
@@ -122,13 +139,19 @@ def append_events(
     if not isinstance(events, Reading):
         raise InputError("not_appendable", "Only what `read_events` gives knows how it was read.")
     so_far = SoFar([events.log], events.options, events.report, events.notices)
-    growth, _, notices = grow(so_far, data, changes, progress)
+    given = {name: value for name, value in changes.items() if value is not None}
+    growth, _, notices = grow(so_far, data, given, progress)
     if growth is None:
         return events
     logs = so_far.logs if growth.kept is None else appending.selected(so_far.logs, growth.kept)
     log = appending.joined([*logs, growth.added])
     said = tuple({notice.code: notice for notice in growth.notices + notices}.values())
-    return Reading.of(events_of(log, growth.report), growth.report, said, log, events.options)
+    known = {
+        name: events.attributes.get(name, {}) for name in (*events.attributes, *growth.attributes)
+    }
+    attributes = {name: growth.attributes.get(name, {}) | values for name, values in known.items()}
+    how = {"report": growth.report, "log": log, "options": events.options}
+    return Reading.of(events_of(log, growth.report), notices=said, attributes=attributes, **how)
 
 
 def _read_piece(
@@ -140,13 +163,11 @@ def _read_piece(
 ) -> tuple[Reading | None, tuple[Notice, ...]]:
     """None for a sound file with no event in it."""
     options, report = so_far.options, so_far.report
-    if fixed := sorted(changes.keys() & set(OF_THE_WHOLE_LOG)):
-        raise InputError("bad_option", f"{fixed[0]} is the same for all pieces of a log.")
     choices = replace(as_read(options, report, so_far.nodes), earlier=so_far.logs, **changes)
     if report.get("sides_from_appends"):
         choices = replace(choices, bipartite=False)
     try:
-        piece = read_events(data, choices, progress, limits)
+        piece = read_as(data, choices, progress, limits)
     except InputError as error:
         header = [column["name"] or "" for column in report["all_columns"]]
         quiet = error.details.get("skipped_rows") == 0 or error.details.get("header") == header
@@ -162,7 +183,8 @@ def _read_piece(
             f"This file's times count {seen} since 1970, and the earlier ones "
             f"{report['time_unit'] or 'do not'}. Write them as the first file does.",
         )
-    if report["time_format"] == "clock" and {**options, **changes}.get("overnight") is None:
+    undated = report["time_format"] == "clock" and not report.get("time_origin")
+    if undated and {**options, **changes}.get("overnight") is None:
         _check_same_day(piece, report)
     return piece, tuple(notice for notice in piece.notices if notice.code not in _NOT_OF_A_PIECE)
 

@@ -4,7 +4,10 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from entempo_engine.errors import InputError
+from entempo_engine.events.details import COLUMNS
 from entempo_engine.reading.options import Choices
+
+_FOUND_UNAIDED = ("direction", "count", "session", "watch", "status", "slot", "end", *COLUMNS)
 
 
 def as_read(
@@ -20,13 +23,16 @@ def as_read(
             "This dataset's times have no dates and run past midnight, so nothing shows on which "
             "day a later row falls. Upload the whole log again, or give it dates.",
         )
-    roles = dict.fromkeys(("direction", "count", "session"), "none")
-    roles |= {role: column["option"] for role, column in report["columns"].items()}
+    roles: dict[str, Any] = dict.fromkeys(_FOUND_UNAIDED, "none")
+    roles |= {role: column["option"] or None for role, column in report["columns"].items()}
     prefixes = report.get("id_prefixes") or _prefixes_in(nodes, report)
     zone = report.get("time_zone")
     chosen = {
         "time_format": report["time_format"],
-        "time_unit": report["time_unit"] or "none",
+        "time_unit": options.get("time_unit")
+        if report.get("time_origin")
+        else report["time_unit"] or "none",
+        "node_attributes": report.get("node_attributes") or ["none"],
         "time_zone": options.get("time_zone") if zone in (None, "UTC") else zone,
         "repeated_hour": None,
         "way": report.get("row_order", 1),

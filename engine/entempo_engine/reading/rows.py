@@ -12,11 +12,12 @@ from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.reading.options import ReadLimits, too_large
 
 LIST_MARK = "\x1f"  # between the items of a cell that is a list beyond doubt
+OWNER = -1  # the column that a log of one person lacks
 _ERROR_CELL = (
     r"^#(N/[ADB]|NV|\x{41d}/Д|SAKNAS!|(NAME|NOME?|NAAM|NAMN|ИМЯ|¿NOMBRE)\?|¡?(REF|VALUE|DIV/0|NULL|NUM"
     r"|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL|VALEUR|NOMBRE|VALORE?|RIF|WAARDE|VERW|ЗНАЧ|ССЫЛКА)!)$"
 )
-_TOTAL = r"(?i)^(grand )?(totals?|sum|summe|gesamt):?$"
+TOTAL = r"(?i)^((grand |sub-?)?total(s|e|es)?|totaa?l|sum|summ?[ea]|gesamt|итого|合计|合計) ?:?$"
 _BLOCK_SIZE = 2**21
 _ROW_COST = 200  # so that a block of short rows is quickly made too
 _SHOWN_CHARACTERS = 80
@@ -34,6 +35,7 @@ class Rows:
     widths: Counts
     lines: Counts
     marked: Flags
+    owner: str = ""
 
     @classmethod
     def of(cls, numbered: Sequence[tuple[int, list[str]]]) -> "Rows":
@@ -62,6 +64,8 @@ class Rows:
         )
 
     def column(self, index: int) -> pa.StringArray:
+        if index == OWNER:
+            return pa.repeat(self.owner, len(self))
         positions = self.starts + index
         positions[self.widths <= index] = 0
         return pc.take(self.cells, positions, boundscheck=False)
@@ -81,9 +85,9 @@ class Rows:
 
     def end_in_totals(self) -> bool:
         """Whether the last row begins as a spreadsheet's sums do, and no other does."""
-        if not len(self) or not matching(self[-1:].column(0), _TOTAL)[0]:
+        if not len(self) or not matching(self[-1:].column(0), TOTAL)[0]:
             return False
-        return not matching(self[:-1].column(0), _TOTAL).any()
+        return not matching(self[:-1].column(0), TOTAL).any()
 
     def filled_beyond(self, width: int) -> Flags:
         offsets, _ = text_buffers(self.cells)
@@ -98,7 +102,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Source:
+class RowSource:
     """An opened file. Each call of `blocks` starts again; `names` are those the format states."""
 
     format: str
@@ -111,7 +115,7 @@ class Source:
     zones: dict[int, str] = field(default_factory=dict)  # of the columns whose type names one
 
     def place(self, line: int) -> str:
-        return f"{'Line' if self.format == 'text' else 'Row'} {line:,}"
+        return {"text": "Line", "mbox": "Message"}.get(self.format, "Row") + f" {line:,}"
 
 
 def in_blocks(numbered: Iterable[tuple[int, list[str]]], limits: ReadLimits) -> Iterator[Rows]:

@@ -11,9 +11,9 @@ from entempo_engine.numerics.arrays import Counts, Ids
 from entempo_engine.progress import Progress
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.options import too_large
+from entempo_engine.reading.row_filter import RowFilter
 from entempo_engine.reading.rows import Rows
-from entempo_engine.reading.sieve import Sieve
-from entempo_engine.reading.times.instants import Instants
+from entempo_engine.reading.times.instants import Times
 
 _FIRST_LINES = 1_000
 _COUNT_FIRST = 0.15  # past this share of the limit, count all rows before keeping more
@@ -29,37 +29,37 @@ class Scan:
     cells: pa.Array
     source: Ids
     target: Ids
-    times: Instants
+    times: Times
     values: dict[str, np.ndarray]
     lines: Counts
 
 
-def scan(sieve: Sieve, progress: Progress) -> Scan:
-    table, times, values = sieve.table, [], []
+def scan(row_filter: RowFilter, progress: Progress) -> Scan:
+    table, times, values = row_filter.table, [], []
     lines = np.zeros(0, np.int64)
     kept, counted, most = 0, False, table.limits.max_events
     with ThreadPoolExecutor(2) as pool:
         ends = _Coder(pool)
         for block in _one_ahead(table.blocks(), pool):
             progress.step("Reading rows", kept / (kept + _USUAL_ROWS))
-            batch = sieve.events(block)
+            batch = row_filter.events(block)
             ends.add(batch.source, batch.target)
             times.append(batch.times)
             values.append(batch.values)
+            if table.parts:
+                values[-1]["part"] = np.searchsorted(table.parts, batch.lines, "right")
             lines = lines if len(lines) > _FIRST_LINES else np.append(lines, batch.lines)
             if (kept := kept + len(batch.lines)) > most:
                 raise too_large("The file", most, "events")
-            if kept > _COUNT_FIRST * most and not counted and not sieve.conditions:
+            if kept > _COUNT_FIRST * most and not counted and not row_filter.conditions:
                 counted = True
                 _check_count(table, progress)
         cells, source, target = ends.finish()
-    sieve.times.check_zones()
-    rows = slice(-1 if sieve.ends_in_totals and _is_no_node(cells, source, target) else None)
-    sieve.counts["totals_rows"] += rows.stop is not None
+    row_filter.times.check_zones()
+    rows = slice(-1 if row_filter.ends_in_totals and _is_no_node(cells, source, target) else None)
+    row_filter.counts["totals_rows"] += rows.stop is not None
     joined = {role: np.concatenate([part[role] for part in values])[rows] for role in values[0]}
-    return Scan(
-        table, cells, source[rows], target[rows], Instants.joined(times)[rows], joined, lines
-    )
+    return Scan(table, cells, source[rows], target[rows], Times.joined(times)[rows], joined, lines)
 
 
 def _one_ahead(blocks: Iterator[Rows], pool: Executor) -> Iterator[Rows]:

@@ -45,6 +45,11 @@ def facts(summary: Row) -> str:
     return ", ".join(f"{name} {cell(value)}" for name, value in shown.items())
 
 
+def unix_unit_of(reading: Any) -> str | None:
+    """What a dataset's times count since 1970. Earlier releases dated every unit so."""
+    return reading["time_unit"] if reading.get("calendar", True) else None
+
+
 def dated(instant: Any, unix_unit: str | None) -> Any:
     """A Unix time as a date. Any other time stays as it is."""
     if unix_unit and type(instant) in (int, float):

@@ -11,6 +11,7 @@ from entempo_engine.events import Events
 from entempo_engine.events.activity import ActivityClock
 from entempo_engine.events.calendar import Calendar
 from entempo_engine.events.clock import Clock
+from entempo_engine.events.details import Details
 from entempo_engine.events.periods import Periods
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.window import Window
@@ -29,8 +30,9 @@ from entempo_engine.time_layers.rate import TimeRate
 FORMAT = 3
 
 _LAYOUT: dict[str, tuple[type, str]] = {
-    "events": (Events, "time source target labels clock possible periods silences"),
-    "clock": (Clock, "origin unix_unit dates subtracted zone"),
+    "events": (Events, "time source target labels clock possible periods silences details"),
+    "details": (Details, "duration type weight type_labels slot"),
+    "clock": (Clock, "origin unix_unit dates subtracted zone plain_unit"),
     "possible_pairs": (PossiblePairs, "group reach directed"),
     "periods": (Periods, "stops resumes"),
     "window": (Window, "events split end"),

@@ -42,11 +42,15 @@ def _from_format_1(records: list[Record]) -> None:
 
 
 def _from_format_2(records: list[Record]) -> None:
-    """Format 2 inferred no pause, and its activity clocks ignored the time zone."""
+    """Format 2 inferred no pause and kept no details. Its activity clocks ignored the zone."""
     for record in records:
         fields = record.fields
         if record.type == "events":
             fields["silences"] = Record("periods", {"stops": np.zeros(0), "resumes": np.zeros(0)})
+            absent = dict.fromkeys(("duration", "type", "weight", "slot"))
+            fields["details"] = Record("details", absent | {"type_labels": np.array([""], object)})
+        elif record.type == "clock":
+            fields["plain_unit"] = None
         elif record.type == "comparison":
             shown = {"table": "models", "columns": "", "sort": "-test_loglik_per_event,delta_aic"}
             fields |= fields.pop("report").fields

@@ -1,10 +1,12 @@
 """A run that keeps its replicates' events, and the tables that show them."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from entempo_engine.events.details import COLUMNS
 from entempo_engine.events.sample import Sample
 from entempo_engine.numerics.arrays import Counts
 from entempo_engine.progress import Progress
@@ -22,7 +24,9 @@ def draws(surrogate: Surrogate, realism: Realism) -> Run:
             "sizes": np.array([len(sample)]),
             "realism": realism.measure(sample, progress)[None],
         }
-        return Totals(each | {name: getattr(sample, name) for name in _COLUMNS}, {})
+        return Totals(
+            each | {name: getattr(sample, name) for name in _COLUMNS} | sample.details.columns, {}
+        )
 
     return Run("draws", surrogate, keep)
 
@@ -36,7 +40,9 @@ def drawn_tables(totals: Totals, like: Sample, realism: Realism) -> dict[str, pa
     sizes = sizes_of(totals)
     numbers = np.arange(len(sizes))
     time, source, target = (totals.kept[f"draws.{name}"] for name in _COLUMNS)
-    rows = replace(like, time=time, source=source, target=target).to_table()
+    kept: dict[str, Any] = {name: totals.kept.get(f"draws.{name}") for name in COLUMNS}
+    details = replace(like.details, **kept)
+    rows = replace(like, time=time, source=source, target=target, details=details).to_table()
     return {
         "events": rows.add_column(0, "replicate", pa.array(np.repeat(numbers, sizes))),
         "replicates": table(replicate=numbers, events=sizes),

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from entempo_engine.numerics.arrays import Ids
 from entempo_engine.reading.options import OF_THE_WHOLE_LOG, PieceOptions
+from entempo_engine.reporting.text import unix_unit_of
 from entempo_service import datasets, jobs
 from entempo_service.accounts.access import DATASETS
 from entempo_service.api import uploads
@@ -75,7 +76,10 @@ class Versions(Shape):
 
 @routes.get("/datasets/<id>/events", responses=TABLE_RESPONSES)
 def get_events(path: ById, query: EventsQuery) -> Response:
-    """The events as read, in order of time. Later pages stay with the version of the first."""
+    """The events as read, in order of time, with any duration, type and weight.
+
+    Later pages stay with the version of the first.
+    """
     await_reading(path.id, query.wait)
     with service.database.read() as connection:
         dataset = DATASETS.readable(connection, caller.id, path.id)
@@ -87,7 +91,7 @@ def get_events(path: ById, query: EventsQuery) -> Response:
         version = history.readable(connection, caller.id, dataset, number)
     key, n_rows = version.key, version.events
     source = _Version(service.database, dataset.id, number, n_rows, key)
-    served = Served("events", source, n_rows, dataset.reading["time_unit"], f"{number:x}")
+    served = Served("events", source, n_rows, unix_unit_of(dataset.reading), f"{number:x}")
     return tagged(key, lambda: served.reply(query))
 
 
@@ -187,7 +191,10 @@ class _Version:
                     _named(end[some], labels) for end in (events.source, events.target)
                 )
                 time = events.clock.column(events.time[some])
-                yield pa.table({"source": source, "target": target, "time": time})
+                yield pa.table(
+                    {"source": source, "target": target, "time": time}
+                    | events.details[some].to_arrow()
+                )
 
 
 def _named(nodes: Ids, labels: pa.Array) -> pa.Array:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from flask import Response, request
 from pydantic import Field
 
+from entempo_engine.reporting.filters import OPERATORS
 from entempo_service.api.context import service
 from entempo_service.api.downloads import as_attachment, written
 from entempo_service.api.inputs import Wait, optional
@@ -56,7 +57,7 @@ class TableQuery(Wait):
     filter: list[str] = Field(
         [],
         max_length=32,
-        description=f"COLUMN:OPERATOR:VALUE, with one of {', '.join(tables.OPERATORS)}.",
+        description=f"COLUMN:OPERATOR:VALUE, with one of {', '.join(OPERATORS)}.",
     )
 
     @property

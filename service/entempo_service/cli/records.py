@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from entempo_engine.reporting.text import dated, printable
+from entempo_engine.reporting.text import dated, printable, unix_unit_of
 from entempo_service.cli.output import Output
 from entempo_service.cli.remote import (
     JOB_FAILED,
@@ -29,7 +29,7 @@ from entempo_service.client.connection import path_of
 
 jobs = typer.Typer(invoke_without_command=True)
 
-_EVENT_COLUMNS = ["source", "target", "time"]
+_EVENT_COLUMNS = ["source", "target", "time", "duration", "type", "weight"]
 
 DatasetId = Annotated[str, typer.Argument(help="The dataset's id.")]
 JobId = Annotated[str, typer.Argument(help="The job's id.")]
@@ -56,8 +56,8 @@ def upload(
     if remote.as_json:
         return show_json(dataset)
     show_dataset(dataset)
-    unit, rows = dataset["reading"]["time_unit"], dataset["reading"]["first_rows"]
-    show_rows([row | {"time": dated(row["time"], unit)} for row in rows], _EVENT_COLUMNS)
+    unit, rows = unix_unit_of(dataset["reading"]), dataset["reading"]["first_rows"]
+    show_rows([row | {"time": dated(row["time"], unit)} for row in rows], _columns_of(rows))
 
 
 @with_piece_reading
@@ -125,7 +125,7 @@ def events(
         rows = list(islice(found, limit))
     if remote.as_json:
         return show_json(rows)
-    show_rows(rows, _EVENT_COLUMNS)
+    show_rows(rows, _columns_of(rows))
 
 
 @with_remote
@@ -263,3 +263,7 @@ def _readers(row: Json) -> str:
     if not row["mine"]:
         return f"by {row['owner']}"
     return "lab" if row["visibility"] == "lab" else ", ".join(row["shared_with"]) or "no"
+
+
+def _columns_of(events: list[Json]) -> list[str]:
+    return [name for name in _EVENT_COLUMNS if name in events[0]] if events else _EVENT_COLUMNS[:3]

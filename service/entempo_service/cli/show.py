@@ -9,7 +9,7 @@ import typer
 
 from entempo_engine.reporting.headlines import SHOWN_ROWS, Headline
 from entempo_engine.reporting.report import Notice, notice_lines
-from entempo_engine.reporting.text import cell, dated, facts, printable, text_table
+from entempo_engine.reporting.text import cell, dated, facts, printable, text_table, unix_unit_of
 from entempo_service.client import Job, Json
 
 
@@ -23,7 +23,7 @@ def show_dataset(dataset: Json, err: bool = False) -> None:
         f"{role} = {column['name'] or 'column ' + str(column['number'])}"
         for role, column in reading["columns"].items()
     )
-    start, end = (cell(dated(reading[key], reading["time_unit"])) for key in ("start", "end"))
+    start, end = (cell(dated(reading[key], unix_unit_of(reading))) for key in ("start", "end"))
     lines = [
         f"Dataset {dataset['id']} ({dataset['name']}): {dataset['events']:,} events among "
         f"{dataset['nodes']:,} nodes, from {start} to {end}",

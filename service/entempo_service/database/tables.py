@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
 from entempo_engine.events.clock import UNITS_PER_SECOND
+from entempo_engine.reporting.filters import Filter
 from entempo_service.database import sorting
 from entempo_service.database.pieces import PIECE_BYTES, cut, gathered, is_text
 from entempo_service.database.recent_views import PackedTable, RecentViews
@@ -27,7 +28,6 @@ _COMPARISONS = {
     "gt": "greater",
     "ge": "greater_equal",
 }
-OPERATORS = (*_COMPARISONS, "in", "contains", "null")
 
 # Result tables give these names to instants on the data's clock, and to no other numbers.
 _INSTANTS = ("time", "start", "end", "bin_start")
@@ -181,17 +181,7 @@ def _column(table: pa.Table, name: str) -> pa.ChunkedArray:
 
 
 def _matches(table: pa.Table, condition: str) -> pa.ChunkedArray:
-    # A name can hold colons too.
-    named = (name for name in table.schema.names if condition.startswith(f"{name}:"))
-    fitting = (name for name in named if condition[len(name) + 1 :].split(":")[0] in OPERATORS)
-    name = max(fitting, key=len, default=condition.partition(":")[0])
-    operator, colon, text = condition[len(name) + 1 :].partition(":")
-    if not colon or operator not in OPERATORS:
-        raise InputError(
-            "bad_filter",
-            f"Write the filter {condition!r} as COLUMN:OPERATOR:VALUE, such as events:ge:10. "
-            f"The operators: {', '.join(OPERATORS)}.",
-        )
+    name, operator, text = Filter.of(condition, table.schema.names, "bad_filter")
     column = _column(table, name)
     try:
         return _compare(column, operator, text)

@@ -78,7 +78,8 @@ def read_again(
     options = {k: v for k, v in (original.options | changes).items() if v is not None}
     file["name"] = name or original.name
     dataset_id = _add(connection, settings, attempt, options, file)
-    for row in connection.execute(attributes.select().filter_by(dataset_id=original.id)).all():
+    added = attributes.select().where(~attributes.c.part.startswith(attached.FOUND_PART))
+    for row in connection.execute(added.filter_by(dataset_id=original.id)).all():
         copied = row._asdict() | {"id": new_id(), "dataset_id": dataset_id}
         connection.execute(attributes.insert().values(copied))
     if keep_sharing:

@@ -18,6 +18,7 @@ from entempo_service.database.schema import attributes
 from entempo_service.errors import not_found
 
 PAIR_NAME, PAIR_PART = "pair:", "pairs-"
+FOUND_PART = "found-"  # begins the part of an attribute that the file of events gave
 
 
 class Names(NamedTuple):

@@ -1,6 +1,7 @@
 """What a dataset was like at an earlier version: which events it held, and how they were read.
 
-All events that ever arrived are numbered in that order, and a version holds ranges of them.
+All records that ever arrived are numbered in that order, and a version holds ranges of them.
+A record is an event, or a part of one such as a sensor's slot.
 Each version records how to undo its changes to the reading, which may list thousands of sessions.
 """
 
@@ -15,7 +16,7 @@ import sqlalchemy as sa
 
 from entempo_engine.errors import InputError
 from entempo_engine.numerics.arrays import Flags
-from entempo_engine.reading.log import Log
+from entempo_engine.reading.log import Log, is_in_parts
 from entempo_engine.reading.times.decimals import ONE
 from entempo_engine.reading.times.instants import exact
 from entempo_service.accounts.access import Row
@@ -39,6 +40,8 @@ class Version:
 
     @property
     def events(self) -> int:
+        if is_in_parts(self.reading):
+            return self.reading.get("joined_events", self.reading["events"])
         return sum(stop - start for start, stop in self.ranges)
 
     def flags(self, arrived: int) -> Flags:
@@ -90,7 +93,8 @@ def version(connection: sa.Connection, dataset: Row, number: int | None = None) 
         reading |= undo["reading"] | {"sessions": sessions}
         notices = undo.get("notices", notices)
     if number == 1:
-        key, sha256, ranges = dataset.events_id, dataset.sha256, [[0, reading["events"]]]
+        first = reading.get("records", reading["events"])
+        key, sha256, ranges = dataset.events_id, dataset.sha256, [[0, first]]
     else:
         own = rows[-1]
         key, sha256, ranges = own.id, own.sha256, own.ranges or [[0, own.events]]

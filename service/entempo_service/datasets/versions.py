@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from entempo_engine import saving
 from entempo_engine.events import Events
 from entempo_engine.reading import appending
-from entempo_engine.reading.log import Log, events_of, with_zone_and_sides
+from entempo_engine.reading.log import Log, events_of, is_in_parts, with_zone_and_sides
 from entempo_service.accounts.access import Row
 from entempo_service.database import Database, storage
 from entempo_service.database.schema import datasets, versions
@@ -67,9 +67,9 @@ class Stored:
         return merged, [version.id for version in self.segments[kept:]]
 
 
-def write_first(blob: storage.BlobWriter, events: Events, log: Log) -> None:
+def write_first(blob: storage.BlobWriter, events: Events, log: Log, report: dict[str, Any]) -> None:
     blob.add(_EVENTS, [saving.to_bytes(events)])
-    if not appending.is_recoverable(log):
+    if is_in_parts(report) or not appending.is_recoverable(log):
         write_log(blob, log)
 
 

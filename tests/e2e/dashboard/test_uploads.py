@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 from playwright.sync_api import expect
 
 from tests.e2e.study import Study, as_file, column
+from tests.naive.contacts import contacts
+from tests.sensor_logs import sensor_rows, sensor_text
 
 
 def test_an_ambiguous_file_is_read_again_and_its_columns_corrected(tab, embedded_server):
@@ -103,8 +105,8 @@ def test_the_form_says_what_rows_mean_and_the_events_follow(tab, user):
         form.get_by_label(f"Column of {role}").select_option(name)
     tab.press("Read again").await_result()
     card = "How the file was read"
-    assert ["".join(row) for row in tab.cells(card)[:5]] == ["ba0", "ba0", "ab1", "ab1", "ab3"]
-    assert tab.press("Next", tab.card(card)).cells(card)[1] == ["b", "a", "4"]
+    assert ["".join(row[:3]) for row in tab.cells(card)[:5]] == ["ba0", "ba0", "ab1", "ab1", "ab3"]
+    assert tab.press("Next", tab.card(card)).cells(card)[1] == ["b", "a", "4", "x"]
     assert tab.figure("Events") == "14"
     assert tab.card(card).locator("dt:text-is('Sessions') + dd").inner_text() == "2"
     saved = tab.download(tab.card(card).get_by_role("button", name="Download the events"))
@@ -139,3 +141,15 @@ def test_two_mode_data_is_called_so_and_is_offered_no_replies(tab, user):
     Study(tab, user, tab.resource).view("animation")
     motifs = tab.page.get_by_label("Highlight").locator("option").all_inner_texts()
     assert motifs and "Reciprocity" not in motifs
+
+
+def test_a_sensors_rows_show_as_contacts_until_the_form_says_otherwise(tab, embedded_server):
+    api, rows = embedded_server.new_user(), sensor_rows()
+    dataset = api.upload(sensor_text(rows).encode())
+    page = tab.sign_in(api.token).open(f"datasets/{dataset['id']}").page
+    assert tab.cells("How the file was read")[0][3] == str(contacts(rows, 20)[0][3])
+    continuing = page.locator("dt:text-is('Rows that continue or stop one') + dd").inner_text()
+    assert continuing == str(len(rows) - dataset["events"])
+    tab.unfold("Correct the reading").get_by_label("Length of a sensor's slot").first.fill("none")
+    tab.press("Read again").await_result()
+    assert tab.figure("Events") == str(len(rows))

@@ -17,7 +17,7 @@ def test_the_fit_is_that_of_relevent(model, timing):
     expected = json.loads(shared_path("classroom/expected.json").read_text())[f"{model}/{timing}"]
     for subset in ({"periods": [[0, 43.1]]}, {"start": 0, "end": 43.1}):
         report = fit_effects(
-            read_events(shared_path("classroom/events.csv")).events,
+            read_events(shared_path("classroom/events.csv")),
             list(expected["effects"]),
             attributes=shared_path("classroom/nodes.csv"),
             pair_attributes=shared_path("classroom/dyads.csv"),

@@ -101,7 +101,7 @@ def test_partners_from_before_the_start_are_remembered():
 
 def test_enron_after_october_2001_keeps_its_past():
     """Against the likelihood of the whole log, less that of the events before."""
-    events = en.read_events(shared_path("enron/messages.csv"), progress=SILENT).events
+    events = en.read_events(shared_path("enron/messages.csv"), progress=SILENT)
     events = en.Subset(top_nodes=40).apply(events)
     model = {"effects": ["inertia", "reciprocity"], "choice": "receiver", "statistics_rows": 0}
     late = fit(events, subset={"start": "2001-10-01"}, **model)
@@ -175,7 +175,7 @@ def test_sessions_that_touch_are_told_apart_when_classes_take_turns():
 
 
 def test_ten_copies_of_a_real_lesson_give_its_estimates():
-    lesson = en.read_events(shared_path("classroom/events.csv"), progress=SILENT).events
+    lesson = en.read_events(shared_path("classroom/events.csv"), progress=SILENT)
     events, classes = lessons(lesson, 10, 100.0)
     subset = {"within": classes, "periods": [[100 * k, 100 * k + 43.1] for k in range(10)]}
     one, ten = fit(lesson).to_pandas(), fit(events, subset=subset).to_pandas()

@@ -127,7 +127,7 @@ def test_two_plausible_readings_are_offered_and_each_works():
     assert "time=3" in error.message and "time=4" in error.message
     assert error.details["sample_rows"][0] == ["a", "b", "1600000000", "1600000050"]
     assert [column["number"] for column in error.details["all_columns"]] == [1, 2, 3, 4]
-    assert [read(content, **way).events.span for way in offered(error)] == [300, 340]
+    assert [read(content, **way).span for way in offered(error)] == [300, 340]
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_weights_of_repeated_pairs_are_not_silently_taken_for_times():
     for weights in (rng.integers(1, 5, 300), rng.geometric(0.3, 300)):
         error = refusal(file_with(weights))
         assert error.code == "not_events"
-        assert len(read(file_with(weights), **offered(error)[0]).events) == 300
+        assert len(read(file_with(weights), **offered(error)[0])) == 300
     assert "maybe_weights" in notice_codes(read(file_with(rng.integers(1, 40, 300))))
     for times in (np.sort(rng.integers(1, 5, 300)), rng.integers(0, 5000, 300)):
         assert "maybe_weights" not in notice_codes(read(file_with(times)))

@@ -1,3 +1,4 @@
+import inspect
 import uuid
 
 import pandas as pd
@@ -60,3 +61,27 @@ def test_uuids_are_ids():
 def test_anything_else_gets_a_message(other):
     with pytest.raises(en.InputError):
         en.read_events(other)
+
+
+@pytest.mark.parametrize(
+    "name", ["read_events", "append_events", "read_attributes", "read_pair_attributes"]
+)
+def test_every_option_is_a_keyword_with_help(name):
+    function = getattr(en, name)
+    parameters = inspect.signature(function).parameters
+    assert "delimiter" in parameters and all(f"    {p}: " in function.__doc__ for p in parameters)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"directed": "false"}, {"skip_lines": 1.5}, {"where": [1]}, {"tpye": "x"}]
+)
+def test_a_bad_option_is_named(bad):
+    with pytest.raises(en.InputError, match=next(iter(bad))):
+        en.read_events(FRAME, **bad)
+
+
+def test_an_option_may_be_a_number_or_a_date():
+    events = en.read_events(
+        FRAME, time=1, time_origin=pd.Timestamp("2024-01-31"), slot=pd.Timedelta("2s")
+    )
+    assert listed(events)[0][2] == "2024-01-31T00:00:05Z" and events.details.slot == 2

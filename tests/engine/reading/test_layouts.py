@@ -205,15 +205,15 @@ def test_a_row_whose_cells_may_have_moved_is_an_error(content, line):
 def test_lines_are_counted_through_blocks_comments_and_quoted_newlines():
     rows = 'a,b,1,"' + "x" * 500 + '\ny"\r\n# note\n\n'
     assert refusal("from,to,time,text\n" + rows * 10_000 + "a,b,oops,\n").details["line"] == 40_002
-    assert len(read("from,to,time,text\n" + rows * 10_000).events) == 10_000
+    assert len(read("from,to,time,text\n" + rows * 10_000)) == 10_000
 
 
 def test_ids_that_look_like_comments_are_not_lost():
     assert listed(read("#a,b,1\nb,#a,2\n")) == [("#a", "b", 1), ("b", "#a", 2)]
     switched_off = read("1 2 5\n#1 3 6\n2 1 7\n")
-    assert len(switched_off.events) == 2 and "commented_events" in notice_codes(switched_off)
+    assert len(switched_off) == 2 and "commented_events" in notice_codes(switched_off)
     content = "a b 5\n#tag c 6\nb a 7\n"
-    assert [len(read(content, **way).events) for way in offered(refusal(content))] == [3, 2]
+    assert [len(read(content, **way)) for way in offered(refusal(content))] == [3, 2]
 
 
 def test_layout_options_override_detection():

@@ -41,7 +41,7 @@ def test_each_limit_is_named(content, limit):
 
 def test_a_file_at_the_limits_is_read():
     row = "a,b,1" + ",x" * 7
-    assert len(read("\n".join([row.ljust(200, "x")] * 50), SMALL).events) == 50
+    assert len(read("\n".join([row.ljust(200, "x")] * 50), SMALL)) == 50
 
 
 @pytest.mark.parametrize("unit", [b"x", b"1 2 3\n"], ids=["one line", "many rows"])

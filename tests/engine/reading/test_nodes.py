@@ -5,7 +5,7 @@ import pytest
 from pyarrow import csv
 
 from entempo_engine.errors import InputError
-from entempo_engine.reading import AttributeOptions, read_attributes, read_events
+from entempo_engine.reading import read_attributes, read_events
 from entempo_engine.reporting.formulas import escape_formulas
 from tests.event_files import listed, notice_codes, offered, read, refusal
 
@@ -20,7 +20,7 @@ def recipients(content, **options):
 
 def test_ids_are_opaque_text():
     reading = read(sent(("007", "7"), ("NA", "0"), ("7.0", "null"), ("\xa0é ", "e\u0301x")))
-    assert set(reading.events.labels) == {"007", "7", "7.0", "NA", "0", "null", "é", "éx"}
+    assert set(reading.labels) == {"007", "7", "7.0", "NA", "0", "null", "é", "éx"}
     assert {"similar_ids", "placeholder_ids"} <= notice_codes(reading)
 
 
@@ -30,12 +30,12 @@ def test_a_column_that_became_floats_still_matches_the_other():
 
 def test_labels_escaped_for_spreadsheets_come_back():
     reading = read(sent(("'=a", "'@b"), ("''+c", "-5"), ("'tis", "'-d")))
-    assert set(reading.events.labels) == {"=a", "@b", "'+c", "-5", "'tis", "-d"}
+    assert set(reading.labels) == {"=a", "@b", "'+c", "-5", "'tis", "-d"}
 
 
 def test_placeholders_can_be_declared():
     reading = read(sent((1, -1), (1, 2), (3, -2), (2, 3)), missing_ids="-1,-2")
-    assert (len(reading.events), reading.report["rows_without_endpoint"]) == (2, 2)
+    assert (len(reading), reading.report["rows_without_endpoint"]) == (2, 2)
 
 
 @pytest.mark.parametrize(
@@ -70,15 +70,15 @@ def test_a_cell_that_may_be_a_name_or_a_list_is_asked_about(cell, others):
 def test_users_and_items_with_the_same_number_stay_apart(top):
     content = f"{top}\n1 1 100\n1 2 200\n2 1 300\n"
     reading = read(content)
-    assert (len(reading.events), reading.events.n_nodes) == (3, 4)
+    assert (len(reading), reading.n_nodes) == (3, 4)
     assert "two_kinds_of_node" in notice_codes(reading)
-    assert read(content, bipartite=False).events.n_nodes == 2
+    assert read(content, bipartite=False).n_nodes == 2
 
 
 def test_two_numberings_are_suspected():
     content = sent(*((k % 50, (k * 7 + 1) % 11) for k in range(200)))
     assert "two_numberings" in notice_codes(read(content))
-    assert read(content, bipartite=True).events.n_nodes == 61
+    assert read(content, bipartite=True).n_nodes == 61
 
 
 def test_the_report_accounts_for_every_row():
@@ -97,7 +97,7 @@ def test_the_report_accounts_for_every_row():
 def attributes(tmp_path):
     def read_text(content, **options):
         (tmp_path / "file").write_text(content, "utf-8")
-        return read_attributes(tmp_path / "file", AttributeOptions(**options)).columns
+        return read_attributes(tmp_path / "file", **options).columns
 
     return read_text
 
@@ -141,7 +141,7 @@ def test_attributes_saved_as_floats_name_the_same_nodes(tmp_path):
 
 @pytest.mark.parametrize("ids", [("1.0", "1.00"), ("1.0", "1.5"), ("1e3", "2e3"), ("01.0", "02.0")])
 def test_other_ids_that_resemble_floats_are_kept(ids):
-    assert set(read(sent(ids, ids[::-1])).events.labels) == set(ids)
+    assert set(read(sent(ids, ids[::-1])).labels) == set(ids)
 
 
 @pytest.mark.parametrize("cell", ["4.47701E+11", "4.5E+11", "1.23457e+06", "9007199254740996.0"])

@@ -2,9 +2,12 @@
 
 import pytest
 
-from entempo_engine import InputError, read_events
+from entempo_engine import InputError
+from entempo_engine.progress import SILENT
+from entempo_engine.reading import ReadLimits
 from entempo_engine.reading.pieces import append_events
 from entempo_engine.reading.precedent import as_read, continued
+from entempo_engine.reading.reader import read_as
 from tests.event_files import listed, read
 
 
@@ -12,7 +15,8 @@ from tests.event_files import listed, read
 def piece(tmp_path):
     def read_piece(first, content, report=None):
         (tmp_path / "piece").write_text(content)
-        return read_events(tmp_path / "piece", as_read({}, report or first.report, first.labels))
+        chosen = as_read({}, report or first.report, first.labels)
+        return read_as(tmp_path / "piece", chosen, SILENT, ReadLimits())
 
     return read_piece
 

@@ -13,7 +13,7 @@ import pytest
 
 from entempo_engine.errors import InputError
 from entempo_engine.numerics.sorting import sort_events
-from entempo_engine.reading import AttributeOptions, read_attributes
+from entempo_engine.reading import read_attributes
 from tests.event_files import read
 
 IDS = [
@@ -69,7 +69,7 @@ def test_random_tables_in_random_dialects_come_back(seed):
     rng = random.Random(seed)
     rows, expected = random_table(rng)
     content = random_dialect(rng, rows)
-    events = read(gzip.compress(content) if seed % 5 == 0 else content).events
+    events = read(gzip.compress(content) if seed % 5 == 0 else content)
     ends = events.labels[events.source], events.labels[events.target]
     assert list(zip(events.time + int(events.clock.origin), *ends, strict=True)) == expected
 
@@ -147,14 +147,14 @@ def test_damaged_files_give_events_or_a_message(seed, tmp_path):
         content = damaged_file(rng)
         try:
             reading = read(content, **rng.choice(OPTIONS))
-            assert np.isfinite(reading.events.time).all() and all(reading.events.labels)
+            assert np.isfinite(reading.time).all() and all(reading.labels)
             said = [reading.report, [notice.message for notice in reading.notices]]
         except InputError as error:
             said = [error.message, error.details]
         assert b"\\u0000" not in json.dumps(said, allow_nan=False, ensure_ascii=False).encode()
         (tmp_path / "file").write_bytes(content)
         with suppress(InputError):
-            json.dumps(read_attributes(tmp_path / "file", AttributeOptions()).report)
+            json.dumps(read_attributes(tmp_path / "file").report)
 
 
 @pytest.mark.parametrize("n_nodes", [2, 7, 2**30])

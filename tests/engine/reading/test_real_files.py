@@ -1,11 +1,11 @@
 import pytest
 
 from entempo_engine.errors import InputError
-from entempo_engine.reading import ReadOptions, read_attributes, read_events
+from entempo_engine.reading import read_attributes, read_events
 from tests.event_files import notice_codes, offered
 from tests.shared_data import shared_path
 
-SILENCE, UNDIRECTED = "long_silence", "looks_undirected"
+SILENCE, SLOTS = "long_silence", "sensor_slots"
 
 
 @pytest.mark.parametrize(
@@ -19,9 +19,9 @@ SILENCE, UNDIRECTED = "long_silence", "looks_undirected"
         ("konect/out.radoslaw_email_email", 82_876, 167, "124", []),
         ("netrepo/ia-enron-employees.edges", 47_088, 150, "124", []),
         ("copenhagen/sms.csv", 24_333, 568, "231", []),
-        ("sociopatterns/hospital_lyon_contacts.dat.gz", 32_424, 75, "231", [UNDIRECTED]),
-        ("sociopatterns/HighSchool2013_proximity_net.csv.gz", 188_508, 327, "231", [UNDIRECTED]),
-        ("sociopatterns/workplace_InVS_tij.dat.zip", 9_827, 92, "231", [SILENCE, UNDIRECTED]),
+        ("sociopatterns/hospital_lyon_contacts.dat.gz", 14_037, 75, "231", [SLOTS]),
+        ("sociopatterns/HighSchool2013_proximity_net.csv.gz", 67_613, 327, "231", [SLOTS]),
+        ("sociopatterns/workplace_InVS_tij.dat.zip", 4_592, 92, "231", [SILENCE, SLOTS]),
         ("sociopatterns/baboons_obs_data.txt.gz", 3_192, 21, "231", ["rows_without_endpoint"]),
         ("other/collegemsg.csv.gz", 59_835, 1_899, "123", []),
         ("other/reddit-title-test.tsv", 9, 16, "124", ["stray_times"]),
@@ -32,8 +32,8 @@ SILENCE, UNDIRECTED = "long_silence", "looks_undirected"
 )
 def test_public_files_need_no_options(name, events, nodes, columns, notices):
     reading = read_events(shared_path(name))
-    assert (len(reading.events), reading.events.n_nodes) == (events, nodes)
-    assert "".join(str(role["number"]) for role in reading.report["columns"].values()) == columns
+    assert (len(reading), reading.n_nodes) == (events, nodes)
+    assert "".join(str(x["number"]) for x in reading.report["columns"].values())[:3] == columns
     assert notice_codes(reading) == set(notices)
 
 
@@ -41,7 +41,7 @@ def test_the_mail_headers_need_only_the_encoding_that_the_error_names():
     path = shared_path("other/vast_email_headers.csv")
     with pytest.raises(InputError, match="encoding=cp1252") as caught:
         read_events(path)
-    events = read_events(path, ReadOptions(**offered(caught.value)[0])).events
+    events = read_events(path, **offered(caught.value)[0])
     assert (len(events), events.n_nodes) == (8_185, 55)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from entempo_engine.reading.times.instants import Instants
+from entempo_engine.reading.times.instants import Times
 from tests.event_files import listed, notice_codes, offered, read, refusal
 
 
@@ -54,7 +54,7 @@ def far_zone(monkeypatch):
 def test_dates_are_read_whatever_the_servers_zone(text, far_zone):
     reading = read(timed(text))
     assert times_of(reading) == ["2024-01-31T14:05:00Z"]
-    assert reading.events.clock.origin == "1706709900"
+    assert reading.clock.origin == "1706709900"
 
 
 def test_noon_midnight_and_two_digit_years():
@@ -93,9 +93,9 @@ def test_time_options():
     assert "spreadsheet_dates" in notice_codes(read(timed("45322.5")))
     assert times_of(read(timed("45322.5"), time_format="spreadsheet")) == ["2024-01-31T12:00:00Z"]
     assert times_of(read(timed("20240131"), time_format="number")) == [20240131]
-    assert read(timed(5), time_unit="seconds").events.clock.unix_unit == "seconds"
-    assert read(timed(1_600_000_000), time_unit="none").events.clock.unix_unit is None
-    bad = {"time_format": "%Q", "time_unit": "days", "time_zone": "Mars/Base", "decimal": "x"}
+    assert read(timed(5), time_unit="seconds").clock.unit == "seconds"
+    assert read(timed(1_600_000_000), time_unit="none").clock.unix_unit is None
+    bad = {"time_format": "%Q", "time_unit": "moons", "time_zone": "Mars/Base", "decimal": "x"}
     for name, value in bad.items():
         assert name in refusal(timed(1), **{name: value}).message
 
@@ -120,13 +120,13 @@ def test_times_of_day_count_in_seconds():
 )
 @pytest.mark.parametrize("gaps", [["0", "1", "3"], ["0", "0.1", "0.300000001", "831.5986141"]])
 def test_shifting_the_clock_changes_no_offset(start, unit, gaps):
-    events = read(timed(*(start + Decimal(gap) for gap in reversed(gaps)))).events
+    events = read(timed(*(start + Decimal(gap) for gap in reversed(gaps))))
     assert events.time.tolist() == list(map(float, gaps))
     assert (Decimal(events.clock.origin), events.clock.unix_unit) == (start, unit)
 
 
 def test_a_self_loop_does_not_set_the_origin():
-    events = read("a a 0.1\na b 1000000.3\nb a 1000000.4\n").events
+    events = read("a a 0.1\na b 1000000.3\nb a 1000000.4\n")
     assert events.time.tolist() == [0, 0.1] and events.clock.origin == "1000000.3"
 
 
@@ -134,12 +134,12 @@ def test_numbers_are_parsed_as_decimal_parses_them():
     rng = np.random.default_rng(0)
     values = rng.normal(size=500) * 10.0 ** rng.integers(-3, 15, 500)
     texts = [form % value for value in values for form in ("%d", "%.3f", "%+.9e", "%.12G")]
-    parsed = Instants.of_numbers(pa.array(texts))
+    parsed = Times.of_numbers(pa.array(texts))
     assert parsed.readable.all()
     exact = [int(w) * 10**18 + int(f) for w, f in zip(parsed.whole, parsed.fraction, strict=True)]
     assert exact == [int(Decimal(text).scaleb(18)) for text in texts]
     others = ["", "-", ".", "1e", "1.2.3", "nan", "inf", "0x10", "1e19", "1e-30", "9" * 19, "1 2"]
-    assert not Instants.of_numbers(pa.array(others)).readable.any()
+    assert not Times.of_numbers(pa.array(others)).readable.any()
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_an_unreadable_time_is_an_error_unless_skipped(good, bad):
     assert (error.code, error.details["line"], error.details["value"]) == ("bad_time", 3, bad)
     assert "Line 3" in error.message and "skip_bad_rows" in error.message
     reading = read(timed(good, bad, good), skip_bad_rows=True)
-    assert (reading.report["skipped_rows"], len(reading.events)) == (1, 2)
+    assert (reading.report["skipped_rows"], len(reading)) == (1, 2)
     assert "skipped_rows" in notice_codes(reading)
 
 

@@ -23,7 +23,6 @@ from entempo_engine.models.relational.study import Part
 from entempo_engine.models.relational.terms import Terms
 from entempo_engine.numerics.arrays import Flags, Floats
 from entempo_engine.numerics.newton import maximise
-from entempo_engine.numerics.sorting import sort_events
 from entempo_engine.progress import Progress
 from entempo_engine.surrogates.shuffles.methods import Shuffle
 from entempo_engine.surrogates.significance import holm
@@ -126,8 +125,10 @@ def _affordable(design: Design, training: Part, rows: int, n_methods: int) -> tu
 
 def _in_copy(training: Part, copy: Sample) -> Part:
     study = training.study
-    time, source, target = sort_events(copy.time, copy.source, copy.target, copy.n_nodes)
-    events = replace(study.events, time=time, source=source, target=target)
+    copy = copy.moved(copy.time, copy.source, copy.target)
+    events = replace(
+        study.events, time=copy.time, source=copy.source, target=copy.target, details=copy.details
+    )
     return replace(study, events=events).part(until=training.end)
 
 

@@ -20,6 +20,7 @@ from entempo_engine.analyses.reconstruct.tables import Tables
 from entempo_engine.blocks import Blocks, find_blocks
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
+from entempo_engine.events.contacts import in_slots
 from entempo_engine.events.subset import Subset
 from entempo_engine.models.ties.calibration import CALIBRATIONS
 from entempo_engine.models.ties.calibration.outcome import Calibration
@@ -34,6 +35,7 @@ from entempo_engine.models.ties.proximity import Graph, Solved, Walked
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading.pair_lists import pairs_in, survey_in
 from entempo_engine.reporting.headlines import Headline
+from entempo_engine.reporting.report import Notice
 from entempo_engine.settings import Seed, as_json, described, one_of
 from entempo_engine.values import MAX_FILE_BYTES
 
@@ -122,6 +124,9 @@ def reconstruct(
     ['source', 'target', 'events', 'probability']
     """
     events, notices = Subset.of(subset).select(events)
+    if events.details.slot:
+        message = "Time together shows a tie best, so each slot of a contact counts as an event."
+        events, notices = in_slots(events), (*notices, Notice("slots_counted", message, minor=True))
     histories = Histories.of(events)
     known = None if known_ties is None else Known.of(histories, known_ties, known_non_ties)
     if known is not None and calibration == "survey":

@@ -1,7 +1,7 @@
 """The stretch of time that is animated: its events among the shown nodes, and their motifs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -43,7 +43,7 @@ def cut_clip(
         rows = shown[name][sample.time[shown[name]] <= end]
         crowded |= len(rows) > most_events
         rows = rows[:most_events]
-        part, flags = _rows(sample, rows), _completions(sample, rows, delta, progress)
+        part, flags = sample.rows(rows), _completions(sample, rows, delta, progress)
         motifs = dict(zip(motif_names(sample.directed), flags.T, strict=True))
         columns = part.to_table()
         ends = {key: columns[key] for key in columns.schema.names}
@@ -68,17 +68,12 @@ def _end(sample: Sample, rows: Counts, start: float, most_events: int) -> float:
     return float(fitting[-1] if len(fitting) else later[0] if len(later) else sample.end)
 
 
-def _rows(sample: Sample, rows: Counts | slice) -> Sample:
-    source, target = sample.source[rows], sample.target[rows]
-    return replace(sample, time=sample.time[rows], source=source, target=target)
-
-
 def _completions(sample: Sample, rows: Counts, delta: float, progress: Progress) -> Flags:
     """Judged against every earlier event, also those of nodes that are not shown."""
     if not len(rows):
         return np.zeros((0, len(motif_names(sample.directed))), bool)
     first = np.searchsorted(sample.time, sample.time[rows[0]] - delta - 2 * sample.slack)
-    return completes_motif(_rows(sample, slice(first, rows[-1] + 1)), delta, progress)[rows - first]
+    return completes_motif(sample.rows(slice(first, rows[-1] + 1)), delta, progress)[rows - first]
 
 
 def _timeline(

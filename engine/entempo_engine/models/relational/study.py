@@ -13,7 +13,7 @@ from entempo_engine.events import Events
 from entempo_engine.events.attributes import cleaned_values, named_nodes
 from entempo_engine.events.periods import Periods
 from entempo_engine.events.possible_pairs import PossiblePairs
-from entempo_engine.events.subset import Subset, period_bounds
+from entempo_engine.events.subset import Subset, nodes_having, period_bounds
 from entempo_engine.events.window import Split
 from entempo_engine.models.relational.risk_sets import RiskSets
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
@@ -219,6 +219,8 @@ def _with_silent_nodes(
     silent = set(named_nodes(roster, everything))
     if subset.nodes is not None:
         silent &= set(named_nodes(subset.nodes, everything))
+    if subset.having is not None:
+        silent = nodes_having(silent, subset.having, everything)
     groups = None if subset.within is None else cleaned_values(subset.within, everything)
     if groups is not None:
         silent &= groups.keys()

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from entempo_engine.events import Events
+from entempo_engine.events.details import NO_DETAILS
 from entempo_engine.events.window import Window
 from entempo_engine.models.ties.unordered import PairSample, UnorderedPairs
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
@@ -24,7 +25,11 @@ class Histories:
     @classmethod
     def of(cls, events: Events) -> "Histories":
         Window.of(events, fraction=1)  # refuses events at a single instant
-        return cls(events.in_observed_time)
+        return cls(
+            replace(events.in_observed_time, details=NO_DETAILS)
+            if events.details
+            else events.in_observed_time
+        )
 
     @property
     def span(self) -> float:

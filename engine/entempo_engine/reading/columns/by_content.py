@@ -15,6 +15,7 @@ from entempo_engine.reading.columns.evidence import Column, Pair
 _ENOUGH_ROWS = 20
 _MANY_ROWS = 100
 _ID_COLUMNS = 10
+_FEW_CODES = 12
 _LITTLE = 0.2  # of a vocabulary in common
 _MARGIN = 1.0
 _PLAIN_MARGIN = 0.25  # for "source target time", which needs no more than to be the best
@@ -40,10 +41,10 @@ def possible_pairs(columns: list[Column], known: Column | None, known_first: boo
     pairs = [Pair(a, b) for a, b in combinations(ids, 2)]
     pairs = [pair for pair in pairs if pair.loops < len(pair.source) or pair.indices == (0, 1)]
     sharing = [p for p in pairs if p.shared > 0.5 and 2 * p.source.distinct < len(p.source)]
-    return [pair for pair in pairs if not any(_describes(pair, other) for other in sharing)]
+    return [pair for pair in pairs if not any(describes(pair, other) for other in sharing)]
 
 
-def _describes(traits: Pair, nodes: Pair) -> bool:
+def describes(traits: Pair, nodes: Pair) -> bool:
     """Whether one pair is the other's classes or roles."""
     return (
         not set(traits.indices) & set(nodes.indices)
@@ -51,6 +52,34 @@ def _describes(traits: Pair, nodes: Pair) -> bool:
         and nodes.source.determines(traits.source)
         and nodes.target.determines(traits.target)
     )
+
+
+def rival_pairs(best: Pair, others: list[Pair], by_content: bool, numbered: bool) -> list[Pair]:
+    """The pairs that look more like nodes than a guess does, the likeliest first.
+
+    A guess is in doubt if it loses rows as self-loops or only groups another pair's nodes. So are
+    a few codes, and `numbered` names above measurements.
+    """
+    rows, ends = len(best.source), (best.source, best.target)
+    fewest = min(end.distinct for end in ends)
+    codes = by_content and fewest <= _FEW_CODES and (not best.shared or 4 * best.loops > rows)
+    measured = numbered and all(end.shape == "number" for end in ends)
+
+    def is_rival(pair: Pair) -> bool:
+        new = [end for end in (pair.source, pair.target) if end not in ends]
+        if not new or any(end.counts_rows for end in new):
+            return False
+        nodes = pair.shared >= max(0.5, 0.8 * best.shared) and pair.distinct < rows
+        if nodes and (best.loops > max(rows / 10, 2 * pair.loops) or describes(best, pair)):
+            return True
+        if measured and len(new) == 2 and min(end.distinct for end in new) > 1:
+            return not best.shared or pair.indices < best.indices
+        return codes and max(end.distinct for end in new) > fewest
+
+    def order(pair: Pair) -> tuple[int, float, int]:
+        return len({*pair.indices} & {*best.indices}), -pair.shared, np.ptp(pair.indices)
+
+    return sorted(filter(is_rival, others), key=order)[:3]
 
 
 def best_guesses(pairs: list[Pair], times: list[Column], columns: list[Column]) -> list[Guess]:
@@ -165,6 +194,13 @@ def looks_like_ties(guess: Guess) -> bool:
         return False
     crowded = time.distinct > 1 and len(time) >= _MANY_ROWS and 5 * time.counts.max() >= len(time)
     return bool(crowded) or not guess.pair.repeats
+
+
+def looks_like_lengths(guess: Guess) -> bool:
+    """Whether small numbers in no order stand beside pairs that occur once, as delays do."""
+    time = guess.time
+    small = time.shape == "number" and len(time) > 5 and np.abs(time.numbers).max(initial=0) < 400
+    return bool(small and time.distinct > 1 and not time.ordered and not guess.pair.repeats)
 
 
 def looks_like_attributes(guess: Guess, has_header: bool) -> bool:

@@ -10,18 +10,19 @@ import pyarrow.compute as pc
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
+from entempo_engine.events.details import types_in
 from entempo_engine.numerics.arrays import Flags
 from entempo_engine.reading.columns.evidence import Column, Columns
 from entempo_engine.reading.formats.table import Table
+from entempo_engine.reading.names import type_rank
 from entempo_engine.reading.options import ReadOptions
 from entempo_engine.reading.rows import Rows, each_distinct, flags, shown
 from entempo_engine.reading.times.dates import DAY
 from entempo_engine.reading.times.formats import TimeReader, time_reader
 from entempo_engine.reading.times.shapes import shape_of
+from entempo_engine.reporting.filters import Filter
 
 _SIGNS = {"lt": (-1,), "le": (-1, 0), "gt": (1,), "ge": (0, 1)}
-_OPERATORS = ("eq", "ne", *_SIGNS, "in", "contains", "null")
-_CONDITION = re.compile(rf"(.*?):({'|'.join(_OPERATORS)}):(.*)", re.S)
 _MOST_CONDITIONS = 32
 
 
@@ -29,15 +30,14 @@ class Condition:
     """`unseen` are the values that it asks for, and that no row has had so far."""
 
     def __init__(self, text: str, table: Table, options: ReadOptions) -> None:
-        parts = _CONDITION.fullmatch(text)
-        if not parts or (parts[2] == "null" and parts[3].lower() not in ("true", "false")):
-            raise InputError(
-                "bad_option",
-                f"Write where={shown(text)!r} as COLUMN:OPERATOR:VALUE, such as type:in:call,sms "
-                f"or note:null:true. The operators: {', '.join(_OPERATORS)}.",
-            )
-        self.text, self._operator, self._value = text, parts[2], clean_label(parts[3])
-        self.column = Columns(table).whole_date(table.index("where", parts[1]), named=False)
+        name, self._operator, value = Filter.of(text, table.names, "bad_option")
+        self._value = clean_label(value)
+        self.column = column = Columns(table).whole_date(table.index("where", name), named=False)
+        # Cells list several values if some part of one also stands alone, or if they are types.
+        cells = [types_in(cell) for cell in column.values[:1000].to_pylist() if not column.shape]
+        alone = {parts[0] for parts in cells if len(parts) == 1}
+        typed = type_rank(column.name, column.name) is not None or name == options.type
+        self._lists = typed or any(len(parts) > 1 and alone & set(parts) for parts in cells)
         listed = self._value.split(",") if self._operator == "in" else [self._value]
         self._wanted = set(map(_plain, listed))
         self.unseen = set(self._wanted) if self._operator in ("eq", "ne", "in") else set()
@@ -49,18 +49,19 @@ class Condition:
         if self._operator in _SIGNS:
             return np.isin(self._signs(cells), _SIGNS[self._operator])
         if self._operator == "null":
-            return flags(pc.equal(cells, "")) == (self._value.lower() == "true")
+            return flags(pc.equal(cells, "")) == (self._value.lower() in ("true", "1"))
         if self._operator == "contains":
             return flags(pc.match_substring(cells, self._value, ignore_case=True))
         return flags(each_distinct(cells, self._is_wanted, pa.bool_())) != (self._operator == "ne")
 
     def _is_wanted(self, cell: str) -> bool:
-        self.unseen.discard(cell := _plain(cell))
-        return cell in self._wanted
+        values = set(map(_plain, [cell, *types_in(cell)] if self._lists else [cell]))
+        self.unseen -= values
+        return not values.isdisjoint(self._wanted)
 
 
 def conditions_of(table: Table, options: ReadOptions) -> list[Condition]:
-    texts = [options.where] if isinstance(options.where, str) else options.where or []
+    texts = options.where or []
     if len(texts) > _MOST_CONDITIONS:
         raise InputError("bad_option", f"where takes at most {_MOST_CONDITIONS} conditions.")
     return [Condition(text, table, options) for text in texts if text]

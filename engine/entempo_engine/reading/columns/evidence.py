@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.numerics.arrays import Counts, Flags, Floats
 from entempo_engine.reading import names
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.rows import flags, matching
 from entempo_engine.reading.times.dates import DAY, parse_clocks, parse_dates
 from entempo_engine.reading.times.formats import are_compact_dates, commonest_shape, read_numbers
-from entempo_engine.reading.times.instants import Instants, unix_unit
+from entempo_engine.reading.times.instants import Times, unix_unit
 from entempo_engine.reading.times.shapes import date_runs
 
 _ROWS = 50_000
@@ -25,7 +25,7 @@ class Column:
     """One column, or several that make up a date."""
 
     def __init__(self, table: Table, indices: tuple[int, ...]) -> None:
-        self.indices, self.name = indices, table.names[indices[0]]
+        self.indices, self.name = indices, table.name(indices[0])
         self.cells = table.sample[:_ROWS].joined(indices)
 
     def __len__(self) -> int:
@@ -58,11 +58,15 @@ class Column:
         return int(np.count_nonzero(self.counts))
 
     @property
+    def longest(self) -> int:
+        return pc.max(pc.binary_length(self.values)).as_py()
+
+    @property
     def unique(self) -> bool:
         return self.distinct == len(self)
 
     @cached_property
-    def _instants(self) -> Instants:
+    def _instants(self) -> Times:
         if self.shape == "date":
             readings = [
                 parse_dates(self.cells, order).instants for order in ("day_first", "month_first")
@@ -229,14 +233,32 @@ class Pair:
         return float(max(highs[0] - lows[1], 0) / (highs[1] - lows[0] + 1))
 
     @cached_property
+    def distinct(self) -> int:
+        values = pa.concat_arrays([self.source.values, self.target.values]).unique()
+        return pc.sum(pc.not_equal(values, "")).as_py()
+
+    @property
+    def named_apart(self) -> bool:
+        return names.names_two_kinds(self.source.name, self.target.name)
+
+    @cached_property
     def loops(self) -> int:
         return int(flags(pc.equal(self.source.cells, self.target.cells)).sum())
 
+    @cached_property
+    def are_events(self) -> Flags:
+        """For each row, whether it has two different ends."""
+        ends = self.source.cells, self.target.cells
+        nobody = [flags(pc.is_in(cells, pa.array(["", "NA", "N/A", "-"]))) for cells in ends]
+        return flags(pc.not_equal(*ends)) & ~nobody[0] & ~nobody[1]
+
     def has_one_named_by(self, column: Column) -> bool:
-        """Whether a third column repeats one of the two in each row, as an `initiator` may."""
-        same = [flags(pc.equal(column.cells, end.cells)) for end in (self.source, self.target)]
-        filled = column.counts[column.codes] > 0
-        return bool(filled.any() and (same[0] | same[1])[filled].mean() >= 0.9)
+        """Whether a third column repeats one of the two, as an `initiator` does but for a draw."""
+        ends = self.source, self.target
+        same = np.any([flags(pc.equal(column.cells, end.cells)) for end in ends], axis=0)
+        known = np.any([flags(pc.is_in(column.values, end.values)) for end in ends], axis=0)
+        nodes = (known & (column.counts > 0))[column.codes]
+        return bool(2 * nodes.sum() > column.counts.sum() and same[nodes].mean() >= 0.9)
 
     @cached_property
     def loops_by_chance(self) -> float:

@@ -1,7 +1,8 @@
 """Chooses the source, target and time columns: by option, then by name, then by content."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,16 @@ from entempo_engine.reading.columns.by_content import (
     Guess,
     best_guesses,
     looks_like_attributes,
+    looks_like_lengths,
     looks_like_ties,
     possible_pairs,
+    rival_pairs,
 )
 from entempo_engine.reading.columns.clock_parts import ask_about_clock_parts
 from entempo_engine.reading.columns.evidence import JUDGED_COLUMNS, Column, Columns, Pair
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.options import ReadOptions, choice, undecided
-from entempo_engine.reading.rows import matching, shown
+from entempo_engine.reading.rows import OWNER, matching, shown
 
 _ONE_VOCABULARY = 0.2
 _TRUTH = r"(?i)^([01]|true|false|yes|no|)$"
@@ -27,10 +30,14 @@ _TRUTH = r"(?i)^([01]|true|false|yes|no|)$"
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns of each role, and how they were found: by option, header or content."""
+    """The columns of each role, and how they were found: by option, header or content.
+
+    `traits` has the source's and the target's column of each node attribute.
+    """
 
     columns: dict[str, tuple[int, ...]]
     by: dict[str, str]
+    traits: dict[str, tuple[int, int]] = field(default_factory=dict)
 
     @property
     def source(self) -> int:
@@ -52,6 +59,10 @@ class Roles:
 def choose_roles(columns: Columns, options: ReadOptions) -> Roles:
     table = columns.table
     source = None if options.source is None else table.index("source", options.source)
+    if table.sample.owner:
+        if source is not None:
+            raise InputError("bad_option", "Give either source or owner, but not both.")
+        source = OWNER
     target = None if options.target is None else table.indices("target", options.target)
     time = None if options.time is None else _stated_time(columns, options.time)
     stated = [
@@ -61,8 +72,8 @@ def choose_roles(columns: Columns, options: ReadOptions) -> Roles:
     ]
     if len(set(stated)) < len(stated):
         raise InputError("bad_option", "source, target and time must be different columns.")
-    if table.width < 3:
-        raise _not_events(f"it has only {table.width} column{'s' * (table.width > 1)}")
+    if table.width < 2:
+        raise _not_events("it has only one column")
     times, time_by = ([time], "option") if time else (_named_times(columns, stated), "header")
     if time is None:
         ask_about_clock_parts(columns, times)
@@ -74,9 +85,13 @@ def choose_roles(columns: Columns, options: ReadOptions) -> Roles:
         guesses = _distinct(best_guesses(pairs, times, columns.judged()))
     else:
         guesses = [Guess(pair, column, 0) for pair in pairs for column in times]
+    if not stated and endpoints_by == "content":
+        _check_has_owner(columns, guesses, taken)
     if guesses and not stated:
         _check_is_events(table, guesses, endpoints_by, time_by)
-    best = _settled(table, guesses, bool(times))
+    if len(guesses) == 1 and source is None and target is None:
+        guesses = _with_rivals(columns, guesses[0], endpoints_by)
+    best = _settled(columns, guesses, bool(times))
     s, t = best.pair.indices
     found = {"source": (s,), "target": target or (t,), "time": best.time.indices}
     return Roles(found, {"source": endpoints_by, "target": endpoints_by, "time": time_by})
@@ -100,6 +115,7 @@ def _named_times(columns: Columns, stated: list[int]) -> list[Column]:
         return [column for column, rank in ranks.items() if rank == 0][:1]
     best = [column for column, rank in timed.items() if rank == min(timed.values())]
     days = [column for column in timed if column.days_only]
+    days = days or [c for c in ranks if names.names_day(c.name) and _numbers_days(c)]
     serial = any(day.serial for day in days)
     clocks = [c for c in best if c.shape == "clock" or (serial and c.time_of_day)]
     if days and not any(column.absolute and not column.days_only for column in best):
@@ -114,6 +130,10 @@ def _named_times(columns: Columns, stated: list[int]) -> list[Column]:
     elif any(column in full for column in best):
         best = [column for column in best if column in full]
     return _without_repeats(best)
+
+
+def _numbers_days(column: Column) -> bool:
+    return bool(matching(column.values, r"(?i)^((day ?|d)?\d{1,5}(\.0)?|total|)$").all())
 
 
 def _with_calendar_date(columns: Columns, ranks: dict[Column, int]) -> dict[Column, int]:
@@ -157,43 +177,46 @@ def _pairs(
 ) -> tuple[list[Pair], str]:
     if source is not None and target is not None:
         return [Pair(columns[source], columns[target])], "option"
-    named = {
-        (s, t): rank
-        for (s, t), rank in names.endpoint_pairs(columns.names).items()
-        if source in (None, s) and target in (None, t) and not {s, t} & taken
-        if not _holds_names(columns[s], columns.names)
-    }
-    # A winner who is now the target and now someone else is not the source.
-    for (s, t), rank in list(named.items()):
-        if source is None and (owner := _other_end(columns, s, t, taken)) is not None:
-            named.setdefault((owner, t), rank)
-    # An initiator who is now one and now the other of a named pair is a direction.
-    named = {
-        (s, t): rank
-        for (s, t), rank in named.items()
-        if not (rank < names.AS_OWNER and _is_either_end(columns, s, t, named))
-    }
-    free = [column for column in columns.judged() if not taken & set(column.indices)]
-    if len(free) > 2 or any(len(column.name) > 1 for column in free):  # a lone w may be a node
-        free = [column for column in free if not names.denies_node(column.name)]
+    free = _free(columns, taken)
+    suggested = names.endpoint_pairs(columns.names)
+    if source == OWNER:
+        if min(suggested.values(), default=names.AS_OWNER) < names.BY_ROLE:
+            message = "This file names both ends of each event, so it needs no owner."
+            raise InputError("bad_option", message)
+        others = [c for c in free if c.may_hold_ids and names.names_other_party(c.name)]
+        others = others or [c for c in free if c.may_hold_ids]
+        return [Pair(columns[OWNER], other) for other in others], "header"
     sources, targets = (
         [k for k in side if not _holds_names(columns[k], columns.names)]
         for side in names.endpoint_columns(columns.names)
     )
-
-    def repeats_an_end(k: int) -> bool:
-        return any(Pair(columns[s], columns[t]).has_one_named_by(columns[k]) for s, t in named)
-
+    named = {
+        (s, t): rank
+        for (s, t), rank in suggested.items()
+        if source in (None, s) and target in (None, t) and not {s, t} & taken
+        if not _holds_names(columns[s], columns.names)
+    }
+    # An initiator or a winner who is now one and now the other of a pair is a direction.
+    for k in sources[:] if source is None else ():
+        lossless = (
+            10 * Pair(columns[k], columns[t]).loops < len(columns[k]) for s, t in named if s == k
+        )
+        if not any(lossless) and (ends := _either_of(columns[k], free)):
+            ends = ends[::-1] if ends[::-1] in named or ends[0] in {*targets, target} else ends
+            named = {pair: rank for pair, rank in named.items() if k not in pair}
+            named |= (
+                {ends: min(named.get(ends, 99), names.AS_NODES)}
+                if target in (None, ends[1])
+                else {}
+            )
+            sources.remove(k)
     if named and not (
         min(named.values()) == names.AS_ANYTHING
-        and any(columns[k].distinct > 1 for k in sources + targets if not repeats_an_end(k))
+        and any(columns[k].distinct > 1 for k in sources + targets)
     ):
         pairs = _best_named(columns, named)
-        if source is not None or target is not None:
+        if source is not None or target is not None or not _outdone(pairs[0], named, free):
             return pairs, "header"
-        if not _outdone(pairs[0], named, free):
-            numbered = named[pairs[0].indices] == names.AS_ANYTHING
-            return (_leading(pairs[0], free, taken) if numbered else []) + pairs, "header"
         free = [c for c in free if not (_are_flags(pairs[0]) and c.indices[0] in pairs[0].indices)]
         return possible_pairs(free, None, True), "content"
     if source is None and target is None:
@@ -221,28 +244,59 @@ def _holds_names(column: Column, header: list[str]) -> bool:
     )
 
 
-def _other_end(columns: Columns, k: int, target: int, taken: set[int]) -> int | None:
-    """The column whose id column k repeats whenever it does not repeat the target's."""
-    pair = Pair(columns[k], columns[target])
-    if pair.target.distinct < 3 or not 0.1 < pair.loops / len(pair.source) < 0.9:
-        return None
-    others = (c.indices[0] for c in columns.judged() if c.indices[0] not in {k, target, *taken})
-    return next((s for s in others if _is_either_end(columns, k, target, [(s, target)])), None)
+def _free(columns: Columns, taken: Collection[int]) -> list[Column]:
+    free = [column for column in columns.judged() if set(column.indices).isdisjoint(taken)]
+    if len(free) <= 2 and all(len(column.name) <= 1 for column in free):  # a lone w may be a node
+        return free
+    return [column for column in free if not names.denies_node(column.name)]
 
 
-def _is_either_end(columns: Columns, k: int, target: int, pairs: Iterable[tuple[int, int]]) -> bool:
-    rivals = [Pair(columns[s], columns[t]) for s, t in pairs if t == target and s != k]
-    loops = Pair(columns[k], columns[target]).loops if rivals else 0
-    return any(loops > pair.loops and pair.has_one_named_by(columns[k]) for pair in rivals)
+def _either_of(actor: Column, free: list[Column]) -> tuple[int, int] | None:
+    """The two columns of which this one repeats now the one and now the other."""
+    loops = {
+        c: n for c in free if c is not actor and (n := Pair(actor, c).loops) and c.distinct > 1
+    }
+    for a, b in combinations(loops, 2):
+        if min(loops[a], loops[b]) > (pair := Pair(a, b)).loops and pair.has_one_named_by(actor):
+            return pair.indices
+    return None
 
 
-def _leading(numbered: Pair, free: list[Column], taken: set[int]) -> list[Pair]:
-    """Two columns of ids before the time, where q1 and q2 after it may be measurements."""
-    before = [c for c in free if c.indices[0] < min(taken, default=0) and not c.counts_rows]
-    numeric = numbered.source.shape == numbered.target.shape == "number"
-    if len(before) != 2 or not numeric or min(numbered.indices) < min(taken):
-        return []
-    return [Pair(*before)] if all(c.may_hold_ids and c.distinct > 1 for c in before) else []
+def _with_rivals(columns: Columns, guess: Guess, by: str) -> list[Guess]:
+    """The readings to ask about. Only names such as from and to are beyond doubt."""
+    best = guess.pair
+    rank = names.endpoint_pairs(columns.names).get(best.indices, names.AS_NODES)
+    if by == "header" and rank < names.BY_ROLE:
+        return [guess]
+    others = possible_pairs(_free(columns, guess.time.indices), None, True)
+    rivals = rival_pairs(
+        best, others, by == "content" and not guess.plain, rank == names.AS_ANYTHING
+    )
+    # In a tree of infections each row brings one new node, which names do not always put last.
+    tree = (
+        best.source.unique and not best.target.unique and best.shared > 0.3 and len(best.source) > 5
+    )
+    named = any(names.endpoint_columns([best.source.name, best.target.name]))
+    if by == "content" and tree and best.source.name and not named:
+        rivals.insert(0, Pair(best.target, best.source))
+    return [*(replace(guess, pair=pair) for pair in rivals), guess]
+
+
+def _check_has_owner(columns: Columns, guesses: list[Guess], taken: set[int]) -> None:
+    others = [c for c in _free(columns, taken) if names.names_other_party(c.name)]
+    directed = any(names.DIRECTION.intersection(names.words(name[:80])) for name in columns.names)
+    owned = any(names.names_owner(name) for name in columns.names)
+    if taken and others and not owned and not (guesses and guesses[0].pair.shared):
+        name = columns.table.option_for(others[0].indices)
+        ways = [choice("the log of one person, called me", owner="me", target=name)]
+        question = (
+            f"The column {shown(name)} names one end of each event, and none names the other."
+        )
+        if len(columns.names) > 3 or not guesses or directed:
+            usual = [
+                g for g in guesses[:1] if g.pair.target is others[0] and g.pair.source.distinct > 3
+            ]
+            raise undecided("no_owner", question, [*ways, *(_way(columns.table, g) for g in usual)])
 
 
 def _outdone(best: Pair, ranks: dict[tuple[int, int], int], free: list[Column]) -> bool:
@@ -320,6 +374,10 @@ def _check_is_events(table: Table, guesses: list[Guess], endpoints_by: str, time
     best, filled = guesses[0], sum(map(bool, table.names))
     if time_by == "content" and looks_like_ties(best):
         reason = "the numbers that could be times are small and in no order, like weights of ties"
+    elif (
+        best.time.name and not names.surely_names_time(best.time.name) and looks_like_lengths(best)
+    ):
+        reason = f"the numbers under {shown(best.time.name)} are small and in no order, like delays"
     elif endpoints_by == "content" and looks_like_attributes(best, filled > 0):
         reason = "each row has an id of its own, as in a table of node attributes"
     elif endpoints_by == "content" and filled > len(best.time.indices) + 2 and not best.pair.shared:
@@ -330,23 +388,30 @@ def _check_is_events(table: Table, guesses: list[Guess], endpoints_by: str, time
     raise undecided("not_events", question, [_way(table, guess) for guess in guesses[:4]])
 
 
-def _settled(table: Table, guesses: list[Guess], has_time: bool) -> Guess:
+def _settled(columns: Columns, guesses: list[Guess], has_time: bool) -> Guess:
+    table = columns.table
     if not guesses:
         if has_time:
             raise _not_events("no two columns beside the time hold node ids")
-        raise _not_events("no column holds times, as in a list of ties or of node attributes")
+        numbers = [shown(c.name) for c in columns.judged() if c.shape and c.name][-3:]
+        passed = f", and {' or '.join(numbers)} is not the name of a time" * bool(numbers)
+        raise _not_events(f"no column holds times, as in a list of ties or attributes{passed}")
     if len(guesses) > 1:
-        rows = " / ".join(shown(" ".join(row)) for row in table.sample[:3].lists())
-        question = f"The columns can be read in more than one way. The first rows are: {rows}."
+        question = "The columns can be read in more than one way."
         raise undecided("ambiguous_columns", question, [_way(table, g) for g in guesses[:4]])
     return guesses[0]
 
 
 def _way(table: Table, guess: Guess) -> dict[str, Any]:
     parts = {"source": guess.pair.source, "target": guess.pair.target, "time": guess.time}
-    source, target, time = (shown(column.cells[0].as_py()) for column in parts.values())
-    options = {role: table.option_for(column.indices) for role, column in parts.items()}
-    return choice(f"{source} to {target} at time {time}", **options)
+    options = {
+        role: table.option_for(c.indices) for role, c in parts.items() if c.indices != (OWNER,)
+    }
+    row = int(guess.pair.are_events.argmax())
+    titles = [shown(c.name) or f"column {c.indices[0] + 1}" for c in parts.values()]
+    cells = [shown(c.cells[row].as_py()) or "empty" for c in parts.values()]
+    source, target, time = map("{} ({})".format, titles, cells)
+    return choice(f"events from {source} to {target}, timed by {time}", **options)
 
 
 def _not_events(reason: str) -> InputError:

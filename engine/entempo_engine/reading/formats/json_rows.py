@@ -19,7 +19,14 @@ from entempo_engine.reading.formats.json_cells import after_blanks, copy_cells, 
 from entempo_engine.reading.formats.text import decoded
 from entempo_engine.reading.names import count_roles
 from entempo_engine.reading.options import ReadLimits, TableOptions, choice, too_large, undecided
-from entempo_engine.reading.rows import LIST_MARK, Rows, Source, each_distinct, shown, text_buffers
+from entempo_engine.reading.rows import (
+    LIST_MARK,
+    Rows,
+    RowSource,
+    each_distinct,
+    shown,
+    text_buffers,
+)
 
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]]|\[[^\n]*,[^\n]*\] *(\n|$))')
 _ROWS = re.compile(rb"\[\s*[\[{\]]")
@@ -80,7 +87,7 @@ class _Document:
             yield key[1].decode(), key.end(), end
 
 
-def open_json(file: IO[bytes], options: TableOptions, limits: ReadLimits) -> Source:
+def open_json(file: IO[bytes], options: TableOptions, limits: ReadLimits) -> RowSource:
     rows = _Document.of(decoded(file, options.encoding))
     (start, end), *others = islice(rows.spans(), 2)
     header = None
@@ -104,7 +111,9 @@ def open_json(file: IO[bytes], options: TableOptions, limits: ReadLimits) -> Sou
         if end - rows.start > _BLOCK_BYTES:
             break
     blocks = partial(_blocks, rows, list(columns.values()), limits)
-    return Source("json", blocks, list(map(_text, header or columns)) or None, marks_missing=True)
+    return RowSource(
+        "json", blocks, list(map(_text, header or columns)) or None, marks_missing=True
+    )
 
 
 def _blocks(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import IO, Any
 
@@ -13,13 +13,14 @@ from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
 from entempo_engine.progress import Progress
 from entempo_engine.reading.formats.json_rows import is_json, open_json
+from entempo_engine.reading.formats.mailbox import open_mailbox
 from entempo_engine.reading.formats.text import open_text
 from entempo_engine.reading.formats.top import Top
 from entempo_engine.reading.formats.typed import open_frame, open_parquet
 from entempo_engine.reading.formats.unpacking import unpacked
 from entempo_engine.reading.formats.workbook import open_workbook
 from entempo_engine.reading.options import ReadLimits, TableOptions, too_large
-from entempo_engine.reading.rows import Rows, Source, shown
+from entempo_engine.reading.rows import OWNER, Rows, RowSource, shown
 
 _SHOWN_ROWS = 5
 _SHOWN_COLUMNS = 50
@@ -27,12 +28,15 @@ _SHOWN_COLUMNS = 50
 
 @dataclass(frozen=True)
 class Table:
-    source: Source
+    """`parts` are the lines on which the files of an archive start, where several were joined."""
+
+    source: RowSource
     top: Top
     sample: Rows
     compression: list[str]
     limits: ReadLimits
     progress: Progress
+    parts: list[int] = field(default_factory=list)
 
     @property
     def width(self) -> int:
@@ -43,12 +47,15 @@ class Table:
         """One for each column, empty where the file has none."""
         return [*(self.top.names or ()), *[""] * self.width][: self.width]
 
+    def name(self, index: int) -> str:
+        return "owner" if index == OWNER else self.names[index]
+
     def blocks(self) -> Iterator[Rows]:
         for rows in _checked(self.source.blocks(), self.limits):
             if rows.lines[0] < self.top.first_line:
                 rows = rows[rows.lines >= self.top.first_line]
             if len(rows):
-                yield rows
+                yield replace(rows, owner=self.sample.owner)
 
     def whole_column(self, indices: tuple[int, ...]) -> Iterator[pa.StringArray]:
         for rows in self.blocks():
@@ -83,12 +90,12 @@ class Table:
 
     def option_for(self, columns: tuple[int, ...]) -> str:
         """The value of an option that selects these columns."""
-        names = [self.names[k] for k in columns]
+        names = [self.name(k) for k in columns]
         usable = all(name and self.names.count(name) == 1 and "," not in name for name in names)
         return ",".join(names if usable else [str(k + 1) for k in columns])
 
     def describe_column(self, index: int) -> dict[str, Any]:
-        return {"number": index + 1, "name": shown(self.names[index]) or None}
+        return {"number": index + 1, "name": shown(self.name(index)) or None}
 
     def describe(self) -> dict[str, Any]:
         rows = self.sample[:_SHOWN_ROWS].lists()
@@ -108,7 +115,7 @@ class Table:
 def open_table(
     data: Any,
     options: TableOptions,
-    find_top: Callable[[Rows, Source], Top],
+    find_top: Callable[[Rows, RowSource], Top],
     limits: ReadLimits,
     progress: Progress,
 ) -> Iterator[Table]:
@@ -116,8 +123,9 @@ def open_table(
     if (options.skip_lines or 0) < 0:
         raise InputError("bad_option", "skip_lines cannot be negative.")
     with ExitStack() as stack:
+        parts: list[int] = []
         if isinstance(data, str | PathLike):
-            opened = unpacked(data, options.member, limits, progress)
+            opened = unpacked(data, options.member, limits, progress, parts)
             file, kind, compression = stack.enter_context(opened)
             source = _open(file, kind, options, limits)
         else:
@@ -135,7 +143,8 @@ def open_table(
         if not len(sample):
             message = "The file has a header or comments, but no rows."
             raise InputError("no_events", message, header=[shown(name) for name in top.names or ()])
-        table = Table(source, top, sample, compression, limits, progress)
+        sample = replace(sample, owner=clean_label(getattr(options, "owner", None) or ""))
+        table = Table(source, top, sample, compression, limits, progress, parts)
         try:
             yield table
         except InputError as error:
@@ -144,9 +153,11 @@ def open_table(
             raise
 
 
-def _open(file: IO[bytes], kind: str, options: TableOptions, limits: ReadLimits) -> Source:
+def _open(file: IO[bytes], kind: str, options: TableOptions, limits: ReadLimits) -> RowSource:
     if kind == "parquet":
         return open_parquet(file, limits)
+    if kind == "mbox":
+        return open_mailbox(file, limits)
     if kind == "xlsx":
         return open_workbook(file, options, limits)
     return (open_json if is_json(file, options) else open_text)(file, options, limits)

@@ -15,8 +15,8 @@ from entempo_engine.errors import InputError
 from entempo_engine.reading.formats.splitting import split_cells
 from entempo_engine.reading.names import count_roles
 from entempo_engine.reading.options import ReadLimits, TableOptions, choice, too_large, undecided
-from entempo_engine.reading.rows import Rows, Source
-from entempo_engine.reading.times.shapes import looks_like_time
+from entempo_engine.reading.rows import Rows, RowSource
+from entempo_engine.reading.times.shapes import shape_of
 
 # In the order in which they are believed: a tab is rarely part of a value, and a space often.
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
@@ -25,6 +25,10 @@ _TRIAL_ROWS = 200
 _WORD = re.compile(rb"[A-Za-z]{2}|(?<![\d.])[A-Za-z]")
 _QUOTED_OR_CONSTANT = re.compile(rb'^[#%].*|"[^"]*"|\b(NA|NaN|Inf|TRUE|FALSE)\b')
 _BADLY_SPLIT = re.compile(r'[^\t]*\t.*|[^"]*"|"[^"]*|[\d.]+( +[\d.]+)* +(\d{1,2}|\d{4,})')
+_CHAT = re.compile(
+    rb"(?m)^\W{0,4}(\d[-\d/. ]{5,11},? )?\d\d?[:.]\d\d[^\t;,\n\]<]{0,14}(\] ?| - | (?=<))"
+    rb"(<[^>\n]{1,40}>|[^:\t\n]{1,60}:) "
+)
 
 
 class _OwnPosition(io.RawIOBase):
@@ -73,13 +77,19 @@ def _undecodable(encoding: str, reason: str) -> InputError:
     return undecided("bad_encoding", question, ways)
 
 
-def open_text(file: IO[bytes], options: TableOptions, limits: ReadLimits) -> Source:
+def open_text(file: IO[bytes], options: TableOptions, limits: ReadLimits) -> RowSource:
     delimiter = _stated_delimiter(options.delimiter)
-    head, final = next(_whole_lines(file, options, limits), (b"", True))
+    head, final = next(whole_lines(file, options, limits), (b"", True))
+    if not delimiter and 3 * len(_CHAT.findall(head[:20_000])) > head[:20_000].count(b"\n"):
+        raise InputError(
+            "unsupported_format",
+            "This is the export of a chat, which says who wrote and not to whom. Make a table of "
+            "sender, recipient and time: take whoever wrote before as the recipient, or everybody.",
+        )
     delimiter, quoted = delimiter or _likely_delimiter(head, final), _quotes_all_text(head)
     blocks = partial(_blocks, file, delimiter, quoted, options, limits)
     name = next((name for name, mark in DELIMITERS.items() if mark == delimiter), delimiter)
-    return Source("text", blocks, None, name, {"encoding": options.encoding}, quoted)
+    return RowSource("text", blocks, None, name, {"encoding": options.encoding}, quoted)
 
 
 def _quotes_all_text(head: bytes) -> bool:
@@ -98,7 +108,7 @@ def _stated_delimiter(stated: str | None) -> str | None:
     return mark
 
 
-def _whole_lines(
+def whole_lines(
     file: IO[bytes], options: TableOptions, limits: ReadLimits
 ) -> Iterator[tuple[bytes, bool]]:
     """Runs of whole lines in UTF-8, and whether each is the last."""
@@ -135,7 +145,7 @@ def _blocks(
     file: IO[bytes], delimiter: str, quoted: bool, options: TableOptions, limits: ReadLimits
 ) -> Iterator[Rows]:
     open_row, line = b"", 1 + (options.skip_lines or 0)
-    for data, final in _whole_lines(file, options, limits):
+    for data, final in whole_lines(file, options, limits):
         if len(open_row) > limits.max_line_bytes:
             what = f"The quoted cell that opens on line {line:,}"
             raise too_large(what, limits.max_line_bytes, "bytes a line")
@@ -168,24 +178,28 @@ def _likely_delimiter(head: bytes, final: bool) -> str:
             trials[mark] = [row[:100] for row in rows[:_TRIAL_ROWS].lists()]
     if _aligned_by_tabs(trials):
         return " "
-    for events in (True, False):
-        fits = {mark: _fitting_rows(rows, events) for mark, rows in trials.items()}
+    for least in (3, 2):
+        fits = {mark: _fitting_rows(rows, least) for mark, rows in trials.items()}
         named = [m for m, rows in trials.items() if fits[m] and _has_header(rows, fits[m])]
         well_split = [mark for mark, rows in fits.items() if not _badly_split(rows)]
-        # Dates and names split evenly at their spaces too, so those rows count half.
-        counts = {m: len(fits[m]) * (0.5 if m == " " else 1) for m in named or well_split}
+        counts = {mark: _support(mark, fits[mark], least) for mark in named or well_split}
         if best := max(counts.values(), default=0):
             return next(mark for mark, count in counts.items() if count >= 0.9 * best)
     return " "
 
 
-def _fitting_rows(rows: list[list[str]], events: bool) -> list[list[str]]:
-    """The rows of the commonest width that could be events or, failing that, any table's."""
-    rows = [row for row in rows if len(row) >= (3 if events else 2)]
-    if events:
-        rows = [row for row in rows if any(map(looks_like_time, row))]
+def _fitting_rows(rows: list[list[str]], least: int) -> list[list[str]]:
+    """The rows of the commonest width, among those that hold a time if any does."""
+    rows = [row for row in rows if len(row) >= least]
+    rows = [row for row in rows if least > 2 and any(map(shape_of, row))] or rows
     widths = Counter(map(len, rows))
     return [row for row in rows if len(row) == widths.most_common(1)[0][0]]
+
+
+def _support(mark: str, rows: list[list[str]], least: int) -> float:
+    """Dates and names split evenly at their spaces, so those count less than rows with no time."""
+    timed = least < 3 or any(map(shape_of, rows[0] if rows else ()))
+    return len(rows) * (0.5 * timed if mark == " " else 1 if timed else 0.7)
 
 
 def _badly_split(rows: list[list[str]]) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from entempo_engine.events import clean_label
 from entempo_engine.reading.names import count_roles
 from entempo_engine.reading.options import Choices, ReadOptions
-from entempo_engine.reading.rows import Rows, Source
+from entempo_engine.reading.rows import Rows, RowSource
 from entempo_engine.reading.times.shapes import date_runs, shape_of
 
 # Unlike "# note", "#general" may be a node.
@@ -79,7 +79,7 @@ class _Body:
         return known == len(filled) > 1 or (known > 0 and len(filled) >= max(self.width, 3))
 
 
-def find_event_top(head: Rows, source: Source, options: Choices) -> Top:
+def find_event_top(head: Rows, source: RowSource, options: Choices) -> Top:
     lines = [line._replace(comment=_is_comment(line)) for line in top_lines(head)]
     plain = [line for line in lines if not line.comment]
     if not plain:
@@ -160,7 +160,11 @@ def _unnamed_header(
     if not data or body.resembles((above := plain[data - 1]).cells):
         return None
     names = _aligned(above.cells, [line.cells for line in plain[data:]], by_spaces)
-    return above if len(names) == body.width and sum(map(bool, above.cells)) > 2 else None
+    return (
+        above
+        if len(names) == body.width and sum(map(bool, above.cells)) >= min(body.width, 3)
+        else None
+    )
 
 
 def _is_numbering(row: list[str], rows: list[list[str]]) -> bool:

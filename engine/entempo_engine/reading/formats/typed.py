@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from entempo_engine.errors import InputError
 from entempo_engine.reading.formats.unpacking import damage_reported
 from entempo_engine.reading.options import ReadLimits, too_large
-from entempo_engine.reading.rows import LIST_MARK, Rows, Source, each_distinct
+from entempo_engine.reading.rows import LIST_MARK, Rows, RowSource, each_distinct
 from entempo_engine.reading.times.instants import EXACT_FLOATS
 
 _DAMAGE = (pa.ArrowException, OSError, ValueError)
@@ -20,7 +20,7 @@ _BLOCK_BYTES = 2**28
 _PLACES = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 
 
-def open_parquet(file: IO[bytes], limits: ReadLimits) -> Source:
+def open_parquet(file: IO[bytes], limits: ReadLimits) -> RowSource:
     import pyarrow.parquet as pq  # slow to import
 
     with damage_reported("Parquet", _DAMAGE):
@@ -35,7 +35,7 @@ def open_parquet(file: IO[bytes], limits: ReadLimits) -> Source:
         return _source("parquet", parquet.schema_arrow, parquet.iter_batches, limits)
 
 
-def open_frame(frame: Any, limits: ReadLimits) -> Source:
+def open_frame(frame: Any, limits: ReadLimits) -> RowSource:
     """A pandas DataFrame, or anything that Arrow takes as a table."""
     try:
         table = _from_pandas(frame) if hasattr(frame, "iloc") else pa.table(frame)
@@ -77,7 +77,7 @@ def _source(
     schema: pa.Schema,
     batches: Callable[[int], Iterable[pa.RecordBatch]],
     limits: ReadLimits,
-) -> Source:
+) -> RowSource:
     flat = pa.Table.from_batches([], schema).flatten().schema
 
     def blocks() -> Iterator[Rows]:
@@ -96,7 +96,9 @@ def _source(
 
     single = frozenset(k for k, field in enumerate(flat) if pa.types.is_float32(field.type))
     zones = {k: zone for k, field in enumerate(flat) if (zone := getattr(field.type, "tz", None))}
-    return Source(kind, blocks, flat.names, marks_missing=True, single_floats=single, zones=zones)
+    return RowSource(
+        kind, blocks, flat.names, marks_missing=True, single_floats=single, zones=zones
+    )
 
 
 def _is_list(column: pa.Array) -> bool:

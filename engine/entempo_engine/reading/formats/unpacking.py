@@ -8,8 +8,10 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from fnmatch import fnmatchcase
 from functools import partial
+from itertools import chain
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
@@ -27,16 +29,25 @@ _SIGNATURES = {
     "zip": rb"PK(\x03\x04|\x05\x06)",
     "tar": rb".{257}ustar( {2})?\x00",
     "parquet": rb"PAR1[\x00-\x1f]",
+    "mbox": rb"From \S[^\n]*\n[!-9;-~]+:",
 }
-_UNSUPPORTED = {
-    "an old Excel workbook (.xls) or an encrypted one": rb"\xd0\xcf\x11\xe0",
-    "an OpenDocument file": rb"PK.{28}mimetypeapplication/vnd\.oasis",
-    "a PDF document": rb"%PDF-\d",
-    "an image": rb"\x89PNG|\xff\xd8\xff",
-    "a 7z, RAR or Zstandard archive": rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd",
-    "an SQLite database": rb"SQLite format 3\x00",
-    "a web page or an XML document": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html)",
+_SAVE = "Save the table as CSV, xlsx, Parquet or JSON"
+# Statisticians' formats, which puremagic does not know or takes for others, with the way out.
+_KNOWN_WAYS = {
+    rb"RD[XAB]\d\n|[XB]\n\0": ("an R data file", "In R, save the table with write.csv"),
+    rb"ARROW1|FEA1": ("a Feather file", "Save the table as Parquet"),
+    rb"\x89HDF|\x93NUMPY|MATLAB \d|<stata_dta>|[q-s][\x01\x02]\x01\0|\x80[\x02-\x05]": (
+        "a file of HDF5, NumPy, MATLAB, Stata or Python's pickle",
+        _SAVE,
+    ),
+    rb"\xd0\xcf\x11\xe0": ("an old Excel workbook (.xls) or an encrypted one", _SAVE),
+    rb"PK.{28}mimetypeapplication/vnd\.oasis": ("an OpenDocument file", _SAVE),
+    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|gexf|graphml)": (
+        "a web page or an XML document",
+        _SAVE,
+    ),
 }
+_BINARY = re.compile(rb"%PDF|(?!\xff\xfe|\xfe\xff|\0\0\xfe\xff).*[\0-\x08]", re.DOTALL)
 _STREAMS: dict[str, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
 _DAMAGE = (
     *(OSError, EOFError, ValueError, RuntimeError),
@@ -52,19 +63,26 @@ _CHUNK = 2**22
 
 @contextmanager
 def unpacked(
-    path: str | PathLike[str], member: str | None, limits: ReadLimits, progress: Progress
+    path: str | PathLike[str],
+    member: str | None,
+    limits: ReadLimits,
+    progress: Progress,
+    parts: list[int],
 ) -> Iterator[tuple[IO[bytes], str, list[str]]]:
-    """The innermost file, its kind (xlsx, parquet or text) and the layers that were around it."""
+    """The innermost file, its kind and the layers that were around it.
+
+    Like files of an archive are joined, and `parts` gains the line on which each starts.
+    """
     with ExitStack() as stack:
         file: IO[bytes] = stack.enter_context(Path(path).open("rb"))
         _check_size(Path(path).stat().st_size, limits)
         layers: list[str] = []
-        while (kind := _kind(file, limits)) not in ("xlsx", "parquet", "text"):
+        while (kind := _kind(file, limits)) not in ("xlsx", "parquet", "mbox", "text"):
             if len(layers) == _MAX_LAYERS:
                 raise InputError("bad_archive", "This archive nests too deeply. Unpack it first.")
             layers.append(kind)
             packed, file = file, stack.enter_context(TemporaryFile())
-            for chunk in _contents(packed, kind, member, limits):
+            for chunk in _contents(packed, kind, member, limits, parts):
                 progress.step("Unpacking")
                 _check_size(file.tell() + len(chunk), limits)
                 file.write(chunk)
@@ -96,11 +114,19 @@ def _check_size(size: int, limits: ReadLimits) -> None:
 def _kind(file: IO[bytes], limits: ReadLimits) -> str:
     file.seek(0)
     head = file.read(512)
-    for what, signature in _UNSUPPORTED.items():
-        if re.match(signature, head, re.DOTALL):
-            message = f"This is {what}. Save the table as CSV, xlsx, Parquet or JSON."
-            raise InputError("unsupported_format", message)
     kind = next((k for k, s in _SIGNATURES.items() if re.match(s, head, re.DOTALL)), "text")
+    foreign = [way for start, way in _KNOWN_WAYS.items() if re.match(start, head, re.DOTALL)]
+    if kind == "text" and not foreign and _BINARY.match(head):
+        import puremagic  # which loads its table of signatures
+
+        with suppress(puremagic.PureError):  # a short signature may be the first letters of a text
+            sure = (
+                m for m in puremagic.magic_string(head) if len(m.byte_match) > 3 and not m.offset
+            )
+            foreign = [(f'in the format "{m.name}"', _SAVE) for m in sure]
+    if foreign:
+        message = "This is {}, which cannot be read. {}.".format(*foreign[0])
+        raise InputError("unsupported_format", message)
     if kind == "zip":
         with damage_reported(kind), zipfile.ZipFile(file) as archive:
             if "[Content_Types].xml" in archive.namelist():
@@ -127,22 +153,30 @@ def _write_transitional(strict: IO[bytes], file: IO[bytes]) -> None:
 
 
 def _contents(
-    file: IO[bytes], kind: str, member: str | None, limits: ReadLimits
+    file: IO[bytes], kind: str, member: str | None, limits: ReadLimits, parts: list[int]
 ) -> Iterator[bytes]:
     file.seek(0)
+    members: dict[str, Any]
     with damage_reported(kind), ExitStack() as stack:
         if kind == "zip":
             archive = stack.enter_context(zipfile.ZipFile(file))
-            name = _chosen([e.filename for e in archive.infolist() if e.file_size], member)
-            _check_size(archive.getinfo(name).file_size, limits)
-            stream: Any = archive.open(name)
+            members = {
+                e.filename: partial(archive.open, e) for e in archive.infolist() if e.file_size
+            }
         elif kind == "tar":
             tar = stack.enter_context(tarfile.open(fileobj=file, mode="r:"))
             entries = zip(tar, range(_MAX_MEMBERS + 1), strict=False)
-            stream = tar.extractfile(_chosen([e.name for e, _ in entries if e.isfile()], member))
+            members = {
+                e.name: partial(tar.extractfile, e) for e, _ in entries if e.isfile() and e.size
+            }
         else:
-            stream = _STREAMS[kind](file)
-        yield from _chunks(kind, lambda: stream)
+            members, member = {"": partial(_STREAMS[kind], file)}, None
+        chosen, line = _chosen(members, member), 1
+        for name in chosen:
+            parts += [line] * (len(chosen) > 1)
+            for chunk in chain(_chunks(kind, members[name]), [b"\n"] * (len(chosen) > 1)):
+                line += len(parts) and chunk.count(b"\n")
+                yield chunk
 
 
 def _chunks(kind: str, open_stream: Callable[[], IO[bytes]]) -> Iterator[bytes]:
@@ -152,16 +186,29 @@ def _chunks(kind: str, open_stream: Callable[[], IO[bytes]]) -> Iterator[bytes]:
             yield chunk
 
 
-def _chosen(names: list[str], member: str | None) -> str:
-    if len(names) > _MAX_MEMBERS:
+def _chosen(members: dict[str, Any], member: str | None) -> list[str]:
+    """One file, or all those that a pattern matches or that begin with the same header."""
+    if len(members) > _MAX_MEMBERS:
         raise too_large("The archive", _MAX_MEMBERS, "files")
-    tables = [name for name in names if not _COMPANION.match(PurePosixPath(name).name)] or names
+    names = {name: PurePosixPath(name).name for name in sorted(members)}
+    tables = [name for name, last in names.items() if not _COMPANION.match(last)] or list(names)
     if not tables:
         raise InputError("empty_file", "The archive holds no file with any content.")
-    wanted = [name for name in names if member in (name, PurePosixPath(name).name)]
-    if len(wanted) == 1 or (member is None and len(tables) == 1):
-        return (wanted or tables)[0]
-    question = "The archive holds several files." if member is None else "There is no such member."
+    wanted = [name for name, last in names.items() if member in (name, last)] or [
+        name for name in tables if any(fnmatchcase(x, member or "*") for x in (name, names[name]))
+    ]
+    if len(wanted) == 1:
+        return wanted
+    firsts = {
+        members[name]().readline(2**16).removeprefix(b"\xef\xbb\xbf").strip() for name in wanted
+    }
+    texts = not any(_BINARY.match(first) or first.startswith(b"[") for first in firsts)
+    if texts and wanted and ("*" in (member or "") or len(firsts) == 1):
+        return wanted
     printable = [name.encode(errors="replace").decode() for name in tables[:10]]
-    ways = [choice(shown(name), member=name) for name in printable]
-    raise undecided("ambiguous_member", question, ways)
+    ways = [choice(f"the file {shown(name)}", member=name) for name in printable]
+    question = (
+        "The archive holds several files that do not begin alike. If they are parts of one log, "
+        "read one and append the others, or join text files with a pattern such as member=*.csv."
+    )
+    raise undecided("ambiguous_member", question if wanted else "There is no such member.", ways)

@@ -12,7 +12,7 @@ from entempo_engine.errors import InputError
 from entempo_engine.reading.formats.unpacking import damage_reported
 from entempo_engine.reading.names import count_roles
 from entempo_engine.reading.options import ReadLimits, TableOptions, choice, too_large, undecided
-from entempo_engine.reading.rows import Rows, Source, in_blocks, shown
+from entempo_engine.reading.rows import Rows, RowSource, in_blocks, shown
 from entempo_engine.reading.times.instants import EXACT_FLOATS
 
 _EXCEL_ROWS = 2**20
@@ -20,7 +20,7 @@ _DIGITS_KEPT = 10**15  # a spreadsheet turns later ones into 0
 _ANY_ERROR = (Exception,)  # openpyxl passes on whatever its XML and zip readers raise
 
 
-def open_workbook(file: IO[bytes], options: TableOptions, limits: ReadLimits) -> Source:
+def open_workbook(file: IO[bytes], options: TableOptions, limits: ReadLimits) -> RowSource:
     import openpyxl
 
     with damage_reported("xlsx", _ANY_ERROR), warnings.catch_warnings(action="ignore"):
@@ -30,7 +30,7 @@ def open_workbook(file: IO[bytes], options: TableOptions, limits: ReadLimits) ->
     def blocks() -> Iterator[Rows]:
         return in_blocks(islice(_rows(sheet, limits), options.skip_lines, None), limits)
 
-    return Source("xlsx", blocks, facts={"sheet": sheet.title})
+    return RowSource("xlsx", blocks, facts={"sheet": sheet.title})
 
 
 def _chosen(sheets: list[Any], wanted: str | None, limits: ReadLimits) -> Any:

@@ -34,6 +34,9 @@ class Endpoints:
     facts: dict[str, Any]
     nobody: list[str]
 
+    def of_events(self, of_rows: Any) -> Any:
+        return of_rows if self.rows is None else of_rows[self.rows]
+
 
 def find_endpoints(scan: Scan, roles: Roles, choices: Choices) -> Endpoints:
     table = scan.table
@@ -50,7 +53,7 @@ def find_endpoints(scan: Scan, roles: Roles, choices: Choices) -> Endpoints:
         _restored(senders, receivers, single),
         _restored(receivers, senders, single),
     )
-    hinted = names_phones(table.names[roles.source], table.names[roles.target[0]])
+    hinted = names_phones(table.name(roles.source), table.name(roles.target[0]))
     id_format = choices.id_format or ids.likely_format(cells, hinted)
     spell = ids.SPELLINGS[id_format]
     senders, receivers = ({k: spell(c) for k, c in side.items()} for side in (senders, receivers))
@@ -63,7 +66,7 @@ def find_endpoints(scan: Scan, roles: Roles, choices: Choices) -> Endpoints:
         lists[cell] = [x for x in map(ids.node_label, parts) if x and x not in missing]
     lists[""] = []
     numbers: dict[str, int] = {}
-    sides = [_Side.of(side, lists, len(cells), numbers) for side in (senders, receivers)]
+    sides = [_Listed.of(side, lists, len(cells), numbers) for side in (senders, receivers)]
     if len(longest := max(numbers, key=len, default="")) > MAX_LABEL_LENGTH:
         raise too_large(f"The id {shown(longest)!r}", MAX_LABEL_LENGTH, "characters")
     source, target, rows, counts = _expanded(scan, *sides)
@@ -88,7 +91,7 @@ def _restored(cells: dict[int, str], others: dict[int, str], single: bool) -> di
 
 
 @dataclass(frozen=True)
-class _Side:
+class _Listed:
     """Cell c lists sizes[c] of the `nodes`, from firsts[c] on. If `plain`, each lists one."""
 
     sizes: Ids
@@ -99,7 +102,7 @@ class _Side:
     @classmethod
     def of(
         cls, cells: dict[int, str], lists: dict[str, list[str]], count: int, numbers: dict[str, int]
-    ) -> "_Side":
+    ) -> "_Listed":
         listed = [lists.get(cell, (cell,)) for cell in cells.values()]
         sizes = np.zeros(count, np.int32)
         sizes[list(cells)] = list(map(len, listed))
@@ -109,7 +112,7 @@ class _Side:
 
 
 def _expanded(
-    scan: Scan, senders: _Side, receivers: _Side
+    scan: Scan, senders: _Listed, receivers: _Listed
 ) -> tuple[Ids, Ids, Counts | None, dict[str, int]]:
     repeats = scan.values.get("count")
     if senders.plain and receivers.plain and (repeats is None or (repeats == 1).all()):

@@ -11,10 +11,11 @@ from entempo_engine.reading.rows import LIST_MARK, shown
 _NAMED = {"comma": ",", "semicolon": ";", "pipe": "|", "newline": "\n", "space": " ", "tab": "\t"}
 _USUAL = (";", "|", "\n", ",")
 _ALSO_IN_NAMES = (" and ", "&", "/", "+", " ")
-_ANY_SEPARATOR = re.compile(rf"[;|\n,&/+ \[{{{LIST_MARK}]")
+_ANY_SEPARATOR = re.compile(rf"[;|\n,&/+ (\[{{{LIST_MARK}]")
 _THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+")
 _ITEM = r"""'[^']*'|"[^"]*"|-?\d+"""
-_LIST = re.compile(rf"(?:frozenset\()?[\[{{]\s*(?:(?:{_ITEM})(?:,\s*|\s*(?=[\]}}])))*[\]}}]\)?")
+_WRAPPED = r"(?:c|list|frozenset|array)?[(\[{]{1,2}(.*?)[)\]}]{1,2}"
+_LIST = re.compile(rf"(?:(?:{_ITEM})(?:,\s*|\s*$))*")
 
 Lists = dict[str, list[str]]
 
@@ -36,7 +37,7 @@ def node_lists(
     if stated == "none":
         return _changed(lists), []
     lists = {
-        cell: [spell(item) for part in parts for item in _items(part)]
+        cell: [spell(item) for part in parts for item in _items(part, stated)]
         for cell, parts in lists.items()
     }
     settled = [_NAMED.get(stated, stated)] if stated else choices.separators
@@ -61,11 +62,14 @@ def node_lists(
     return _changed(lists), used
 
 
-def _items(cell: str) -> list[str]:
-    """Of a list as Python or JSON prints it."""
-    if not _LIST.fullmatch(cell):
-        return [cell]
-    return [item[1:-1] if item[0] in "'\"" else item for item in re.findall(_ITEM, cell)]
+def _items(cell: str, stated: str | None) -> list[str]:
+    """Of a list as Python, JSON or R prints it. With a separator stated, items need no quotes."""
+    if not (found := re.fullmatch(_WRAPPED, cell, re.DOTALL)):
+        return [] if cell == "character(0)" else [cell]
+    inside = found[1].strip()
+    if not _LIST.fullmatch(inside) or (cell[0] == "(" and not inside.startswith(("'", '"'))):
+        return [inside if stated else cell]
+    return [item[1:-1] if item[0] in "'\"" else item for item in re.findall(_ITEM, inside)]
 
 
 def _pieces(cell: str, mark: str, spell: Callable[[str], str]) -> list[str]:

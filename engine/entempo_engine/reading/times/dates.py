@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.reading.rows import flags
 from entempo_engine.reading.times.decimals import ONE, PLACES
-from entempo_engine.reading.times.instants import Instants
+from entempo_engine.reading.times.instants import Times
 from entempo_engine.reading.times.shapes import CLOCK, DATES, MONTHS, ZONES
 
 DAY = 86_400
@@ -27,17 +27,17 @@ _MONTH_KEYS = pa.array([month[:3] for month in MONTHS.split()])
 class Dates:
     """Where not `zoned`, the instants are wall-clock times counted as if in UTC."""
 
-    instants: Instants
+    instants: Times
     zoned: Flags
     off_utc: bool = False
 
     @classmethod
     def unread(cls, count: int) -> "Dates":
         whole, fraction = np.zeros((2, count), np.int64)
-        return cls(Instants(whole, fraction, np.zeros(count, bool)), np.zeros(count, bool))
+        return cls(Times(whole, fraction, np.zeros(count, bool)), np.zeros(count, bool))
 
 
-class Parts:
+class DateParts:
     """The named groups of a pattern, for the cells that it matches."""
 
     def __init__(self, cells: pa.StringArray, pattern: str) -> None:
@@ -73,7 +73,7 @@ def parse_dates(cells: pa.StringArray, order: str | None, zone: tzinfo | None = 
     for pattern in sorted(DATES.values(), key=lambda p: not re.fullmatch(p, first, re.I)):
         if not len(left):
             break
-        parts = Parts(distinct.take(left), pattern)
+        parts = DateParts(distinct.take(left), pattern)
         if not parts.matched.any():
             continue
         at, left = left[parts.matched], left[~parts.matched]
@@ -95,13 +95,13 @@ def _all_iso(cells: pa.StringArray) -> Dates | None:
             cells[:1].cast(pa.timestamp("ns", zone))  # failing on many cells is slow
             nanos = cells.cast(pa.timestamp("ns", zone)).cast(pa.int64()).to_numpy()
             whole, rest = np.divmod(nanos, 10**9)
-            instants = Instants(whole, rest * 10**9, np.ones(len(cells), bool))
+            instants = Times(whole, rest * 10**9, np.ones(len(cells), bool))
             off_utc = bool(zone) and not flags(pc.ends_with(cells, "Z")).all()
             return Dates(instants, np.full(len(cells), bool(zone)), off_utc)
     return None
 
 
-def _days(parts: Parts, order: str | None) -> tuple[Counts, Flags]:
+def _days(parts: DateParts, order: str | None) -> tuple[Counts, Flags]:
     year, month, day = parts.number("year"), parts.number("month"), parts.number("day")
     short_year = pc.binary_length(parts.text("year")).to_numpy() == 2
     if parts.has("name").any():
@@ -126,17 +126,17 @@ def _days(parts: Parts, order: str | None) -> tuple[Counts, Flags]:
     return first + day - 1, real & (year >= _YEARS[0]) & (year <= _YEARS[1])
 
 
-def _time_of_day(parts: Parts, hours: int) -> Instants:
+def _time_of_day(parts: DateParts, hours: int) -> Times:
     hour, minute, second = map(parts.number, ("hour", "minute", "second"))
     halved, afternoon = parts.has("half"), flags(pc.equal(parts.text("half"), "p"))
     real = (minute < 60) & (second <= 60) & (~halved | (hour <= 12))
     whole = (np.where(halved, hour % 12 + 12 * afternoon, hour) * 60 + minute) * 60 + second
     digits = pc.utf8_slice_codeunits(parts.text("fraction"), 0, PLACES)
     fraction = pc.ascii_rpad(digits, PLACES, "0").cast(pa.int64()).to_numpy()
-    return Instants(whole, fraction, real & (whole <= hours * 3600))
+    return Times(whole, fraction, real & (whole <= hours * 3600))
 
 
-def _zone_offsets(parts: Parts, zone: tzinfo | None) -> tuple[Counts, Flags, Flags]:
+def _zone_offsets(parts: DateParts, zone: tzinfo | None) -> tuple[Counts, Flags, Flags]:
     """Seconds east of UTC, whether a zone is stated, and whether it is a known one."""
     known = {name: 3600 * hours for name, hours in ZONES.items()}
     for moment in (datetime(2024, month, 1, tzinfo=zone) for month in (1, 7) if zone):
@@ -155,12 +155,13 @@ def _zone_offsets(parts: Parts, zone: tzinfo | None) -> tuple[Counts, Flags, Fla
     return east, numeric | (named >= 0), clear & (hour <= 14) & (minute < 60)
 
 
-def parse_clocks(cells: pa.StringArray, minutes: bool) -> Instants:
-    """Seconds since 0:00. 12:30 is in `minutes` and seconds or not, and 12:30.5 always is."""
-    parts, found = Parts(cells, CLOCK), Dates.unread(len(cells)).instants
+def parse_clocks(cells: pa.StringArray, minutes: bool) -> Times:
+    """Seconds since 0:00 of day 0. 12:30 may be in `minutes` and seconds; 12:30.5 always is."""
+    parts, found = DateParts(cells, CLOCK), Dates.unread(len(cells)).instants
     clock = _time_of_day(parts, hours=10**6)
     short = ~parts.has("second") & ~parts.has("half") & (minutes | parts.has("fraction"))
-    found.whole[parts.matched] = np.where(short, clock.whole // 60, clock.whole)
+    days = DAY * parts.number("days")
+    found.whole[parts.matched] = np.where(short, clock.whole // 60, clock.whole) + days
     found.fraction[parts.matched], found.readable[parts.matched] = clock.fraction, clock.readable
     return found
 
@@ -180,9 +181,9 @@ def parse_by_pattern(cells: pa.StringArray, pattern: str) -> Dates:
     return Dates(found.instants[codes], found.zoned[codes])
 
 
-def from_spreadsheet(days: Instants) -> Dates:
+def from_spreadsheet(days: Times) -> Dates:
     """Days since 1899-12-30, to the millisecond, which is all that a spreadsheet keeps."""
     readable = days.readable & (days.whole >= 0) & (days.whole < 2_000_000)
     millis = (days.whole * readable - 25_569) * DAY * 1000
     whole, rest = np.divmod(millis + np.rint(days.fraction / ONE * DAY * 1000).astype(int), 1000)
-    return Dates(Instants(whole, rest * (ONE // 1000), readable), np.zeros(len(whole), bool))
+    return Dates(Times(whole, rest * (ONE // 1000), readable), np.zeros(len(whole), bool))

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entempo_engine.errors import InputError
-from entempo_engine.events.clock import UNITS_PER_SECOND
+from entempo_engine.events.clock import SECONDS_PER_UNIT
 from entempo_engine.events.zones import zone_named
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.names import words
@@ -20,7 +20,7 @@ from entempo_engine.reading.options import ReadOptions, choice, undecided
 from entempo_engine.reading.rows import matching, shown
 from entempo_engine.reading.times import dates
 from entempo_engine.reading.times.decimals import ONE
-from entempo_engine.reading.times.instants import Instants
+from entempo_engine.reading.times.instants import Times
 from entempo_engine.reading.times.shapes import (
     CLOCK,
     DATES,
@@ -60,7 +60,7 @@ class TimeReader:
     def gives_dates(self) -> bool:
         return self.format not in ("number", "clock", "minutes")
 
-    def read(self, cells: pa.StringArray) -> Instants:
+    def read(self, cells: pa.StringArray) -> Times:
         """Dates that state no zone stay on the wall clock: see timeline.py."""
         if self.format == "number":
             return read_numbers(cells, self.decimal)
@@ -96,7 +96,7 @@ class TimeReader:
             ways = [choice(zone, time_zone=zone) for zone in zones]
             raise undecided("ambiguous_time", question, ways, value=shown(cell))
         problem = f"has no readable time (time_format={self.format})"
-        return problem, "Mend it, or set time, time_format, decimal or"
+        return problem, "Mend it, choose another time or time_format, or set"
 
     def check_zones(self) -> None:
         if self._off_utc and self._zoneless is not None:
@@ -118,7 +118,7 @@ def _serial_dates(cells: pa.StringArray, decimal: str | None) -> dates.Dates:
     """A second column may hold the time of day, as a clock or as a share of the day."""
     parts = pc.extract_regex(cells, r"(?s)^(?P<day>\S*) ?(?P<rest>.*)$")
     days, rest = read_numbers(parts.field("day"), decimal), parts.field("rest")
-    share = Instants.of_numbers(pc.replace_substring(pc.ascii_lpad(rest, 1, "0"), ",", "."))
+    share = Times.of_numbers(pc.replace_substring(pc.ascii_lpad(rest, 1, "0"), ",", "."))
     clock = dates.parse_clocks(rest, minutes=False)
     readable = days.readable & (clock.readable | (share.readable & (share.whole == 0)))
     added = (
@@ -126,19 +126,24 @@ def _serial_dates(cells: pa.StringArray, decimal: str | None) -> dates.Dates:
         + clock.whole * (ONE // dates.DAY)
         + clock.fraction // dates.DAY
     )
-    return dates.from_spreadsheet(Instants(days.whole, days.fraction + added, readable))
+    return dates.from_spreadsheet(Times(days.whole, days.fraction + added, readable))
 
 
-def read_numbers(cells: pa.StringArray, decimal: str | None) -> Instants:
-    if decimal == "." and (plain := Instants.of_numbers(cells)).readable.all():
+def read_numbers(cells: pa.StringArray, decimal: str | None) -> Times:
+    if decimal == "." and (plain := Times.of_numbers(cells)).readable.all():
         return plain
+    return Times.of_numbers(with_points(cells, decimal))
+
+
+def with_points(cells: pa.StringArray, decimal: str | None) -> pa.StringArray:
+    """With a decimal point, and no mark between thousands."""
     if decimal is not None:
         grouping = f"[{',' if decimal == '.' else '.'}'{SPACES}]"
         grouped = matching(cells, rf"^[-+]?[1-9]\d{{0,2}}({grouping}\d{{3}})+([{decimal}]\d*)?$")
         ungrouped = pc.if_else(grouped, pc.replace_substring_regex(cells, grouping, ""), cells)
         unclear = matching(ungrouped, grouping)
         cells = pc.if_else(unclear, "", pc.replace_substring(ungrouped, decimal, "."))
-    return Instants.of_numbers(cells)
+    return cells
 
 
 def commonest_shape(cells: pa.StringArray) -> str | None:
@@ -150,14 +155,17 @@ def commonest_shape(cells: pa.StringArray) -> str | None:
 
 def check_options(options: ReadOptions) -> None:
     allowed = {
-        "time_unit": [*UNITS_PER_SECOND, "none"],
+        "time_unit": [*SECONDS_PER_UNIT, "none"],
+        "duration_unit": list(SECONDS_PER_UNIT),
         "decimal": list(_MARKS),
         "repeated_hour": ["first", "second"],
         "id_format": ["exact", "addresses", "phones"],
     }
     for name, values in allowed.items():
         if getattr(options, name) not in (None, *values):
-            raise InputError("bad_option", f"{name} must be one of: {' '.join(values)}")
+            raise InputError(
+                "bad_option", f"{name} must be one of: {', '.join(filter(str.isalpha, values))}."
+            )
     if options.time_format not in (None, *_FORMATS) and not _is_pattern(options.time_format or ""):
         raise InputError(
             "bad_option",
@@ -188,6 +196,8 @@ def time_reader(
 ) -> TimeReader:
     """`serial` says that the first of the columns holds a spreadsheet's dates."""
     shape = options.time_format or commonest_shape(sample) or "number"
+    if serial and shape == "clock" and not options.time_format:
+        shape = "number"  # a spreadsheet's day, and then the time of day
     if shape == "number" and not (options.time_format or options.time_unit):
         shape = "spreadsheet" if serial else "date" if are_compact_dates(sample) else shape
         if shape == "number":
@@ -200,9 +210,8 @@ def time_reader(
         and matching(sample, r"^\d+:\d\d([.,]\d+)?$").any()
     ):
         shape = _clock_or_minutes(table.whole_column(indices), table.names[indices[0]])
-    decimal = _MARKS.get(options.decimal or "")
-    if shape in ("number", "spreadsheet") and decimal is None:
-        decimal = _decimal_mark(sample, table.source.delimiter)
+    numbers = sample[: len(sample) * (shape in ("number", "spreadsheet"))]
+    decimal = decimal_mark(numbers, table.source.delimiter, options.decimal)
     bare = shape in ("clock", "minutes") and not matching(sample, ":").any()
     digits = bare and (6 if matching(sample, r"^\d{5,6}$").any() else 4)
     return TimeReader(shape, decimal, options.time_zone, digits)
@@ -210,7 +219,7 @@ def time_reader(
 
 def _clock_or_minutes(column: Iterator[pa.StringArray], name: str) -> str:
     """Whether 12:30 is a time of day or the running time of a recording."""
-    parts = dates.Parts(pa.concat_arrays([cells.unique() for cells in column]), CLOCK)
+    parts = dates.DateParts(pa.concat_arrays([cells.unique() for cells in column]), CLOCK)
     said, first = set(words(name)), parts.number("hour")[~parts.has("second")]
     if parts.has("half").any() or said & {"hh", "hour", "hours", "day", "uhrzeit"}:
         return "clock"
@@ -256,8 +265,10 @@ def are_compact_dates(cells: pa.StringArray) -> bool:
     return bool(matching(cells[:20], pattern).any() and matching(cells, pattern).mean() >= 0.98)
 
 
-def _decimal_mark(cells: pa.StringArray, delimiter: str | None) -> str | None:
-    plain = Instants.of_numbers(cells).readable
+def decimal_mark(cells: pa.StringArray, delimiter: str | None, stated: str | None) -> str | None:
+    if stated:
+        return _MARKS[stated]
+    plain = Times.of_numbers(cells).readable
     if plain.all() and delimiter != "semicolon":
         return None
     point, comma = (read_numbers(cells, mark) for mark in ".,")
@@ -273,7 +284,7 @@ def _decimal_mark(cells: pa.StringArray, delimiter: str | None) -> str | None:
     if delimiter == "semicolon" and differ[point.readable].all():
         return "." if "." in example else ","  # a fixed three decimals
     ways = [choice(f"a decimal {name}", decimal=name) for name in ("point", "comma")]
-    question = f"The time {example!r} has either three decimals or a thousands separator."
+    question = f"The number {example!r} has either three decimals or a thousands separator."
     raise undecided("ambiguous_time", question, ways, value=example)
 
 
@@ -282,7 +293,7 @@ def _day_month_order(column: Iterator[pa.StringArray]) -> str | None:
     example = None
     for cells in column:
         cells = pc.utf8_trim_whitespace(cells.filter(matching(cells, _TWO_NUMBERS)).unique())
-        parts = dates.Parts(cells, DAY_AND_MONTH)
+        parts = dates.DateParts(cells, DAY_AND_MONTH)
         cells, one, two = cells.filter(parts.matched), parts.number("one"), parts.number("two")
         day_first, month_first = ((one > 12) & (two <= 12)).sum(), ((two > 12) & (one <= 12)).sum()
         if day_first or month_first:

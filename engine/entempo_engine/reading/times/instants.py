@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from decimal import Context, Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ EXACT_FLOATS = 2**53
 
 
 @dataclass(frozen=True)
-class Instants:
+class Times:
     """Time k is whole[k] + fraction[k] / ONE where readable[k].
 
     `residue` tells apart numbers that differ in later decimals, and `zoned` dates are in UTC
@@ -31,12 +32,12 @@ class Instants:
     zoned: Flags | None = None
 
     @classmethod
-    def of_numbers(cls, cells: pa.StringArray) -> "Instants":
+    def of_numbers(cls, cells: pa.StringArray) -> "Times":
         offsets, data = text_buffers(cells)
         return cls(*parse_decimals(offsets.copy(), data.copy()))
 
     @classmethod
-    def joined(cls, parts: list["Instants"]) -> "Instants":
+    def joined(cls, parts: list["Times"]) -> "Times":
         def join(arrays: tuple[Any, ...]) -> Any:
             if arrays[0] is None or any(array.any() for array in arrays):
                 return None if arrays[0] is None else np.concatenate(arrays)
@@ -44,11 +45,21 @@ class Instants:
 
         return cls(*map(join, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def __getitem__(self, which: np.ndarray | slice) -> "Instants":
+    def __getitem__(self, which: np.ndarray | slice) -> "Times":
         return replace(self, **{k: v[which] for k, v in vars(self).items() if v is not None})
 
     def approximately(self) -> Floats:
-        return (self.whole + self.fraction / ONE)[self.readable]
+        return self.floats()[self.readable]
+
+    def floats(self) -> Floats:
+        return np.where(self.readable, self.whole + self.fraction / ONE, np.nan)
+
+    def after(self, origin: "Times", unit: Fraction) -> "Times":
+        """As seconds since 1970, to the nanosecond, if they count this unit since the origin."""
+        whole, rest = np.divmod(self.whole * unit.numerator, unit.denominator)
+        nanos = (rest * 10**9 + self.fraction // 10**9 * unit.numerator) // unit.denominator
+        carry, nanos = np.divmod(nanos + origin.fraction // 10**9, 10**9)
+        return Times(origin.whole + whole + carry, nanos * 10**9, self.readable)
 
 
 def exact(whole: int, fraction: int) -> Decimal:

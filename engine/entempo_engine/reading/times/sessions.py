@@ -13,7 +13,7 @@ from entempo_engine.numerics.arrays import Counts
 from entempo_engine.reading.options import choice, undecided
 from entempo_engine.reading.times.dates import DAY
 from entempo_engine.reading.times.decimals import ONE
-from entempo_engine.reading.times.instants import Instants, exact
+from entempo_engine.reading.times.instants import Times, exact
 
 _AMPLE_ROWS = 20  # in a session, so that little of it lies outside its first and last row
 _FEW_OVERLAP = 0.2
@@ -25,7 +25,7 @@ class Sessions:
 
     names: list[str]
     codes: Counts
-    times: Instants
+    times: Times
     shared: bool
 
     def __post_init__(self) -> None:

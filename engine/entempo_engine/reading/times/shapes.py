@@ -25,13 +25,11 @@ _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? +)?"
 _FRACTION = r"(?:[.,](?P<fraction>\d+))?"
-_HALF = rf"(?:[{SPACES}]?(?P<half>[ap])\.?m\.?)?"
+_HALF = rf"(?:[{SPACES}]?(?P<half>[ap])(?:\.[{SPACES}]?)?m\.?)?"
 _CLOCK = rf"(?P<hour>\d{{1,2}}):(?P<minute>\d\d)(?::(?P<second>\d\d){_FRACTION})?{_HALF}"
-_ZONE = (
-    rf"(?: *(?P<zone>{'|'.join([*ZONES, *UNCLEAR_ZONES])}))?"
-    r"(?: *(?P<sign>[+-])(?P<zone_hour>\d\d?)(?::?(?P<zone_minute>\d\d))?)?"
-    r"(?: *\([^()]*\)|\[[\w/+-]+\]| utc)?"
-)
+_PLACE = r"(?: *\([^()]{3,}\)|\[[\w/+-]+\])?"  # repeats a zone, so it may only follow one
+_OFFSET = rf" *(?P<sign>[+-])(?P<zone_hour>\d\d?)(?::?(?P<zone_minute>\d\d))?{_PLACE}(?: utc)?"
+_ZONE = rf"(?: *(?P<zone>{'|'.join([*ZONES, *UNCLEAR_ZONES])}){_PLACE})?(?:{_OFFSET})?"
 _REST = rf"(?:(?:t|_|:|,? +(?:at +|- +)?){_CLOCK}{_ZONE})?"
 
 DAY_AND_MONTH = rf"{_WEEKDAY}(?P<one>\d\d?)[-/.] ?(?P<two>\d\d?)[-/.] ?{_YEAR}{_REST}"
@@ -42,6 +40,7 @@ DATES = {
     "month name, day": rf"{_WEEKDAY}{_MONTH}[-/ ]+{_DAY}[-/, ]+{_YEAR}{_REST}",
     "year, month name": rf"(?P<year>\d{{4}})[-/ ]{_MONTH}[-/ ]{_DAY}{_REST}",
     "year last": rf"{_WEEKDAY}{_MONTH} +{_DAY} +{_CLOCK}{_ZONE} +(?P<year>\d{{4}})",
+    "offset last": rf"{_WEEKDAY}{_MONTH} +{_DAY} +{_CLOCK} +(?P<year>\d{{4}}){_OFFSET}",
     "year and month": r"(?P<year>(?:1[89]|20)\d\d)-(?P<month>0[1-9]|1[0-2])",
     "compact": (
         r"(?P<year>(?:19|20)\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>0[1-9]|[12]\d|3[01])"
@@ -49,7 +48,10 @@ DATES = {
         rf"(?::?(?P<minute>[0-5]\d)(?::?(?P<second>[0-5]\d){_FRACTION})?)?{_ZONE})?"
     ),
 }
-CLOCK = rf"(?P<hour>\d{{1,6}}):(?P<minute>\d\d)(?::(?P<second>\d\d))?{_FRACTION}{_HALF}"
+CLOCK = (
+    r"(?:(?:day ?|d)?(?P<days>\d{1,5})(?:\.0)?(?: days?,?)? )?"
+    rf"(?P<hour>\d{{1,6}}):(?P<minute>\d\d)(?::(?P<second>\d\d))?{_FRACTION}{_HALF}"
+)
 
 _LONGEST = 80
 _LONGEST_RUN = 7  # Mon, 1 Jan 2024 10:00:00 +0100 (CET)
@@ -74,10 +76,6 @@ def shape_of(cell: str) -> str | None:
     if _ANY_DATE.fullmatch(cell):
         return "date"
     return "clock" if _CLOCK_ALONE.fullmatch(cell) else None
-
-
-def looks_like_time(cell: str) -> bool:
-    return shape_of(cell) is not None
 
 
 def date_runs(rows: list[list[str]], by_spaces: bool) -> list[tuple[int, ...]]:

@@ -72,7 +72,11 @@ class ActShuffle:
             _sweep(places, chains, self._stops, rng.random(len(places)))
         source, target = np.empty((2, len(self._sample)), np.int32)
         _deal(places, self._first, self._size, self._ends, source, target)
-        return replace(self._sample, source=source, target=target)
+        if details := self._sample.details:
+            old, own = np.empty((2, len(source)), np.int32), np.arange(len(source), dtype=np.int32)
+            _deal(places, self._first, self._size, np.column_stack([own, own]), *old)
+            details = details[old[0]]
+        return replace(self._sample, source=source, target=target, details=details)
 
 
 def strata_of(keys: list[np.ndarray]) -> tuple[Counts, Counts]:

@@ -10,7 +10,6 @@ hours, and moving them to any hour would change how often unrelated events meet 
 would breaking ties: a burst that ties with another after its start trades at its exact length.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,6 @@ from entempo_engine.events.ticks import Ticks
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
 from entempo_engine.numerics.grouping import Pairs, group_by
 from entempo_engine.numerics.jit import kernel
-from entempo_engine.numerics.sorting import sort_events
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.surrogates import replicate_rng
 from entempo_engine.surrogates.shuffles.acts import strata_of
@@ -116,8 +114,7 @@ class BurstShuffle:
         start, period = np.empty((2, len(slots)), np.int64)
         start[slots[:, _BURST]], period[slots[:, _BURST]] = slots[:, _START], self._period
         moved = self._watched.time(start[self._burst] + self._offset, period[self._burst])
-        time, source, target = sort_events(moved, sample.source, sample.target, sample.n_nodes)
-        return replace(sample, time=time, source=source, target=target)
+        return sample.moved(moved, sample.source, sample.target)
 
 
 def _tie_later(burst: Ids, tick: Counts, offset: Counts) -> Flags:

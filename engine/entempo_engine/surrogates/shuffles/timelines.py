@@ -11,7 +11,6 @@ from entempo_engine.events.periods import ALWAYS, Periods
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.ticks import Ticks
 from entempo_engine.numerics.arrays import Counts, Floats
-from entempo_engine.numerics.sorting import sort_events
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.surrogates import replicate_rng
 
@@ -61,8 +60,7 @@ class TimelineShift:
         steps = replicate_rng(seed, replicate).integers(self._circle.size, size=self._n_timelines)
         turned = self._circle.turn(steps[self._timeline])
         progress.check()
-        time, source, target = sort_events(turned, sample.source, sample.target, sample.n_nodes)
-        return replace(sample, time=time, source=source, target=target)
+        return sample.moved(turned, sample.source, sample.target)
 
 
 def _has_second_day(sample: Sample, day: float) -> bool:

@@ -30,15 +30,16 @@ function tidy(time) {
 
 export class Clock {
   /** `unixUnit` is what the times count since 1970, or null. Dates show in the data's zone. */
-  constructor(unixUnit, timeZone) {
+  constructor(unixUnit, timeZone, plainUnit) {
     this.perSecond = PER_SECOND[unixUnit] ?? null;
     this.timeZone = new TimeZone(timeZone ?? "UTC");
     this.zone = unixUnit ? ` ${this.timeZone.name}` : "";
-    this.unit = unixUnit ? unixUnit.slice(0, -1) : "time unit";
+    this.unit = (unixUnit ?? plainUnit)?.slice(0, -1) ?? "time unit";
   }
 
   static ofDataset(dataset) {
-    return new Clock(dataset?.reading?.time_unit, dataset?.reading?.time_zone);
+    const { time_unit: unit, time_zone: zone, calendar = true } = dataset?.reading ?? {};
+    return calendar ? new Clock(unit, zone) : new Clock(null, zone, unit);
   }
 
   /** An instant from the API as a number to compute with: milliseconds, if it is a date. */

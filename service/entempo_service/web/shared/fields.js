@@ -7,12 +7,12 @@ import { effectList } from "./effect-field.js";
 import { column, lines, modelName, sameModel } from "./format.js";
 import { isInstant, isLength, isText } from "./parameters.js";
 import { pairList } from "./pair-list.js";
-import { conditions, periods } from "./row-fields.js";
+import { conditions, having, periods } from "./row-fields.js";
 import { session } from "./session.js";
 import { instant, length, numeric } from "./time-fields.js";
 
-const BY_NAME = { effects: effectList, blocks, within, periods, where: conditions };
-const COLUMN_OPTIONS = ["direction", "count", "session"];
+const BY_NAME = { effects: effectList, blocks, within, having, periods, where: conditions };
+const COLUMN_OPTIONS = "direction count session duration end type weight status watch".split(" ");
 const DEFAULT = ["", "Default"];
 
 const unlessEmpty = (values) => (values.length ? values : undefined);

@@ -1,4 +1,4 @@
-// Inputs for lists whose items have several parts: observation periods, and conditions on rows.
+// Inputs for lists whose items have several parts: periods, conditions on rows, wanted values.
 
 import { named, select } from "./choices.js";
 import { button, h } from "./dom.js";
@@ -118,6 +118,33 @@ export function conditions({ initial }, { columns }) {
     input: h("div.rows", editor.rows, h("div.toolbar", editor.adder("Add a condition"))),
     read,
     help: () => "Only the rows that meet every condition become events.",
+    several: true,
+  };
+}
+
+/** An attribute and one of its values in each row. Several rows of one attribute mean any of them. */
+export function having({ initial }, { attributes = [] }) {
+  const given = Object.entries(initial ?? {}).flatMap(([name, values]) =>
+    values.map((value) => [name, value]),
+  );
+  const editor = rowEditor(given, ([name, value]) =>
+    [
+      select(named([...new Set([...attributes, name ?? []].flat())]), name, {
+        "aria-label": "Attribute",
+      }),
+      h("input", { "aria-label": "Value", placeholder: "Value", value }),
+    ].map((input) => ({ input, read: () => input.value.trim() })),
+  );
+  const read = () => {
+    const wanted = new Map();
+    for (const [name, value] of editor.values())
+      if (name && value) wanted.set(name, [...(wanted.get(name) ?? []), value]);
+    return wanted.size ? Object.fromEntries(wanted) : undefined;
+  };
+  return {
+    input: h("div.rows", editor.rows, h("div.toolbar", editor.adder("Add a value"))),
+    read,
+    help: () => "Only the nodes that have one of these values of each attribute.",
     several: true,
   };
 }

@@ -22,15 +22,42 @@ import { browser, table, timeColumn } from "../shared/tables.js";
 
 const ROLES = ["source", "target", "time"];
 const FIRST_EVENTS = 5;
-const COUNTS = {
-  rows_filtered: "Rows that fail a condition, left out",
-  rows_reversed: "Incoming rows, turned round",
+const DETAILS = ["duration", "type", "weight"];
+const COMMON_OPTIONS = [
+  ...["directed", "bipartite", "time_format", "time_zone", "encoding", "slot"],
+  ...[...DETAILS, "where"],
+];
+const USES = {
+  events: "Rows that give events",
+  continuing: "Rows that continue or stop one",
+  watch_marks: "Marks of watching",
+  filtered: "Rows that fail a condition, left out",
   self_loops: "Self-loops, left out",
-  rows_without_endpoint: "Rows that lack a node, left out",
-  skipped_rows: "Unreadable rows, left out",
+  no_endpoint: "Rows that lack a node, left out",
+  unreadable: "Unreadable rows, left out",
+  zero_counts: "Rows with a count of 0",
+  totals: "Rows of totals, left out",
+};
+const COUNTS = {
+  rows_reversed: "Incoming rows, turned round",
   duplicates: "Duplicate rows, kept",
   ties: "Events tied with the one before",
 };
+
+/** A report of an earlier release has only some of these counts, and under other names. */
+const usesOf = (report) =>
+  report.rows_by_use ?? {
+    filtered: report.rows_filtered,
+    self_loops: report.self_loops,
+    no_endpoint: report.rows_without_endpoint,
+    unreadable: report.skipped_rows,
+  };
+
+function timesOf(report, clock) {
+  if (report.time_origin) return `counted from ${report.time_origin}`;
+  if (report.time_format !== "number" || !report.time_unit) return words(report.time_format);
+  return clock.perSecond ? `Unix ${report.time_unit}` : `${report.time_unit}, with no dates`;
+}
 
 const columnName = ({ name, number: place }) => name ?? `column ${place}`;
 
@@ -38,7 +65,10 @@ const columnName = ({ name, number: place }) => name ?? `column ${place}`;
 function events(dataset, clock) {
   const path = `datasets/${dataset.id}/events`;
   const source = { page: (_, query) => get(path, query) };
-  const columns = [{ key: "source" }, { key: "target" }, timeColumn(clock)];
+  const details = DETAILS.filter((key) => key in dataset.reading.first_rows[0]).map((key) =>
+    key === "duration" ? { key, title: `Duration (${clock.unit}s)` } : { key },
+  );
+  const columns = [{ key: "source" }, { key: "target" }, timeColumn(clock), ...details];
   const save = () => download(path, "events.csv", { format: "csv" });
   const shown = h("div.live");
   whileBusy(shown, async () =>
@@ -49,19 +79,16 @@ function events(dataset, clock) {
 
 export function reading(dataset, clock) {
   const report = dataset.reading;
-  const roles = [...ROLES, "direction", "count", "session"]
+  const roles = [...ROLES, "end", ...DETAILS, "direction", "count", "session", "status", "watch"]
     .filter((role) => report.columns[role])
     .map((role) => `the ${role} is ${columnName(report.columns[role])}`);
-  const counts = Object.entries(COUNTS).map(([key, name]) => [
-    name,
-    report[key] > 0 && number(report[key]),
-  ]);
+  const listed = (names, counts) =>
+    Object.entries(names).map(([key, name]) => [name, counts[key] > 0 && number(counts[key])]);
+  const counts = [...listed(USES, usesOf(report)), ...listed(COUNTS, report)];
   const facts = {
     Period: clock.range(report.start, report.end),
-    Times:
-      report.time_format === "number" && clock.perSecond
-        ? `Unix ${report.time_unit}`
-        : words(report.time_format),
+    Times: timesOf(report, clock),
+    Slot: report.slot && `${number(report.slot)} ${clock.unit}s`,
     Format: [report.format, report.delimiter && `${report.delimiter}-separated`, report.compression]
       .filter(Boolean)
       .join(", "),
@@ -111,7 +138,7 @@ async function readAgain(dataset, options) {
 function corrections(dataset, report) {
   const pickers = report.sample_rows && columnPickers(report, dataset.options);
   const fields = settings(session.catalog.read_options, {
-    common: ["directed", "bipartite", "time_format", "time_zone", "encoding", "where"],
+    common: COMMON_OPTIONS,
     hidden: pickers ? ROLES : [],
     more: "More reading options",
     initial: dataset.options,

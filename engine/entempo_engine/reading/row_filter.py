@@ -10,21 +10,18 @@ import pyarrow.compute as pc
 from entempo_engine.errors import InputError
 from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.reading.columns.conditions import Condition, meet_all
+from entempo_engine.reading.columns.direction import AS_WRITTEN, BOTH_WAYS, REVERSED
 from entempo_engine.reading.columns.evidence import Column
-from entempo_engine.reading.columns.meanings import (
-    AS_WRITTEN,
-    BOTH_WAYS,
-    REVERSED,
-    UNREADABLE,
-    Meaning,
-)
+from entempo_engine.reading.columns.meaning import Meaning
 from entempo_engine.reading.columns.roles import Roles
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.formats.top import MAYBE_ID
-from entempo_engine.reading.options import ReadOptions, choice, undecided
-from entempo_engine.reading.rows import LIST_MARK, Rows, flags, matching, shown
+from entempo_engine.reading.options import Choices, choice, undecided
+from entempo_engine.reading.rows import LIST_MARK, TOTAL, Rows, flags, matching, shown
 from entempo_engine.reading.times.formats import TimeReader
-from entempo_engine.reading.times.instants import Instants
+from entempo_engine.reading.times.instants import Times
+
+_MORE_TIME = r"(?i)^([ap]\.? ?(m\.?)?|[-+]\d\d:?\d\d|\d\d?:\d\d.*)$"
 
 
 @dataclass(frozen=True)
@@ -34,12 +31,12 @@ class Batch:
     lines: Counts
     source: pa.StringArray
     target: pa.StringArray
-    times: Instants
+    times: Times
     values: dict[str, np.ndarray]
 
 
 @dataclass
-class Sieve:
+class RowFilter:
     """A row that `where` leaves out counts 0 times, but still shows when somebody was watching."""
 
     table: Table
@@ -47,9 +44,10 @@ class Sieve:
     times: TimeReader
     meanings: dict[str, Meaning]
     conditions: list[Condition]
-    options: ReadOptions
+    options: Choices
     counts: Counter[str] = field(default_factory=Counter)
     first_skipped: str | None = None
+    unknown: dict[str, str] = field(default_factory=dict)  # the first bad cell of each detail
     ends_in_totals: bool = False
     _ids_are_marked: bool = False
 
@@ -59,10 +57,14 @@ class Sieve:
         self._on_events = [
             each
             for each in self.conditions
-            if session
+            if (session or "watch" in self.meanings)
             and not time & set(each.column.indices)
-            and not Column(self.table, session.column.indices).determines(each.column)
+            and not (session and Column(self.table, session.column.indices).determines(each.column))
         ]
+        self._may_drop = self.options.skip_bad_rows or any(m.fatal for m in self.meanings.values())
+        self._may_drop |= any(
+            self.roles.by.get(x) == "option" for x in ("duration", "end", "weight")
+        )
         self._on_rows = [each for each in self.conditions if each not in self._on_events]
 
     def events(self, rows: Rows) -> Batch:
@@ -84,16 +86,27 @@ class Sieve:
         if not self.meanings:
             return Batch(rows.lines, source, target, times, {})
         values = {
-            role: self._read(meaning, rows, wanted) for role, meaning in self.meanings.items()
+            name: self._read(each, rows, times, wanted) for name, each in self.meanings.items()
         }
-        values["count"] = np.where(wanted, values.get("count", 1), 0).astype(np.int32)
+        if "watch" in values:
+            self.counts["watch_marks"] += int((values["watch"] > 0)[wanted].sum())
+            wanted &= values["watch"] == 0
+        if self._may_drop:
+            self.counts["zero_counts"] += int((wanted & (values.get("count", 1) == 0)).sum())
+            values["count"] = np.where(wanted, values.get("count", 1), 0).astype(np.int32)
         if (ways := values.pop("direction", None)) is not None:
             self.counts["rows_reversed"] += int((ways == REVERSED)[wanted].sum())
             self.counts["undirected"] += int((ways == BOTH_WAYS)[wanted].sum())
             self.counts["directed"] += int(np.isin(ways, (AS_WRITTEN, REVERSED))[wanted].sum())
             turned = ways == REVERSED
             source, target = pc.if_else(turned, target, source), pc.if_else(turned, source, target)
-        source, target = (pc.if_else(wanted, cells, "") for cells in (source, target))
+            for name in self.roles.traits:
+                own, other = values[f"source:{name}"], values[f"target:{name}"]
+                values[f"source:{name}"], values[f"target:{name}"] = np.where(
+                    turned, [other, own], [own, other]
+                )
+        if not wanted.all():
+            source, target = (pc.if_else(wanted, cells, "") for cells in (source, target))
         return Batch(rows.lines, source, target, times, values)
 
     def _ends(self, rows: Rows) -> tuple[pa.StringArray, pa.StringArray]:
@@ -102,14 +115,21 @@ class Sieve:
     def _lack_an_end(self, rows: Rows) -> Flags:
         return flags(pc.or_(*(pc.equal(cells, "") for cells in self._ends(rows))))
 
-    def _read(self, meaning: Meaning, rows: Rows, wanted: Flags) -> np.ndarray:
+    def _read(self, meaning: Meaning, rows: Rows, times: Times, wanted: Flags) -> np.ndarray:
         """Takes the rows that it cannot read out of `wanted`."""
-        values = meaning.of_rows(rows)
-        if (unread := (values == UNREADABLE) & wanted).any():
+        values = meaning.read(rows, times)
+        if not (unread := (values == meaning.unreadable) & wanted).any():
+            return values
+        if not meaning.fatal and (
+            self.roles.by[meaning.option] != "option" or self.options.earlier
+        ):
+            self.unknown.setdefault(meaning.option, shown(meaning.cells(rows[unread])[0].as_py()))
+            values[unread] = np.nan
+        else:
             endless = unread & self._lack_an_end(rows)
             self.counts["rows_without_endpoint"] += int(endless.sum())
             if (bad := unread & ~endless).any():
-                value = rows[bad].joined(meaning.column.indices)[0].as_py()
+                value = meaning.cells(rows[bad])[0].as_py()
                 problem = f"has no readable {meaning.option}"
                 self._reject(f"bad_{meaning.option}", rows[bad], problem, value, meaning.advice)
             wanted &= ~unread
@@ -143,14 +163,17 @@ class Sieve:
     def _without_misfits(self, rows: Rows) -> Rows:
         """Leaves the rows whose extra or missing cells cannot have moved the ones in use."""
         tested = [k for each in self.conditions for k in each.column.indices]
-        width, last = self.table.width, max([*self.roles.used, *tested])
+        needed = [k for each in self.meanings.values() if each.fatal for k in each.column.indices]
+        ends = self.roles.source, *self.roles.target
+        width, last = self.table.width, max(*ends, *self.roles.time, *needed, *tested)
         long, short = rows.filled_beyond(width), rows.widths < width
         if last in self.roles.time:
             # A shifted row would put some other cell in the time's place. Only a number could pass.
             after = rows.column(last + 1)
             anchored = self.times.gives_dates | ~matching(after, r"^[-+.,\d]+$")
-            if self.table.source.delimiter == "space" and self.times.gives_dates:
-                anchored &= ~matching(after, r"(?i)^([ap]\.?m\.?|[-+]\d\d:?\d\d|\d\d?:\d\d.*)$")
+            if self.times.format != "number":  # then the cell after it may be the rest of the time
+                spaced = self.table.source.delimiter == "space" and last + 1 == width
+                anchored &= ~matching(after, _MORE_TIME) & (not spaced)
             long &= ~anchored
             short &= (last + 1 < width) and self._numbers_follow(last)
         if self.table.source.delimiter != "space":
@@ -174,7 +197,7 @@ class Sieve:
         names = {name for name in self.table.names if name}
         repeats = np.zeros(len(rows), bool)
         if names:
-            first = pc.utf8_trim(rows.column(min(self.roles.used)), '\ufeff"')
+            first = pc.utf8_trim(rows.column(self.roles.target[0]), '\ufeff"')
             for k in np.flatnonzero(flags(pc.is_in(first, pa.array(names)))):
                 cells = rows[k : k + 1].lists()[0]
                 repeats[k] = {cell.strip('\ufeff"') for cell in cells if cell} == names
@@ -183,7 +206,9 @@ class Sieve:
     def _account_for_untimed(self, rows: Rows) -> None:
         repeats = self._repeat_header(rows)
         self.counts["rows"] -= int(repeats.sum())
-        rows = rows[~repeats]
+        totals = np.any([matching(rows.column(k), TOTAL) for k in (0, self.roles.time[0])], axis=0)
+        self.counts["totals_rows"] += int(totals.sum())
+        rows = rows[~repeats & ~totals]
         endless = self._lack_an_end(rows)
         endless &= rows.widths > min(self.roles.time)  # a shorter row may be split wrongly
         self.counts["rows_without_endpoint"] += int(endless.sum())
