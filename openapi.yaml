@@ -1979,7 +1979,7 @@ paths:
     get:
       tags:
       - results
-      summary: A job's summary, notices and provenance, with links to its tables and files.
+      summary: A job's findings, summary, notices and provenance, with links to its tables and files.
       operationId: get_result
       parameters:
       - name: id
@@ -5580,6 +5580,7 @@ components:
     Result:
       title: Result
       required:
+      - findings
       - summary
       - tables
       - files
@@ -5587,6 +5588,12 @@ components:
       - provenance
       type: object
       properties:
+        findings:
+          title: Findings
+          type: array
+          items:
+            $ref: '#/components/schemas/Finding'
+          description: The answer, in a few plain sentences.
         summary:
           title: Summary
           type: object
@@ -5624,6 +5631,19 @@ components:
         href:
           title: Href
           type: string
+    Finding:
+      title: Finding
+      required:
+      - code
+      - text
+      type: object
+      properties:
+        code:
+          title: Code
+          type: string
+        text:
+          title: Text
+          type: string
     TableLink:
       title: TableLink
       required:
@@ -5658,6 +5678,7 @@ components:
     LatestResult:
       title: LatestResult
       required:
+      - findings
       - summary
       - tables
       - files
@@ -5666,6 +5687,12 @@ components:
       - latest
       type: object
       properties:
+        findings:
+          title: Findings
+          type: array
+          items:
+            $ref: '#/components/schemas/Finding'
+          description: The answer, in a few plain sentences.
         summary:
           title: Summary
           type: object

@@ -6,7 +6,7 @@ docstring its help. The API, the commands, the page's forms and the manual are m
 
 import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Annotated, Any, ParamSpec, TypeVar, get_args
@@ -15,10 +15,12 @@ from pydantic import Field, create_model
 from pydantic.fields import FieldInfo
 
 from entempo_engine.analyses.attributes import node_columns, pair_columns
+from entempo_engine.analyses.evidence import Evidence
 from entempo_engine.analyses.facts import Cost, Facts
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.models import Fit
+from entempo_engine.reporting.findings import Finding
 from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Report
 from entempo_engine.reporting.status import shows_progress
@@ -57,6 +59,7 @@ class Analysis:
     them. Settings in `chosen` are fixed only by the work, whose summary has them. A form shows the
     `main` settings first, under the `title`, and its button says the `action`. With `fresh_seed`, a
     server draws a seed that is left out. `warm_up` reaches kernels that the defaults do not.
+    `findings` words the answer.
     """
 
     work: Callable[..., Any]
@@ -64,6 +67,7 @@ class Analysis:
     title: str
     action: str = "Run"
     headline: Headline = field(default_factory=Headline)
+    findings: Callable[[Evidence], Iterable[Finding]] = lambda result: ()
     main: tuple[str, ...] = ()
     chosen: tuple[str, ...] = ()
     fresh_seed: bool = False

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from html import escape
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entempo_engine.errors import InputError
+from entempo_engine.reporting.findings import Finding
 from entempo_engine.reporting.headlines import SHOWN_ROWS, Headline
-from entempo_engine.reporting.text import facts, html_table, printable, text_table
+from entempo_engine.reporting.text import facts, html_table, in_paragraphs, printable, text_table
 
 if TYPE_CHECKING:
     import pandas
@@ -101,6 +103,12 @@ class Report:
     def __post_init__(self) -> None:
         object.__setattr__(self, "notices", by_importance(self.notices))
 
+    @property
+    def findings(self) -> list[Finding]:
+        """The answer in a few plain sentences, each with a `code` and a `text`."""
+        findings_of = resolve_name("entempo_engine.analyses.evidence:findings_of")
+        return list(findings_of(self)) if self.kind else []
+
     def to_pandas(self, name: str | None = None) -> "pandas.DataFrame":
         """The named table, or the one that is printed."""
         if name is not None and name not in self.tables:
@@ -110,20 +118,30 @@ class Report:
 
     def __repr__(self) -> str:
         caption, rows, columns = self._shown()
-        shown = [facts(self.summary), "", caption, text_table(rows, columns), "", *self._footer()]
+        shown = [
+            in_paragraphs(self._lead()),
+            "",
+            caption,
+            text_table(rows, columns),
+            "",
+            *self._footer(),
+        ]
         return printable("\n".join(shown))
 
     def _repr_html_(self) -> str:
         caption, rows, columns = self._shown()
         above, below = (
             "".join(f"<p>{escape(line)}</p>" for line in lines)
-            for lines in ([facts(self.summary), caption], self._footer())
+            for lines in ([*self._lead(), caption], self._footer())
         )
         return above + html_table(rows, columns) + below
 
     @property
     def _headline(self) -> Headline:
         return self.headline.within(self.tables)
+
+    def _lead(self) -> list[str]:
+        return [finding.text for finding in self.findings] or [facts(self.summary)]
 
     def _shown(self) -> tuple[str, list[dict[str, Any]], list[str]]:
         headline = self._headline

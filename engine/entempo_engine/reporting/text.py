@@ -1,6 +1,7 @@
 """Results as a person reads them: plain text for a terminal, and HTML for a notebook."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ from rich.cells import cell_len
 
 Row = Mapping[str, Any]
 
+_LINE = 96
 _INSTANT = re.compile(r"(^|_)(time|start|end)$")  # the names of instants in a summary
 _WHOLE_SECOND = re.compile(r"([\d-]{10}T[\d:]{8})\.0+Z")
 _UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
@@ -19,6 +21,12 @@ _UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 def printable(text: str) -> str:
     """Other people's names and ids must not reach the terminal as control codes."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def in_paragraphs(texts: Iterable[str]) -> str:
+    """Wrapped between words only, so that a name or a date can be copied."""
+    wrapper = textwrap.TextWrapper(_LINE, break_long_words=False, break_on_hyphens=False)
+    return "\n\n".join(map(wrapper.fill, texts))
 
 
 def cell(value: Any) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from flask import Response, g, jsonify, url_for
 from pydantic import Field
 
-from entempo_service import following, submission
+from entempo_service import findings, following, submission
 from entempo_service.accounts.access import DATASETS, JOBS, Row
 from entempo_service.api.context import caller, service
 from entempo_service.api.downloads import download
@@ -45,7 +45,13 @@ class FileLink(Shape):
     href: str
 
 
+class Finding(Shape):
+    code: str
+    text: str
+
+
 class Result(Shape):
+    findings: list[Finding] = Field(description="The answer, in a few plain sentences.")
     summary: Json
     tables: dict[str, TableLink]
     files: dict[str, FileLink]
@@ -61,7 +67,7 @@ class LatestResult(Result):
 
 @routes.get("/jobs/<id>/result", responses={200: Result, 304: UNCHANGED})
 def get_result(path: ById, query: Wait) -> Response:
-    """A job's summary, notices and provenance, with links to its tables and files."""
+    """A job's findings, summary, notices and provenance, with links to its tables and files."""
     return _own_run(path.id, query.wait).result()
 
 
@@ -151,6 +157,7 @@ class _Run:
     def _described(self, changed: list[str]) -> Json:
         overview = self._overview
         overview["notices"][:0] = [{"code": "attribute_changed", "message": m} for m in changed]
+        overview["findings"] = findings.of(service.database, self.job.result_id)
         overview["provenance"]["dataset_version"] = self.job.dataset_version
         for group, view in (("tables", ".get_table"), ("files", ".download_file")):
             for name, entry in overview[group].items():

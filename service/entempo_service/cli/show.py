@@ -9,7 +9,15 @@ import typer
 
 from entempo_engine.reporting.headlines import SHOWN_ROWS, Headline
 from entempo_engine.reporting.report import Notice, notice_lines
-from entempo_engine.reporting.text import cell, dated, facts, printable, text_table, unix_unit_of
+from entempo_engine.reporting.text import (
+    cell,
+    dated,
+    facts,
+    in_paragraphs,
+    printable,
+    text_table,
+    unix_unit_of,
+)
 from entempo_service.client import Job, Json
 
 
@@ -74,7 +82,8 @@ def show_result(job: Job) -> None:
     result = job.result
     version = job.state["dataset_version"]
     about = job.state["kind"] + (f" of version {version:,}" if version > 1 else "")
-    typer.echo(f"Job {job.id} ({about}): {facts(result['summary'])}")
+    lead = [finding["text"] for finding in result["findings"]] or [facts(result["summary"])]
+    typer.echo(printable(f"Job {job.id} ({about})\n\n{in_paragraphs(lead)}"))
     show_headline(job)
     shown = _headline(job).table
     lines = ["", *_notice_lines(result["notices"], shown)]

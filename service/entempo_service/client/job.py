@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
+from entempo_engine.reporting.findings import Finding
 from entempo_service.client.connection import (
     PAGE_ROWS,
     UNFINISHED,
@@ -84,8 +85,12 @@ class Job:
 
     @cached_property
     def result(self) -> Json:
-        """The summary, notices, provenance, and the names of tables and files."""
+        """The findings, summary, notices, provenance, and the names of tables and files."""
         return self.client.request("GET", f"{path_of('jobs', self.wait().id)}/result").json()
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [Finding(found["code"], found["text"]) for found in self.result["findings"]]
 
     @property
     def summary(self) -> Json:
