@@ -20,7 +20,7 @@ from entempo_service.cli.remote import (
 )
 from entempo_service.cli.settings import Flags, assign
 from entempo_service.cli.show import show_dataset, show_json
-from entempo_service.client import DEFAULT_URL, Client, EntempoError, Json
+from entempo_service.client import DEFAULT_URL, Client, EntempoError, JobError, Json
 
 _PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 _DATA = {
@@ -121,10 +121,14 @@ def _command(kind: Json) -> Any:
             _assign(params, setting)
         reading, dataset = of_data.get("reading"), None
         with remote.client() as client:
+            client.kinds = {kind["name"]: kind}
             if on_fit and not (
                 on_data and (reading or looks_like_file(data) or not _is_job(client, data))
             ):
                 params["fit"] = data
+                if submission.wait:
+                    with suppress(JobError):  # the submission says why such a fit is of no use
+                        client.job(data).wait()
             else:
                 dataset = _dataset_id(client, data, reading)
                 of_data["attachments"].attach(client, dataset)

@@ -108,7 +108,8 @@ def _help(field: Schema, shapes: list[Schema]) -> str:
     if len(shapes) == 1 and (choices := shape.get("enum")) and f"{choices[0]}:" not in text:
         text = f"One of {', '.join(choices)}. {text}"
     if shape.get(IN_ORDER):
-        text += f" Write {','.join(shape['properties'])} in that order, or JSON."
+        names = shape["properties"] if "required" in shape else list(shape["properties"])[:1]
+        text += f" Write its {','.join(names)}, or JSON."
     default = field.get("default")
     return text if isinstance(default, dict | list | None) else f"{text} Default: {default}."
 

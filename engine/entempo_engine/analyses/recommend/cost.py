@@ -10,6 +10,7 @@ from entempo_engine.analyses.recommend.recommender import (
     TESTED_ROWS,
     TRAINING_CHOICES,
 )
+from entempo_engine.events.window import DEFAULT_FRACTION
 
 _SECONDS_FOR = {"event": 1.7e-5, "training row": 4e-6, "scored row": 3.5e-7}
 _BYTES_FOR = {"event": 900, "training row": 400, "listed row": 80}
@@ -20,7 +21,7 @@ def cost(settings: Any, facts: Facts) -> Cost:
     nodes = min(facts.nodes, settings.subset.top_nodes or facts.nodes, 2 * events)
     entries = events * (1 if facts.directed else 2)
     receivers, asked = nodes / (4 if facts.bipartite else 1), len(settings.nodes or range(nodes))
-    tested = entries * (1 - (settings.split.fraction or 0.85)) * receivers
+    tested = entries * (1 - (settings.split.fraction or DEFAULT_FRACTION)) * receivers
     scored = asked * receivers
     if scored > LISTED_ROWS:
         scored = min(scored, asked * (SHORTLIST + settings.top) + 2 * facts.pairs)

@@ -90,13 +90,14 @@ class BurstShuffle:
         """The sweeps after which another would move few more events, and the share moved."""
         slots, claims, rng = *self._state(), replicate_rng(0, 0)
         touched, moved = np.zeros(len(slots), bool), [0.0]
-        home = slots[np.argsort(slots[:, _BURST]), _START]
+        home = np.empty(len(slots), np.int64)
+        home[slots[:, _BURST]] = slots[:, _START]
         while len(moved) <= _MOST_SWEEPS:
-            _sweep(slots, claims, self._stops, rng.random(len(slots)))
+            refused = _sweep(slots, claims, self._stops, rng.random(len(slots)))
             burst = slots[:, _BURST]
             touched[burst] |= np.abs(slots[:, _START] - home[burst]) > claims.delta
             moved.append(self._size[touched].sum() / self.expected)
-            news = min(moved[-1] - moved[-2], 1 - moved[-1])
+            news = min(moved[-1] - moved[-2], 1 - moved[-1], refused / len(slots))
             if news < _LEAST_NEWS and len(slots) > _FEW_BURSTS:
                 break
         return len(moved) - 1, moved[-1]
@@ -181,15 +182,17 @@ def _classes(values: Counts, stops: Counts, least: int) -> Counts:
 
 
 @kernel
-def _sweep(slots: Counts, claims: _Claims, stops: Counts, chance: Floats) -> None:
-    """Fisher-Yates in each stratum, but for the trades that are refused."""
-    k = 0
+def _sweep(slots: Counts, claims: _Claims, stops: Counts, chance: Floats) -> int:
+    """Fisher-Yates in each stratum, but for the trades that are refused, which are counted."""
+    k, refused = 0, 0
     for stop in stops:
         while k < stop:
             j = k + int(chance[k] * (stop - k))
-            if j != k and _fits(slots, k, j) and _fits(slots, j, k):
-                _trade(slots, claims, k, j)
+            if j != k:
+                fits = _fits(slots, k, j) and _fits(slots, j, k)
+                refused += not (fits and _trade(slots, claims, k, j))
             k += 1
+    return refused
 
 
 @kernel(lean=True)
@@ -198,7 +201,7 @@ def _fits(slots: Counts, burst_at: int, slot: int) -> bool:
 
 
 @kernel(lean=True)
-def _trade(slots: Counts, claims: _Claims, k: int, j: int) -> None:
+def _trade(slots: Counts, claims: _Claims, k: int, j: int) -> bool:
     one = slots[k, _FIRST_CLAIM], slots[k, _STOP_CLAIM]
     other = slots[j, _FIRST_CLAIM], slots[j, _STOP_CLAIM]
     _unlink(claims, *one)
@@ -207,10 +210,11 @@ def _trade(slots: Counts, claims: _Claims, k: int, j: int) -> None:
         if _place(claims, other[0], other[1], slots[k, _START]):
             for column in range(_BURST, slots.shape[1]):
                 slots[k, column], slots[j, column] = slots[j, column], slots[k, column]
-            return
+            return True
         _unlink(claims, *one)
     _put(claims, one[0], one[1], slots[k, _START])
     _put(claims, other[0], other[1], slots[j, _START])
+    return False
 
 
 @kernel(lean=True)
