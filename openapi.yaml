@@ -2178,6 +2178,112 @@ paths:
           $ref: '#/components/responses/DiskFull'
       security:
       - token: []
+  /v1/jobs/{id}/figures/{name}:
+    get:
+      tags:
+      - results
+      summary: A figure as Plotly JSON. Other query parameters are its choices, as `layout.meta` lists.
+      operationId: get_figure
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the reply until the work ends.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 0
+      - name: format
+        in: query
+        description: 'Or one of its `exports` in the outline: `graphml`.'
+        required: false
+        schema:
+          type: string
+          default: json
+      responses:
+        '200':
+          description: The figure, or a file of the format that was asked for.
+          content:
+            application/json:
+              schema:
+                title: Figure
+                required:
+                - data
+                - layout
+                type: object
+                properties:
+                  data:
+                    title: Data
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: true
+                  layout:
+                    title: Layout
+                    type: object
+                    additionalProperties: true
+                    description: Its `meta` has the `title`, a text `about` it, the `table` and `filter`
+                      of its rows, and its `choices`, each with a `name`, `label`, `value` and `options`.
+            application/octet-stream:
+              schema:
+                type: string
+        '304':
+          description: '`If-None-Match` holds the current ETag.'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
+  /v1/jobs/{id}/outline:
+    get:
+      tags:
+      - results
+      summary: 'How to show a result: its key numbers, and its figures and tables in order.'
+      operationId: get_outline
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the reply until the work ends.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 0
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Outline'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
   /v1/jobs/{id}/latest/result:
     get:
       tags:
@@ -2368,6 +2474,76 @@ paths:
         '200':
           description: The file.
           content:
+            application/octet-stream:
+              schema:
+                type: string
+        '304':
+          description: '`If-None-Match` holds the current ETag.'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
+  /v1/jobs/{id}/latest/figures/{name}:
+    get:
+      tags:
+      - results
+      summary: A figure of that run.
+      operationId: get_latest_figure
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the reply until the work ends.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 0
+      - name: format
+        in: query
+        description: 'Or one of its `exports` in the outline: `graphml`.'
+        required: false
+        schema:
+          type: string
+          default: json
+      responses:
+        '200':
+          description: The figure, or a file of the format that was asked for.
+          content:
+            application/json:
+              schema:
+                title: Figure
+                required:
+                - data
+                - layout
+                type: object
+                properties:
+                  data:
+                    title: Data
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: true
+                  layout:
+                    title: Layout
+                    type: object
+                    additionalProperties: true
+                    description: Its `meta` has the `title`, a text `about` it, the `table` and `filter`
+                      of its rows, and its `choices`, each with a `name`, `label`, `value` and `options`.
             application/octet-stream:
               schema:
                 type: string
@@ -5584,6 +5760,7 @@ components:
       - summary
       - tables
       - files
+      - figures
       - notices
       - provenance
       type: object
@@ -5608,6 +5785,12 @@ components:
           type: object
           additionalProperties:
             $ref: '#/components/schemas/FileLink'
+        figures:
+          title: Figures
+          type: array
+          items:
+            type: string
+          description: Their names. The main one is first.
         notices:
           title: Notices
           type: array
@@ -5675,6 +5858,44 @@ components:
         href:
           title: Href
           type: string
+    Outline:
+      title: Outline
+      required:
+      - numbers
+      - views
+      type: object
+      properties:
+        numbers:
+          title: Numbers
+          type: array
+          items:
+            type: array
+            items:
+              type: string
+          description: Pairs of a label and a text.
+        views:
+          title: Views
+          type: array
+          items:
+            $ref: '#/components/schemas/View'
+    View:
+      title: View
+      required:
+      - name
+      - parts
+      type: object
+      properties:
+        name:
+          title: Name
+          type: string
+        parts:
+          title: Parts
+          type: array
+          items:
+            type: object
+            additionalProperties: true
+          description: Each has a `name`, a `title`, its `table`, whether it is a `figure`, and the `columns`
+            to list.
     LatestResult:
       title: LatestResult
       required:
@@ -5682,6 +5903,7 @@ components:
       - summary
       - tables
       - files
+      - figures
       - notices
       - provenance
       - latest
@@ -5707,6 +5929,12 @@ components:
           type: object
           additionalProperties:
             $ref: '#/components/schemas/FileLink'
+        figures:
+          title: Figures
+          type: array
+          items:
+            type: string
+          description: Their names. The main one is first.
         notices:
           title: Notices
           type: array

@@ -20,6 +20,7 @@ from entempo_engine.analyses.facts import Cost, Facts
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.models import Fit
+from entempo_engine.reporting.figures import Figures
 from entempo_engine.reporting.findings import Finding
 from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Report
@@ -73,6 +74,7 @@ class Analysis:
     fresh_seed: bool = False
     prepare: Callable[[Any, Facts], Any] = lambda settings, facts: settings
     warm_up: Callable[[Any], object] = lambda source: None
+    figures: Figures = field(default_factory=Figures)
 
     @property
     def name(self) -> str:

@@ -11,12 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entempo_engine.errors import InputError
+from entempo_engine.reporting.charts import as_plotly
+from entempo_engine.reporting.figures import Figures, Source
 from entempo_engine.reporting.findings import Finding
 from entempo_engine.reporting.headlines import SHOWN_ROWS, Headline
 from entempo_engine.reporting.text import facts, html_table, in_paragraphs, printable, text_table
 
 if TYPE_CHECKING:
     import pandas
+    import plotly.graph_objects
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,25 @@ class Report:
             message = f"There is no table {name!r}. Choose among: {', '.join(self.tables)}."
             raise InputError("unknown_table", message)
         return self.tables[name or self._headline.table].to_pandas()
+
+    @property
+    def figures(self) -> list[str]:
+        """The names that `plot` takes. The main one is first."""
+        return self._figures.names(self._source)
+
+    def plot(self, name: str | None = None, **choices: Any) -> "plotly.graph_objects.Figure":
+        """The named figure, or the main one. Its `layout.meta["choices"]` lists what it takes."""
+        return as_plotly(self._figures.figure(self._source, name, choices))
+
+    @property
+    def _figures(self) -> Figures:
+        # Found by its kind, so that a result that was saved or pickled has them too.
+        load = resolve_name("entempo_engine.analyses:load")
+        return load(self.kind).figures if self.kind else Figures()
+
+    @property
+    def _source(self) -> Source:
+        return Source.of(self.summary, self.settings, self.tables)
 
     def __repr__(self) -> str:
         caption, rows, columns = self._shown()

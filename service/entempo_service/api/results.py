@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.metadata import version
 from typing import Any, Literal
 
 from flask import Response, g, jsonify, url_for
@@ -12,6 +13,7 @@ from entempo_service import findings, following, submission
 from entempo_service.accounts.access import DATASETS, JOBS, Row
 from entempo_service.api.context import caller, service
 from entempo_service.api.downloads import download
+from entempo_service.api.figures import FIGURE_RESPONSES, FigureQuery, Outline, Shown
 from entempo_service.api.inputs import ById, ByIdAndName, Wait
 from entempo_service.api.jobs import Latest, await_end
 from entempo_service.api.routing import Json, Notice, Shape, blueprint, file_response
@@ -55,6 +57,7 @@ class Result(Shape):
     summary: Json
     tables: dict[str, TableLink]
     files: dict[str, FileLink]
+    figures: list[str] = Field(description="Their names. The main one is first.")
     notices: list[Notice]
     provenance: Json = Field(
         description="Its `params`, submitted again on its `dataset_version`, give the same tables."
@@ -83,6 +86,18 @@ def download_file(path: ByIdAndName, query: Wait) -> Response:
     return _own_run(path.id, query.wait).file(path.name)
 
 
+@routes.get("/jobs/<id>/figures/<name>", responses=FIGURE_RESPONSES)
+def get_figure(path: ByIdAndName, query: FigureQuery) -> Response:
+    """A figure as Plotly JSON. Other query parameters are its choices, as `layout.meta` lists."""
+    return _own_run(path.id, query.wait).figure(path.name, query)
+
+
+@routes.get("/jobs/<id>/outline", responses={200: Outline})
+def get_outline(path: ById, query: Wait) -> Json:
+    """How to show a result: its key numbers, and its figures and tables in order."""
+    return _own_run(path.id, query.wait).shown.outline()
+
+
 @routes.get("/jobs/<id>/latest/result", responses={200: LatestResult, 304: UNCHANGED})
 def get_latest_result(path: ById, query: Wait) -> Response:
     """The result of the job's newest run that succeeded. `wait` waits for one that is coming."""
@@ -99,6 +114,12 @@ def get_latest_table(path: ByIdAndName, query: TableQuery) -> Response:
 def download_latest_file(path: ByIdAndName, query: Wait) -> Response:
     """A file of that run."""
     return _latest_run(path.id, query.wait).file(path.name)
+
+
+@routes.get("/jobs/<id>/latest/figures/<name>", responses=FIGURE_RESPONSES)
+def get_latest_figure(path: ByIdAndName, query: FigureQuery) -> Response:
+    """A figure of that run."""
+    return _latest_run(path.id, query.wait).figure(path.name, query)
 
 
 @dataclass(frozen=True)
@@ -130,6 +151,13 @@ class _Run:
             )
 
         return self._reply(reply)
+
+    def figure(self, name: str, query: FigureQuery) -> Response:
+        return self._reply(lambda: self.shown.reply(name, query), version("entempo"))
+
+    @property
+    def shown(self) -> Shown:
+        return Shown.of(self.job, self._overview)
 
     @property
     def _about(self) -> Json:
@@ -168,6 +196,7 @@ class _Run:
                 f"{failed['dataset_version']} failed: {failed['message']}"
             )
             overview["notices"].insert(0, {"code": "newer_run_failed", "message": message})
+        overview["figures"] = self.shown.names()
         return Result.of(overview) | self._about
 
     def _entry(self, noun: str, name: str) -> Json:

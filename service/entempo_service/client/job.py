@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
+from entempo_engine.reporting.charts import as_plotly
 from entempo_engine.reporting.findings import Finding
 from entempo_service.client.connection import (
     PAGE_ROWS,
@@ -109,6 +110,20 @@ class Job:
 
     def file(self, name: str) -> bytes:
         return self.client.request("GET", self._href("files", name)).content
+
+    @property
+    def figures(self) -> list[str]:
+        """The names that `figure` and `plot` take. The main one is first."""
+        return self.result["figures"]
+
+    def figure(self, name: str | None = None, **choices: Any) -> Json:
+        """As Plotly JSON. Without a name, the main one."""
+        path = self._href("figures", name or next(iter(self.figures), "main"))
+        return self.client.request("GET", path, params=choices).json()
+
+    def plot(self, name: str | None = None, **choices: Any) -> Any:
+        """The same as a Plotly figure."""
+        return as_plotly(self.figure(name, **choices))
 
     def _change(self, **changes: Any) -> None:
         self.state = self.client.request("PATCH", path_of("jobs", self.id), body=changes).json()
