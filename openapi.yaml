@@ -4291,7 +4291,7 @@ components:
           description: Run again whenever its events or attributes change. `latest` gives the newest result.
           default: false
       additionalProperties: false
-      description: Fit time layers, mark layers and excitations, and compare the models on held-out events.
+      description: Fit models of when events happen and between whom, and compare them on held-out events.
     ModelChoice:
       title: ModelChoice
       required:
@@ -5950,6 +5950,7 @@ components:
     Catalog:
       title: Catalog
       required:
+      - questions
       - kinds
       - layers
       - read_options
@@ -5959,6 +5960,11 @@ components:
       - limits
       type: object
       properties:
+        questions:
+          title: Questions
+          type: array
+          items:
+            $ref: '#/components/schemas/Question'
         kinds:
           title: Kinds
           type: array
@@ -5990,6 +5996,8 @@ components:
       - name
       - description
       - title
+      - question
+      - asks
       - action
       - needs_fit
       - takes_dataset
@@ -6015,6 +6023,14 @@ components:
         title:
           title: Title
           type: string
+        question:
+          title: Question
+          type: string
+          description: The name of the question that it answers.
+        asks:
+          title: Asks
+          type: string
+          description: Its own part of that question, in plain words.
         action:
           title: Action
           type: string
@@ -6094,6 +6110,19 @@ components:
           title: Defaults
           type: object
           additionalProperties: true
+    Question:
+      title: Question
+      required:
+      - name
+      - title
+      type: object
+      properties:
+        name:
+          title: Name
+          type: string
+        title:
+          title: Title
+          type: string
     Me:
       title: Me
       required:

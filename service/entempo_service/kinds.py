@@ -52,6 +52,8 @@ class Kind:
             "name": analysis.name,
             "description": self.description,
             "title": analysis.title,
+            "question": analysis.question,
+            "asks": analysis.asks,
             "action": analysis.action,
             "needs_fit": Fit in analysis.sources,
             "takes_dataset": Events in analysis.sources,

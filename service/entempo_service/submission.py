@@ -75,7 +75,8 @@ class _Unmeasured(Exception):
             if subset:
                 return {"subset": sizes}
             silences = len(long_silences(events.in_observed_time.time)) > 0
-            return {"version": sizes | {"span": events.span, "silences": silences}}
+            times = {"span": events.span, "silences": silences, "clock": events.clock}
+            return {"version": sizes | times}
 
 
 def submit(
@@ -192,10 +193,11 @@ def _dataset_inputs(
         raise _Unmeasured(dataset.id, version.number, dataset.events)
     sizes = {name: getattr(dataset, name) for name in (*_SIZES, "span")}
     sizes["silences"] = any(notice["code"] in GAP_NOTICES for notice in dataset.notices)
+    reading = dataset.reading
+    sizes["clock"] = clock_of(reading).starting(reading["start"], reading["time_zone"])
     return {"dataset_id": dataset.id, "dataset_version": version.number}, Facts(
         **sizes | measured.get("version", {}),
         bipartite=version.reading.get("bipartite", False),
-        clock=clock_of(dataset.reading),
         details=details_of(version.reading),
         attributes=names.of_nodes,
         pair_attributes=names.of_pairs,
@@ -233,11 +235,12 @@ def _fit_run(connection: sa.Connection, user_id: str, order: Order) -> Row:
 
 
 def _fit_facts(fit: Row) -> Facts:
+    clock = fit.summary["clock"]
     return Facts(
         **{name: fit.summary[name] for name in _SIZES},
         bipartite=fit.summary.get("bipartite", False),
         span=fit.summary["span"],
-        clock=Clock.described(fit.summary["clock"]),
+        clock=Clock.described(clock).starting(fit.summary["start_time"], clock.get("time_zone")),
         fit_summary=fit.summary,
     )
 

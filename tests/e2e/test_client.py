@@ -129,7 +129,7 @@ def test_exit_codes(entempo):
     outcomes = {
         "missing.csv": (1, entempo("fit", "missing.csv")),
         "kapa": (1, entempo("fit", "events.txt", "-p", "kapa=1")),
-        "selects nothing": (3, entempo("fit", "events.txt", "-p", "subset.min_events=999")),
+        "selects nothing": (3, entempo("fit", "events.txt", "-p", 'subset.nodes=["x","y"]')),
         "No answer": (4, entempo("jobs", "--url", f"http://127.0.0.1:{free_port()}")),
     }
     for cause, (code, done) in outcomes.items():

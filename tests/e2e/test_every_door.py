@@ -27,7 +27,12 @@ from entempo_engine.reporting.report import Report, table
 from entempo_engine.settings import Count
 
 
-@analysis(title="Senders", cost=lambda settings, facts: Cost.of_work(0, 0, settings.how_many))
+@analysis(
+    question="what_happened",
+    asks="Who sent most?",
+    title="Senders",
+    cost=lambda settings, facts: Cost.of_work(0, 0, settings.how_many),
+)
 def count_senders(
     events: Events,
     *,

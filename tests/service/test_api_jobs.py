@@ -140,10 +140,28 @@ def test_inputs_must_belong_together(user, fit, simulation):
 
 
 def test_a_failed_job_has_an_error_and_no_result(user, dataset):
-    job = user.ended(user.submit("fit", dataset, subset={"start": 10**12}))
+    job = user.ended(user.submit("fit", dataset, subset={"nodes": ["no", "body"]}))
     assert (job["status"], job["attempts"]) == ("failed", 1)
     problem = refused(user.get(f"/v1/jobs/{job['id']}/result"), 409, "job_failed")
     assert job["error"]["message"] in problem["detail"]
+
+
+def test_times_outside_the_events_are_refused_on_the_datasets_own_clock(user):
+    days = "".join(f"{'ab'[k % 2]},c,2021-09-{k:02} 12:00\n" for k in range(5, 16))
+    dataset = user.upload(days.encode(), time_zone="Asia/Tokyo")
+
+    def shuffle(**subset):
+        body = {"kind": "shuffle", "dataset": dataset["id"], "params": {"subset": subset}}
+        return user.post("/v1/jobs?wait=60", json=body)
+
+    assert (
+        "2021-09-15T12:00:00+09:00"
+        in refused(shuffle(start="15 Sept 2021, 12:01"), 422, "empty_subset")["detail"]
+    )
+    refused(shuffle(start="2021-09-10", end="2021-09-09"), 422, "empty_subset")
+    assert listed(user, "/v1/jobs", dataset=dataset["id"]) == []
+    job = shuffle(start="14 Sept 2021, 12:00").json()
+    assert user.result(job)["summary"]["events"] == 2
 
 
 def test_a_key_makes_one_job_even_at_once(user, fit):

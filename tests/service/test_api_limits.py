@@ -28,7 +28,7 @@ def idle(install, stack):
         owner = server.new_user()
         server.dataset = owner.upload()
         server.fit = owner.run("fit", server.dataset, **FIT)
-        owner.ended(owner.submit("fit", server.dataset, subset={"start": 10**12}))
+        owner.ended(owner.submit("fit", server.dataset, subset={"nodes": ["no", "body"]}))
         for path in (f"/v1/datasets/{server.dataset['id']}", f"/v1/jobs/{server.fit['id']}"):
             owner.json("PATCH", path, json={"visibility": "lab"})
         server.workers = listed(server.admin, "/v1/workers")

@@ -17,6 +17,8 @@ from pydantic.fields import FieldInfo
 from entempo_engine.analyses.attributes import node_columns, pair_columns
 from entempo_engine.analyses.evidence import Evidence
 from entempo_engine.analyses.facts import Cost, Facts
+from entempo_engine.analyses.questions import Question
+from entempo_engine.analyses.selection import check_selection
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.models import Fit
@@ -61,11 +63,14 @@ class Analysis:
     `main` settings first, under the `title`, and its button says the `action`. With `fresh_seed`, a
     server draws a seed that is left out. `warm_up` reaches kernels that the defaults do not.
     `findings` words the answer.
+    A dataset's page lists it under its `question`, of which it `asks` one part in plain words.
     """
 
     work: Callable[..., Any]
     cost: Callable[[Any, Facts], Cost]
     title: str
+    question: Question
+    asks: str
     action: str = "Run"
     headline: Headline = field(default_factory=Headline)
     findings: Callable[[Evidence], Iterable[Finding]] = lambda result: ()
@@ -117,9 +122,8 @@ class Analysis:
                 raise InputError("unknown_attribute", message)
             return name
 
+        check_selection(settings, facts)
         settings = substituted(settings, AttributeName, check)
-        if subset := getattr(settings, "subset", None):
-            subset.check(facts.details, facts.directed)
         return self.prepare(substituted(settings, Spelled, facts.clock.length), facts)
 
     def start(self, source: Events | Fit, settings: Any, **supplied: Any) -> Report | Ensemble:

@@ -32,6 +32,12 @@ class Facts:
     fit_summary: Mapping[str, Any] = field(default_factory=dict)
     details: tuple[str, ...] = ()
 
+    @property
+    def slack(self) -> float:
+        """How far the first and last time may be off: a report rounds them, dates to 1 µs."""
+        rounding = self.clock.slack(abs(float(self.clock.origin)) + self.span)
+        return 2 * max(rounding, 1e-6 * self.clock.dates)
+
     @classmethod
     def of(
         cls,

@@ -34,6 +34,11 @@ SECONDS_PER_UNIT = {unit: Fraction(1, count) for unit, count in UNITS_PER_SECOND
 _EXACT_FLOATS = 2**53
 _COMPACT = re.compile(r"((?:1[6-9]|2[01])\d\d)(\d\d)?(\d\d)?(\d{4}|\d{6})?")
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
+_MONTHS = "january february march april may june july august september october november december"
+# As the page shows dates: 31 May 2024, 14:30 UTC.
+_IN_WORDS = re.compile(
+    r"(\d\d?) ([A-Za-z]{3,9}) (\d{4})(?:(?:,| at)? (\d\d?:\d\d[\d:.]*))?(?: ([A-Za-z]\S*))?"
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,12 @@ class Clock:
         unit = description.get("unit")
         plain = unit if unit in SECONDS_PER_UNIT and not description["unix_unit"] else None
         return cls(unix_unit=description["unix_unit"], plain_unit=plain)
+
+    def starting(self, first: Instant, zone: str | None) -> "Clock":
+        """With the origin and zone of a report, whose `first` time was written by `instant`."""
+        dates = isinstance(first, str)
+        origin = self._calendar(str(first))[0] if dates else first
+        return replace(self, origin=str(origin), dates=dates, zone=None if zone == "UTC" else zone)
 
     @property
     def tzinfo(self) -> tzinfo:
@@ -95,7 +106,7 @@ class Clock:
         return float(Decimal(number) - Decimal(self.origin))
 
     def offset(self, instant: Instant) -> float:
-        """The engine time of a number or an ISO date. A day, month or year means its start."""
+        """The engine time of a number or a date. A day, month or year means its start."""
         return self.elapsed(self._stretch(instant)[0])
 
     def end_offset(self, instant: Instant, slack: float) -> float:
@@ -174,8 +185,11 @@ class Clock:
             )
         try:
             moments = _moments(text)
-        except (ValueError, OverflowError):
-            message = f"{text!r} is not a time. Write it as 2024-05-31 or 2024-05-31T14:30:00Z."
+        except (ValueError, OverflowError, InputError):
+            message = (
+                f"{text!r} is not a time. Write it as 2024-05-31, 31 May 2024, 14:30 or "
+                "2024-05-31T14:30:00Z."
+            )
             raise InputError("bad_instant", message) from None
         start, end = (
             Decimal((m.replace(tzinfo=m.tzinfo or self.tzinfo) - EPOCH) // timedelta.resolution)
@@ -188,6 +202,13 @@ class Clock:
 
 def _moments(text: str) -> tuple[datetime, datetime]:
     """The start of a year, month or day, and that of the next. Any other time twice."""
+    if found := _IN_WORDS.fullmatch(" ".join(text.split())):
+        day, name, year, time, zone = found.groups()
+        month = [each.startswith(name.lower()) for each in _MONTHS.split()].index(True) + 1
+        hour, _, rest = (time or "").partition(":")
+        start, end = _moments(f"{year}-{month:02}-{day:0>2}" + f"T{hour:0>2}:{rest}" * bool(time))
+        stated = zone_named(zone) if zone else None
+        return start.replace(tzinfo=stated), end.replace(tzinfo=stated)
     if found := _YEAR_OR_MONTH.fullmatch(text):
         first = datetime(int(found[1]), int(found[2] or 1), 1)
         return first, (first + timedelta(31 if found[2] else 366)).replace(day=1)

@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, clean_label
 from entempo_engine.events.attributes import cleaned_values, named_nodes
+from entempo_engine.events.clock import Clock
 from entempo_engine.events.gaps import gap_notices, long_silences, pausing, with_silences_paused
 from entempo_engine.events.periods import Periods
 from entempo_engine.numerics.arrays import Counts, Flags, Floats
@@ -186,14 +187,18 @@ def _until(events: Events, end: Instant) -> Flags:
     return events.time <= events.clock.end_offset(end, events.slack) + events.slack
 
 
-def period_bounds(events: Events, periods: Sequence[Sequence[Instant]]) -> tuple[Floats, Floats]:
-    """Starts and ends in engine time. One within rounding of an event is put exactly on it."""
-    clock = events.clock
-    bounds = np.array([(clock.offset(a), clock.end_offset(b, events.slack)) for a, b in periods])
+def period_offsets(clock: Clock, periods: Sequence[Sequence[Instant]], slack: float) -> Floats:
+    """A row of start and end for each period, in engine time."""
+    bounds = np.array([(clock.offset(a), clock.end_offset(b, slack)) for a, b in periods])
     if len(backwards := np.flatnonzero(bounds[:, 0] > bounds[:, 1])):
         start, end = periods[backwards[0]]
         raise InputError("bad_periods", f"The period from {start} to {end} ends before it starts.")
-    starts, ends = events.snapped(bounds).T
+    return bounds
+
+
+def period_bounds(events: Events, periods: Sequence[Sequence[Instant]]) -> tuple[Floats, Floats]:
+    """Starts and ends in engine time. One within rounding of an event is put exactly on it."""
+    starts, ends = events.snapped(period_offsets(events.clock, periods, events.slack)).T
     # No pause lies between one whole day and the next.
     later = np.sort(starts)[np.searchsorted(np.sort(starts)[:-1], ends)]
     ends = np.where((ends < later) & (later - ends <= 3 * events.slack), later, ends)

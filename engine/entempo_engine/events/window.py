@@ -188,13 +188,17 @@ def _split_time(
             last = events.clock.text(events.span)
             raise InputError("bad_split", f"The split {time} is after the last event, at {last}.")
         return float(nearest) if abs(nearest - split) <= events.slack else split
+    return float(events.time[split_count(len(events), fraction, count) - 1])
+
+
+def split_count(n_events: int, fraction: float | None, count: int | None) -> int:
+    """The number of the last training event. Raises InputError if there is no such event."""
     if count is None:
-        share = Decimal(str(DEFAULT_FRACTION if fraction is None else fraction))
-        count = int(share * len(events))
-    if not 1 <= count <= len(events):
+        count = int(Decimal(str(DEFAULT_FRACTION if fraction is None else fraction)) * n_events)
+    if not 1 <= count <= n_events:
         raise InputError(
             "bad_split",
             f"The split falls at event {count:,}, but the events are numbered 1 to "
-            f"{len(events):,}. Choose a split among them.",
+            f"{n_events:,}. Choose a split among them.",
         )
-    return float(events.time[count - 1])
+    return count

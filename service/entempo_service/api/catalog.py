@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
 
+from entempo_engine.analyses.questions import QUESTIONS
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.models.excitations import EXCITATIONS
 from entempo_engine.time_layers import TIME_LAYERS
@@ -58,6 +59,8 @@ class JobKind(Options):
     name: str
     description: str
     title: str
+    question: str = Field(description="The name of the question that it answers.")
+    asks: str = Field(description="Its own part of that question, in plain words.")
     action: str = Field(description="For the button that starts it.")
     needs_fit: bool = Field(description="Whether it takes a fit.")
     takes_dataset: bool
@@ -65,7 +68,13 @@ class JobKind(Options):
     headline: dict[str, str] = Field(description="The table to show first, its columns and sort.")
 
 
+class Question(Shape):
+    name: str
+    title: str
+
+
 class Catalog(Shape):
+    questions: list[Question]
     kinds: list[JobKind]
     layers: Layers
     read_options: Options
@@ -100,6 +109,7 @@ def _offer() -> Json:
         "excitation": [_layer(layer, not layer.undirected) for layer in EXCITATIONS.values()],
     }
     return {
+        "questions": [{"name": name, "title": title} for name, title in QUESTIONS.items()],
         "kinds": kinds,
         "layers": layers,
         "read_options": _options(ReadParameters),

@@ -74,6 +74,8 @@ def _with_infinite_effects(events: Events) -> None:
 
 
 @analysis(
+    question="why",
+    asks="What makes one pair interact, and not another?",
     title="Effects",
     action="Estimate the effects",
     headline=Headline(

@@ -1,4 +1,4 @@
-"""Fit time layers, mark layers and excitations, and compare the models on held-out events."""
+"""Fit models of when events happen and between whom, and compare them on held-out events."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -54,6 +54,8 @@ def _prepare(settings: Any, facts: Facts) -> Any:
 
 
 @analysis(
+    question="why",
+    asks="Do bursts, communities and replies explain who meets when?",
     title="Fit",
     action="Fit the models",
     headline=Headline(

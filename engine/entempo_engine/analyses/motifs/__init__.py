@@ -45,6 +45,8 @@ def _prepare(settings: Any, facts: Facts) -> Any:
         if settings.model is not None or settings.also_forecast:
             message = "`model` and `also_forecast` name models of a fit. Give a fit, or drop them."
             raise InputError("fit_missing", message)
+        if settings.delta is not None and facts.span > 0:
+            check_delta(settings.delta, facts.span)
         return settings
     if settings.subset not in (EVERYTHING, EVERYTHING.changed(max_silence=None)):
         message = "A fit has its own subset. Drop `subset`, or analyse the dataset itself."
@@ -56,6 +58,8 @@ def _prepare(settings: Any, facts: Facts) -> Any:
 
 
 @analysis(
+    question="why",
+    asks="Which patterns does chance not explain?",
     title="Motif analysis",
     action="Analyse motifs",
     headline=Headline(

@@ -59,6 +59,8 @@ def _prepare(settings: Any, facts: Facts) -> Any:
 
 
 @analysis(
+    question="what_next",
+    asks="How many events will come, and between whom?",
     title="Prediction",
     action="Predict",
     headline=Headline("pairs"),

@@ -39,6 +39,8 @@ _USUAL_SPLIT = Split(fraction=0.85)
 
 
 @analysis(
+    question="what_next",
+    asks="Whom will each node turn to next?",
     title="Next partners",
     action="Recommend",
     headline=Headline("partners"),

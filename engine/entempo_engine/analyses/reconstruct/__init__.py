@@ -83,6 +83,8 @@ def _warm_up(events: Events) -> None:
 
 
 @analysis(
+    question="who_is_tied",
+    asks="Which pairs have a lasting tie, and which met by chance?",
     title="Tie reconstruction",
     action="Find the ties",
     headline=Headline("ties", "source,target,events,probability,log_odds", "-log_odds"),

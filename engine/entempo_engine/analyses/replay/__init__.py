@@ -38,12 +38,16 @@ _BINS = 160
 
 
 def _prepare(settings: Any, facts: Facts) -> Any:
+    if settings.start is not None and facts.clock.offset(settings.start) > facts.span + facts.slack:
+        raise _late_start(settings.start, facts.clock.text(facts.span))
     if settings.delta is not None:
         check_delta(settings.delta, facts.fit_summary["train_span"])
     return settings.changed(model=fitted_model(settings.model, facts))
 
 
 @analysis(
+    question="what_happened",
+    asks="Who was active when, and how did the network move?",
     title="Raster and animation",
     action="Draw it",
     headline=Headline("nodes"),
@@ -147,9 +151,13 @@ def _opening(window: Window, start: Instant | None) -> float:
     clock = window.events.clock
     opening = window.events.core[0] if start is None else max(clock.offset(start), 0.0)
     if opening >= (end := min(window.simulated_end, window.events.core[1])):
-        message = f"The start {start} is not before the animation's end, at {clock.text(end)}."
-        raise InputError("bad_start", message)
+        raise _late_start(start, clock.text(end))
     return opening
+
+
+def _late_start(start: Instant | None, end: str) -> InputError:
+    message = f"The start {start} is not before the animation's end, at {end}."
+    return InputError("bad_start", message)
 
 
 def _run(model: Model, window: Window, seed: int, progress: Progress) -> Sample:

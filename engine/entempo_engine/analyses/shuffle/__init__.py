@@ -40,6 +40,8 @@ def _with_tied_acts(events: Events) -> None:
 
 
 @analysis(
+    question="what_if",
+    asks="What would remain, if chance had arranged the events?",
     title="Shuffle",
     action="Shuffle",
     headline=Headline("realism"),

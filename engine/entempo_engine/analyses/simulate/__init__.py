@@ -40,6 +40,8 @@ def _prepare(settings: Any, facts: Facts) -> Any:
 
 
 @analysis(
+    question="what_if",
+    asks="What could the log have been, if a model were true?",
     title="Simulation",
     action="Simulate",
     headline=Headline("events"),

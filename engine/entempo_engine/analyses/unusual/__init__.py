@@ -34,6 +34,8 @@ def _prepare(settings: Any, facts: Facts) -> Any:
 
 
 @analysis(
+    question="what_happened",
+    asks="Which periods and nodes were unusual?",
     title="Unusual activity",
     action="Find what was unusual",
     headline=Headline("periods", sort="p_value"),
