@@ -38,4 +38,5 @@ def test_a_released_program_runs(page, language, embedded_server, tmp_path, monk
     if language == "python":
         exec(code, {})
     else:
-        subprocess.run(["bash", "-euo", "pipefail", "-c", code], check=True, capture_output=True)
+        done = subprocess.run(["bash", "-euo", "pipefail", "-c", code], capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()

@@ -45,7 +45,8 @@ def test_a_fit_and_the_jobs_on_it_run_again_in_order(user):
         assert version_of(simulated) == version_of(fitted) == version
         assert fitted["summary"]["events"] == 100 + 100 * version
         assert simulated["provenance"]["params"] == drawn["params"] | {
-            "fit": fitted["latest"]["job"]
+            "reach_duration": simulated["summary"]["reach_duration"],
+            "fit": fitted["latest"]["job"],
         }
     assert user.result(fit) == first and version_of(user.latest(once)) == 1
     assert [job["dataset_version"] for job in reruns(user, fit)] == [5, 4]
