@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.harness import DATA, Row
 from entempo_engine import Events, Subset, fit_effects, read_events, recommend
 from entempo_engine.analyses.effects.coefficients import Z_95
-from entempo_engine.analyses.recommend.memory import Memory
+from entempo_engine.analyses.recommend.memory import Indexes
 from entempo_engine.analyses.recommend.recommender import choices, fit_weights, rank_choices
 from entempo_engine.models.relational.design import USUAL_CONTROLS
 from entempo_engine.models.relational.history import History
@@ -147,7 +147,7 @@ def ranking() -> Iterator[Row]:
     for name, least in LOGS.items():
         events = read_events(DATA / name)
         summary = recommend(events, top=1, progress=SILENT).summary
-        memory = Memory(
+        memory = Indexes(
             History.of(Study.of(events, Subset())),
             events.count_until(events.time[int(0.7 * len(events)) - 1]),
         )

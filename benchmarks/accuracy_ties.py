@@ -17,7 +17,7 @@ from entempo_engine.analyses.reconstruct import reconstruct
 from entempo_engine.events import Events
 from entempo_engine.events.contacts import in_slots
 from entempo_engine.models.ties.histories import Histories
-from entempo_engine.models.ties.proximity import Graph, Solved, Walked
+from entempo_engine.models.ties.proximity import CountMatrix, Solved, Walked
 from entempo_engine.models.ties.scoring import Scores
 from entempo_engine.progress import SILENT
 from entempo_engine.reading import read_events
@@ -148,9 +148,9 @@ def _walks() -> Iterator[list[str]]:
     """The error in log(proximity + 0.001 / N), for pairs that met and for random silent ones."""
     for name in ("CollegeMsg", "Eu-core", "DNC", "Wikipedia"):
         histories, row = Histories.of(_log(name)), [name]
-        graph, everyone = Graph(histories), np.ones(histories.events.n_nodes, bool)
+        graph, everyone = CountMatrix(histories), np.ones(histories.events.n_nodes, bool)
         silent = histories.possible.sample(
-            everyone, histories.keys, 20_000, np.random.default_rng(0)
+            everyone, histories.pairs.keys, 20_000, np.random.default_rng(0)
         )
         pairs, met = histories.met + silent, len(histories.pairs)
         exact, walked = (

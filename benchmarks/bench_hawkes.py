@@ -15,7 +15,7 @@ from entempo_engine.progress import SILENT
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_engine.time_layers.decay_profile import DecayProblem, evaluate
 from entempo_engine.time_layers.decay_search import SLOWEST
-from entempo_engine.time_layers.decays import count_rungs, own_stream, rung, workspace
+from entempo_engine.time_layers.decays import grid_point, grid_size, own_stream, workspace
 from entempo_engine.time_layers.hawkes import LEAST_SENDER_EVENTS, MOST_ETA, optima
 from entempo_engine.time_layers.partition import Partition
 
@@ -73,7 +73,7 @@ def _fine_search(time: np.ndarray, span: float) -> float:
     """The best gain over decay rates that are 6% apart."""
     stream = own_stream(time, span)
     problem = DecayProblem(stream, np.empty(0), len(time), time, span, MOST_ETA)
-    log_betas = np.arange(SLOWEST, rung(float(count_rungs(stream))), 0.06)
+    log_betas = np.arange(SLOWEST, grid_point(float(grid_size(stream))), 0.06)
     return _best_gain(problem, log_betas, workspace(len(time)))
 
 

@@ -6,7 +6,7 @@ from entempo_engine.blocks import find_blocks
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.models import ModelSpec
 from entempo_engine.models.excitations.reply import fit_replies
-from entempo_engine.models.layers import Layers
+from entempo_engine.models.layers import LayerFits
 from entempo_engine.models.scoring import Scorer
 from entempo_engine.progress import SILENT
 from entempo_engine.time_layers import TIME_LAYERS
@@ -19,7 +19,7 @@ def fitted_layers(window, times=TIME_LAYERS, marks=MARK_LAYERS, kappa=0.01):
     )
     time_fits = {name: TIME_LAYERS[name].fit(window.training) for name in ["poisson", *times]}
     mark_fits = {name: MARK_LAYERS[name].fit(events, blocks, SILENT) for name in marks}
-    return Layers(window, blocks, time_fits, mark_fits, kappa)
+    return LayerFits(window, blocks, time_fits, mark_fits, kappa)
 
 
 def reply_models(layers, times=None):

@@ -105,7 +105,7 @@ def _fail_fast(schema: Any) -> None:
         _fail_fast(part)
 
 
-class Settings(BaseModel):
+class Validated(BaseModel):
     """Settings that are valid. Making any others raises an InputError that names them."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)

@@ -12,7 +12,7 @@ from entempo_engine.analyses.declaration import Analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.events import Events
 from entempo_engine.models import Fit
-from entempo_engine.settings import SEEDS, Seed, Settings
+from entempo_engine.settings import SEEDS, Seed, Validated
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Kind:
         return analyses.description(self.analysis.name)
 
     @cached_property
-    def params(self) -> type[Settings]:
+    def params(self) -> type[Validated]:
         """The analysis's settings, and the id of its fit."""
         more: dict[str, Any] = {}
         if self.analysis.sources == (Fit,):

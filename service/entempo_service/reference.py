@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from entempo_engine import analyses
 from entempo_engine.events.subset import Subset
 from entempo_engine.events.window import Split
-from entempo_engine.settings import LENGTH_HELP, Settings
+from entempo_engine.settings import LENGTH_HELP, Validated
 from entempo_engine.values import Schema, shapes_of
 
 _OPENING = """# Settings
@@ -37,12 +37,12 @@ def page() -> str:
     return "\n".join([*parts, *groups])
 
 
-def _section(name: str, about: str, settings: type[Settings]) -> str:
+def _section(name: str, about: str, settings: type[Validated]) -> str:
     head = f"## {name}\n\n{about}\n\n| setting | takes | default | meaning |\n|---|---|---|---|\n"
     return head + "".join(_rows(settings))
 
 
-def _rows(settings: type[Settings]) -> Iterator[str]:
+def _rows(settings: type[Validated]) -> Iterator[str]:
     schema = settings.json_schema()
     for name, field in schema["properties"].items():
         default = field.get("default")

@@ -25,7 +25,7 @@ from entempo_service.database import Database, schema, storage
 from entempo_service.datasets import attached, history, versions
 from entempo_service.errors import Refusal, not_found
 from entempo_service.jobs import runs
-from entempo_service.jobs.idempotency import Attempt
+from entempo_service.jobs.idempotency import KeyedRequest
 from entempo_service.kinds import KINDS, Kind
 from entempo_service.settings import Settings
 
@@ -85,7 +85,7 @@ def submit(
     """The id of the new job, or of the one that this key made before."""
     asked: tuple[Any, ...] = order.params.model_dump(mode="json"), *["follow"] * order.follow
     asked += (order.dataset_version,) if order.dataset_version else ()
-    attempt = Attempt.of(user_id, key, order.kind, order.dataset, order.name, *asked)
+    attempt = KeyedRequest.of(user_id, key, order.kind, order.dataset, order.name, *asked)
 
     def queue(measured: Measured) -> str:
         with database.write() as connection:

@@ -14,7 +14,7 @@ from entempo_engine.mark_layers import MARK_LAYERS, Marks
 from entempo_engine.models import history
 from entempo_engine.models.excitations.motif_excitation import weights
 from entempo_engine.models.excitations.motif_excitation.findings import motif_excitation_tables
-from entempo_engine.models.excitations.motif_excitation.instants import Instants, cluster_sizes
+from entempo_engine.models.excitations.motif_excitation.instants import TiedTimes, cluster_sizes
 from entempo_engine.models.excitations.motif_excitation.mixture import Mixture
 from entempo_engine.models.excitations.motif_excitation.timing import fit_rates
 from entempo_engine.progress import SILENT
@@ -61,12 +61,12 @@ def test_every_term_equals_the_sum_over_all_pairs_and_all_earlier_events(name, m
     assert (np.diff(events.time) == 0).any()
     np.testing.assert_allclose(past.probabilities(choice, marks, p, some, False), expected[some])
 
-    monkeypatch.setattr(history, "_MOST_PULLS", 0)
+    monkeypatch.setattr(history, "_MOST_VALUES", 0)
     wanted, (totals, which) = choice.weights > 0, past.totals(choice.beta, some)
-    pulls = np.zeros((*wanted.shape, len(some)))
-    pulls[wanted] = past.pulls(choice.beta, choice.popularity, some, wanted)
-    pulls[:2] = totals[which[:2]] * p
-    own, total = (np.tensordot(choice.weights, part, 2) for part in (pulls, totals[which]))
+    excitations = np.zeros((*wanted.shape, len(some)))
+    excitations[wanted] = past.excitations(choice.beta, choice.popularity, some, wanted)
+    excitations[:2] = totals[which[:2]] * p
+    own, total = (np.tensordot(choice.weights, part, 2) for part in (excitations, totals[which]))
     np.testing.assert_allclose(own / total, expected[some], rtol=1e-5)
 
 
@@ -90,10 +90,10 @@ def test_the_scores_equal_the_dense_likelihood(name, time, marks):
     for n, process in enumerate([model.process, model.after_split]):
         (start, end), rate = stretches[n], process.rate
         pi = dense_chances(process.choice, process.marks, events, allowed, rate.per_sender)
-        ladder = time == "hawkes"
+        on_grid = time == "hawkes"
         timing = (
             naive.time_loglik(rate, events.time, start, end)
-            if ladder
+            if on_grid
             else time_logliks(rate, window)[n]
         )
         scores.append(timing + np.log(pi[(events.time > start) & (events.time <= end)]).sum())
@@ -127,7 +127,7 @@ def test_the_mixture_reaches_its_maximum():
 
     reference = minimize(loss, np.full(8, 0.1), bounds=[(1e-12, None)] * 8)
     given = design.astype(np.float32), totals.astype(np.float32), total_of
-    problem = Mixture(*given, np.ones(8, bool), np.arange(8) == 7, Instants(np.arange(400.0)))
+    problem = Mixture(*given, np.ones(8, bool), np.arange(8) == 7, TiedTimes(np.arange(400.0)))
     found = problem.solve(SILENT)
     assert found.converged and found.theta[4] == 0
     assert loss(found.theta / problem.scale) == pytest.approx(reference.fun, abs=0.05)
@@ -139,7 +139,7 @@ def test_copies_of_each_row_add_no_information(copies):
     design, time = rng.gamma(1, size=(3, 2000)).astype(np.float32), np.sort(rng.random(2000))
     given = design.repeat(copies, 1), np.ones((1, 2000 * copies), np.float32), np.zeros(3, np.int32)
     every, contrast = np.ones(3, bool), np.array([1.0, -1.0, 0.0])
-    at = Mixture(*given, every, every, Instants(time.repeat(copies))).solve(SILENT).at
+    at = Mixture(*given, every, every, TiedTimes(time.repeat(copies))).solve(SILENT).at
     scores = design / (at.theta @ design) - 1 / at.theta.sum()
     expected = contrast @ np.linalg.inv(scores @ scores.T + 2000) @ contrast
     assert contrast @ at.covariance @ contrast == pytest.approx(expected, rel=0.01)
@@ -154,7 +154,7 @@ def test_cluster_sizes_and_innovations_equal_a_plain_count(directed):
     for end, sizes in enumerate(cluster_sizes(events)):
         same = ends[end, :, None] == (ends[[end]] if directed else ends)[:, None]
         assert sizes.tolist() == (same * signs).sum(axis=(0, 2)).tolist()
-    instants = Instants(time)
+    instants = TiedTimes(time)
     assert instants.innovations.tolist() == signs.sum(axis=1)[instants.starts[:-1]].tolist()
 
 
@@ -230,8 +230,8 @@ def test_the_tables_agree_with_one_another_after_saving():
     tables = {name: t.to_pylist() for name, t in motif_excitation_tables(model).items()}
     for row, cause in zip(tables["follow_ups"], tables["event_causes"], strict=False):
         curve = [point for point in tables["follow_up_delays"] if point["motif"] == row["motif"]]
-        rungs = [rung for rung in tables["follow_up_decays"] if rung["motif"] == row["motif"]]
-        rho, beta = (np.array([rung[name] for rung in rungs]) for name in ("rho", "beta"))
+        decays = [decay for decay in tables["follow_up_decays"] if decay["motif"] == row["motif"]]
+        rho, beta = (np.array([decay[name] for decay in decays]) for name in ("rho", "beta"))
         assert row["mean_follow_ups"] == pytest.approx(rho.sum())
         assert row["share_of_events"] == cause["share"] == pytest.approx(rho.sum(), rel=0.05)
         assert curve[-1]["follow_ups_within"] == pytest.approx(rho.sum(), rel=0.01)

@@ -10,7 +10,7 @@ from entempo_engine.analyses.reconstruct import reconstruct
 from entempo_engine.events import Events
 from entempo_engine.models.ties import proximity
 from entempo_engine.models.ties.histories import Histories
-from entempo_engine.models.ties.proximity import Graph, Solved, Walked
+from entempo_engine.models.ties.proximity import CountMatrix, Solved, Walked
 from entempo_engine.progress import SILENT
 from tests.naive import ties as naive
 from tests.random_events import tied_events
@@ -26,7 +26,7 @@ LOGS = {
 
 def measured(method, events):
     a, b = np.array(np.triu_indices(events.n_nodes, 1), np.int32)
-    return (a, b), *method(Graph(Histories.of(events))).of(a, b, SILENT)
+    return (a, b), *method(CountMatrix(Histories.of(events))).of(a, b, SILENT)
 
 
 def with_more(events, a, b, count):
@@ -68,7 +68,7 @@ def test_a_pairs_own_events_do_not_raise_its_proximity(method, monkeypatch):
     events, rng = SPARSE.draw(0).events, np.random.default_rng(0)
     met = np.column_stack([events.pairs.source, events.pairs.target])
     for a, b in np.sort([*rng.choice(met, 6), *rng.permutation(events.n_nodes)[:8].reshape(4, 2)]):
-        graphs = (Graph(Histories.of(with_more(events, a, b, n))) for n in (0, 3, 30, 300))
+        graphs = (CountMatrix(Histories.of(with_more(events, a, b, n))) for n in (0, 3, 30, 300))
         values = [method(graph).of(a[None], b[None], SILENT)[0][0] for graph in graphs]
         assert np.diff(values).max() <= 1e-10
 
@@ -78,7 +78,7 @@ def test_the_closest_silent_pairs_are_found(method):
     events = SPARSE.draw(0).events
     counts = naive.pair_counts(events)
     closeness = np.triu(naive.green(counts) * (counts == 0), 1).ravel()
-    found = method(Graph(Histories.of(events))).closest_silent(40, SILENT)
+    found = method(CountMatrix(Histories.of(events))).closest_silent(40, SILENT)
     assert len(found) == 40
     assert (
         closeness[found].min()

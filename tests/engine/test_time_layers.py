@@ -10,7 +10,13 @@ from entempo_engine.numerics.vector_math import decay, sum_of_logs
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.saving import from_bytes, to_bytes
 from entempo_engine.time_layers import TIME_LAYERS, screening
-from entempo_engine.time_layers.decays import count_rungs, excitation, ladder, own_stream, workspace
+from entempo_engine.time_layers.decays import (
+    excitation,
+    excitation_on_grid,
+    grid_size,
+    own_stream,
+    workspace,
+)
 from entempo_engine.time_layers.hawkes import MOST_ETA, optima
 from entempo_engine.time_layers.partition import Partition
 from entempo_engine.time_layers.rate import TimeSettings
@@ -56,8 +62,8 @@ def test_decayed_sums_and_their_derivatives_equal_the_formula(beta):
     np.testing.assert_allclose(work[1], (high - low) / 2e-3, atol=1e-5 * middle.max())
     np.testing.assert_allclose(work[2], (high - 2 * middle + low) / 1e-6, atol=1e-5 * middle.max())
     steps = np.array([0, 1, 2, 40, 41, 700, 1499])
-    on_ladder = ladder(stream, steps, count_rungs(stream))[round(np.log2(2 * beta))]
-    np.testing.assert_allclose(on_ladder, middle[steps], rtol=1e-9, atol=1e-9)
+    on_grid = excitation_on_grid(stream, steps, grid_size(stream))[round(np.log2(2 * beta))]
+    np.testing.assert_allclose(on_grid, middle[steps], rtol=1e-9, atol=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -54,7 +54,7 @@ def chances(choice, marks, allowed, directed, events, times):
 
 
 def time_loglik(rate, time, start, end):
-    """Of a ladder's rate on the events in (start, end]."""
+    """Of a sum-of-exponentials Hawkes rate on the events in (start, end]."""
     tau, (first, last) = rate.clock.tau(time), rate.clock.tau([max(start, 0), end])
     edges = np.clip([*rate.starts, np.inf], first, last)
     total = -rate.baseline @ np.diff(edges)

@@ -81,7 +81,7 @@ def test_no_fit_ends_below_multi_start_nelder_mead(kind):
                 assert loglik >= naive.nelder_mead_hawkes(time, groups.span) - 0.01
 
 
-def test_real_senders_whose_two_peaks_lie_between_rungs_reach_the_higher():
+def test_real_senders_whose_two_peaks_lie_between_grid_points_reach_the_higher():
     groups = Partition.of(Window.of(shared_events("snap/CollegeMsg.txt.gz")).training, True)
     chosen = [(time, loglik) for time, loglik in best_logliks(groups) if len(time) in (14, 21, 36)]
     decays = np.exp(np.arange(4, 14, 0.1)) / groups.span

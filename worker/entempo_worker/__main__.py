@@ -15,6 +15,6 @@ if __name__ == "__main__":
     settings = Settings()
     logs.configure(settings)
 
-    from entempo_worker.app import Worker
+    from entempo_worker.app import WorkerApp
 
-    os._exit(Worker(settings).run())  # tearing down the interpreter takes another second
+    os._exit(WorkerApp(settings).run())  # tearing down the interpreter takes another second

@@ -30,7 +30,7 @@ _NICENESS = 5  # the API and the heartbeat come before jobs
 _KEPT_BYTES = 2**29  # an idle process that holds more than this from past jobs is replaced
 
 
-class Worker:
+class WorkerApp:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._id = settings, schema.new_id()
         self._pool = PoolState(settings.workers + READING_PROCESSES)
@@ -77,7 +77,7 @@ class Worker:
         signals.worker_process_init.connect(self._enter_pool, weak=False)
         signals.worker_ready.connect(self._open, weak=False)
         signals.worker_shutting_down.connect(self._close, weak=False)
-        return app.Worker(
+        return app.WorkerApp(
             hostname=self._id,
             concurrency=len(self._pool.processes),
             max_memory_per_child=(psutil.Process().memory_info().rss + _KEPT_BYTES) // 1024,

@@ -31,7 +31,7 @@ def make_version(attempt: Attempt) -> None:
     (_revert if "version" in attempt.job.params else _append)(attempt, dataset, now)
 
 
-def _append(attempt: Attempt, dataset: Row, now: history.Version) -> None:
+def _append(attempt: Attempt, dataset: Row, now: history.VersionRow) -> None:
     job, progress = attempt.job, attempt.progress
     stored = attempt.patiently(partial(versions.Stored.of, attempt.database, dataset))
     said = [Notice(**notice) for notice in now.notices]
@@ -79,7 +79,7 @@ def _append(attempt: Attempt, dataset: Row, now: history.Version) -> None:
     )
 
 
-def _revert(attempt: Attempt, dataset: Row, now: history.Version) -> None:
+def _revert(attempt: Attempt, dataset: Row, now: history.VersionRow) -> None:
     number = attempt.job.params["version"]
     then, events = attempt.patiently(partial(versions.open_at, attempt.database, dataset, number))
     lasting = [notice for notice in then.notices if notice["code"] not in GAP_NOTICES]
@@ -104,7 +104,7 @@ def _revert(attempt: Attempt, dataset: Row, now: history.Version) -> None:
     attempt.patiently(finish)
 
 
-def _outcome(before: history.Version, changes: dict[str, Any]) -> dict[str, Any]:
+def _outcome(before: history.VersionRow, changes: dict[str, Any]) -> dict[str, Any]:
     gain, known = changes["events"] - before.events, {n["message"] for n in before.notices}
     return {
         "added": max(gain, 0),

@@ -11,7 +11,7 @@ from entempo_engine.events.window import Split
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.models import ModelName, ModelSpec
 from entempo_engine.models.excitations import EXCITATIONS
-from entempo_engine.settings import Attribute, Length, Settings, as_json, one_of
+from entempo_engine.settings import Attribute, Length, Validated, as_json, one_of
 from entempo_engine.time_layers import TIME_LAYERS
 from entempo_engine.values import IN_ORDER
 
@@ -22,7 +22,7 @@ MarksName = Annotated[str, one_of(MARK_LAYERS)]
 ExcitationName = Annotated[str, one_of(EXCITATIONS)]
 
 
-class ModelChoice(Settings):
+class ModelChoice(Validated):
     """A time layer, a mark layer and an excitation."""
 
     model_config = ConfigDict(json_schema_extra={IN_ORDER: True})

@@ -31,8 +31,8 @@ from entempo_engine.settings import (
     LENGTH_HELP,
     AttributeName,
     Length,
-    Settings,
     Spelled,
+    Validated,
     ValuesWanted,
     explanation,
 )
@@ -100,7 +100,7 @@ class Analysis:
         return self.signature.return_annotation is Ensemble
 
     @cached_property
-    def settings(self) -> type[Settings]:
+    def settings(self) -> type[Validated]:
         section = _SECTION.search(inspect.getdoc(self.work) or "")
         texts = {
             name: " ".join(text.split())
@@ -110,7 +110,7 @@ class Analysis:
         fields: dict[str, Any] = {
             p.name: _field(p, texts.get(p.name)) for p in parameters if p.name not in _SUPPLIED
         }
-        return create_model(f"{self.name.title()}Settings", __base__=Settings, **fields)
+        return create_model(f"{self.name.title()}Settings", __base__=Validated, **fields)
 
     def prepared(self, settings: Any, facts: Facts) -> Any:
         """With lengths of time in the data's unit. Raises InputError for what cannot work."""
@@ -203,7 +203,7 @@ def substituted(settings: Any, kind: type[str], new: Callable[[str], Any]) -> An
             elif isinstance(value, ValuesWanted) and kind is AttributeName:
                 yield name, value.looked_up(new)
             elif (
-                isinstance(value, Settings)
+                isinstance(value, Validated)
                 and (group := substituted(value, kind, new)) is not value
             ):
                 yield name, group

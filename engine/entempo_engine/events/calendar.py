@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from entempo_engine.events.zones import DATABLE, utc_offsets
 from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.numerics.grouping import ranges
 
 HOURS, WEEKDAYS, SECONDS_IN_DAY = 24, 7, 86_400
 THURSDAY = 3  # on which 1970 began
@@ -95,8 +96,7 @@ class Calendar:
         """
         first, last = (self._bin(times, step) for times in (starts, ends))
         first[1:] = np.maximum(first[1:], last[:-1] + 2)
-        sizes = np.maximum(last + 2 - first, 0)
-        numbers = np.arange(sizes.sum()) + np.repeat(first + sizes - sizes.cumsum(), sizes)
+        numbers = ranges(first, np.maximum(last + 2 - first, 0))
         return np.unique(self._opening(numbers, step))
 
     def round_edges(self, starts: Floats, ends: Floats, most: int) -> Floats | None:

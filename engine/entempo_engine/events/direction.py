@@ -3,8 +3,7 @@
 import numpy as np
 
 from entempo_engine.events import Events
-from entempo_engine.events.possible_pairs import NOBODY, positions_in
-from entempo_engine.numerics.grouping import Pairs
+from entempo_engine.numerics.grouping import NOBODY, Pairs
 from entempo_engine.reporting.report import Notice
 
 _LARGE_EVENTS = 1000
@@ -36,9 +35,7 @@ def direction_notices(events: Events) -> tuple[Notice, ...]:
 def _mutual_share(pairs: Pairs) -> float:
     """Of all pairs or, since every upload waits for this, of an even sample of them."""
     some = slice(None, None, len(pairs) // _SAMPLED_PAIRS + 1)
-    keys = pairs.source * np.int64(pairs.n_nodes) + pairs.target
-    reverses = pairs.target[some] * np.int64(pairs.n_nodes) + pairs.source[some]
-    return float(np.mean(positions_in(keys, reverses) != NOBODY))
+    return float(np.mean(pairs.find(pairs.target[some], pairs.source[some]) != NOBODY))
 
 
 def _mirror_notices(events: Events) -> tuple[Notice, ...]:

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
-
-NOBODY = -1
+from entempo_engine.numerics.grouping import NOBODY, pair_ends, pair_keys, positions_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +33,9 @@ class PossiblePairs:
 
     def within(self, value: Counts) -> "PossiblePairs":
         """Those of these pairs whose two nodes have the same value, a number from 0."""
-        n_values = int(value.max()) + 1
-        kinds, group = np.unique(
-            self.group.astype(np.int64) * n_values + value, return_inverse=True
-        )
-        former, own_value = np.divmod(kinds, n_values)
-        reach = positions_in(kinds, self.reach[former].astype(np.int64) * n_values + own_value)
+        kinds, group = np.unique(pair_keys(self.group, value), return_inverse=True)
+        former, own_value = pair_ends(kinds)
+        reach = positions_in(kinds, pair_keys(self.reach[former], own_value))
         return PossiblePairs(group.astype(np.int32), reach, self.directed)
 
     def select(self, nodes: Flags) -> "PossiblePairs":
@@ -117,13 +113,8 @@ class PossiblePairs:
         """Possible pairs, all equally likely. Undirected ones have source < target."""
         ends = np.cumsum(self.receivers)
         source = np.searchsorted(ends, rng.integers(ends[-1], size=size), "right").astype(np.int32)
-        target = self.draw_targets(source, rng)
-        if self.directed:
-            return source, target
-        return np.minimum(source, target), np.maximum(source, target)
+        return self.canonical(source, self.draw_targets(source, rng))
 
-
-def positions_in(ascending: np.ndarray, wanted: np.ndarray) -> Ids:
-    """Where each wanted value stands, or NOBODY."""
-    found = np.minimum(np.searchsorted(ascending, wanted), len(ascending) - 1)
-    return np.where(ascending[found] == wanted, found, NOBODY).astype(np.int32)
+    def canonical(self, a: Ids, b: Ids) -> tuple[Ids, Ids]:
+        """Pairs as events hold them: without direction, the lower node is the source."""
+        return (a, b) if self.directed else (np.minimum(a, b), np.maximum(a, b))

@@ -25,14 +25,14 @@ from entempo_engine.settings import (
     Length,
     Names,
     Nodes,
-    Settings,
+    Validated,
     ValuesWanted,
 )
 
 _Period = Annotated[list[Instant], Field(min_length=2, max_length=2)]
 
 
-class Subset(Settings):
+class Subset(Validated):
     """Filters, applied in this order. A filter on nodes keeps events with both ends among them."""
 
     model_config = ConfigDict(json_schema_extra={"description": __doc__})

@@ -12,7 +12,7 @@ from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.reporting.report import Notice
-from entempo_engine.settings import Count, Instant, Settings
+from entempo_engine.settings import Count, Instant, Validated
 from entempo_engine.values import IN_ORDER
 
 DEFAULT_FRACTION = 0.8
@@ -20,7 +20,7 @@ _SIMULATED_FOR_EVENT = 20
 _ALWAYS_SIMULATED = 20_000
 
 
-class Split(Settings):
+class Split(Validated):
     """Where training ends. Give one of the three."""
 
     model_config = ConfigDict(json_schema_extra={IN_ORDER: True})

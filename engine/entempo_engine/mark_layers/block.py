@@ -6,12 +6,12 @@ from scipy.sparse.csgraph import connected_components
 
 from entempo_engine.blocks import Blocks
 from entempo_engine.events import Events
-from entempo_engine.events.possible_pairs import NOBODY
 from entempo_engine.mark_layers import strength
 from entempo_engine.mark_layers.constraints import AllPairs, Constraints
 from entempo_engine.mark_layers.layer import MarkLayer
 from entempo_engine.mark_layers.marks import MarkFit
 from entempo_engine.mark_layers.scaling import fit_by_scaling
+from entempo_engine.numerics.grouping import NOBODY
 from entempo_engine.progress import SILENT, Progress
 
 
@@ -29,7 +29,7 @@ def n_params(events: Events, constraints: Constraints) -> int:
 
 
 def _separate_sets(events: Events, constraints: Constraints) -> int:
-    """Into how many sets, with no possible pair between them, the active blocks fall."""
+    """The number of connected components of the active blocks, joined by possible pairs."""
     possible, n_blocks = events.possible, constraints.cells.size
     if possible.unrestricted:
         return 1

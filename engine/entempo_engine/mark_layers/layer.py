@@ -1,4 +1,4 @@
-"""What the mark layers have in common."""
+"""The interface of a mark layer, and its count of parameters."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -11,7 +11,7 @@ from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.mark_layers.draws import MarkSampler
 from entempo_engine.mark_layers.ranking import leading_pairs
 from entempo_engine.mark_layers.sampler import build_sampler
-from entempo_engine.mark_layers.weights import Listed, Product, Rows
+from entempo_engine.mark_layers.weights import Listed, Product, Weighting
 from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.reporting.report import Convergence, Notice
 
@@ -80,7 +80,7 @@ class Marks:
         return replace(self, per_sender=True)
 
     @cached_property
-    def rows(self) -> Rows:
+    def rows(self) -> Weighting:
         """The probabilities, with every share and normaliser folded in."""
         n = self.n_nodes
         product = self.product or Product.without_blocks(np.zeros(n), np.zeros(n))
@@ -92,7 +92,7 @@ class Marks:
             self.per_sender
         )
         product = replace(product, x=product.x * product_scale)
-        return Rows(self.possible, floor, product, listed, listed_scale)
+        return Weighting(self.possible, floor, product, listed, listed_scale)
 
     @cached_property
     def sender_shares(self) -> Floats:

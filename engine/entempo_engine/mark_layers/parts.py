@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entempo_engine.events.possible_pairs import NOBODY, PossiblePairs, positions_in
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.mark_layers.weights import Listed, sums_by
 from entempo_engine.numerics.arrays import Floats, Ids
+from entempo_engine.numerics.grouping import NOBODY, pair_ends, pair_keys, positions_in, ranges
 
 
 class BlockParts(NamedTuple):
@@ -20,16 +21,17 @@ class BlockParts(NamedTuple):
     @classmethod
     def of(cls, block: Ids, cells: Listed, possible: PossiblePairs) -> "BlockParts":
         """From blocks and some cells between them. Each part of a cell has its whole weight."""
-        n_groups, n_cells = possible.n_groups, len(cells.weight)
+        n_cells = len(cells.weight)
         if possible.unrestricted:
             return cls(block, cells, np.arange(n_cells, dtype=np.int32), n_cells)
-        parts, of_node = np.unique(block * np.int64(n_groups) + possible.group, return_inverse=True)
-        starts = np.searchsorted(parts // n_groups, np.arange(cells.size + 1))
+        parts, of_node = np.unique(pair_keys(block, possible.group), return_inverse=True)
+        part_block, part_group = pair_ends(parts)
+        starts = np.searchsorted(part_block, np.arange(cells.size + 1))
         sizes = np.diff(starts)[cells.source]
         whole = np.repeat(np.arange(n_cells, dtype=np.int32), sizes)
-        source = np.arange(len(whole)) + (starts[cells.source] - (np.cumsum(sizes) - sizes))[whole]
-        reached = possible.reach[parts[source] % n_groups]
-        target = positions_in(parts, cells.target[whole] * np.int64(n_groups) + reached)
+        source = ranges(starts[cells.source], sizes)
+        reached = possible.reach[part_group[source]]
+        target = positions_in(parts, pair_keys(cells.target[whole], reached))
         kept = np.flatnonzero((reached != NOBODY) & (target != NOBODY))
         kept = kept[np.lexsort((target[kept], source[kept]))]
         ends = source[kept].astype(np.int32), target[kept]

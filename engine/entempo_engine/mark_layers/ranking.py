@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from entempo_engine.mark_layers.weights import Product, Rows
+from entempo_engine.mark_layers.weights import Product, Weighting
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
+from entempo_engine.numerics.grouping import pair_keys
 
 
-def leading_pairs(rows: Rows, count: int, wanted: Flags) -> tuple[Ids, Ids, Floats]:
+def leading_pairs(rows: Weighting, count: int, wanted: Flags) -> tuple[Ids, Ids, Floats]:
     """The `count` heaviest pairs with a wanted node at either end, heaviest first."""
     listed, n_nodes, directed = rows.listed, len(wanted), rows.possible.directed
     touching = wanted[listed.source] | wanted[listed.target]
@@ -17,20 +18,19 @@ def leading_pairs(rows: Rows, count: int, wanted: Flags) -> tuple[Ids, Ids, Floa
         _leading_unlisted(rows, ordered, wanted, np.ones(n_nodes, bool)),
         _leading_unlisted(rows, ordered, ~wanted, wanted),
     ]
-    source, target = (np.concatenate(ends) for ends in zip(*candidates, strict=True))
-    if not directed:
-        source, target = np.minimum(source, target), np.maximum(source, target)
+    source, target = rows.possible.canonical(*map(np.concatenate, zip(*candidates, strict=True)))
     weight = rows.at(source, target)
     # No pair is a candidate more than three times.
     heaviest = largest(weight, 3 * count)
-    key = source[heaviest].astype(np.int64) * n_nodes + target[heaviest]
-    distinct = heaviest[np.unique(key, return_index=True)[1]]
+    distinct = heaviest[np.unique(pair_keys(source, target)[heaviest], return_index=True)[1]]
     best = distinct[largest(weight[distinct], count)]
     best = best[weight[best] > 0]
     return source[best], target[best], weight[best]
 
 
-def _leading_unlisted(rows: Rows, count: int, senders: Flags, targets: Flags) -> tuple[Ids, Ids]:
+def _leading_unlisted(
+    rows: Weighting, count: int, senders: Flags, targets: Flags
+) -> tuple[Ids, Ids]:
     """The top of floor_i + x_i y_j z_g(i)g(j): senders in turn, until none can reach it."""
     product, z, possible = rows.product, rows.product.z, rows.possible
     top_y, top_affinity = np.zeros(z.size), np.zeros(z.size)

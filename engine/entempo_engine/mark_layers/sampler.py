@@ -3,14 +3,14 @@
 import numpy as np
 
 from entempo_engine.mark_layers.draws import MarkSampler, alias_tables
-from entempo_engine.mark_layers.weights import Rows, block_sums
+from entempo_engine.mark_layers.weights import Weighting, block_sums
 from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.numerics.grouping import group_by
 
 Entries = tuple[Ids, Ids, Floats]  # the table, value and weight of each
 
 
-def build_sampler(rows: Rows) -> MarkSampler:
+def build_sampler(rows: Weighting) -> MarkSampler:
     product, listed, z = rows.product, rows.listed, rows.product.z
     possible, n_nodes = rows.possible, len(product.x)
     nodes = np.arange(n_nodes, dtype=np.int32)

@@ -144,5 +144,5 @@ def _ratio(above: Floats, below: Floats) -> Floats:
 
 
 def _dot(a: Floats, b: Floats) -> float:
-    """Not through BLAS, whose sums depend on the number of threads."""
+    """A dot product that avoids BLAS, whose sums depend on the number of threads."""
     return float(np.einsum("i,i", a, b))

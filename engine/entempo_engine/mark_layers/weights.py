@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from entempo_engine.events.possible_pairs import NOBODY, PossiblePairs
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
-from entempo_engine.numerics.grouping import Pairs, group_by
+from entempo_engine.numerics.grouping import NOBODY, Pairs, group_by
 from entempo_engine.numerics.jit import kernel
 
 
@@ -135,7 +135,7 @@ class Product:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Weighting:
     """Any mixture on the possible pairs: floor_i + product_ij + listed_scale_i listed_ij."""
 
     possible: PossiblePairs
@@ -144,7 +144,7 @@ class Rows:
     listed: Listed
     listed_scale: Floats
 
-    def times(self, factor: Floats | float) -> "Rows":
+    def times(self, factor: Floats | float) -> "Weighting":
         """Each sender's row multiplied by its factor."""
         product = replace(self.product, x=self.product.x * factor)
         return replace(

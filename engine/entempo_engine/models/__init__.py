@@ -9,7 +9,7 @@ from entempo_engine.errors import InputError
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.models.choice import Choice
-from entempo_engine.models.ladder import LadderRate
+from entempo_engine.models.decay_grid import SumExpRate
 from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.reporting.text import facts, text_table
 from entempo_engine.time_layers.rate import TimeRate
@@ -47,7 +47,7 @@ class ModelSpec:
 
     @property
     def null(self) -> "ModelSpec":
-        """The structure-only model: the same marks at a constant rate."""
+        """The null model: the same marks at a constant rate."""
         return ModelSpec("poisson", self.marks)
 
 
@@ -75,24 +75,24 @@ class Process:
 
     @property
     def branching(self) -> float:
-        """The largest mean number of children per event. The process is stable below 1."""
+        """The branching ratio: the largest mean number of children per event. Stable below 1."""
         return self.rate.branching + (self.replies.rho if self.replies else 0.0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ChoiceProcess:
-    """lambda_ij(t) = rate(t) pi_ij(t), where the choice pi depends on the earlier events.
+    """lambda_ij(t) = rate(t) pi_ij(t), where the pair probabilities pi depend on the history.
 
-    The marks are joint. Under a per-sender rate, pi is taken given the sender.
+    The marks are joint. Under a per-sender rate, pi is conditional on the sender.
     """
 
-    rate: TimeRate | LadderRate
+    rate: TimeRate | SumExpRate
     marks: Marks
     choice: Choice
 
     @property
     def branching(self) -> float:
-        """The rate's alone: no choice of pairs changes the number of events."""
+        """The rate's branching ratio: the choice of pairs cannot change the number of events."""
         return self.rate.branching
 
 
@@ -101,9 +101,9 @@ AnyProcess = Process | ChoiceProcess
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """After the split, `later` takes the place of the process, and `kappa` mixes its marks.
+    """A fitted model. After the split, `later` replaces the process and `kappa` mixes its marks.
 
-    `details` are the excitation's own findings.
+    `details` holds the estimates that are particular to its excitation.
     """
 
     spec: ModelSpec
@@ -127,7 +127,7 @@ class Model:
 
     @property
     def refit_notices(self) -> list[Notice]:
-        """For any result that uses the model, if it is not the one that its fit stored."""
+        """A notice if the model had to be refitted, and so differs from the stored one."""
         return [notice for notice in self.notices if notice.code == "refitted"]
 
     @property
@@ -139,7 +139,7 @@ class Model:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """`models` were asked for. `baselines` are their nulls and unexcited twins that were not."""
+    """`models` were requested. `baselines` adds their null and unexcited versions."""
 
     window: Window
     blocks: Blocks

@@ -1,4 +1,4 @@
-"""Which events could be replies, and to what."""
+"""The events that could be replies, with the earlier events of their reverse pair."""
 
 from dataclasses import dataclass
 

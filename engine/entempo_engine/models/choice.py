@@ -1,14 +1,14 @@
-"""The choice of a pair, given the earlier events: the second factor of time x choice.
+"""The probability of an event's pair given the history: the mark distribution of the process.
 
-    pi_ab(t) = sum over terms c and decays s of weights[c, s] pull_cs(a -> b, t) / total
-    pull_cs  = sum over t_k < t of exp(-beta_s (t - t_k)) q_c(a -> b | event k)
+    pi_ab(t) = sum over terms c and decays s of weights[c, s] x_cs(a -> b, t) / total
+    x_cs     = sum over t_k < t of exp(-beta_s (t - t_k)) q_c(a -> b | event k)
 
 Each q sums to 1, or is 0 where event k has no such follow-up. The first two terms ignore their
 parent, and draw by the marks or uniformly. The others are the motifs, with one term for each
 rule by which a third node may be drawn.
 
-beta_0 is 0, and that pull is a mean over the earlier events, not a sum. For the first two terms
-it is therefore constant, and it is so from the first instant on.
+beta_0 is 0, and that excitation term is a mean over the earlier events, not a sum. For the first
+two terms it is therefore constant, from the first instant on.
 """
 
 from dataclasses import dataclass
@@ -27,19 +27,19 @@ RECEIVES, SENDS = 0, 1  # the third node's part in the follow-up
 NONE = -1
 
 
-class Terms(NamedTuple):
-    """Each term's motif and rule, or NONE."""
+class ChoiceTerms(NamedTuple):
+    """The motif and the third-node rule of each excitation term, or NONE."""
 
     motif: Ids
     rule: Ids
 
 
 @cache
-def terms(directed: bool) -> Terms:
+def terms(directed: bool) -> ChoiceTerms:
     own_pair, motifs = 2 if directed else 1, len(motif_names(directed))
     listed = [(NONE, NONE)] * FIRST_MOTIF + [(motif, NONE) for motif in range(own_pair)]
     listed += [(motif, rule) for motif in range(own_pair, motifs) for rule in range(len(RULES))]
-    return Terms(*np.array(listed, np.int32).T.copy())
+    return ChoiceTerms(*np.array(listed, np.int32).T.copy())
 
 
 @dataclass(frozen=True, eq=False)

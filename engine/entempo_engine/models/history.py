@@ -1,4 +1,4 @@
-"""What the earlier events say about each event's pair: term by term, or under a whole choice."""
+"""The excitation terms of models/choice.py at each event's pair: one by one, or weighted."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,21 +11,21 @@ from entempo_engine.events import Events
 from entempo_engine.events.motif_names import BROADCAST, CHAIN, REPETITION, REVERSE_CHAIN
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.models.choice import FIRST_MOTIF, MARKS, NONE, UNIFORM, Choice, terms
-from entempo_engine.models.ladder import decayed_sums
-from entempo_engine.models.walk import Candidates, Output, State, Visits, walk
+from entempo_engine.models.decay_grid import decayed_sums
+from entempo_engine.models.walk import State, ThirdNodes, Visits, WalkOut, walk
 from entempo_engine.numerics.arrays import Flags, Floats, Ids, Singles
 from entempo_engine.numerics.grouping import group_by
 from entempo_engine.numerics.lanes import padded
 from entempo_engine.progress import SILENT, Progress
 
 _BLOCK = 256
-_MOST_PULLS = 2**26  # from one walk, as they are held twice while they are transposed
+_MOST_VALUES = 2**26  # from one walk, as they are held twice while they are transposed
 _NO_SUMS = np.empty((0, 2))
 _PIECE = 2**19  # visits between two checks for cancellation
 
 
-class Parts(NamedTuple):
-    """pi = (marks p + uniform / S + motifs) / total, at some events."""
+class ChoiceParts(NamedTuple):
+    """The components of pi = (marks p + uniform / S + motifs) / total, among S possible pairs."""
 
     marks: Floats
     uniform: Floats
@@ -34,8 +34,8 @@ class Parts(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class History:
-    """`rows` are always positions among the events, ascending."""
+class ChoiceHistory:
+    """Evaluates the terms at `rows`, which are ascending positions among the events."""
 
     events: Events
     progress: Progress = SILENT
@@ -52,11 +52,11 @@ class History:
         total = parts.marks * marks.sender_shares[source] + self._sent(choice, rows)
         return chance / (total + parts.uniform * possible.receivers[source] / possible.count)
 
-    def parts(self, choice: Choice, rows: Ids) -> Parts:
+    def parts(self, choice: Choice, rows: Ids) -> ChoiceParts:
         time, beta, weights = self.events.time, choice.beta, choice.weights
         fading, weighted = weights * (beta > 0), np.zeros((len(rows), 2))
-        no_pulls = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
-        self._walk(beta, choice.popularity, rows, weights, *no_pulls, weighted)
+        no_columns = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
+        self._walk(beta, choice.popularity, rows, weights, *no_columns, weighted)
         motifs = weighted[:, 0] / self._earlier(rows) + weighted[:, 1]
         del weighted
         (by_any, _), *by_some = self._parents
@@ -67,29 +67,29 @@ class History:
         marks += weights[MARKS, 0]
         uniform += weights[UNIFORM, 0]
         total += marks + uniform
-        return Parts(marks, uniform, motifs, total)
+        return ChoiceParts(marks, uniform, motifs, total)
 
-    def pulls(self, beta: Floats, popularity: Floats, rows: Ids, wanted: Flags) -> Singles:
-        """[column, row] for the `wanted` [term, decay], with zeros for terms that are no motif."""
+    def excitations(self, beta: Floats, popularity: Floats, rows: Ids, wanted: Flags) -> Singles:
+        """The design matrix [column, row] of the `wanted` [term, decay]. Background terms are 0."""
         listed = np.flatnonzero(wanted)
         design = np.empty((len(listed), len(rows)), np.float32)
-        earlier, at_once = self._earlier(rows)[:, None], max(_MOST_PULLS // max(len(rows), 1), 32)
+        earlier, at_once = self._earlier(rows)[:, None], max(_MOST_VALUES // max(len(rows), 1), 32)
         for done in range(0, len(listed), at_once):
             some = listed[done : done + at_once]
             column = np.full(wanted.shape, NONE, np.int32)
             column.flat[some] = np.arange(len(some))
-            pulls = np.zeros((len(rows), len(some)), np.float32)
-            self._walk(beta, popularity, rows, 1.0 * (column != NONE), column, pulls, _NO_SUMS)
-            pulls[:, some % len(beta) == 0] /= earlier
+            found = np.zeros((len(rows), len(some)), np.float32)
+            self._walk(beta, popularity, rows, 1.0 * (column != NONE), column, found, _NO_SUMS)
+            found[:, some % len(beta) == 0] /= earlier
             for first in range(0, len(rows), _BLOCK):  # in blocks, a transpose stays in the cache
                 block = slice(first, first + _BLOCK)
-                design[done : done + at_once, block] = pulls[block].T
+                design[done : done + at_once, block] = found[block].T
         return design
 
     def totals(self, beta: Floats, rows: Ids) -> tuple[Singles, Ids]:
-        """The pulls' sums over all pairs, as distinct rows, and which is each [term, decay]'s."""
-        rungs, totals = np.arange(len(beta)), [np.ones((1, len(rows)), np.float32)]
-        which = np.tile(1 + rungs, (len(terms(self.events.directed).motif), 1))
+        """The normalisers: terms summed over all pairs, and the index of each [term, decay]."""
+        decays, totals = np.arange(len(beta)), [np.ones((1, len(rows)), np.float32)]
+        which = np.tile(1 + decays, (len(terms(self.events.directed).motif), 1))
         for number, (chosen, barren) in enumerate(self._parents):
             sums = decayed_sums(self.events.time, beta, np.eye(len(beta)), rows, barren)
             totals.append(sums.astype(np.float32))
@@ -99,7 +99,7 @@ class History:
 
     @cached_property
     def _parents(self) -> list[tuple[Flags, Ids | None]]:
-        """The motifs' terms that any event sets off, and then others with 1 where it cannot."""
+        """Motif terms grouped by eligible parents: all events, then those not flagged by a 1."""
         events = self.events
         (motif, rule), lonely = terms(events.directed), self._candidates <= 1
         keeps_source = np.isin(motif, [BROADCAST, REVERSE_CHAIN]) | (not events.directed)
@@ -111,7 +111,7 @@ class History:
         return [(by_any, None), *by_some]
 
     def _sent(self, choice: Choice, rows: Ids) -> Floats:
-        """The total of the follow-ups that each event's sender owes as a node of their parent."""
+        """The total excitation of the follow-ups that each event's sender would send."""
         events, motif = self.events, terms(True).motif
         total, has_third = np.zeros(len(rows)), self._candidates[events.source[rows]] > 1
         for side, third in (events.source, BROADCAST), (events.target, CHAIN):
@@ -143,15 +143,15 @@ class History:
         rows: Ids,
         weights: Floats,
         column: Ids,
-        pulls: Singles,
+        design: Singles,
         weighted: Floats,
     ) -> None:
         row = np.full(len(self.events), NONE, np.int32)
         row[rows] = np.arange(len(rows), dtype=np.int32)
-        out = Output(row, weights.sum(axis=1) > 0, column, pulls, padded(weights), weighted)
+        out = WalkOut(row, weights.sum(axis=1) > 0, column, design, padded(weights), weighted)
         visits, possible = self._visits, self.events.possible
         total = np.array([possible.sum_over_partners(row) for row in popularity])
-        third = Candidates(self._candidates, total, popularity)
+        third = ThirdNodes(self._candidates, total, popularity)
         most_met = min(np.diff(visits.starts).max(), possible.n_nodes)
         state = State.blank(beta, possible.n_nodes, most_met)
         cuts = np.searchsorted(visits.starts, np.arange(0, len(visits.code), _PIECE))

@@ -18,7 +18,7 @@ from entempo_engine.time_layers.rate import TimeFit
 
 
 @dataclass(frozen=True, eq=False)
-class Layers:
+class LayerFits:
     """`time` always holds `poisson`, and both hold every layer that a requested model names.
 
     `kappa` is one number, or "auto" for one that is validated for each mark layer and form.
@@ -69,7 +69,7 @@ class Layers:
         return self.validated_kappas[marks, conditional] if self.validated_kappas else SMALL_KAPPA
 
     def test_loglik(self, process: Process, marks: str) -> float | None:
-        """Of a process whose marks are that layer's, which kappa mixes."""
+        """The test log-likelihood of a process with that layer's marks, mixed by kappa."""
         mixed = self.form(marks, process.rate.per_sender, mixed=True)
         return self.test.loglik(replace(process, marks=mixed)) if self.test else None
 

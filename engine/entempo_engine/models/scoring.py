@@ -11,8 +11,8 @@ from entempo_engine.events import Events
 from entempo_engine.mark_layers.marks import Marks
 from entempo_engine.models import AnyProcess, ChoiceProcess, Replies
 from entempo_engine.models.answers import Answers
-from entempo_engine.models.history import History
-from entempo_engine.models.ladder import LadderRate
+from entempo_engine.models.decay_grid import SumExpRate
+from entempo_engine.models.history import ChoiceHistory
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.numerics.sorting import mark_used
 from entempo_engine.progress import SILENT, Progress
@@ -36,7 +36,7 @@ def score(process: AnyProcess, events: Events, start: float, end: float) -> floa
 
 
 class Scorer:
-    """`score` for many processes, which pay once for a rate or marks that they share."""
+    """`score` for many processes, caching the terms of a rate or of marks that they share."""
 
     def __init__(
         self, events: Events, start: float, end: float, progress: Progress = SILENT
@@ -45,7 +45,7 @@ class Scorer:
         self._events, self._progress = events.in_observed_time, progress
         self._stretch = events, start, end
         self._bounds = events.periods.observed([start, end])
-        self._parts: dict[TimeRate | LadderRate | Marks, float] = {}
+        self._parts: dict[TimeRate | SumExpRate | Marks, float] = {}
         self._latest: tuple[Marks, Floats] | None = None
 
     def loglik(self, process: AnyProcess) -> float:
@@ -56,7 +56,7 @@ class Scorer:
         children = self._exposure(replies.beta) * replies.rho
         return _log_sum(self.intensities(process)) - self.integral(process.rate) - children
 
-    def time_part(self, rate: TimeRate | LadderRate) -> float:
+    def time_part(self, rate: TimeRate | SumExpRate) -> float:
         if rate not in self._parts:
             self._parts[rate] = _log_sum(self.rates(rate)) - self.integral(rate)
         return self._parts[rate]
@@ -75,18 +75,18 @@ class Scorer:
             self._add_replies(process.replies, values)
         return values
 
-    def rates(self, rate: TimeRate | LadderRate) -> Floats:
-        if isinstance(rate, LadderRate):
+    def rates(self, rate: TimeRate | SumExpRate) -> Floats:
+        if isinstance(rate, SumExpRate):
             return rate.at_events(self._stretch[0], self.part)
         return rate.at_events(self._events, self.part, after=self._bounds[0])
 
-    def integral(self, rate: TimeRate | LadderRate) -> float:
-        if isinstance(rate, LadderRate):
+    def integral(self, rate: TimeRate | SumExpRate) -> float:
+        if isinstance(rate, SumExpRate):
             return rate.integral(*self._stretch)
         return float(np.diff(rate.integral_until(self._events, self._bounds))[0])
 
     def probabilities(self, marks: Marks) -> Floats:
-        """Only the latest marks' are kept, since they take as much room as the events."""
+        """Each event's mark probability. Only the latest marks are cached, to save memory."""
         if self._latest is None or self._latest[0] is not marks:
             pairs, of_event = self._events.pairs, self._events.pairs.of_event[self.part]
             source, target = pairs.source[self._own_pairs], pairs.target[self._own_pairs]
@@ -96,7 +96,7 @@ class Scorer:
         return self._latest[1]
 
     def _chances(self, process: ChoiceProcess) -> Floats:
-        history = History(self._events.first(self.part.stop), self._progress)
+        history = ChoiceHistory(self._events.first(self.part.stop), self._progress)
         rows = np.arange(self.part.start, self.part.stop, dtype=np.int32)
         marks, per_sender = process.marks, process.rate.per_sender
         p = self.probabilities(marks)
@@ -119,7 +119,7 @@ class Scorer:
         values[answers.events - self.part.start] += replies.rho * work[0, : len(answers.events)]
 
     def _exposure(self, beta: float) -> float:
-        """The children that fall in the stretch, if each event has one after an Exp(beta) delay."""
+        """The stretch's integral of the sum over t_k < t of beta exp(-beta (t - t_k))."""
         counts = self.part.start, self.part.stop
         before, until = (
             exposure(self._events.time[:count], bound, beta * bound)[0] if count and bound else 0.0

@@ -1,9 +1,9 @@
-"""The kernel that finds every motif's pull on every event, in linear time.
+"""The kernel that computes every motif's excitation term at every event, in linear time.
 
-A follow-up shares a node u with its parent, so each node's events are walked in turn. A parent
-between u and v gives a third node k the chance w_k / (W - w_v), under each rule's weights w. So
-u keeps the decayed sum of 1 / (W - w_v) over its parents, and each node k that u has met keeps
-what must come off it: the parents on that same pair, and those from before w_k grew.
+A follow-up shares a node u with its parent, so each node's events are visited in turn. A parent
+between u and v gives a third node k the probability w_k / (W - w_v), under each rule's weights w.
+So u keeps the decayed sum of 1 / (W - w_v) over its parents, and each partner k keeps the part to
+subtract: the parents on that same pair, and those from before w_k grew.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,7 @@ import numpy as np
 
 from entempo_engine.events.motif_names import BROADCAST, CHAIN, CONVERGENCE, REVERSE_CHAIN
 from entempo_engine.models.choice import ANYONE, FIRST_MOTIF, NONE, PARTNER, RULES, STRENGTH
-from entempo_engine.models.ladder import age
+from entempo_engine.models.decay_grid import age
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids, Singles
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.lanes import LANES, add_product, set_product
@@ -22,7 +22,7 @@ from entempo_engine.numerics.lanes import LANES, add_product, set_product
 MOTIF_OF_SIDES = ((BROADCAST, REVERSE_CHAIN), (CHAIN, CONVERGENCE))
 
 _N_RULES = len(RULES)
-_NEGLIGIBLE = 1e-25  # smaller pulls would soon be slow subnormal numbers in single precision
+_NEGLIGIBLE = 1e-25  # smaller values would soon be slow subnormal numbers in single precision
 _COUNT, _TURNS, _BY_STRENGTH = 0, 2, 4  # the first row of each, by side
 
 
@@ -39,7 +39,7 @@ class Visits(NamedTuple):
     sides: int
 
 
-class Candidates(NamedTuple):
+class ThirdNodes(NamedTuple):
     """For each node u: how many nodes it can meet and, by part, their total popularity."""
 
     size: Floats
@@ -47,18 +47,17 @@ class Candidates(NamedTuple):
     popularity: Floats
 
 
-class Output(NamedTuple):
+class WalkOut(NamedTuple):
     """An event is wanted if its `row` is not NONE, and a term if it is `used`.
 
-    `pulls[row, column[term, decay]]` gains the pulls, unless that column is NONE. Or else,
-    if `weighted` has room, its row gains their sum with `weights`, in two parts: that of the first
-    decay, and the rest.
+    Terms are added to `design[row, column[term, decay]]`, unless that column is NONE. If
+    `weighted` is not empty, it gets their sum with `weights` instead: first decay, and the rest.
     """
 
     row: Ids
     used: Flags
     column: Ids
-    pulls: Singles
+    design: Singles
     weights: Floats
     weighted: Floats
 
@@ -98,9 +97,9 @@ class State(NamedTuple):
 
 @kernel(lean=True)
 def walk(
-    visits: Visits, first: int, last: int, third: Candidates, state: State, out: Output
+    visits: Visits, first: int, last: int, third: ThirdNodes, state: State, out: WalkOut
 ) -> None:
-    """Walk nodes first to last - 1. At each instant: read all pulls, add parents, count turns."""
+    """Visit nodes first to last - 1. At each instant: read terms, add parents, count turns."""
     sides = visits.sides
     for u in range(first, last):
         begin = stop = visits.starts[u]
@@ -151,7 +150,7 @@ def _clear(sums: Floats) -> None:
 
 
 @kernel(lean=True)
-def _add_parent(state: State, third: Candidates, u: int, v: int, side: int, turns: float) -> None:
+def _add_parent(state: State, third: ThirdNodes, u: int, v: int, side: int, turns: float) -> None:
     node, slot = state.node, state.slot_of[v]
     add_product(node[_COUNT + side], 1.0, 1.0)
     if slot:
@@ -168,34 +167,34 @@ def _add_parent(state: State, third: Candidates, u: int, v: int, side: int, turn
 
 @kernel(lean=True, reorder=True)
 def _read(
-    state: State, third: Candidates, out: Output, u: int, k: int, code: int, sides: int
+    state: State, third: ThirdNodes, out: WalkOut, u: int, k: int, code: int, sides: int
 ) -> None:
-    """An event gets the pulls through both its ends, and its own pair's through its source."""
-    node, pair, pull, total = state.node, state.pair[state.slot_of[k]], state.scratch, state.total
+    """Add an event's third-node terms at both its ends, and its own pair's at its source."""
+    node, pair, value, total = state.node, state.pair[state.slot_of[k]], state.scratch, state.total
     row, part, chance = out.row[code >> 1], code & (sides - 1), sides / 2
     set_product(total, 0.0, 0.0)
     for side in range(sides):
         own, popularity = pair[_COUNT + side], third.popularity[part, k]
         if state.slot_of[k] and not code & 1:
-            _credit(out, row, FIRST_MOTIF + side, own, total)
+            _record(out, row, FIRST_MOTIF + side, own, total)
         if third.size[u] <= 1:
             continue
         motif = MOTIF_OF_SIDES[side][part] - BROADCAST if sides == 2 else 0
         term = FIRST_MOTIF + sides + _N_RULES * motif
         if out.used[term + ANYONE]:
             each = chance / (third.size[u] - 1)
-            set_product(pull, each, node[_COUNT + side])
-            add_product(pull, -each, own)
-            _credit(out, row, term + ANYONE, pull, total)
+            set_product(value, each, node[_COUNT + side])
+            add_product(value, -each, own)
+            _record(out, row, term + ANYONE, value, total)
         if out.used[term + STRENGTH]:
-            set_product(pull, chance * popularity, node[_BY_STRENGTH + 2 * side + part])
-            add_product(pull, -chance * popularity / (third.total[part, u] - popularity), own)
-            _credit(out, row, term + STRENGTH, pull, total)
+            set_product(value, chance * popularity, node[_BY_STRENGTH + 2 * side + part])
+            add_product(value, -chance * popularity / (third.total[part, u] - popularity), own)
+            _record(out, row, term + STRENGTH, value, total)
         if out.used[term + PARTNER]:
-            set_product(pull, chance * (state.turns[k] + 1 / third.size[u]), node[_TURNS + side])
-            add_product(pull, -chance, pair[_TURNS + side])
-            _credit(out, row, term + PARTNER, pull, total)
-    if len(out.weighted):  # rounding can leave a pull just below 0
+            set_product(value, chance * (state.turns[k] + 1 / third.size[u]), node[_TURNS + side])
+            add_product(value, -chance, pair[_TURNS + side])
+            _record(out, row, term + PARTNER, value, total)
+    if len(out.weighted):  # rounding can leave a term just below 0
         fading = 0.0
         for s in range(1, LANES):
             fading += total[s]
@@ -204,10 +203,10 @@ def _read(
 
 
 @kernel(lean=True, reorder=True)
-def _credit(out: Output, row: int, term: int, pull: Floats, total: Floats) -> None:
+def _record(out: WalkOut, row: int, term: int, value: Floats, total: Floats) -> None:
     if len(out.weighted):
-        add_product(total, out.weights[term], pull)
+        add_product(total, out.weights[term], value)
     else:
         for s in range(out.column.shape[1]):
             if out.column[term, s] != NONE:
-                out.pulls[row, out.column[term, s]] += pull[s] if pull[s] > _NEGLIGIBLE else 0.0
+                out.design[row, out.column[term, s]] += value[s] if value[s] > _NEGLIGIBLE else 0.0

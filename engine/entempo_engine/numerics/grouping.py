@@ -8,6 +8,29 @@ import numpy as np
 from entempo_engine.numerics.arrays import Counts, Ids
 from entempo_engine.numerics.jit import kernel
 
+NOBODY = -1
+
+
+def pair_keys(first: Ids | Counts, second: Ids | Counts) -> Counts:
+    """One integer for each ordered pair. Keys sort by the first member, and then by the second."""
+    return first.astype(np.int64) << 32 | second
+
+
+def pair_ends(keys: Counts) -> tuple[Ids, Ids]:
+    """The inverse of `pair_keys`."""
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
+def positions_in(ascending: np.ndarray, wanted: np.ndarray) -> Ids:
+    """The position of each wanted value, or NOBODY."""
+    found = np.minimum(np.searchsorted(ascending, wanted), len(ascending) - 1)
+    return np.where(ascending[found] == wanted, found, NOBODY).astype(np.int32)
+
+
+def ranges(starts: Counts, sizes: Counts) -> Counts:
+    """The concatenation of arange(start, start + size) for each start and size."""
+    return np.arange(sizes.sum()) + np.repeat(starts + sizes - sizes.cumsum(), sizes)
+
 
 @kernel
 def group_by(keys: Ids, n_groups: int) -> tuple[Ids, Counts]:
@@ -44,12 +67,12 @@ class Pairs:
         node_bits, position_bits = int(n_nodes).bit_length(), len(source).bit_length()
         if 2 * node_bits + position_bits < 64:
             # NumPy sorts plain integers with vector instructions, so the position rides along.
-            keys = _pair_keys(source, target, node_bits, position_bits)
+            keys = _sort_keys(source, target, node_bits, position_bits)
             keys.sort()
             order = keys.astype(np.int32) & np.int32((1 << position_bits) - 1)
             keys >>= position_bits
         else:
-            keys = _pair_keys(source, target, node_bits, 0)
+            keys = _sort_keys(source, target, node_bits, 0)
             order = np.argsort(keys, kind="stable").astype(np.int32)
             keys = keys[order]
         sources, targets, of_event, starts = _number_runs(keys, order, node_bits)
@@ -58,18 +81,26 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.source)
 
+    def find(self, source: Ids, target: Ids) -> Ids:
+        """The index of each of these pairs, or NOBODY if it has no event."""
+        return positions_in(self.keys, pair_keys(source, target))
+
+    @cached_property
+    def keys(self) -> Counts:
+        return pair_keys(self.source, self.target)
+
     @cached_property
     def count(self) -> Counts:
         return np.diff(self.starts)
 
     @cached_property
     def reverse(self) -> Ids:
-        """For each pair i -> j, the index of j -> i, or -1 if it has no event."""
+        """For each pair i -> j, the index of j -> i, or NOBODY if it has no event."""
         return _match_reverses(self.source, self.target, group_by(self.target, self.n_nodes)[0])
 
 
 @kernel
-def _pair_keys(source: Ids, target: Ids, node_bits: int, position_bits: int) -> Counts:
+def _sort_keys(source: Ids, target: Ids, node_bits: int, position_bits: int) -> Counts:
     """The bits of source, target and position, side by side."""
     keys = np.empty(len(source), np.int64)
     for k in range(len(source)):
@@ -105,5 +136,5 @@ def _match_reverses(source: Ids, target: Ids, by_target: Ids) -> Ids:
         wanted = (target[pair], source[pair])
         while match < len(source) - 1 and (source[match], target[match]) < wanted:
             match += 1
-        reverse[pair] = match if (source[match], target[match]) == wanted else -1
+        reverse[pair] = match if (source[match], target[match]) == wanted else NOBODY
     return reverse

@@ -60,11 +60,11 @@ def _move_nodes(
                 if linked[other] == 0:
                     met[n_met], n_met = other, n_met + 1
                 linked[other] += weights[link]
-            own, pull = community[node], resolution * share[node]
-            staying = _worth(linked[own] - loops[node], pull * (held[own] - share[node]))
+            own, expected = community[node], resolution * share[node]
+            staying = _worth(linked[own] - loops[node], expected * (held[own] - share[node]))
             best, most = own, zero
             for other in met[:n_met]:
-                more = _worth(linked[other], pull * held[other]) - staying
+                more = _worth(linked[other], expected * held[other]) - staying
                 if other != own and more > 0 and (more > most or (more == most and other < best)):
                     best, most = other, more
                 linked[other] = 0

@@ -12,7 +12,7 @@ Columns = tuple[Ids, Ids, Counts, Counts]  # source, target, and a time in two p
 
 
 def beyond(piece: Columns, logs: Iterable[Columns], directed: bool) -> Flags:
-    """The piece's events that are left when each of the logs' has cancelled one equal to it."""
+    """The piece's events that remain in the multiset difference with the logs."""
     size = len(piece[0])
     # Sparse where that is cheap, so that most of the logs' events meet an empty slot at once.
     slots = np.full(1 << max(size.bit_length() + 1, 16), -1, np.int32)

@@ -34,9 +34,24 @@ class Expansion(NamedTuple):
 Q = TypeVar("Q", bound=Quadratic, covariant=True)
 
 
-class Problem(Protocol[Q]):
+class Objective(Protocol[Q]):
     def expand(self, theta: Floats) -> Q:
         """Where theta is impossible, the value is -inf or NaN and the rest is not looked at."""
+
+
+@dataclass(frozen=True, eq=False)
+class Penalised:
+    """Any objective less sum precision (theta - centre)^2 / 2: a Gaussian prior, or a ridge."""
+
+    objective: Objective[Quadratic]
+    precision: Floats | float
+    centre: Floats | float = 0.0
+
+    def expand(self, theta: Floats) -> Expansion:
+        at, away = self.objective.expand(theta), theta - self.centre
+        information = at.information + self.precision * np.eye(len(theta))
+        value = at.value - float((self.precision * away) @ away) / 2
+        return Expansion(value, at.gradient - self.precision * away, information)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +65,7 @@ class Maximum(Generic[Q]):
 
 
 def maximise(
-    problem: Problem[Q],
+    problem: Objective[Q],
     start: Floats,
     progress: Progress = SILENT,
     *,
@@ -97,7 +112,7 @@ def maximise(
 
 
 def standard_errors(information: Floats) -> tuple[float | None, ...]:
-    """From the observed information; None where the likelihood is flat in some direction."""
+    """Roots of the diagonal of the inverse information, or None if that is singular."""
     diagonal = information.diagonal()
     if np.isfinite(information).all() and (diagonal > 0).all():
         unit = information / np.sqrt(np.outer(diagonal, diagonal))

@@ -13,7 +13,7 @@ _PLOT_POINTS = 200
 
 
 class KsTest(NamedTuple):
-    """Both are None when there is no value to test."""
+    """A Kolmogorov-Smirnov statistic and p-value. Both are None with no value to test."""
 
     statistic: float | None
     p: float | None

@@ -20,8 +20,8 @@ from entempo_engine.mark_layers.weights import Listed, Product
 from entempo_engine.models import ChoiceProcess, Fit, Model, ModelSpec, Process, Replies
 from entempo_engine.models.choice import Choice
 from entempo_engine.models.comparison import Comparison
+from entempo_engine.models.decay_grid import SumExpRate
 from entempo_engine.models.excitations.motif_excitation.findings import Findings
-from entempo_engine.models.ladder import LadderRate
 from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.saving.archive import Record
@@ -56,7 +56,7 @@ _LAYOUT: dict[str, tuple[type, str]] = {
     "replies": (Replies, "rho beta"),
     "choice_process": (ChoiceProcess, "rate marks choice"),
     "choice": (Choice, "weights beta popularity"),
-    "ladder_rate": (LadderRate, "clock starts baseline eta beta"),
+    "ladder_rate": (SumExpRate, "clock starts baseline eta beta"),
     "activity_clock": (ActivityClock, "periods calendar factors"),
     "calendar": (Calendar, "day phase week zone"),
     "motif_findings": (Findings, "motifs rho beta std_errors explained choices"),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.models import Fit, Model
 from entempo_engine.models.excitations import EXCITATIONS
-from entempo_engine.models.layers import Layers
+from entempo_engine.models.layers import LayerFits
 from entempo_engine.progress import SILENT
 from entempo_engine.reporting.report import Notice
 from entempo_engine.time_layers import TIME_LAYERS
@@ -33,7 +33,7 @@ def _refit(fit: Fit, old: Model) -> Model:
     bins = TimeSettings(old.process.rate.baseline.shape[1])
     time = {spec.time: TIME_LAYERS[spec.time].fit(training, bins)}
     marks = {spec.marks: MARK_LAYERS[spec.marks].fit(training.events, fit.blocks, SILENT)}
-    layers = Layers(fit.window, fit.blocks, time, marks, old.kappa)
+    layers = LayerFits(fit.window, fit.blocks, time, marks, old.kappa)
     if fit.blocks.method == "labels":
         layers = replace(layers, blocks_of=lambda events: fit.blocks)
     model = next(EXCITATIONS["motifs"].fit(layers, [spec], SILENT))

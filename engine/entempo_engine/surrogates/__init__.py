@@ -20,6 +20,6 @@ class Surrogate(Protocol):
 
 
 def replicate_rng(seed: int, replicate: int) -> np.random.Generator:
-    """That child of the seed, on NumPy's fastest generator."""
+    """The replicate's child of the SeedSequence, on NumPy's fastest generator."""
     child = np.random.SeedSequence(seed, spawn_key=(replicate,))
     return np.random.Generator(np.random.SFC64(child))

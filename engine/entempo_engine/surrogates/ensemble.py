@@ -131,7 +131,7 @@ def run_replicates(
 
 
 def add_up(parts: Iterable[tuple[dict[str, np.ndarray], dict[str, Counts]]]) -> Totals:
-    """From consecutive replicates or shares, in their order."""
+    """Combine the totals of consecutive replicates or shares, in their order."""
     rows, sums = dict[str, list[np.ndarray]](), dict[str, Counts]()
     for kept, summed in parts:
         for name, values in kept.items():

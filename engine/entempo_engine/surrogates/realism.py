@@ -124,10 +124,8 @@ class Realism:
 
 def _of_pairs(sample: Sample, progress: Progress) -> dict[str, float]:
     """The statistics that need no setting."""
-    source, target, n_nodes = sample.source, sample.target, sample.n_nodes
-    if not sample.directed:
-        source, target = np.minimum(source, target), np.maximum(source, target)
-    pairs, time = Pairs.of(source, target, n_nodes), sample.periods.observed(sample.time)
+    ends, n_nodes = sample.possible.canonical(sample.source, sample.target), sample.n_nodes
+    pairs, time = Pairs.of(*ends, n_nodes), sample.periods.observed(sample.time)
     active = np.zeros(n_nodes, bool)
     active[pairs.source] = active[pairs.target] = True
     found = {"events": len(sample), "pairs": len(pairs), "active_nodes": active.sum()}
@@ -137,9 +135,9 @@ def _of_pairs(sample: Sample, progress: Progress) -> dict[str, float]:
         found["transitivity"] = transitivity(pairs.source[once], pairs.target[once], n_nodes)
         if sample.directed:
             found["mutuality"] = np.mean(pairs.reverse >= 0)
-    senders = [source] if sample.directed else [source, target]
+    senders = [ends[0]] if sample.directed else [*ends]
     return found | {
-        "burstiness": burstiness(time, [np.zeros_like(source)], 1),
+        "burstiness": burstiness(time, [np.zeros_like(ends[0])], 1),
         "sender_burstiness": burstiness(time, senders, n_nodes),
         "pair_burstiness": burstiness(time, [pairs.of_event], len(pairs)),
     }

@@ -37,7 +37,7 @@ def _upper_tail(values: Floats, half_a_step_up: Floats) -> float:
 
 
 def holm(p_values: Floats) -> Floats:
-    """Adjusted so that the chance of any false finding is bounded (Holm, 1979). NaN is no test."""
+    """Holm-adjusted p-values (1979), which bound the family-wise error. NaN is no test."""
     tests = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     adjusted = np.full(len(p_values), np.nan)
     adjusted[tests] = np.maximum.accumulate(p_values[tests] * np.arange(len(tests), 0, -1))

@@ -32,7 +32,7 @@ class Spread(NamedTuple):
         return (observed - self.mean) / self.sd if self.sd > 0 else math.nan
 
     def interval(self) -> tuple[float, float]:
-        """Where a further replicate falls 95 times in 100: by rank, or for few by Student's t."""
+        """A 95% prediction interval for one more replicate: by rank, or for few by Student's t."""
         count = len(self.values)
         if count >= ENOUGH_FOR_RANKS:
             # At rank p (n + 1). NumPy's default would cover 93 in 100.

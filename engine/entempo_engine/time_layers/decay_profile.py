@@ -8,7 +8,7 @@ where x is `excitation` and F is `exposure`, both functions of beta. For a fixed
 concave, so only beta needs a global search.
 
 `best_strength` is Newton's method for this one unknown. It stands beside the general solver
-because a fit calls it for every sender and rung, and it needs no logarithm in its steps.
+because a fit calls it for every sender and decay, and it needs no logarithm in its steps.
 """
 
 import math
@@ -35,7 +35,7 @@ class DecayProblem(NamedTuple):
     most_eta: float
 
 
-class Point(NamedTuple):
+class ProfilePoint(NamedTuple):
     """The best (b, eta) at one decay rate. `gain` is the log-likelihood above that of eta = 0.
 
     Where eta = 0 is best, `gain` is instead the relative slope in eta, which is negative and so
@@ -62,7 +62,7 @@ class Derivatives(NamedTuple):
 
 
 FLAT = Derivatives(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-NO_EXCITATION = Point(0.0, 0.0, 0.0, 0.0, 0.0)
+NO_EXCITATION = ProfilePoint(0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @kernel(reorder=True)
@@ -104,7 +104,7 @@ def best_strength(
 @kernel(reorder=True)
 def evaluate(
     problem: DecayProblem, log_beta: float, ratio: float, precise: bool, work: Floats
-) -> tuple[Point, Derivatives]:
+) -> tuple[ProfilePoint, Derivatives]:
     """The profile at one decay rate, from a guess of eta / b. Only `precise` gives derivatives."""
     beta, count, n = math.exp(log_beta), len(problem.time), problem.outputs
     excitation(problem.stream, beta, problem.weight, precise, work)
@@ -123,12 +123,12 @@ def evaluate(
     derivatives = Derivatives(
         slope, count - 2 * z + zz, z - zz, zz, y - zy, zy - slope, yy - v + eta * total_2
     )
-    return Point(gain, log_beta, b, eta, eta * total), derivatives
+    return ProfilePoint(gain, log_beta, b, eta, eta * total), derivatives
 
 
 @kernel(inline=True)
 def curvature(derivatives: Derivatives, at_bound: bool) -> float:
-    """Minus the profile's second derivative in log beta, with b and a free eta following."""
+    """The observed information of the profile likelihood in log beta."""
     own = derivatives.uu - derivatives.bu**2 / derivatives.bb
     cross = derivatives.eu - derivatives.be * derivatives.bu / derivatives.bb
     return (

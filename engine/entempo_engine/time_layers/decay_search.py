@@ -1,4 +1,4 @@
-"""The global search over a decay rate: scan a ladder of rates, then climb each peak."""
+"""The global search over a decay rate: scan a grid of rates, then refine each local maximum."""
 
 import math
 from dataclasses import dataclass
@@ -15,15 +15,15 @@ from entempo_engine.time_layers.decay_profile import (
     NO_EXCITATION,
     DecayProblem,
     Derivatives,
-    Point,
+    ProfilePoint,
     curvature,
     evaluate,
 )
-from entempo_engine.time_layers.decays import RUNG_STEP, rung
+from entempo_engine.time_layers.decays import GRID_STEP, grid_point
 
 SLOWEST = math.log(0.01)
 TOLERANCE = 1e-6  # in log beta
-# A peak stands at most about 0.06 per excited event above the nearest rung.
+# A peak stands at most about 0.06 per excited event above the nearest grid point.
 HIDDEN_RISE = 0.1
 _SHOULDER = 0.6
 
@@ -32,15 +32,15 @@ _SHOULDER = 0.6
 class Peak:
     """`errors` are the standard errors of b, eta and beta, each relative to its estimate."""
 
-    point: Point
+    point: ProfilePoint
     errors: tuple[float | None, ...]
     convergence: Convergence
 
 
-def find_peak(problem: DecayProblem, rungs: Flags, work: Floats) -> Peak:
+def find_peak(problem: DecayProblem, wanted: Flags, work: Floats) -> Peak:
     """`search`, with the standard errors and the record of its steps."""
-    point, d, gains, converged = search(problem, rungs, work)
-    settings = {"decays": len(rungs), "decays_scanned": int(rungs.sum()), "tolerance": TOLERANCE}
+    point, d, gains, converged = search(problem, wanted, work)
+    settings = {"decays": len(wanted), "decays_scanned": int(wanted.sum()), "tolerance": TOLERANCE}
     best_so_far = tuple(np.maximum.accumulate(gains).tolist())
     convergence = Convergence(settings, len(gains), converged, "loglik_gain", best_so_far)
     if point.eta in (0, problem.most_eta) or point.log_beta <= SLOWEST:
@@ -51,18 +51,18 @@ def find_peak(problem: DecayProblem, rungs: Flags, work: Floats) -> Peak:
 
 @kernel
 def search(
-    problem: DecayProblem, rungs: Flags, work: Floats
-) -> tuple[Point, Derivatives, Floats, bool]:
+    problem: DecayProblem, wanted: Flags, work: Floats
+) -> tuple[ProfilePoint, Derivatives, Floats, bool]:
     """The best point, the gain after each step, and whether all climbs ended in time."""
-    n, ratio = len(rungs), 0.0
+    n, ratio = len(wanted), 0.0
     gains, ratios, children = np.empty(n), np.empty(n), np.empty(n)
     for r in range(n):
         gains[r] = children[r] = -np.inf
-        if rungs[r]:
-            point, _ = evaluate(problem, rung(float(r)), ratio, r < 0, work)
+        if wanted[r]:
+            point, _ = evaluate(problem, grid_point(float(r)), ratio, r < 0, work)
             ratio = point.eta / point.background
             gains[r], ratios[r], children[r] = point.gain, ratio, point.children
-    best, at_best = Point(0.0, 0.0, float(len(problem.time)), 0.0, 0.0), FLAT
+    best, at_best = ProfilePoint(0.0, 0.0, float(len(problem.time)), 0.0, 0.0), FLAT
     trace, steps, converged = np.empty(2 * n * MOST_STEPS), 0, True
     for turn in range(2 * n):
         curve = curvature(at_best, best.eta == problem.most_eta)
@@ -70,7 +70,7 @@ def search(
         if not math.isnan(trial):
             r = turn % n
             top, at_top, taken = _climb(
-                problem, trial, rung(float(r)), ratios[r], work, trace[steps:]
+                problem, trial, grid_point(float(r)), ratios[r], work, trace[steps:]
             )
             steps, converged = steps + taken, converged and taken < MOST_STEPS
             if beats(top.gain, best.gain):
@@ -90,20 +90,20 @@ def starting_point(
 ) -> float:
     """The log beta to climb from on this turn, or NaN if there is none.
 
-    Each rung has a gain (-inf if it was ruled out; `floor` without excitation) and a number of
-    excited events. It has two turns: as a peak among its neighbours, and then as a shoulder, so
-    far above the parabola of the `best` peak that another may be near.
+    Each grid point has a gain (-inf if it was ruled out; `floor` without excitation) and a number
+    of excited events. It has two turns: as a local maximum, and then as a shoulder, so far above
+    the parabola of the `best` peak that another may be near.
     """
     n = len(gains)
     r = turn % n
-    # How far a peak can stand above a rung beside it. Faint peaks are gentler than most.
+    # How far a peak can stand above a grid point beside it. Faint peaks are gentler than most.
     hope = gains[r] + min(HIDDEN_RISE * (children[r] + 1), (max(gains[r] - floor, 0.0) + 1) / 2)
-    start = rung(float(r))
+    start = grid_point(float(r))
     if not hope >= best:
         return np.nan
     if turn >= n:
         distance = start - best_at
-        near = children[r] > 0 and 0.25 < abs(distance) / RUNG_STEP < 3
+        near = children[r] > 0 and 0.25 < abs(distance) / GRID_STEP < 3
         return start if near and best - gains[r] < _SHOULDER * curve * distance**2 / 2 else np.nan
     before, after = gains[r - 1] if r else -np.inf, gains[r + 1] if r + 1 < n else -np.inf
     if not before < gains[r] >= after:
@@ -112,22 +112,22 @@ def starting_point(
         if other > hope:
             return np.nan
     sharpness = 2 * gains[r] - before - after
-    return start + RUNG_STEP * (after - before) / (2 * sharpness) if sharpness < np.inf else start
+    return start + GRID_STEP * (after - before) / (2 * sharpness) if sharpness < np.inf else start
 
 
 @kernel
 def beats(gain: float, rival: float) -> bool:
-    """By more than rounding, which must not choose between two climbs to one peak."""
+    """Whether a gain exceeds another by more than rounding error."""
     return gain > rival + 1e-10 * abs(rival) + 1e-6
 
 
 @kernel
 def _climb(
     problem: DecayProblem, trial: float, fallback: float, ratio: float, work: Floats, trace: Floats
-) -> tuple[Point, Derivatives, int]:
-    """Newton steps of at most a rung inside a shrinking bracket, with their gains in `trace`.
+) -> tuple[ProfilePoint, Derivatives, int]:
+    """Safeguarded Newton steps of at most one grid step, with their gains in `trace`.
 
-    The climb starts at `trial`, or at `fallback` if excitation does not pay there.
+    They start at `trial`, or at `fallback` if eta is 0 there.
     """
     top, at_top = NO_EXCITATION, FLAT
     low, high, taken = -np.inf, np.inf, 0
@@ -146,7 +146,7 @@ def _climb(
         else:
             break
         slope, curve = at_top.slope, curvature(at_top, top.eta == problem.most_eta)
-        step = slope / curve if curve * RUNG_STEP > abs(slope) else math.copysign(RUNG_STEP, slope)
+        step = slope / curve if curve * GRID_STEP > abs(slope) else math.copysign(GRID_STEP, slope)
         trial = max(top.log_beta + step, SLOWEST)
         if abs(trial - top.log_beta) < TOLERANCE or high - low < TOLERANCE:
             break

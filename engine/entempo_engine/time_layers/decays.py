@@ -12,10 +12,10 @@ from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.vector_math import FORGOTTEN, decay, expm1_near_zero
 
-# The ladder of decay rates that a search scans: each rung is twice the one before.
-LOWEST_RUNG = 0.5
-RUNG_STEP = math.log(2.0)
-_MOST_RUNGS = 64
+# The grid of decay rates that a search scans: each is twice the one before.
+GRID_START = 0.5
+GRID_STEP = math.log(2.0)
+_MOST_DECAYS = 64
 _BLOCK = 512
 _LANES = 16  # a loop of a multiple of this length needs no scalar remainder
 _TINY = 1e-80
@@ -54,17 +54,17 @@ def own_stream(time: Floats, span: float) -> Stream:
 
 
 @kernel
-def count_rungs(stream: Stream) -> int:
-    """Past beta = 1 / shortest, every beta exp(-beta age) falls, and so does the likelihood."""
+def grid_size(stream: Stream) -> int:
+    """The decays to scan. Past beta = 1 / shortest, the likelihood only falls."""
     if stream.shortest == np.inf:
         return 0
-    return int(min(2 - math.log(LOWEST_RUNG * stream.shortest) / RUNG_STEP, _MOST_RUNGS))
+    return int(min(2 - math.log(GRID_START * stream.shortest) / GRID_STEP, _MOST_DECAYS))
 
 
 @kernel(inline=True)
-def rung(number: float) -> float:
-    """The log of a rung's decay rate."""
-    return math.log(LOWEST_RUNG) + number * RUNG_STEP
+def grid_point(number: float) -> float:
+    """The log decay rate at a position on the grid."""
+    return math.log(GRID_START) + number * GRID_STEP
 
 
 def workspace(outputs: int) -> Floats:
@@ -123,13 +123,13 @@ def exposure(time: Floats, span: float, beta: float) -> tuple[float, float, floa
 
 
 @kernel(reorder=True)
-def ladder(stream: Stream, steps: Counts, n_rungs: int) -> Floats:
-    """Sums of beta exp(-beta age) for every rung, at some ascending steps only.
+def excitation_on_grid(stream: Stream, steps: Counts, n_decays: int) -> Floats:
+    """Sums of beta exp(-beta age) for every decay of the grid, at some ascending steps only.
 
-    Doubling beta takes y = 1 - exp(-beta age) to y + y (1 - y), so rungs need no exponential.
+    Doubling beta takes y = 1 - exp(-beta age) to y + y (1 - y), which needs no exponential.
     """
     # Rows a power of two apart would compete for the same cache lines.
-    sums = np.empty((n_rungs, len(steps) + 8))
+    sums = np.empty((n_decays, len(steps) + 8))
     longest, start = 0, 0
     for step in steps:
         longest, start = max(longest, step + 1 - start), step + 1
@@ -143,10 +143,10 @@ def ladder(stream: Stream, steps: Counts, n_rungs: int) -> Floats:
             age += stream.gap[start + k]
             faded[k], mass[k] = age, stream.added[start + k]
         for k in range(padded):
-            half = -expm1_near_zero(-LOWEST_RUNG / 2 * min(faded[k], 1.0))
+            half = -expm1_near_zero(-GRID_START / 2 * min(faded[k], 1.0))
             faded[k] = half * (2 - half) if faded[k] < np.inf else 1.0
-        beta, carried, total = LOWEST_RUNG, faded[0], 1.0
-        for r in range(n_rungs):
+        beta, carried, total = GRID_START, faded[0], 1.0
+        for r in range(n_decays):
             live, total = padded if total > 0 else 0, 0.0
             for k in range(live):
                 left = 1 - faded[k]

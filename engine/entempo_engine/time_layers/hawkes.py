@@ -11,15 +11,15 @@ from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.time_layers.decay_profile import DecayProblem
 from entempo_engine.time_layers.decay_search import TOLERANCE, Peak, find_peak, search
 from entempo_engine.time_layers.decays import (
-    count_rungs,
-    ladder,
+    excitation_on_grid,
+    grid_size,
     own_history,
     own_stream,
     workspace,
 )
 from entempo_engine.time_layers.partition import Partition
 from entempo_engine.time_layers.rate import TimeFit, TimeSettings
-from entempo_engine.time_layers.screening import SAMPLE_SIZE, rung_exposures, sample_events, screen
+from entempo_engine.time_layers.screening import SAMPLE_SIZE, grid_exposures, sample_events, screen
 
 MOST_ETA = 1 - 1e-6
 LEAST_DECAYS = 2.0  # beta Ts below this is a trend over the whole window, not a burst
@@ -81,17 +81,17 @@ def optima(groups: Partition, progress: Progress) -> Optima:
 
 def _search_long(time: Floats, span: float, progress: Progress) -> Peak:
     stream = own_stream(time, span)
-    rungs = np.ones(count_rungs(stream), bool)
+    scanned = np.ones(grid_size(stream), bool)
     if len(time) > SAMPLE_SIZE:
         sample = sample_events(len(time))
-        totals = rung_exposures(time[sample], span, len(rungs))
+        totals = grid_exposures(time[sample], span, len(scanned))
         # The sample stands for a sparser sequence with the same branching.
-        x = ladder(stream, sample, len(rungs))
+        x = excitation_on_grid(stream, sample, len(scanned))
         x *= len(sample) / len(time)
-        rungs = screen(x, totals, MOST_ETA)
+        scanned = screen(x, totals, MOST_ETA)
     problem = DecayProblem(stream, np.empty(0), len(time), time, span, MOST_ETA)
     progress.check()
-    return find_peak(problem, rungs, workspace(len(time)))
+    return find_peak(problem, scanned, workspace(len(time)))
 
 
 @kernel
@@ -105,7 +105,7 @@ def _search_short(
         own = time[starts[g] : starts[g + 1]]
         stream = own_history(own, span, gap, added, slot)
         problem = DecayProblem(stream, no_weight, len(own), own, span, MOST_ETA)
-        best, _, gains, converged = search(problem, np.ones(count_rungs(stream), np.bool_), work)
+        best, _, gains, converged = search(problem, np.ones(grid_size(stream), np.bool_), work)
         found[g, 4], found[g, 5] = len(gains), not converged
         found[g, 0], found[g, 1] = best.gain, best.log_beta
         found[g, 2], found[g, 3] = best.background, best.eta

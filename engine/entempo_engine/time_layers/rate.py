@@ -33,7 +33,7 @@ class TimeRate:
 
     @property
     def branching(self) -> float:
-        """The largest mean number of children per event."""
+        """The branching ratio: the largest mean number of children per event."""
         return float(self.eta.max())
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from entempo_engine.numerics.arrays import Counts, Flags, Floats
 from entempo_engine.time_layers.decay_profile import best_strength
 from entempo_engine.time_layers.decay_search import HIDDEN_RISE
-from entempo_engine.time_layers.decays import exposure, rung
+from entempo_engine.time_layers.decays import exposure, grid_point
 
 SAMPLE_SIZE = 2**14
 _SIGMAS = 5.0
@@ -19,7 +19,7 @@ _RARE_EVENTS = 280.0
 
 
 def sample_events(count: int) -> Counts:
-    """One event from each of some equal runs, the first event included; all if they are few."""
+    """A sample stratified by position, with the first event. All events if they are few."""
     if count <= SAMPLE_SIZE:
         return np.arange(count)
     edges = np.arange(SAMPLE_SIZE + 1) * count // SAMPLE_SIZE
@@ -28,12 +28,12 @@ def sample_events(count: int) -> Counts:
     return chosen
 
 
-def rung_exposures(time: Floats, span: float, n_rungs: int) -> Floats:
-    return np.array([exposure(time, span, math.exp(rung(float(r))))[0] for r in range(n_rungs)])
+def grid_exposures(time: Floats, span: float, size: int) -> Floats:
+    return np.array([exposure(time, span, math.exp(grid_point(float(r))))[0] for r in range(size)])
 
 
 def unrefuted(gains: Floats, children: Floats, rates: list[Floats]) -> Flags:
-    """The rungs that a sample cannot rule out, from its gains and its events' rates at each."""
+    """The decays that a sample cannot rule out, from its gains and its events' rates at each."""
     best, padded = int(np.argmax(gains)), np.pad(gains, 1, constant_values=-np.inf)
     is_peak = (gains >= padded[:-2]) & (gains >= padded[2:])
     shortfall = gains[best] - gains - _RARE_EVENTS - is_peak * HIDDEN_RISE * children
@@ -45,7 +45,7 @@ def unrefuted(gains: Floats, children: Floats, rates: list[Floats]) -> Flags:
 
 
 def screen(sampled: Floats, totals: Floats, most_eta: float) -> Flags:
-    """The rungs worth scanning, from x at the sampled events and F of those events, by rung."""
+    """The decays worth scanning, from x at the sampled events and their F, by decay."""
     gains, children, rates, ratio = np.empty(len(totals)), np.empty(len(totals)), [], 0.0
     for r, x in enumerate(sampled):
         gains[r], b, eta = best_strength(x, len(x), totals[r], most_eta, ratio, 0.02)

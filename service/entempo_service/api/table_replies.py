@@ -74,7 +74,7 @@ class Served:
     """
 
     name: str
-    source: tables.Source
+    source: tables.TableRows
     n_rows: int
     unix_unit: str | None
     edition: str = ""

@@ -38,7 +38,7 @@ LARGE_WORKS = 3
 _ARRANGERS = ThreadPoolExecutor(LARGE_WORKS)
 
 
-class Source(Protocol):
+class TableRows(Protocol):
     """Rows that never change. `key` tells them from all others."""
 
     @property
@@ -77,7 +77,7 @@ class View:
     columns: str = ""
     unix_unit: str | None = None
 
-    def of(self, stored: Source, n_rows: int, turn: Turn = nullcontext) -> tuple[Pages, int]:
+    def of(self, stored: TableRows, n_rows: int, turn: Turn = nullcontext) -> tuple[Pages, int]:
         """What gives the view's rows from a start to a stop, and how many rows the view has.
 
         Arranging more than a small table takes a `turn`.

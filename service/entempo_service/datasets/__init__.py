@@ -16,7 +16,7 @@ from entempo_service.database.schema import attributes, datasets, new_id
 from entempo_service.datasets import attached, history
 from entempo_service.datasets.files import Upload, receive
 from entempo_service.errors import Refusal
-from entempo_service.jobs.idempotency import Attempt, made_with
+from entempo_service.jobs.idempotency import KeyedRequest, made_with
 from entempo_service.settings import Settings
 
 _IS_READING = schema.jobs.c.role.in_(jobs.READING_ROLES)
@@ -36,7 +36,7 @@ def create(
         repeated = made_with(connection, datasets, user_id, key) is not None
     with storage.BlobWriter(database) as blob:
         sha256, size = receive(database, settings, user_id, None if repeated else blob, upload)
-        attempt = Attempt.of(user_id, key, sha256, upload.name, options)
+        attempt = KeyedRequest.of(user_id, key, sha256, upload.name, options)
         with database.write() as connection:
             if earlier := attempt.earlier(connection, datasets):
                 return earlier
@@ -63,7 +63,7 @@ def read_again(
 ) -> str:
     """A new dataset from the same stored file and attributes, with some options changed."""
     request = original.id, name, changes, *(["keep_sharing"] if keep_sharing else [])
-    attempt = Attempt.of(original.owner_id, key, *request)
+    attempt = KeyedRequest.of(original.owner_id, key, *request)
     if earlier := attempt.earlier(connection, datasets):
         return earlier
     if original.version > 1 and history.version(connection, original).sha256 != original.sha256:
@@ -177,7 +177,7 @@ def _hide_the_file(dataset: dict[str, Any]) -> None:
 def _add(
     connection: sa.Connection,
     settings: Settings,
-    attempt: Attempt,
+    attempt: KeyedRequest,
     options: dict[str, Any],
     file: dict[str, Any],
 ) -> str:

@@ -12,7 +12,7 @@ from entempo_service.database import NOW, Database, schema, storage
 from entempo_service.datasets import history, require_ready
 from entempo_service.datasets.files import Upload, receive
 from entempo_service.errors import not_found
-from entempo_service.jobs.idempotency import Attempt, made_with
+from entempo_service.jobs.idempotency import KeyedRequest, made_with
 from entempo_service.settings import Settings
 
 _KEPT_SECONDS = 3600
@@ -34,7 +34,7 @@ def submit(
         repeated = made_with(connection, schema.jobs, user_id, key) is not None
     with storage.BlobWriter(database) as blob:
         sha256, _ = receive(database, settings, user_id, None if repeated else blob, upload)
-        attempt = Attempt.of(user_id, key, dataset_id, sha256, options)
+        attempt = KeyedRequest.of(user_id, key, dataset_id, sha256, options)
         with database.write() as connection:
             DATASETS.owned(connection, user_id, dataset_id)
             if earlier := attempt.earlier(connection, schema.jobs):
@@ -52,7 +52,7 @@ def revert(
 ) -> str:
     """Like `submit`. It stores no event, so it needs no room."""
     require_ready(dataset)
-    attempt = Attempt.of(dataset.owner_id, key, dataset.id, number)
+    attempt = KeyedRequest.of(dataset.owner_id, key, dataset.id, number)
     if earlier := attempt.earlier(connection, schema.jobs):
         return earlier
     history.version(connection, dataset, number)
@@ -62,7 +62,7 @@ def revert(
 def _queue(
     connection: sa.Connection,
     settings: Settings,
-    attempt: Attempt,
+    attempt: KeyedRequest,
     dataset_id: str,
     params: dict[str, Any],
     **columns: Any,

@@ -27,7 +27,7 @@ Ranges = Sequence[Sequence[int]]
 
 
 @dataclass(frozen=True)
-class Version:
+class VersionRow:
     """`key` identifies its events. A release that kept no `undo` leaves the reading not `exact`."""
 
     number: int
@@ -50,12 +50,12 @@ class Version:
             held[start:stop] = True
         return held
 
-    def is_part_of(self, other: "Version") -> bool:
+    def is_part_of(self, other: "VersionRow") -> bool:
         return all(
             any(a <= start and stop <= b for a, b in other.ranges) for start, stop in self.ranges
         )
 
-    def with_sessions_of(self, own: Log, arrived: Log) -> "Version":
+    def with_sessions_of(self, own: Log, arrived: Log) -> "VersionRow":
         """A session's bound that a later event has set goes back to this version's nearest one."""
         times = [log.whole + log.fraction.astype(np.longdouble) / ONE for log in (own, arrived)]
         order = np.argsort(times[0])
@@ -77,7 +77,7 @@ class Version:
         return replace(self, reading=self.reading | {"sessions": sessions}, exact=True)
 
 
-def version(connection: sa.Connection, dataset: Row, number: int | None = None) -> Version:
+def version(connection: sa.Connection, dataset: Row, number: int | None = None) -> VersionRow:
     """By default the newest."""
     number = dataset.version if number is None else number
     if not 1 <= number <= dataset.version:
@@ -98,10 +98,12 @@ def version(connection: sa.Connection, dataset: Row, number: int | None = None) 
     else:
         own = rows[-1]
         key, sha256, ranges = own.id, own.sha256, own.ranges or [[0, own.events]]
-    return Version(number, key, sha256, ranges, reading, notices, all(later))
+    return VersionRow(number, key, sha256, ranges, reading, notices, all(later))
 
 
-def readable(connection: sa.Connection, user_id: str, dataset: Row, number: int | None) -> Version:
+def readable(
+    connection: sa.Connection, user_id: str, dataset: Row, number: int | None
+) -> VersionRow:
     """Events that the owner has taken back are the owner's alone."""
     found = version(connection, dataset, number)
     if user_id != dataset.owner_id and not found.is_part_of(version(connection, dataset)):
@@ -110,7 +112,7 @@ def readable(connection: sa.Connection, user_id: str, dataset: Row, number: int 
     return found
 
 
-def undo(before: Version, reading: Mapping[str, Any], notices: list[Any]) -> dict[str, Any]:
+def undo(before: VersionRow, reading: Mapping[str, Any], notices: list[Any]) -> dict[str, Any]:
     """What leads from the next version's reading and notices back to these."""
     old, new = (each.get("sessions", []) for each in (before.reading, reading))
     kept = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))))

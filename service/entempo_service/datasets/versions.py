@@ -20,7 +20,7 @@ from entempo_service.accounts.access import Row
 from entempo_service.database import Database, storage
 from entempo_service.database.schema import datasets, versions
 from entempo_service.datasets import history
-from entempo_service.datasets.history import Version
+from entempo_service.datasets.history import VersionRow
 
 _EVENTS, _LOG = "events", "log"
 _LARGE_EVENTS = 500_000
@@ -50,7 +50,7 @@ class Stored:
     def arrived(self) -> int:
         return sum(map(appending.size, self.logs))
 
-    def held_by(self, version: Version) -> list[Log]:
+    def held_by(self, version: VersionRow) -> list[Log]:
         return appending.selected(self.logs, version.flags(self.arrived))
 
     def aligned(self, piece: Log) -> Log:
@@ -80,7 +80,7 @@ def write_log(blob: storage.BlobWriter, log: Log) -> None:
 def add(
     connection: sa.Connection,
     dataset_id: str,
-    before: Version,
+    before: VersionRow,
     changes: dict[str, Any],
     merged: Sequence[str] = (),
     **own: Any,
@@ -93,7 +93,7 @@ def add(
     connection.execute(datasets.update().filter_by(id=dataset_id).values(version=number, **changes))
 
 
-def find(database: Database, dataset: Row, number: int | None = None) -> Version:
+def find(database: Database, dataset: Row, number: int | None = None) -> VersionRow:
     with database.read() as connection:
         return history.version(connection, dataset, number)
 
@@ -109,7 +109,7 @@ def load(database: Database, dataset_id: str, number: int | None = None) -> Even
     return open_at(database, dataset, version.number)[1]
 
 
-def open_at(database: Database, dataset: Row, number: int) -> tuple[Version, Events]:
+def open_at(database: Database, dataset: Row, number: int) -> tuple[VersionRow, Events]:
     """A version with its exact reading, and its events."""
     version, stored = find(database, dataset, number), Stored.of(database, dataset)
     log = appending.joined(stored.held_by(version))

@@ -11,7 +11,7 @@ from entempo_engine.errors import InputError
 
 
 @dataclass(frozen=True)
-class Attempt:
+class KeyedRequest:
     """The columns that tie a new row to its request. A key lasts as long as the row."""
 
     owner_id: str
@@ -19,7 +19,7 @@ class Attempt:
     fingerprint: str
 
     @classmethod
-    def of(cls, owner_id: str, key: str | None, *request: Any) -> "Attempt":
+    def of(cls, owner_id: str, key: str | None, *request: Any) -> "KeyedRequest":
         text = msgspec.json.encode(request, order="sorted")
         return cls(owner_id, key, hashlib.sha256(text).hexdigest())
 

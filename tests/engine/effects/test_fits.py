@@ -161,6 +161,18 @@ def test_hours_and_weekdays_have_their_own_rates_across_a_clock_change(zone):
         )
 
 
+def test_the_hours_of_a_pause_of_decades_change_neither_the_method_nor_the_rates():
+    def with_stray(days):
+        seconds = np.append(-86400 * days, EVENTS.time * 5 * 86400 // EVENTS.span)
+        times = np.datetime64("2025-03-20") + seconds.astype("m8[s]")
+        events = en.Events.from_arrays([0, *EVENTS.source], [1, *EVENTS.target], times)
+        return fit(events, ["hour"], timing="exact", subset={"max_silence": "2d"})
+
+    near, far = with_stray(7), with_stray(7 * 52 * 50)
+    assert far.summary["controls"] is near.summary["controls"] is None
+    assert dict(rows(far).estimate) == pytest.approx(dict(rows(near).estimate), nan_ok=True)
+
+
 @pytest.mark.parametrize("controls", [None, 30])
 @pytest.mark.parametrize("timing", ["order", "exact"])
 def test_terms_without_an_estimate_are_named_and_spoil_no_other(timing, controls):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import entempo_engine as en
-from entempo_engine.analyses.recommend.memory import Memory
+from entempo_engine.analyses.recommend.memory import Indexes
 from entempo_engine.analyses.recommend.recommender import choices, rank_choices
 from entempo_engine.analyses.recommend.signals import Signals
 from entempo_engine.models.relational.history import History
@@ -21,7 +21,7 @@ recommend = partial(en.recommend, progress=SILENT)
 
 
 def memory_of(events, n_train=100):
-    return Memory(History.of(Study.of(events, en.Subset())), n_train)
+    return Indexes(History.of(Study.of(events, en.Subset())), n_train)
 
 
 def signals_at(events, event):

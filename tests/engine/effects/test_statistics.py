@@ -52,7 +52,7 @@ CASES = ["directed", "undirected", *designs.DESIGNS]
 @pytest.mark.parametrize("name", CASES)
 def test_every_statistic_of_every_candidate(name, hashed, half_life, monkeypatch):
     if hashed:
-        monkeypatch.setattr("entempo_engine.models.relational.pair_index._FEW_NODES", 0)
+        monkeypatch.setattr("entempo_engine.models.relational.pair_slots._FEW_NODES", 0)
         monkeypatch.setattr("entempo_engine.models.relational.triads._MOST_HUBS", 3)
     events, allowed = case(name, 40 if hashed else 90)
     effects, study, log = every_effect(events), Study.of(events, Subset()), watched_log(events)

@@ -27,7 +27,7 @@ from entempo_engine.events.window import Split
 from entempo_engine.models.relational import names
 from entempo_engine.models.relational.design import Design
 from entempo_engine.models.relational.estimation import Estimates, estimate
-from entempo_engine.models.relational.half_life import FITS, HalfLife, best_half_life, ladder
+from entempo_engine.models.relational.half_life import FITS, HalfLife, best_half_life, log_grid
 from entempo_engine.models.relational.history import History
 from entempo_engine.models.relational.likelihood import Likelihood
 from entempo_engine.models.relational.names import NO_ROSTER, Vocabulary, check_model
@@ -166,7 +166,7 @@ def fit_effects(
 
     fitted = 0.9 if replicates == 0 else 0.7 if half_life == ESTIMATE else 0.25  # of the time
     if half_life == ESTIMATE:
-        design = design.settled(controls, [training, test], math.exp(ladder(training)[0]), FITS)
+        design = design.settled(controls, [training, test], math.exp(log_grid(training)[0]), FITS)
         best = best_half_life(fit, training, progress.part(0, fitted))
         found, given = best.estimates, best.value
     else:

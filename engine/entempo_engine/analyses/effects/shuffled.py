@@ -17,12 +17,12 @@ from entempo_engine.events.sample import Sample
 from entempo_engine.models.relational.design import USUAL_CONTROLS, Design
 from entempo_engine.models.relational.estimation import Estimates
 from entempo_engine.models.relational.history import History
-from entempo_engine.models.relational.likelihood import Likelihood, Penalised
+from entempo_engine.models.relational.likelihood import Likelihood
 from entempo_engine.models.relational.names import OF_HISTORY, OF_ONE_PAIR
 from entempo_engine.models.relational.study import Part
 from entempo_engine.models.relational.terms import Terms
 from entempo_engine.numerics.arrays import Flags, Floats
-from entempo_engine.numerics.newton import maximise
+from entempo_engine.numerics.newton import Penalised, maximise
 from entempo_engine.progress import Progress
 from entempo_engine.surrogates.shuffles.methods import Shuffle
 from entempo_engine.surrogates.significance import holm
@@ -134,7 +134,7 @@ def _in_copy(training: Part, copy: Sample) -> Part:
 
 @dataclass(frozen=True, eq=False)
 class _Refit:
-    """A wide prior at the data's estimate keeps a term finite where a copy has no event for it."""
+    """Fits a shuffled copy. A wide Gaussian prior at the data's estimate keeps terms finite."""
 
     design: Design
     training: Part

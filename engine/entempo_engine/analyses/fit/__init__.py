@@ -33,7 +33,7 @@ from entempo_engine.mark_layers.layer import MarkFit
 from entempo_engine.models import Fit, Model, ModelSpec
 from entempo_engine.models.comparison import Comparison
 from entempo_engine.models.excitations import EXCITATIONS
-from entempo_engine.models.layers import Layers
+from entempo_engine.models.layers import LayerFits
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Convergence
@@ -132,7 +132,7 @@ def compare_models(
     times, marks = _fit_layers(
         window.training, found, plan, nhpp_bins, log, progress.part(0.02, 0.3)
     )
-    layers = Layers(window, found, times, marks, kappa, blocks_of, progress.part(0.27, 0.3))
+    layers = LayerFits(window, found, times, marks, kappa, blocks_of, progress.part(0.27, 0.3))
     progress.step("Choosing kappa", 0.27)
     if kappa == "auto" and layers.validated_kappas:
         log.done("validation", "kappa", Convergence({"held_out": "last quarter of training"}))
@@ -159,7 +159,9 @@ def _fit_layers(
     return times, marks
 
 
-def _fit_models(layers: Layers, plan: Plan, log: StepLog, progress: Progress) -> tuple[Model, ...]:
+def _fit_models(
+    layers: LayerFits, plan: Plan, log: StepLog, progress: Progress
+) -> tuple[Model, ...]:
     fitted: dict[ModelSpec, Model] = {}
     names = list(dict.fromkeys(spec.excitation for spec in plan.models))
     for number, name in enumerate(names):

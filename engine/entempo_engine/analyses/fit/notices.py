@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from entempo_engine.models import Fit
 from entempo_engine.models.kappa import SMALL_KAPPA
-from entempo_engine.models.layers import Layers
+from entempo_engine.models.layers import LayerFits
 from entempo_engine.reporting.report import Notice
 
 _FEW_TEST_EVENTS = 30
 _NAMED_MODELS = 3
 
 
-def comparison_notices(fit: Fit, layers: Layers) -> Iterator[Notice]:
+def comparison_notices(fit: Fit, layers: LayerFits) -> Iterator[Notice]:
     n_test = fit.window.n_test
     if not n_test:
         message = "There is no test window, so `best` is the model with the lowest AIC."
@@ -41,7 +41,7 @@ def comparison_notices(fit: Fit, layers: Layers) -> Iterator[Notice]:
         yield Notice("training_events_only", message, "nodes", minor=True)
 
 
-def model_notices(fit: Fit, layers: Layers) -> Iterator[Notice]:
+def model_notices(fit: Fit, layers: LayerFits) -> Iterator[Notice]:
     """Those of the featured model come first. Each names the models or layers that raised it."""
     models = sorted(fit.models, key=lambda model: model.spec != fit.featured)
     raised = [(str(model.spec), model.notices) for model in models]

@@ -14,7 +14,7 @@ from entempo_engine.mark_layers.tables import MarkTables, mark_tables
 from entempo_engine.models import Fit, Model
 from entempo_engine.models.comparison import Comparison
 from entempo_engine.models.excitations import EXCITATIONS
-from entempo_engine.models.layers import Layers
+from entempo_engine.models.layers import LayerFits
 from entempo_engine.numerics.arrays import Counts
 from entempo_engine.numerics.uniformity import KsTest
 from entempo_engine.progress import Progress
@@ -23,7 +23,7 @@ from entempo_engine.time_layers.tables import time_diagnostics
 
 
 def fit_report(
-    fit: Fit, layers: Layers, log: StepLog, of_data: tuple[Notice, ...], progress: Progress
+    fit: Fit, layers: LayerFits, log: StepLog, of_data: tuple[Notice, ...], progress: Progress
 ) -> Comparison:
     timing = time_diagnostics(fit.window, layers.time, progress)
     training, per_sender = fit.window.training.events, fit.model().process.rate.per_sender
@@ -124,7 +124,7 @@ def _number(score: float | None) -> float:
     return math.nan if score is None else score
 
 
-def _time_layers(fit: Fit, layers: Layers, ks: Mapping[str, KsTest]) -> pa.Table:
+def _time_layers(fit: Fit, layers: LayerFits, ks: Mapping[str, KsTest]) -> pa.Table:
     names = _compared_times(fit, layers)
     rates = [layers.time[name].rate for name in names]
     return table(
@@ -137,13 +137,13 @@ def _time_layers(fit: Fit, layers: Layers, ks: Mapping[str, KsTest]) -> pa.Table
     )
 
 
-def _compared_times(fit: Fit, layers: Layers) -> list[str]:
+def _compared_times(fit: Fit, layers: LayerFits) -> list[str]:
     """Leaves out `poisson` where it was fitted only as the null model."""
     compared = {model.spec.time for model in fit.models}
     return [name for name in layers.time if name in compared]
 
 
-def _mark_layers(layers: Layers, marking: MarkTables) -> pa.Table:
+def _mark_layers(layers: LayerFits, marking: MarkTables) -> pa.Table:
     rows = []
     for (name, conditional), expected_pairs in marking.expected_pairs.items():
         fitted, mixed = layers.marks[name], layers.form(name, conditional, mixed=True)
@@ -163,7 +163,7 @@ def _mark_layers(layers: Layers, marking: MarkTables) -> pa.Table:
     return table_of_rows(rows[0], rows)
 
 
-def _parameters(fit: Fit, layers: Layers) -> pa.Table:
+def _parameters(fit: Fit, layers: LayerFits) -> pa.Table:
     owners = [
         ((name, None, "none"), layers.time[name].estimates) for name in _compared_times(fit, layers)
     ] + [((m.spec.time, m.spec.marks, m.spec.excitation), m.estimates) for m in fit.models]

@@ -19,7 +19,7 @@ from entempo_engine.analyses.motifs.cost import cost
 from entempo_engine.analyses.motifs.measures import Measures
 from entempo_engine.analyses.motifs.nulls import AUTO, NULL_HELP, POISSON, Nulls
 from entempo_engine.analyses.motifs.report import motif_report
-from entempo_engine.analyses.motifs.study import Models, Study
+from entempo_engine.analyses.motifs.study import Models, MotifStudy
 from entempo_engine.analyses.on_fit import (
     fitted_model,
 )
@@ -122,7 +122,7 @@ def analyse_motifs(
         nulls = Nulls.poisson(models.fit.model(models.model.spec.null))
     else:
         nulls = Nulls.poisson(_poisson_model(stretch.events, progress))
-    study = Study(replicates, measures, nulls, models, notices)
+    study = MotifStudy(replicates, measures, nulls, models, notices)
     return Ensemble(
         study.runs, partial(motif_report, study, progress), replicates, seed, threads, progress
     )

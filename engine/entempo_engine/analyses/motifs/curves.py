@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.analyses.motifs.study import Models, Study
+from entempo_engine.analyses.motifs.study import Models, MotifStudy
 from entempo_engine.events.sample import Sample
 from entempo_engine.motifs.delta import usual_period
 from entempo_engine.numerics.arrays import Counts, Floats
@@ -17,7 +17,7 @@ from entempo_engine.surrogates.moments import COUNT, SHARE, mean_and_sd, ratio
 _LEAST_NODE_EVENTS = 10
 
 
-def rates_by_delta_table(study: Study, totals: Totals) -> pa.Table:
+def rates_by_delta_table(study: MotifStudy, totals: Totals) -> pa.Table:
     """Deltas stop at half a period, beyond which only its first events would be eligible."""
     deltas = study.measures.octaves
     shown = slice((deltas <= max(usual_period(study.window) / 2, study.measures.delta)).sum())
@@ -25,13 +25,13 @@ def rates_by_delta_table(study: Study, totals: Totals) -> pa.Table:
     return _by_motif(study, {"delta": deltas[shown]}, {k: v[:, shown] for k, v in curves.items()})
 
 
-def delays_table(study: Study, totals: Totals) -> pa.Table:
+def delays_table(study: MotifStudy, totals: Totals) -> pa.Table:
     lower, upper = _octave_ends(study)
     curves = _curves(study, totals, "delays", study.training.delays)
     return _by_motif(study, {"lower": lower, "upper": upper}, curves)
 
 
-def rates_by_time_table(study: Study, totals: Totals) -> pa.Table:
+def rates_by_time_table(study: MotifStudy, totals: Totals) -> pa.Table:
     """The model runs on into the test window as a forecast. The null ends at the split."""
     tallies = [study.training, *filter(None, [study.test])]
     instants, clock = study.measures.instants, study.window.events.clock
@@ -56,7 +56,7 @@ def rates_by_time_table(study: Study, totals: Totals) -> pa.Table:
     return _by_motif(study, bins, rates)
 
 
-def nodes_table(study: Study, totals: Totals) -> pa.Table:
+def nodes_table(study: MotifStudy, totals: Totals) -> pa.Table:
     """Nodes with enough eligible events, busiest first. Expected rates pool all replicates."""
     by_node = study.training.by_node
     eligible = by_node[:, -1]
@@ -78,7 +78,7 @@ def nodes_table(study: Study, totals: Totals) -> pa.Table:
     return _by_motif(study, about | {"eligible_events": eligible[nodes]}, values)
 
 
-def gaps_table(study: Study, models: Models, totals: Totals) -> pa.Table:
+def gaps_table(study: MotifStudy, models: Models, totals: Totals) -> pa.Table:
     """Densities per unit of time, up to the longest gap that anything has."""
     observed = study.measures.gaps(Sample.training(study.window)).sums["gaps"]
     names = [layer.spec.time for layer in models.layers]
@@ -102,16 +102,18 @@ def gaps_table(study: Study, models: Models, totals: Totals) -> pa.Table:
     )
 
 
-def _octave_ends(study: Study) -> tuple[Floats, Floats]:
+def _octave_ends(study: MotifStudy) -> tuple[Floats, Floats]:
     return np.append(0.0, study.measures.octaves[:-1]), study.measures.octaves
 
 
-def _curves(study: Study, totals: Totals, name: str, observed: Floats) -> dict[str, Floats]:
+def _curves(study: MotifStudy, totals: Totals, name: str, observed: Floats) -> dict[str, Floats]:
     drawn = _means_and_sds(study, lambda run: mean_and_sd(totals.sums[f"{run}.{name}"], SHARE))
     return {"observed": observed} | drawn
 
 
-def _means_and_sds(study: Study, of: Callable[[str], tuple[Floats, Floats]]) -> dict[str, Floats]:
+def _means_and_sds(
+    study: MotifStudy, of: Callable[[str], tuple[Floats, Floats]]
+) -> dict[str, Floats]:
     compared = study.compared(lambda run: np.stack(of(run), axis=1))
     return {
         f"{role}_{name}": values[:, k]
@@ -120,7 +122,7 @@ def _means_and_sds(study: Study, of: Callable[[str], tuple[Floats, Floats]]) -> 
     }
 
 
-def _by_motif(study: Study, shared: dict[str, Any], values: dict[str, Floats]) -> pa.Table:
+def _by_motif(study: MotifStudy, shared: dict[str, Any], values: dict[str, Floats]) -> pa.Table:
     """A row for each motif and each row of `shared`, with `values[name][motif, row]`."""
     rows, motifs = table(**shared), study.measures.motifs
     motif, row = np.indices((len(motifs), len(rows))).reshape(2, -1)

@@ -32,7 +32,7 @@ _SHORT_GAPS = 0.01  # the share of positive gaps that may lie below the first oc
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class Rates:
     """Rates are [motif] or [motif, bin], and NaN where no event is eligible.
 
     `delays` are shares of all events. `by_node[node]` counts, for each motif, the node's eligible
@@ -111,7 +111,7 @@ class Measures:
 
     def tally(
         self, sample: Sample, progress: Progress, three_events: bool = False, triangles: bool = True
-    ) -> Tally:
+    ) -> Rates:
         pairs = numbered_pairs(sample)
         inner = self.instants[(self.instants > sample.start) & (self.instants < sample.end)]
         events_by_time = np.diff(np.searchsorted(sample.time, [-np.inf, *inner, np.inf], "right"))
@@ -120,7 +120,7 @@ class Measures:
         reached = counts[:0:-1].cumsum(axis=0)[::-1].cumsum(axis=2)
         eligible = reached[:, 0, -1]
         by_delta = ratio(reached.diagonal(axis1=0, axis2=2), eligible)
-        return Tally(
+        return Rates(
             events=len(sample),
             eligible=int(eligible[self.at_delta]),
             rates=by_delta[:, self.at_delta],

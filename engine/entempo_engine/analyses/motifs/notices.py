@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from entempo_engine.analyses.motifs.study import Models, Study
+from entempo_engine.analyses.motifs.study import Models, MotifStudy
 from entempo_engine.analyses.simulate import default_times
 from entempo_engine.events.direction import direction_notices
 from entempo_engine.reporting.report import Notice
@@ -16,7 +16,7 @@ from entempo_engine.surrogates.spread import ENOUGH_FOR_RANKS
 _MANY_TIES = 0.05
 
 
-def motif_notices(study: Study, totals: Totals) -> Iterator[Notice]:
+def motif_notices(study: MotifStudy, totals: Totals) -> Iterator[Notice]:
     yield from study.notices
     yield from direction_notices(study.window.events)
     shuffles = [null for null in study.nulls.by_name.values() if isinstance(null, Shuffle)]
@@ -36,7 +36,7 @@ def motif_notices(study: Study, totals: Totals) -> Iterator[Notice]:
         )
 
 
-def _about_models(study: Study, models: Models, totals: Totals) -> Iterator[Notice]:
+def _about_models(study: MotifStudy, models: Models, totals: Totals) -> Iterator[Notice]:
     yield from stability_notices(models.model)
     yield from count_notices(
         totals.kept["model.events"], study.training.events, "training", "rates"
@@ -47,7 +47,7 @@ def _about_models(study: Study, models: Models, totals: Totals) -> Iterator[Noti
             yield Notice("side_model_exploded", message, "gaps")
 
 
-def _about_ties(study: Study) -> Iterator[Notice]:
+def _about_ties(study: MotifStudy) -> Iterator[Notice]:
     time = study.window.training.events.time
     tied = float(np.count_nonzero(time[1:] == time[:-1]) / len(time))
     if tied >= _MANY_TIES:
@@ -60,7 +60,7 @@ def _about_ties(study: Study) -> Iterator[Notice]:
         )
 
 
-def _about_forecasts(study: Study, models: Models, totals: Totals) -> Iterator[Notice]:
+def _about_forecasts(study: MotifStudy, models: Models, totals: Totals) -> Iterator[Notice]:
     yield from models.fit.window.cut_notices("forecast")
     if study.test is None:
         message = (

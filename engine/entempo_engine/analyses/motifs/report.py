@@ -7,14 +7,14 @@ import pyarrow as pa
 
 from entempo_engine.analyses.motifs import curves, verdicts
 from entempo_engine.analyses.motifs.notices import motif_notices
-from entempo_engine.analyses.motifs.study import Study
+from entempo_engine.analyses.motifs.study import MotifStudy
 from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Report
 from entempo_engine.surrogates.ensemble import Totals
 from entempo_engine.surrogates.simulation.backtest import with_backtest
 
 
-def motif_report(study: Study, progress: Progress, totals: Totals) -> Report:
+def motif_report(study: MotifStudy, progress: Progress, totals: Totals) -> Report:
     window, models = study.window, study.models
     tables = {
         "rates": verdicts.rates_table(study, totals),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from entempo_engine.analyses.motifs.measures import Measures, Tally
+from entempo_engine.analyses.motifs.measures import Measures, Rates
 from entempo_engine.analyses.motifs.nulls import Nulls
 from entempo_engine.analyses.simulate import simulator_of
 from entempo_engine.events.direction import direction_notices
@@ -50,7 +50,7 @@ class Models:
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class MotifStudy:
     """Without a fit, all events are the window's training events. `notices` concern its subset."""
 
     replicates: int
@@ -82,11 +82,11 @@ class Study:
         return bool((events.pairs.reverse >= 0).any()) and not direction_notices(events)
 
     @cached_property
-    def training(self) -> Tally:
+    def training(self) -> Rates:
         return self.measures.tally(Sample.training(self.window), SILENT, three_events=True)
 
     @cached_property
-    def test(self) -> Tally | None:
+    def test(self) -> Rates | None:
         tested = self.models and self.models.forecasts
         return self.measures.tally(Sample.test(self.window), SILENT) if tested else None
 
@@ -100,7 +100,7 @@ class Study:
         def of_null(triangles: bool, sample: Sample, progress: Progress) -> Totals:
             return tally(sample, progress, True, triangles).whole()
 
-        def in_part(part: Callable[[Tally], Totals]) -> Statistic:
+        def in_part(part: Callable[[Rates], Totals]) -> Statistic:
             return lambda sample, progress: part(tally(sample, progress))
 
         for name, null in self.nulls.by_name.items():
@@ -108,9 +108,9 @@ class Study:
             yield Run(name, surrogate, partial(of_null, name == self.nulls.third_node))
         if not self.models:
             return
-        yield Run("model", simulator(self.models.model), in_part(Tally.whole))
+        yield Run("model", simulator(self.models.model), in_part(Rates.whole))
         for number, (_, other) in enumerate(self.models.forecasts):
-            part, tolerated = (Tally.brief, EXPLOSIVE) if number else (Tally.in_time, None)
+            part, tolerated = (Rates.brief, EXPLOSIVE) if number else (Rates.in_time, None)
             yield Run(f"forecast {number}", simulator(other, True), in_part(part), None, tolerated)
         if replicates.start < GAP_REPLICATES:
             own_times = simulator_of(self.models.model, self.window, False, None, "model")

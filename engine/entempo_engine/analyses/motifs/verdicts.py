@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from entempo_engine.analyses.motifs.nulls import events_of
-from entempo_engine.analyses.motifs.study import Models, Study
+from entempo_engine.analyses.motifs.study import Models, MotifStudy
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.reporting.report import table
 from entempo_engine.surrogates.ensemble import Totals
@@ -28,7 +28,7 @@ _FORECAST_COLUMNS = pa.schema(
 )
 
 
-def rates_table(study: Study, totals: Totals) -> pa.Table:
+def rates_table(study: MotifStudy, totals: Totals) -> pa.Table:
     motifs, training = study.measures.motifs, study.training
     observed, judged = training.rates, _meaningful(study, motifs)
     step = 1 / max(training.eligible, 1)
@@ -45,7 +45,7 @@ def rates_table(study: Study, totals: Totals) -> pa.Table:
     return table(**columns, null=[study.nulls.of(motif) for motif in motifs])
 
 
-def three_events_table(study: Study, totals: Totals) -> pa.Table:
+def three_events_table(study: MotifStudy, totals: Totals) -> pa.Table:
     motifs, observed = study.measures.three_event_motifs, study.training.three_events
     assert observed is not None
     # One burst can hold thousands of triples.
@@ -54,7 +54,7 @@ def three_events_table(study: Study, totals: Totals) -> pa.Table:
     return table(motif=motifs, observed=observed, **columns, null=nulls)
 
 
-def forecast_table(study: Study, models: Models, totals: Totals) -> pa.Table:
+def forecast_table(study: MotifStudy, models: Models, totals: Totals) -> pa.Table:
     rows, test, judged = [], study.test, _meaningful(study, study.measures.motifs)
     for number, (role, model) in enumerate(models.forecasts):
         assert test is not None
@@ -80,14 +80,14 @@ def covers(spread: Spread, observed: float) -> bool | None:
     return bool(abs(spread.z(observed)) <= _Z_LIMIT if spread.sd else observed == spread.mean)
 
 
-def _meaningful(study: Study, motifs: Sequence[str]) -> list[bool]:
-    """Where the order of a pair is only how it was written down, a reply means nothing."""
+def _meaningful(study: MotifStudy, motifs: Sequence[str]) -> list[bool]:
+    """Blank the motifs that need a direction, where a pair's order is arbitrary."""
     replies = [any(e[::-1] in events for e in events) for events in map(events_of, motifs)]
     return [study.has_replies or not reply for reply in replies]
 
 
 def _against_null(
-    study: Study,
+    study: MotifStudy,
     totals: Totals,
     statistic: str,
     motifs: Sequence[str],

@@ -1,4 +1,4 @@
-"""Learns from the last few strides of the past who is behind the next one."""
+"""Fits the pairs' shares and meeting probabilities on the last few training windows."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,48 +6,49 @@ from typing import NamedTuple
 import numpy as np
 
 from entempo_engine.analyses.predict.meeting import EARLY, Meeting, describe
-from entempo_engine.analyses.predict.memory import Memory
+from entempo_engine.analyses.predict.memory import DecayedCounts
 from entempo_engine.analyses.predict.question import LikelyPairs
 from entempo_engine.analyses.predict.shares import (
     ANSWERS,
     N_TERMS,
     REPEATS,
     Activity,
-    PairIndex,
+    ListedPairs,
     Snapshot,
     fit_weights,
+    has_replies,
 )
 from entempo_engine.events import Events
 from entempo_engine.mark_layers.ranking import largest
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
+from entempo_engine.numerics.grouping import pair_ends, pair_keys
 from entempo_engine.progress import Progress
 
-_LESSONS = 6
-_FADING = 0.8  # what a lesson counts for, against the next
+_WINDOWS = 6
+_DISCOUNT = 0.8  # a training window's sample weight, relative to the next one's
 _LEAST_STRIDE = 100
-_EVENTS_IN_LESSON = 3000
-_PAIRS_IN_LESSON = 2000
+_EVENTS_IN_WINDOW = 3000
+_PAIRS_IN_WINDOW = 2000
 _SHORTLIST = 2000  # pairs beyond twice those asked for, whose probability is worked out
 
 
-class _Lesson(NamedTuple):
-    """The terms of one stride's events, and what was known of some pairs when it began."""
+class _Window(NamedTuple):
+    """One stride: its events' mixture terms, and some pairs' features at its start and outcomes."""
 
     event_terms: Floats
-    event_credit: Floats
+    event_weight: Floats
     pair_terms: Floats
     features: Floats
     met: Flags
     met_early: Flags
-    pair_credit: Floats
+    pair_weight: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Habits:
-    """All that is learned of who meets whom, and the memory `now`, at the end of the past."""
+    """The fitted mixture `weights` and `meeting` regression, and the decayed counts `now`."""
 
-    memory: Memory
-    index: PairIndex
+    memory: DecayedCounts
     now: Snapshot
     weights: Floats
     meeting: Meeting
@@ -55,29 +56,29 @@ class Habits:
     @classmethod
     def learn(cls, past: Events, volume: float, progress: Progress) -> "Habits":
         """A stride is the expected `volume`, if that leaves both it and the past enough events."""
-        stride = max(1, int(min(max(volume, _LEAST_STRIDE), len(past) / (_LESSONS + 2))))
-        marks = np.maximum(len(past) - stride * np.arange(_LESSONS + 1), 1)
+        stride = max(1, int(min(max(volume, _LEAST_STRIDE), len(past) / (_WINDOWS + 2))))
+        marks = np.maximum(len(past) - stride * np.arange(_WINDOWS + 1), 1)
         cuts = np.unique(np.searchsorted(past.time, past.time[marks - 1], "right"))
-        memory, index, lessons = Memory(past, stride), PairIndex(past), []
+        memory, windows = DecayedCounts(past, stride), []
         steps = zip(memory.of_pairs(cuts), memory.of_nodes(cuts), strict=True)
         for k, (pairs, nodes) in enumerate(steps):
             progress.step("Learning who meets whom", k / len(cuts))
             now = Snapshot(pairs, Activity(nodes, past.possible))
             coming = slice(cuts[k], cuts[min(k + 1, len(cuts) - 1)])
-            lessons.append(_lesson(past, index, now, coming, _FADING ** (len(cuts) - k - 2)))
-        seen = _Lesson(*(np.concatenate(parts, axis=-1) for parts in zip(*lessons, strict=True)))
-        weights = fit_weights(seen.event_terms, seen.event_credit)
-        if not index.answerable:
+            windows.append(_window(past, now, coming, _DISCOUNT ** (len(cuts) - k - 2)))
+        seen = _Window(*(np.concatenate(parts, axis=-1) for parts in zip(*windows, strict=True)))
+        weights = fit_weights(seen.event_terms, seen.event_weight)
+        if not has_replies(past):
             weights[REPEATS] += weights[ANSWERS]
             weights[ANSWERS] = 0.0
         meeting = Meeting.fit(stride * weights @ seen.pair_terms, *seen[3:])
-        return cls(memory, index, now, weights, meeting)
+        return cls(memory, now, weights, meeting)
 
     def likely_pairs(self, wanted: Flags, top: int, volume: float, volumes: Floats) -> LikelyPairs:
         """The `top` pairs likeliest to meet. `volumes` are equally likely, with mean `volume`."""
         past, stride = self.memory.past, self.memory.stride
         ends = _shortlist(past, self.now, self.weights, wanted, 2 * top + _SHORTLIST)
-        listed = self.index.find(*ends)
+        listed = ListedPairs.among(past, *ends)
         shares = self.weights @ self.now.terms(listed)
         features = describe(self.now, listed)
         chance = self.meeting.probability(stride * shares, features, volumes / stride)
@@ -101,29 +102,29 @@ class Habits:
         return np.array(shares)[back]
 
 
-def _lesson(past: Events, index: PairIndex, now: Snapshot, coming: slice, credit: float) -> _Lesson:
+def _window(past: Events, now: Snapshot, coming: slice, sample_weight: float) -> _Window:
     size = coming.stop - coming.start
-    events = coming.start + _spaced(size, _EVENTS_IN_LESSON)
-    sample = index.find(past.source[events], past.target[events])
+    events = coming.start + _spaced(size, _EVENTS_IN_WINDOW)
+    sample = ListedPairs.among(past, past.source[events], past.target[events])
     source, target = past.source[:0], past.target[:0]
     if size:
         even = np.full(N_TERMS, 1 / N_TERMS)
-        source, target = _shortlist(past, now, even, np.ones(past.n_nodes, bool), _PAIRS_IN_LESSON)
-    listed = index.find(source, target)
+        source, target = _shortlist(past, now, even, np.ones(past.n_nodes, bool), _PAIRS_IN_WINDOW)
+    listed = ListedPairs.among(past, source, target)
 
     def met(stop: int) -> Flags:
         meets = np.zeros(len(past.pairs) + 1, bool)  # the last place is NOBODY's
         meets[past.pairs.of_event[coming.start : stop]] = True
         return meets[listed.own]
 
-    return _Lesson(
+    return _Window(
         now.terms(sample),
-        np.full(len(events), credit),
+        np.full(len(events), sample_weight),
         now.terms(listed),
         describe(now, listed),
         met(coming.stop),
         met(coming.start + round(EARLY * size)),
-        np.full(len(source), credit),
+        np.full(len(source), sample_weight),
     )
 
 
@@ -158,9 +159,7 @@ def _shortlist(
         grid = np.repeat(own, len(others)), np.tile(others, len(own))
         ends.append((grid[side], grid[1 - side]))
     source, target = (np.concatenate(end).astype(np.int32) for end in zip(*ends, strict=True))
-    if not past.directed:
-        source, target = np.minimum(source, target), np.maximum(source, target)
+    source, target = possible.canonical(source, target)
     kept = possible.allows(source, target) & now.nodes.known[source] & now.nodes.known[target]
     kept &= wanted[source] | wanted[target]
-    distinct = np.unique(PairIndex.keys(source[kept], target[kept]), return_index=True)[1]
-    return source[kept][distinct], target[kept][distinct]
+    return pair_ends(np.unique(pair_keys(source[kept], target[kept])))

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from entempo_engine.analyses.predict.memory import PAIR_HALF_LIVES
-from entempo_engine.analyses.predict.shares import Candidates, Snapshot
+from entempo_engine.analyses.predict.shares import ListedPairs, Snapshot
 from entempo_engine.numerics.arrays import Flags, Floats
-from entempo_engine.numerics.newton import Expansion, maximise
+from entempo_engine.numerics.newton import Expansion, Penalised, maximise
 
 EARLY = 1 / 3  # of a stride
 
@@ -20,7 +20,7 @@ _FLOOR = 0.05  # faded counts well below this are all alike
 _RIDGE = 2.0
 
 
-def describe(snapshot: Snapshot, listed: Candidates) -> Floats:
+def describe(snapshot: Snapshot, listed: ListedPairs) -> Floats:
     """[feature, pair]: the spells of the pair and of its reverse, and both nodes' activity."""
     counts = snapshot.counts(listed).reshape(2, 2, len(PAIR_HALF_LIVES), len(listed.own))
     spells, latest = np.concatenate(counts[:, 1]), counts[:, 0, :2].sum(axis=0)
@@ -46,19 +46,19 @@ class Meeting:
 
     @classmethod
     def fit(
-        cls, expected: Floats, features: Floats, met: Flags, met_early: Flags, credit: Floats
+        cls, expected: Floats, features: Floats, met: Flags, met_early: Flags, sample_weight: Floats
     ) -> "Meeting":
-        """Without evidence the odds are E (1 + E), which is close to a Poisson count's."""
+        """Ridge logistic regression, shrunk towards the odds E (1 + E) of a near-Poisson count."""
         design = _design(expected, features)
         prior = np.zeros(len(design))
         prior[:2] = 1.0
-        coefficients = _Logistic(design, 0.0, met, credit, prior).solve()
+        coefficients = _Logistic(design, 0.0, met, sample_weight).solve(prior)
         shorter = np.full((1, len(met)), np.log(EARLY))
-        growth = _Logistic(shorter, coefficients @ design, met_early, credit, np.ones(1)).solve()
-        return cls(coefficients, float(growth[0]))
+        early = _Logistic(shorter, coefficients @ design, met_early, sample_weight)
+        return cls(coefficients, float(early.solve(np.ones(1))[0]))
 
     def probability(self, expected: Floats, features: Floats, strides: Floats) -> Floats:
-        """Averaged over equally likely volumes, each as a number of `strides`."""
+        """P(meeting), averaged over equally likely volumes, each as a number of `strides`."""
         odds = self.coefficients @ _design(expected, features)
         return expit(odds + self.growth * np.log(strides + 1e-12)[:, None]).mean(axis=0)
 
@@ -67,16 +67,15 @@ class _Logistic(NamedTuple):
     design: Floats
     offset: Floats | float
     met: Flags
-    credit: Floats
-    prior: Floats
+    sample_weight: Floats
 
-    def solve(self) -> Floats:
-        return maximise(self, self.prior, tolerance=1e-2).theta
+    def solve(self, prior: Floats) -> Floats:
+        return maximise(Penalised(self, _RIDGE, prior), prior, tolerance=1e-2).theta
 
     def expand(self, theta: Floats) -> Expansion:
-        odds, away = self.offset + theta @ self.design, theta - self.prior
+        odds = self.offset + theta @ self.design
         chance = expit(odds)
-        value = self.credit @ log_expit(np.where(self.met, odds, -odds)) - _RIDGE * away @ away / 2
-        gradient = self.design @ (self.credit * (self.met - chance)) - _RIDGE * away
-        weighted = self.design * np.sqrt(self.credit * chance * (1 - chance))
-        return Expansion(value, gradient, weighted @ weighted.T + _RIDGE * np.eye(len(theta)))
+        value = self.sample_weight @ log_expit(np.where(self.met, odds, -odds))
+        gradient = self.design @ (self.sample_weight * (self.met - chance))
+        weighted = self.design * np.sqrt(self.sample_weight * chance * (1 - chance))
+        return Expansion(value, gradient, weighted @ weighted.T)

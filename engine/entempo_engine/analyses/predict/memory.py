@@ -22,7 +22,7 @@ _FORGOTTEN = 1e-100  # far enough above the subnormal numbers, which are slow
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
+class DecayedCounts:
     """`stride` is about as many events as are to be forecast.
 
     A pair's events within one quarter of a stride are one *spell*, so that a long conversation

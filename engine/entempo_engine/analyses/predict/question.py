@@ -1,4 +1,4 @@
-"""What a forecast is asked, and the form of every answer."""
+"""The inputs and the result that all forecasting methods share."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from entempo_engine.reporting.report import Notice
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """What follows the `past` in the bins between `edges`, and involves a `wanted` node?"""
+    """The forecast wanted: events after `past`, in the bins of `edges`, with a `wanted` node."""
 
     past: Events
     edges: Floats

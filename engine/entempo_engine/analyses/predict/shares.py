@@ -1,8 +1,8 @@
-"""Each pair's share of the coming events: a mixture of ways in which the past may return.
+"""Each pair's share of the coming events, as a finite mixture.
 
-An event repeats a pair, or answers one, by its faded events or spells at some half-life. Or it
-joins any two nodes that can meet, by their faded activity. Or it brings in one or two newcomers.
-Every term is a distribution, so the weights sum to 1, and so do the shares.
+An event repeats a pair, or answers one, in proportion to its decayed events or spells at some half-
+life. Or it joins any two nodes that can meet, by their decayed activity. Or it brings in one or two
+newcomers. Every term is a distribution, so the weights sum to 1, and so do the shares.
 """
 
 from dataclasses import dataclass
@@ -13,8 +13,9 @@ import numpy as np
 
 from entempo_engine.analyses.predict.memory import NODE_HALF_LIVES, PAIR_HALF_LIVES
 from entempo_engine.events import Events
-from entempo_engine.events.possible_pairs import NOBODY, PossiblePairs, positions_in
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
+from entempo_engine.numerics.grouping import NOBODY
 
 _OF_PAIR = 2 * len(PAIR_HALF_LIVES)
 _OF_NODES = len(NODE_HALF_LIVES) + 1
@@ -23,10 +24,10 @@ CHANCE = slice(2 * _OF_PAIR, 2 * _OF_PAIR + _OF_NODES)
 ONE_NEWCOMER, TWO_NEWCOMERS, N_TERMS = range(CHANCE.stop, CHANCE.stop + 3)
 
 _EM_STEPS = 60
-_IMAGINED_EVENTS = 2.0  # spread over the terms, which keeps every weight above 0
+_PSEUDOCOUNT = 2.0  # spread over the terms, which keeps every weight above 0
 
 
-class Candidates(NamedTuple):
+class ListedPairs(NamedTuple):
     """Pairs, and where the past's pairs list each of them and its reverse, or NOBODY."""
 
     source: Ids
@@ -34,23 +35,16 @@ class Candidates(NamedTuple):
     own: Ids
     reverse: Ids
 
+    @classmethod
+    def among(cls, past: Events, source: Ids, target: Ids) -> "ListedPairs":
+        own = past.pairs.find(source, target)
+        reverse = past.pairs.find(target, source) if has_replies(past) else own
+        return cls(source, target, own, reverse)
 
-class PairIndex:
-    """Finds any pair among those of the past."""
 
-    def __init__(self, past: Events) -> None:
-        self._past, self._keys = past, self.keys(past.pairs.source, past.pairs.target)
-        # Without direction a pair is its own reverse, and in two-mode data nobody can answer.
-        self.answerable = past.directed and not past.possible.bipartite
-
-    @staticmethod
-    def keys(source: Ids, target: Ids) -> np.ndarray:
-        return source.astype(np.int64) << 32 | target
-
-    def find(self, source: Ids, target: Ids) -> Candidates:
-        own = positions_in(self._keys, self.keys(source, target))
-        reverse = positions_in(self._keys, self.keys(target, source)) if self.answerable else own
-        return Candidates(source, target, own, reverse)
+def has_replies(events: Events) -> bool:
+    """Without direction a pair is its own reverse, and in two-mode data nobody can answer."""
+    return events.directed and not events.possible.bipartite
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +71,7 @@ class Activity:
 
     @cached_property
     def hosts(self) -> Floats:
-        """Who meets a newcomer."""
+        """The distribution of a newcomer's partner."""
         return self.either[1] / self.either[1].sum()
 
     @cached_property
@@ -114,7 +108,7 @@ class Activity:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The memory at one cut."""
+    """The decayed counts of pairs and nodes at one cut."""
 
     pairs: Floats
     nodes: Activity
@@ -123,11 +117,11 @@ class Snapshot:
     def totals(self) -> Floats:
         return self.pairs @ np.ones(self.pairs.shape[1])
 
-    def counts(self, listed: Candidates) -> Floats:
+    def counts(self, listed: ListedPairs) -> Floats:
         """[the pair's own and then its reverse's faded counts, pair]."""
         return np.vstack([self.pairs[:, at] * (at != NOBODY) for at in listed[2:]])
 
-    def terms(self, listed: Candidates) -> Floats:
+    def terms(self, listed: ListedPairs) -> Floats:
         """[term, pair]: each term's probability of an event on the pair."""
         nodes, source, target = self.nodes, listed.source, listed.target
         newcomers = 2 - nodes.known[source].astype(int) - nodes.known[target]
@@ -153,13 +147,13 @@ class Snapshot:
         return shares + weights[ONE_NEWCOMER] * nodes.hosts
 
 
-def fit_weights(terms: Floats, credit: Floats) -> Floats:
-    """Likely weights for events with these [term, event] probabilities, by EM from even ones.
+def fit_weights(terms: Floats, sample_weight: Floats) -> Floats:
+    """Mixture weights by EM from uniform ones, given [term, event] probabilities.
 
-    Neighbouring half-lives are nearly collinear, so further steps would only fit noise.
+    It stops early, since neighbouring half-lives are nearly collinear.
     """
     weights = np.full(N_TERMS, 1 / N_TERMS)
     for _ in range(_EM_STEPS):
-        explained = weights * (terms @ (credit / np.maximum(weights @ terms, 1e-100)))
-        weights = (explained + _IMAGINED_EVENTS / N_TERMS) / (explained.sum() + _IMAGINED_EVENTS)
+        explained = weights * (terms @ (sample_weight / np.maximum(weights @ terms, 1e-100)))
+        weights = (explained + _PSEUDOCOUNT / N_TERMS) / (explained.sum() + _PSEUDOCOUNT)
     return weights

@@ -1,4 +1,4 @@
-"""The test events that a model did not see coming."""
+"""The test events of lowest conditional intensity under a model."""
 
 import numpy as np
 import pyarrow as pa

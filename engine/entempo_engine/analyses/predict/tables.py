@@ -8,6 +8,7 @@ import pyarrow as pa
 from entempo_engine.analyses.predict.question import Forecast, Question
 from entempo_engine.events import Events
 from entempo_engine.numerics.arrays import Counts, Flags
+from entempo_engine.numerics.grouping import pair_keys
 from entempo_engine.reporting.report import table
 
 
@@ -30,9 +31,8 @@ class ForecastTables:
 
         def counts(part: slice) -> Counts:
             kept = listed[events.source[part]]
-            seen = events.source[part][kept].astype(np.int64) << 32 | events.target[part][kept]
-            seen.sort()
-            keys = source.astype(np.int64) << 32 | target
+            seen = np.sort(pair_keys(events.source[part][kept], events.target[part][kept]))
+            keys = pair_keys(source, target)
             return np.searchsorted(seen, keys, "right") - np.searchsorted(seen, keys)
 
         return table(

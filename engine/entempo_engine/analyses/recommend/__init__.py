@@ -10,7 +10,7 @@ from scipy.special import digamma
 from entempo_engine.analyses.common import EVERYTHING, HistorySetting, SplitSetting, SubsetSetting
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.recommend.cost import cost
-from entempo_engine.analyses.recommend.memory import Memory
+from entempo_engine.analyses.recommend.memory import Indexes
 from entempo_engine.analyses.recommend.partners import lists_everyone, partner_table
 from entempo_engine.analyses.recommend.recommender import (
     FEWEST_TESTED,
@@ -78,7 +78,7 @@ def recommend(
     study = Study.of(events, subset, history=history)
     asked, notices = _senders(study.events, nodes)
     training, test = study.divided(split)
-    memory = Memory(History.of(study), training.stop)
+    memory = Indexes(History.of(study), training.stop)
     learning, testing, listing = np.random.default_rng(seed).spawn(3)
     theta = fit_weights(memory, learning, progress.part(0, 0.3))
     scored, ranks = _test(memory, theta, test, testing, progress.part(0.3, 0.7))
@@ -120,12 +120,12 @@ def _senders(events: Events, nodes: Iterable[Any] | None) -> tuple[Ids, list[Not
 
 
 def _test(
-    memory: Memory, theta: Floats, test: Part | None, rng: np.random.Generator, progress: Progress
+    memory: Indexes, theta: Floats, test: Part | None, rng: np.random.Generator, progress: Progress
 ) -> tuple[dict[str, Any], Any]:
     events = memory.history.study.events
     cases = choices(memory.history, test.positions if test else np.zeros(0, np.int32))
     sizes = events.possible.receivers[cases.source]
-    first, act = acts_of(cases, events.n_nodes)
+    first, act = acts_of(cases)
     if (rows := sizes[first].sum()) > TESTED_ROWS:
         share = max(TESTED_ROWS / rows, FEWEST_TESTED / len(first))
         kept = (rng.random(len(first)) < share)[act]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from entempo_engine.models.relational.history import History
-from entempo_engine.models.relational.pair_index import PairIndex
+from entempo_engine.models.relational.pair_slots import PairSlots
 from entempo_engine.models.relational.tallies import Tally
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
 
@@ -14,8 +14,8 @@ _SCALES = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
-    """Every scale of time comes from the first `n_train` events. Node n_nodes is nobody."""
+class Indexes:
+    """Indexes of a history. Time scales come from the first `n_train` events. n_nodes is nobody."""
 
     history: History
     n_train: int
@@ -44,29 +44,29 @@ class Memory:
     @cached_property
     def previous_receiver(self) -> Ids:
         """Of each entry's sender."""
-        return Latest(self, received=False).read(self.history.earlier, self.history.source)
+        return LastEnd(self, received=False).read(self.history.earlier, self.history.source)
 
     @cached_property
-    def paths(self) -> PairIndex:
+    def paths(self) -> PairSlots:
         """Each entry as a step from its sender's previous receiver to its own."""
-        return PairIndex.of(self.previous_receiver, self.history.target, self.history.n_nodes + 1)
+        return PairSlots.of(self.previous_receiver, self.history.target, self.history.n_nodes + 1)
 
     @cached_property
-    def followings(self) -> PairIndex:
+    def followings(self) -> PairSlots:
         """Each entry's sender, with whoever sent to the same receiver last before."""
         history = self.history
-        before = Latest(self, received=True).read(history.earlier, history.target)
-        return PairIndex.of(history.source, before, history.n_nodes + 1)
+        before = LastEnd(self, received=True).read(history.earlier, history.target)
+        return PairSlots.of(history.source, before, history.n_nodes + 1)
 
     def tally(self, keys: Ids, counted: Flags, n_keys: int, rate: float | None = None) -> Tally:
         """Of only some entries. The others fall on a key that is never asked for."""
         return Tally(self.history, np.where(counted, keys, np.int32(n_keys)), n_keys + 1, rate)
 
 
-class Latest:
+class LastEnd:
     """The other end of the latest entry that a node sent, or received."""
 
-    def __init__(self, memory: Memory, received: bool) -> None:
+    def __init__(self, memory: Indexes, received: bool) -> None:
         history = memory.history
         own, other = (history.source, history.target)[:: -1 if received else 1]
         self._tally = Tally(memory.numbered, own, history.n_nodes, 0.0)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.analyses.recommend.memory import Memory
+from entempo_engine.analyses.recommend.memory import Indexes
 from entempo_engine.analyses.recommend.recommender import RANKED_ROWS
 from entempo_engine.analyses.recommend.signals import Signals
-from entempo_engine.models.relational.candidates import Candidates, batches, offsets, ranges
+from entempo_engine.models.relational.candidates import Candidates, batches, offsets
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
-from entempo_engine.numerics.grouping import Pairs
+from entempo_engine.numerics.grouping import Pairs, pair_ends, pair_keys, ranges
 from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import table
 
@@ -23,13 +23,13 @@ _LATEST, _THEIR_LATEST = 8, 15
 Sets = Iterator[tuple[Candidates, Counts, Floats | float]]
 
 
-def lists_everyone(memory: Memory, nodes: Ids) -> bool:
+def lists_everyone(memory: Indexes, nodes: Ids) -> bool:
     rows = int(memory.history.study.events.possible.receivers[nodes].sum())
     return rows <= max(LISTED_ROWS, 2 * SHORTLIST * len(nodes))
 
 
 def partner_table(
-    memory: Memory,
+    memory: Indexes,
     theta: Floats,
     nodes: Ids,
     top: int,
@@ -73,20 +73,20 @@ def _highest(score: Floats, count: int) -> Counts:
     return high[np.argsort(-score[high], kind="stable")[:count]]
 
 
-def _now(memory: Memory, source: Ids | Counts, target: Ids | Counts) -> Candidates:
+def _now(memory: Indexes, source: Ids | Counts, target: Ids | Counts) -> Candidates:
     study = memory.history.study
     time, seen = np.full(len(source), study.end), np.full(len(source), len(study.events), np.int32)
     return Candidates(time, seen, source.astype(np.int32), target.astype(np.int32))
 
 
-def _everyone(memory: Memory, nodes: Ids) -> Sets:
+def _everyone(memory: Indexes, nodes: Ids) -> Sets:
     possible = memory.history.study.events.possible
     for some in batches(possible.receivers[nodes], RANKED_ROWS):
         yield *_now(memory, nodes[some], nodes[some]).with_every_receiver(possible), 1.0
 
 
 def _prominent(
-    memory: Memory, signals: Signals, theta: Floats, nodes: Ids, top: int, rng: np.random.Generator
+    memory: Indexes, signals: Signals, theta: Floats, nodes: Ids, top: int, rng: np.random.Generator
 ) -> tuple[Ids, Counts, Counts]:
     """In each group, the strangers whom a typical sender would choose: a run's start and size."""
     possible = memory.history.study.events.possible
@@ -100,7 +100,7 @@ def _prominent(
 
 
 def _shortlists(
-    memory: Memory, nodes: Ids, prominent: tuple[Ids, Counts, Counts], rng: np.random.Generator
+    memory: Indexes, nodes: Ids, prominent: tuple[Ids, Counts, Counts], rng: np.random.Generator
 ) -> Sets:
     """A node's partners, its latest partners' latest, the prominent, and a sample of the rest."""
     both, possible = memory.history.both_ways, memory.history.study.events.possible
@@ -139,9 +139,7 @@ def _shortlists(
         source, target = map(np.concatenate, zip(*lists, strict=True))
         stands_for = np.append(np.ones(listed), widths[owner, stratum])
         allowed = possible.allows(source, target)
-        keys, kept = np.unique(
-            (source.astype(np.int64) * n_nodes + target)[allowed], return_index=True
-        )
-        rows = _now(memory, *np.divmod(keys, n_nodes))
+        keys, kept = np.unique(pair_keys(source, target)[allowed], return_index=True)
+        rows = _now(memory, *pair_ends(keys))
         starts = np.append(np.searchsorted(rows.source, senders), len(rows))
         yield rows, starts, stands_for[allowed][kept]

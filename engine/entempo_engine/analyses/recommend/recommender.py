@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from entempo_engine.analyses.recommend.memory import Memory
+from entempo_engine.analyses.recommend.memory import Indexes
 from entempo_engine.analyses.recommend.signals import Signals
-from entempo_engine.models.relational.candidates import Candidates, batches, ranges
+from entempo_engine.models.relational.candidates import Candidates, batches
 from entempo_engine.models.relational.design import sampled_sets
 from entempo_engine.models.relational.history import History
-from entempo_engine.models.relational.likelihood import Likelihood, Penalised
+from entempo_engine.models.relational.likelihood import Likelihood
 from entempo_engine.models.relational.sampling import Sampler
 from entempo_engine.models.relational.statistics import Statistics
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
-from entempo_engine.numerics.newton import maximise
+from entempo_engine.numerics.grouping import pair_keys, ranges
+from entempo_engine.numerics.newton import Penalised, maximise
 from entempo_engine.progress import Progress
 
 TESTED_ROWS, FEWEST_TESTED = 60_000_000, 500
@@ -28,14 +29,14 @@ def choices(history: History, positions: Ids) -> Candidates:
     return Candidates(time[seen], seen, history.source[entries], history.target[entries])
 
 
-def acts_of(cases: Candidates, n_nodes: int) -> tuple[Counts, Counts]:
+def acts_of(cases: Candidates) -> tuple[Counts, Counts]:
     """The first case of each sender at each instant, and each case's number among those."""
-    keys = cases.seen.astype(np.int64) * n_nodes + cases.source
+    keys = pair_keys(cases.seen, cases.source)
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
-def fit_weights(memory: Memory, rng: np.random.Generator, progress: Progress) -> Floats:
-    """On the latest training events, each against a sample of other receivers."""
+def fit_weights(memory: Indexes, rng: np.random.Generator, progress: Progress) -> Floats:
+    """A ridge conditional logit of the latest training events against sampled other receivers."""
     history, blocks = memory.history, []
     explained = history.study.explained
     latest = explained[explained < memory.n_train][-(TRAINING_CHOICES // history.copies) :]
@@ -51,14 +52,14 @@ def fit_weights(memory: Memory, rng: np.random.Generator, progress: Progress) ->
 
 
 def rank_choices(
-    memory: Memory, theta: Floats, cases: Candidates, progress: Progress
+    memory: Indexes, theta: Floats, cases: Candidates, progress: Progress
 ) -> tuple[Floats, Floats]:
     """Each true receiver's rank by the model, and by the latest partner first.
 
     It is among all possible receivers but the act's other true ones, and ties count half.
     """
     possible = memory.history.study.events.possible
-    first, act = acts_of(cases, possible.n_nodes)
+    first, act = acts_of(cases)
     acts, by_act = cases[first], np.argsort(act, kind="stable")
     bounds = np.searchsorted(act[by_act], np.arange(len(acts) + 1))
     signals, latest = Signals(memory), Statistics(memory.history.both_ways, 0.0)
@@ -68,8 +69,8 @@ def rank_choices(
         rows, starts = acts[some].with_every_receiver(possible)
         own = by_act[bounds[some.start] : bounds[some.stop]]
         sets, sizes = act[own] - some.start, np.diff(starts)
-        keys = np.repeat(np.arange(len(sizes)) * possible.n_nodes, sizes) + rows.target
-        true = np.searchsorted(keys, sets * possible.n_nodes + cases.target[own])
+        keys = pair_keys(np.repeat(np.arange(len(sizes)), sizes), rows.target)
+        true = np.searchsorted(keys, pair_keys(sets, cases.target[own]))
         rivals = ranges(starts[sets], sizes[sets])
         count, last = latest.tally("ij", rows)
         for rank, score in zip(

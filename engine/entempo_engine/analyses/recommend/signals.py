@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entempo_engine.analyses.recommend.memory import Latest, Memory
+from entempo_engine.analyses.recommend.memory import Indexes, LastEnd
 from entempo_engine.models.relational.candidates import Candidates
 from entempo_engine.models.relational.likelihood import Singles, scores
 from entempo_engine.models.relational.statistics import Statistics
@@ -31,7 +31,7 @@ class _Sender(NamedTuple):
 class Signals:
     """One sweep. Most candidates are strangers, so a pair's own history is read for the rest."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Indexes) -> None:
         history, n_nodes = memory.history, memory.history.n_nodes
         self._memory, self._copies = memory, np.int32(history.copies)
         self._scales = memory.scales.astype(np.float32)
@@ -43,7 +43,7 @@ class Signals:
             Statistics(history.both_ways),
             Statistics(history.both_ways, 0),
         )
-        self._last_receiver, self._last_sender = Latest(memory, False), Latest(memory, True)
+        self._last_receiver, self._last_sender = LastEnd(memory, False), LastEnd(memory, True)
         opens, stays = memory.opens_pair, memory.previous_receiver == history.target
         self._sent = Tally(history, history.source, n_nodes + 1, None)
         self._opened = [memory.tally(history.source, opens, n_nodes + 1) for _ in "ij"]

@@ -31,7 +31,7 @@ from entempo_engine.models.ties.known import Known, Lookup
 from entempo_engine.models.ties.logistic import Regression
 from entempo_engine.models.ties.priors import PRIORS
 from entempo_engine.models.ties.processes import PROCESSES
-from entempo_engine.models.ties.proximity import Graph, Solved, Walked
+from entempo_engine.models.ties.proximity import CountMatrix, Solved, Walked
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading.pair_lists import pairs_in, survey_in
 from entempo_engine.reporting.headlines import Headline
@@ -76,7 +76,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
 def _warm_up(events: Events) -> None:
     ties = reconstruct(events, prior="gilbert", process="hawkes", progress=SILENT)
     histories = ties.fit.histories
-    for proximity in Solved(Graph(histories)), Walked(Graph(histories)):
+    for proximity in Solved(CountMatrix(histories)), Walked(CountMatrix(histories)):
         proximity.of(histories.pairs.source, histories.pairs.target, SILENT)
         proximity.closest_silent(1, SILENT)
     Regression({}, np.ones(1), np.ones(1)).fit()

@@ -35,7 +35,7 @@ class Tables:
         return self._pairs(a, b, described, self.odds.of(described))
 
     def candidates(self) -> pa.Table:
-        """Empty where no silent pair is likelier than another."""
+        """The likeliest ties among silent pairs. Empty if all of those are equally likely."""
         fit, log_odds = self.odds.fit, self.odds.unmet
         limit = max(LEAST_CANDIDATES, fit.histories.events.n_nodes)
         alike = fit.prior.blocks is None

@@ -35,7 +35,7 @@ class Ranking:
 
 
 def force_layout(training: Events, nodes: Ranking) -> Floats:
-    """x and y within [-1, 1] for each ranked node. Pairs with more events pull harder."""
+    """x and y within [-1, 1] for each ranked node, by a spring layout weighted by events."""
     import networkx as nx  # slow to import
 
     pairs = training.pairs
@@ -43,12 +43,12 @@ def force_layout(training: Events, nodes: Ranking) -> Floats:
     shown = (source >= 0) & (target >= 0)
     counts = np.zeros((len(nodes) + 1, len(nodes) + 1))
     counts[source[shown], target[shown]] = pairs.count[shown]
-    pull = np.sqrt(counts + counts.T)
+    attraction = np.sqrt(counts + counts.T)
     # Without this a dense network collapses to a dot, and the busiest nodes to its middle.
-    scale = np.sqrt(np.maximum(pull.sum(axis=1), 1))
-    pull /= np.outer(scale, scale)
+    scale = np.sqrt(np.maximum(attraction.sum(axis=1), 1))
+    attraction /= np.outer(scale, scale)
     # One more node holds all the others, or those without a shown partner would fly off.
-    pull[-1, :-1] = pull[:-1, -1] = _GRAVITY
-    graph = nx.from_numpy_array(pull)
+    attraction[-1, :-1] = attraction[:-1, -1] = _GRAVITY
+    graph = nx.from_numpy_array(attraction)
     places = nx.spring_layout(graph, iterations=_LAYOUT_STEPS, seed=_LAYOUT_SEED, method="force")
     return nx.rescale_layout(np.array([places[node] for node in range(len(nodes))]))

@@ -19,7 +19,7 @@ _PRIOR_EVENTS = 0.5
 _DUE = 0.999  # expected events: one, however it was rounded
 
 
-class Cells(NamedTuple):
+class Panel(NamedTuple):
     """A node in a period, `age` periods after its first, if it was active or expected to be.
 
     `observed` and `share` are [measure, cell]. A share is per event of the period. `lumps` is the
@@ -34,14 +34,14 @@ class Cells(NamedTuple):
     lumps: NDArray[np.float32]
 
     @classmethod
-    def empty(cls, size: int) -> "Cells":
+    def empty(cls, size: int) -> "Panel":
         node, period, age = np.empty((3, size), np.int32)
         shape = N_MEASURES, size
         share, lumps = np.empty(shape, np.float32), np.empty(size, np.float32)
         return cls(node, period, age, np.empty(shape, np.int32), share, lumps)
 
 
-def cells_of(events: Events, grid: Grid, weights: Floats) -> tuple[Cells, int]:
+def cells_of(events: Events, grid: Grid, weights: Floats) -> tuple[Panel, int]:
     """And the number of all cells, listed or not. `weights` say how much each period teaches."""
     starts = np.append(0, np.cumsum(events.strength))
     by_node = _by_node(events.source, events.target, grid.first, starts)
@@ -49,7 +49,7 @@ def cells_of(events: Events, grid: Grid, weights: Floats) -> tuple[Cells, int]:
 
     fading = 0.5 ** (1 / max(_HALF_LIFE * len(grid), _LEAST_HALF_LIFE))
     totals = grid.counts.astype(float)
-    cells = Cells.empty(_expect(*active, totals, weights, fading, Cells.empty(0)))
+    cells = Panel.empty(_expect(*active, totals, weights, fading, Panel.empty(0)))
     _expect(*active, totals, weights, fading, cells)
     first = active[1][active[0][:-1]]
     return cells, int((len(grid) - np.maximum(first + 1, LEAST_PAST)).sum())
@@ -105,7 +105,7 @@ def _expect(
     totals: Floats,
     weights: Floats,
     fading: float,
-    cells: Cells,
+    cells: Panel,
 ) -> int:
     """Fills the cells if they have room, and counts them.
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entempo_engine.analyses.unusual.cells import EVENTS, ONE_SIDED, PARTNERS, Cells, cells_of
+from entempo_engine.analyses.unusual.cells import EVENTS, ONE_SIDED, PARTNERS, Panel, cells_of
 from entempo_engine.analyses.unusual.grid import Grid
 from entempo_engine.analyses.unusual.significance import discoveries, p_values, surprise
 from entempo_engine.events import Events
@@ -85,7 +85,7 @@ def _weights(counts: Counts, usual: Floats) -> Floats:
     return np.minimum(_FLOOD * busy / np.maximum(counts, 1), 1.0) ** 2
 
 
-def _totals(cells: Cells, grid: Grid, usual: Floats) -> dict[int, Floats]:
+def _totals(cells: Panel, grid: Grid, usual: Floats) -> dict[int, Floats]:
     """For each cell, the least and the most that its period's volume may be taken for."""
     counts = grid.counts.astype(float)
     # One long conversation swells a period's count, but is no reason to expect more of others.
@@ -98,7 +98,7 @@ def _totals(cells: Cells, grid: Grid, usual: Floats) -> dict[int, Floats]:
 
 
 def _surprises(
-    cells: Cells, measure: int, side: int, totals: Floats, n_periods: int
+    cells: Panel, measure: int, side: int, totals: Floats, n_periods: int
 ) -> tuple[Ids, Floats]:
     """The most surprising of the cells on one side of their expectation."""
     caps = _caps(cells, measure, totals)
@@ -108,7 +108,7 @@ def _surprises(
     return rows[best], surprise(observed[best], expected[best], scatter[best], evidence[best])
 
 
-def _caps(cells: Cells, measure: int, totals: Floats) -> Floats:
+def _caps(cells: Panel, measure: int, totals: Floats) -> Floats:
     """By size of expectation, the most that an excess counts for in the scatter of other cells.
 
     Without a cap, a dozen true departures would make one another look usual.
@@ -119,7 +119,7 @@ def _caps(cells: Cells, measure: int, totals: Floats) -> Floats:
 
 
 @kernel
-def _excesses(cells: Cells, measure: int, totals: Floats) -> Counts:
+def _excesses(cells: Panel, measure: int, totals: Floats) -> Counts:
     """[size, step]: the cells whose excess is from _STEP^step on. Step 0 has all lesser ones."""
     counts = np.zeros((_N_SIZES, _N_STEPS), np.int64)
     for c in range(len(cells.node)):
@@ -132,7 +132,7 @@ def _excesses(cells: Cells, measure: int, totals: Floats) -> Counts:
 
 @kernel
 def _departures(
-    cells: Cells, measure: int, side: int, totals: Floats, caps: Floats, n_periods: int
+    cells: Panel, measure: int, side: int, totals: Floats, caps: Floats, n_periods: int
 ) -> tuple[Ids, Floats, Floats, Floats]:
     """Cells that are off by over 1: expectation, variance over mean, and its degrees of freedom.
 
@@ -185,14 +185,14 @@ def _size(expected: float) -> int:
 
 
 @kernel(lean=True)
-def _inflation(cells: Cells, c: int) -> float:
+def _inflation(cells: Panel, c: int) -> float:
     """An expectation has an error of its own."""
     return 1 + 1 / cells.age[c]
 
 
 @kernel(lean=True)
 def _add(
-    sums: Floats, sign: float, cells: Cells, measure: int, totals: Floats, caps: Floats, c: int
+    sums: Floats, sign: float, cells: Panel, measure: int, totals: Floats, caps: Floats, c: int
 ) -> None:
     expected = cells.share[measure, c] * totals[c]
     error = min(cells.observed[measure, c] - expected, caps[_size(expected)])

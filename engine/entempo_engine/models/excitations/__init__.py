@@ -9,24 +9,26 @@ from entempo_engine.models import Model, ModelSpec
 from entempo_engine.models.excitations.motif_excitation.findings import motif_excitation_tables
 from entempo_engine.models.excitations.motif_excitation.fit import fit_motif_excitation
 from entempo_engine.models.excitations.reply import fit_replies
-from entempo_engine.models.layers import Layers
+from entempo_engine.models.layers import LayerFits
 from entempo_engine.progress import Progress
 
 
 @dataclass(frozen=True)
 class Excitation:
-    """`one_row` fits it on one pair of layers, not on all. `undirected` says that it applies."""
+    """With `one_row` it is fitted on one pair of layers. `undirected`: it needs no direction."""
 
     name: str
     description: str
-    fit: Callable[[Layers, Sequence[ModelSpec], Progress], Iterator[Model]]
+    fit: Callable[[LayerFits, Sequence[ModelSpec], Progress], Iterator[Model]]
     undirected: bool = True
     one_row: bool = False
     preferred_time: str = "hawkes"
     tables: Callable[[Model], dict[str, pa.Table]] = lambda model: {}
 
 
-def _factorised(layers: Layers, specs: Sequence[ModelSpec], progress: Progress) -> Iterator[Model]:
+def _factorised(
+    layers: LayerFits, specs: Sequence[ModelSpec], progress: Progress
+) -> Iterator[Model]:
     for spec in specs:
         progress.check()
         yield layers.model(spec.time, spec.marks)

@@ -11,6 +11,7 @@ from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.models.relational.risk_sets import RiskSets
 from entempo_engine.models.relational.study import Study
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
+from entempo_engine.numerics.grouping import ranges
 
 T = TypeVar("T")
 
@@ -43,7 +44,7 @@ class Candidates:
         return Candidates(self.time.repeat(times), self.seen.repeat(times), *pair)
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """What several statistics share is computed for the first that asks."""
+        """Memoise a value that several statistics of these rows share."""
         if key not in self._known:
             self._known[key] = compute()
         return self._known[key]
@@ -96,13 +97,7 @@ def offsets(sizes: Counts) -> Counts:
     return np.append(0, np.cumsum(sizes))
 
 
-def ranges(starts: Counts, sizes: Counts) -> Counts:
-    """The integers from each start on, so many of each."""
-    ends = offsets(sizes)
-    return np.arange(ends[-1]) + np.repeat(starts - ends[:-1], sizes)
-
-
 def batches(sizes: Counts, rows: int = BATCH_ROWS) -> Iterator[slice]:
-    """Consecutive sets of about so many rows in all."""
+    """Slices of consecutive sets, each with about so many rows in all."""
     opens = np.flatnonzero(np.diff(offsets(sizes)[:-1] // rows, prepend=-1))
     return (slice(*edges) for edges in pairwise([*opens.tolist(), len(sizes)]))

@@ -15,10 +15,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from entempo_engine.models.relational.likelihood import Block, Likelihood, Penalised, Singles
+from entempo_engine.models.relational.likelihood import Block, Likelihood, Singles
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.jit import kernel
-from entempo_engine.numerics.newton import newton_step
+from entempo_engine.numerics.newton import Penalised, newton_step
 from entempo_engine.progress import Progress
 
 _MOST_LEFT_OUT = 24
@@ -53,7 +53,7 @@ def clustered_variances(
 
 
 def _step_without(others: Penalised, theta: Floats, longest: Floats) -> Floats:
-    """One Newton step falls far short where rates must drop a long way, so a long one goes on."""
+    """The change in the estimate without a node: a Newton step, iterated while it is long."""
     total, step = np.zeros((2, len(theta)))
     for _ in range(_MOST_STEPS):
         at = others.expand(theta + total)
@@ -67,7 +67,7 @@ def _step_without(others: Penalised, theta: Floats, longest: Floats) -> Floats:
 
 
 def _heavy_nodes(blocks: Sequence[Block], squares: Floats) -> list[int]:
-    """But for one that takes part in every event: such a log is about that node's partners."""
+    """The nodes of highest leverage, except one that is in every event, as in an ego network."""
     ends = np.concatenate([end for block in blocks for end in block.ends.events])
     of_events = 2 * np.bincount(ends, minlength=len(squares)) / len(ends)
     of_terms = 2 * squares / np.maximum(squares.sum(axis=0), np.finfo(float).tiny)

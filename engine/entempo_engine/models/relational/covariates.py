@@ -9,10 +9,9 @@ import numpy as np
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events, clean_label
 from entempo_engine.events.attributes import cleaned_values, named_nodes
-from entempo_engine.models.relational.calendar import DAY, HOUR, Calendar
 from entempo_engine.models.relational.candidates import Candidates
 from entempo_engine.models.relational.names import CATEGORY, Factor
-from entempo_engine.models.relational.pair_index import PairIndex
+from entempo_engine.models.relational.pair_slots import PairSlots
 from entempo_engine.models.relational.study import Part
 from entempo_engine.numerics.arrays import Counts, Floats, Labels
 from entempo_engine.reporting.report import Notice
@@ -37,7 +36,7 @@ class Covariate:
 
 
 def of_nodes(factor: Factor, given: Mapping[Any, Any], events: Events) -> Covariate:
-    """Nodes without a value get a term of their own, so that they bear on no other."""
+    """Terms from a node attribute. Missing values get an indicator term of their own."""
     values, possible = cleaned_values(given, events), events.possible
     text = np.array([values.get(label, "") for label in events.labels], object)
     sends = possible.receivers > 0
@@ -83,7 +82,7 @@ def _from_ends(role: str, value: Floats) -> Column:
 
 
 def of_pairs(factor: Factor, given: Mapping[Any, Any], events: Events) -> Covariate:
-    """An unlisted pair has 0. Without direction, a pair takes the larger of two listed values."""
+    """Terms from a pair attribute: 0 if unlisted, and without direction the larger value."""
     number = {label: node for node, label in enumerate(events.labels)}
     ids = list({end for pair, _ in given.items() for end in pair})
     named = dict(zip(ids, named_nodes(ids, events), strict=True))
@@ -101,9 +100,8 @@ def of_pairs(factor: Factor, given: Mapping[Any, Any], events: Events) -> Covari
         raise InputError("no_matching_nodes", message)
     source, target = (np.array([row[end] for row in listed], np.int32) for end in (0, 1))
     text = np.array([row[2] for row in listed], object)
-    if not events.directed:
-        source, target = np.minimum(source, target), np.maximum(source, target)
-    index = PairIndex.of(source, target, events.n_nodes)
+    source, target = events.possible.canonical(source, target)
+    index = PairSlots.of(source, target, events.n_nodes)
     unlisted = len(np.unique(index.of_event)) < events.possible.count
     terms, reference = _terms(factor, text, "0" if unlisted else None)
 
@@ -127,7 +125,7 @@ def of_pairs(factor: Factor, given: Mapping[Any, Any], events: Events) -> Covari
 
 
 def _side_prefixes(events: Events) -> list[str]:
-    """Two sides that are numbered apart were read as user:7 and item:7."""
+    """The label prefixes of two-mode data whose sides share ids, as in user:7 and item:7."""
     ends = events.labels[[events.source[0], events.target[0]]]
     return [label[: label.find(":") + 1] * events.possible.bipartite for label in ends]
 
@@ -174,18 +172,19 @@ def _numbers(text: Labels) -> Floats | None:
 
 
 def of_calendar(factor: Factor, part: Part) -> Covariate:
-    """Each hour or weekday is compared with the one that has most events."""
-    calendar = Calendar(part.study.events.clock, HOUR if factor.name == "hour" else DAY)
+    """Indicators of the hour or weekday. The reference level is the one with most events."""
+    calendar = part.study.calendar
+    step = calendar.hour if factor.name == "hour" else calendar.day
     names = [f"{hour:02}" for hour in range(24)] if factor.name == "hour" else _WEEKDAYS
 
     def level(rows: Candidates) -> Counts:
-        return rows.once(factor, lambda: calendar.number(rows.time) % len(names))
+        return rows.once(factor, lambda: calendar.count(rows.time, step) % len(names))
 
     def column(wanted: int) -> Column:
         return lambda rows: level(rows) == wanted
 
     if factor.name == "weekend":
         return Covariate({"weekend": lambda rows: level(rows) >= 5})
-    busiest = int(np.bincount(calendar.number(part.time) % len(names)).argmax())
+    busiest = int(np.bincount(calendar.count(part.time, step) % len(names)).argmax())
     columns = {f"{factor}={name}": column(k) for k, name in enumerate(names) if k != busiest}
     return Covariate(columns, names[busiest])

@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 
 from entempo_engine.errors import InputError
-from entempo_engine.models.relational.calendar import DAY, HOUR, Calendar
 from entempo_engine.models.relational.candidates import Candidates, batches
 from entempo_engine.models.relational.likelihood import (
     Block,
@@ -39,7 +38,7 @@ USUAL_CONTROLS, _USUAL_EVENTS = 200, 32_000
 
 
 def usual_events(width: int) -> int:
-    """The same for all but the widest models, so that they share their rows."""
+    """The default number of cases. It is equal for all but the widest models, which share rows."""
     return min(_USUAL_EVENTS, MOST_CELLS // (width * (USUAL_CONTROLS + 1)))
 
 
@@ -62,7 +61,7 @@ class Design:
     def settled(
         self, controls: Controls, parts: list[Part | None], half_life: float | None, fits: int = 1
     ) -> "Design":
-        """Exact if that is asked for, or if it is cheap for so many fits."""
+        """The design to use: all pairs if that is asked for, or is cheap for so many fits."""
         width, given = len(self.terms) + SPARE_CELLS, [part for part in parts if part]
         if isinstance(controls, int):
             rows = max(map(len, given)) * (controls + 1.0)
@@ -116,7 +115,7 @@ class Design:
         return Candidates.observed(part.study, part.sample(self.n_cases(part), rng))
 
     def uniform_loglik(self, part: Part) -> float:
-        """With no effect at all."""
+        """The log-likelihood of the null model, in which every effect is 0."""
         events, count = part.study.events, len(part)
         if self.timed:
             return count * (math.log(count / part.pair_exposure) - 1)
@@ -125,26 +124,26 @@ class Design:
         return -float(np.log(part.study.at_risk.sizes(part.time)).sum())
 
     def _exact_rows(self, part: Part, half_life: float | None, limit: float) -> float:
-        """Or, where it is plain that they pass the limit, a smaller number that does."""
-        possible, calendar = part.study.events.possible, self._calendar(part)
+        """The rows of the exact likelihood, or a lower bound if that already exceeds `limit`."""
+        possible, step = part.study.events.possible, self._step(part)
         if self.per_sender:
             return float(possible.receivers[_acts(part)[0].source].sum())
-        turns = (part.end - part.start) / calendar.step if calendar and self.timed else 0
+        turns = part.exposure / step if step and self.timed else 0
         if (least := max(part.study.at_risk.sizes(part.time).max(), turns)) > limit:
             return least
         return float(self._updates(part, half_life).sizes.sum(dtype=float))
 
-    def _calendar(self, part: Part) -> Calendar | None:
-        names = {factor.name for factor in self.terms.factors} & OF_CALENDAR.keys()
-        return (
-            Calendar(part.study.events.clock, HOUR if "hour" in names else DAY) if names else None
-        )
+    def _step(self, part: Part) -> float | None:
+        """The hour or the day, if a term changes with the calendar."""
+        if not (names := {factor.name for factor in self.terms.factors} & OF_CALENDAR.keys()):
+            return None
+        return part.study.calendar.hour if "hour" in names else part.study.calendar.day
 
     def _updates(self, part: Part, half_life: float | None) -> Updates:
         if self.timed:
-            moments = Moments.of_waits(part, self._calendar(part), half_life)
+            moments = Moments.of_waits(part, self._step(part), half_life)
         else:
-            moments = Moments.of_events(part, self._calendar(part))
+            moments = Moments.of_events(part, self._step(part))
         return Updates(part.study, moments, self.terms.factors, bool(half_life))
 
     def _all_pairs(
@@ -171,7 +170,7 @@ class Design:
 def sampled_sets(
     cases: Candidates, sweep: Sweep, sampler: Sampler, controls: int
 ) -> Iterator[tuple[Block, float]]:
-    """Nested case-control. The offsets make each set's sum an estimate of Z."""
+    """Nested case-control sets. With the offsets, a set's sum estimates the risk set's."""
     for some in batches(np.full(len(cases), controls + 1)):
         rows, starts, chance = sampler.around(cases[some], controls)
         x, offset = sweep(rows), -np.log(chance * (controls + 1)).astype(np.float32)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from entempo_engine.models.relational.clustering import clustered_variances
-from entempo_engine.models.relational.likelihood import Block, Expansion, Likelihood
-from entempo_engine.models.relational.separation import Limit
+from entempo_engine.models.relational.likelihood import Block, Likelihood, LoglikExpansion
+from entempo_engine.models.relational.separation import Separation
 from entempo_engine.numerics.arrays import Flags, Floats
 from entempo_engine.numerics.newton import Maximum, maximise, newton_step
 from entempo_engine.progress import Progress
@@ -53,7 +53,7 @@ class Estimates:
 
 def estimate(blocks: list[Block], start: Floats, progress: Progress) -> Estimates:
     """Fits the other terms at the limit of those that separate on their own."""
-    limit = Limit.of(blocks, progress)
+    limit = Separation.of(blocks, progress)
     found = _maximum(limit.blocks, start, progress)
     runaway, redundant = found.runaway.copy(), {}
     for term, others in found.redundant.items():
@@ -69,15 +69,15 @@ def estimate(blocks: list[Block], start: Floats, progress: Progress) -> Estimate
 
 @dataclass(eq=False)
 class _Rationed:
-    """Impossible once its expansions are spent, which ends a climb that rounding has stalled."""
+    """A likelihood that returns -inf after so many evaluations, to end a stalled maximisation."""
 
     likelihood: Likelihood
     left: int
     best: float = -np.inf
 
-    def expand(self, theta: Floats) -> Expansion:
+    def expand(self, theta: Floats) -> LoglikExpansion:
         if self.left <= 0:
-            return Expansion(-np.inf, theta, np.eye(len(theta)), theta)
+            return LoglikExpansion(-np.inf, theta, np.eye(len(theta)), theta)
         at = self.likelihood.expand(theta)
         self.left -= 1 if at.value >= self.best else _FALL
         self.best = max(self.best, at.value)
@@ -85,7 +85,7 @@ class _Rationed:
 
 
 def _maximum(blocks: Sequence[Block], start: Floats, progress: Progress) -> Estimates:
-    """Newton's method. Many rows take few steps, from the maximum for a part of them."""
+    """Newton's method, started from the maximum on a subsample where the rows are many."""
     rows = sum(block.x.shape[1] for block in blocks)
     many = len(blocks) > 3 and rows > _MANY_ROWS
     stride = min(_ROUGH_SHARE, len(blocks) // 2)
@@ -99,8 +99,8 @@ def _maximum(blocks: Sequence[Block], start: Floats, progress: Progress) -> Esti
     with np.errstate(divide="ignore"):
         longest = _LONGEST_STEP / spread
 
-    def climb(among: Sequence[Block], theta: Floats, tolerance: float) -> Maximum[Expansion]:
-        """Terms that offset each other can have far to go, so a long climb takes longer steps."""
+    def climb(among: Sequence[Block], theta: Floats, tolerance: float) -> Maximum[LoglikExpansion]:
+        """Maximise, with a step bound that grows, since nearly collinear terms have far to go."""
         ration = _MOST_EXPANSIONS if among is blocks else _MOST_EXPANSIONS // 4
         problem, length = _Rationed(Likelihood(among, progress), ration), longest
         while True:
@@ -117,7 +117,7 @@ def _maximum(blocks: Sequence[Block], start: Floats, progress: Progress) -> Esti
                 return top
             theta, length = top.theta, 8 * length
 
-    def next_step(top: Maximum[Expansion]) -> tuple[Floats, float]:
+    def next_step(top: Maximum[LoglikExpansion]) -> tuple[Floats, float]:
         step = np.zeros(len(start))
         return step, newton_step(top.at.gradient, top.at.information, -bound, bound, step)
 
@@ -178,7 +178,7 @@ def _redundant_terms(
 
 
 def _inverse(information: Floats) -> Floats:
-    """The ridge only matters in the directions that lead to infinity."""
+    """The inverse information, with a ridge that matters only for infinite estimates."""
     size = np.sqrt(np.maximum(information.diagonal(), 1e-200))
     values, vectors = np.linalg.eigh(information / np.outer(size, size))
     return (vectors / np.maximum(values, 1e-12)) @ vectors.T / np.outer(size, size)

@@ -13,8 +13,8 @@ from entempo_engine.models.relational.estimation import Estimates
 from entempo_engine.models.relational.study import Part
 from entempo_engine.progress import Progress
 
-RUNGS = 7
-FITS = RUNGS + 9
+GRID_SIZE = 7
+FITS = GRID_SIZE + 9
 _LONGEST = 16  # spans, over which nothing fades to speak of
 _NUDGE = 0.2  # in log half-life
 
@@ -28,13 +28,13 @@ class HalfLife:
     estimates: Estimates
 
 
-def ladder(part: Part) -> np.ndarray:
-    """Log half-lives, from the usual wait between two events to far beyond the whole span."""
+def log_grid(part: Part) -> np.ndarray:
+    """Log half-lives, from the median wait between two events to far beyond the whole span."""
     waits = np.diff(part.study.aged(part.time))
     if not (waits > 0).any():
         message = "A half-life cannot be estimated from events at one instant. Leave it out."
         raise InputError("no_time_span", message)
-    return np.log(np.geomspace(np.median(waits[waits > 0]), _LONGEST * waits.sum(), RUNGS))
+    return np.log(np.geomspace(np.median(waits[waits > 0]), _LONGEST * waits.sum(), GRID_SIZE))
 
 
 def best_half_life(
@@ -45,17 +45,17 @@ def best_half_life(
         done = min(at.cache_info().currsize, FITS - 1)
         return fit(math.exp(log_half_life), progress.part(done / FITS, (done + 1) / FITS))
 
-    rungs = ladder(part)
-    top = int(np.argmax([at(rung).loglik for rung in rungs]))
+    grid = log_grid(part)
+    top = int(np.argmax([at(u).loglik for u in grid]))
     best = minimize_scalar(
         lambda u: -at(u).loglik,
-        bounds=(rungs[max(top - 1, 0)], rungs[min(top + 1, RUNGS - 1)]),
+        bounds=(grid[max(top - 1, 0)], grid[min(top + 1, GRID_SIZE - 1)]),
         options={"xatol": 0.02},
     ).x
-    best = max(best, rungs[top], key=lambda u: at(u).loglik)
+    best = max(best, grid[top], key=lambda u: at(u).loglik)
     found, below, above = at(best), at(best - _NUDGE), at(best + _NUDGE)
     curvature = (2 * found.loglik - below.loglik - above.loglik) / _NUDGE**2
-    if max(below.loglik, above.loglik) >= found.loglik or curvature * np.ptp(rungs) ** 2 < 16:
+    if max(below.loglik, above.loglik) >= found.loglik or curvature * np.ptp(grid) ** 2 < 16:
         return HalfLife(math.exp(best), None, found)
     # The inverse of the joint information, in terms of the profile.
     drift = (above.theta - below.theta) / (2 * _NUDGE)

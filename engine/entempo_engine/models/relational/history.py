@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from entempo_engine.models.relational.pair_index import PairIndex
+from entempo_engine.models.relational.pair_slots import PairSlots
 from entempo_engine.models.relational.study import Study
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.grouping import group_by
@@ -54,8 +54,8 @@ class History:
         return History(self.study, self.time, self.earlier, self.target, self.source)
 
     @cached_property
-    def pairs(self) -> PairIndex:
-        return PairIndex.of(self.source, self.target, self.n_nodes)
+    def pairs(self) -> PairSlots:
+        return PairSlots.of(self.source, self.target, self.n_nodes)
 
     @cached_property
     def by_source(self) -> tuple[Ids, Counts]:
@@ -63,5 +63,5 @@ class History:
 
     @cached_property
     def log1p(self) -> Floats:
-        """Of every whole count that can occur. Looking one up is several times as fast."""
+        """A table of log(1 + count) for whole counts, several times as fast as computing it."""
         return np.log1p(np.arange(len(self.time) + 1))

@@ -37,7 +37,7 @@ class Weights(NamedTuple):
 
 
 class Ends(NamedTuple):
-    """Whose a block's rows and events are, as sources and targets, and the events' statistics."""
+    """The sources and targets of a block's rows and events, and the events' statistics."""
 
     rows: tuple[Ids, Ids]
     events: tuple[Ids, Ids]
@@ -46,7 +46,7 @@ class Ends(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """The pairs of the node `absent`, if there is one, are not at risk."""
+    """Some rows of the likelihood. The pairs of the node `absent`, if any, are not at risk."""
 
     x: Singles
     observed: Floats
@@ -83,7 +83,7 @@ class Block:
         raise NotImplementedError
 
     def unweighted(self) -> "Block":
-        """With sampled rows counting alike, which shows best what the rows can tell apart."""
+        """The block without its sampling weights, for finding collinear terms."""
         return self
 
 
@@ -105,7 +105,7 @@ class Ordered(Block):
 
 @dataclass(frozen=True, eq=False)
 class ChoiceSets(Ordered):
-    """Order: sum over sets of chosen x log sum exp(score + offset). Set s starts at starts[s]."""
+    """Conditional logit: sum of chosen x log sum exp(score + offset). Set s is from starts[s]."""
 
     offset: Singles | float = 0.0
 
@@ -169,8 +169,8 @@ class Contrasts(Block):
         return replace(self, log_rate=0.0)
 
 
-class Expansion(NamedTuple):
-    """`squares` is the information's diagonal before any mean is taken off."""
+class LoglikExpansion(NamedTuple):
+    """Log-likelihood, score and information. `squares` is its diagonal before centring."""
 
     value: float
     gradient: Floats
@@ -183,7 +183,7 @@ class Likelihood:
     blocks: Sequence[Block]
     progress: Progress = SILENT
 
-    def expand(self, theta: Floats) -> Expansion:
+    def expand(self, theta: Floats) -> LoglikExpansion:
         n = len(theta)
         value, gradient, products, between = 0.0, np.zeros(n), np.zeros((n, n)), np.zeros((n, n))
         tile = np.zeros((n + 4, _TILE))
@@ -193,28 +193,13 @@ class Likelihood:
                 weights = block.weigh(block.scores(theta))
             value += float(theta @ block.observed) - weights.total
             if not math.isfinite(value):
-                return Expansion(-np.inf, gradient, products, gradient)
+                return LoglikExpansion(-np.inf, gradient, products, gradient)
             gradient += block.observed
             add_moments(block.x, weights.slope, weights.curvature, tile, gradient, products)
             if isinstance(block, Ordered) and weights.means is not None:
                 add_products(np.ascontiguousarray(weights.means), block.chosen, between)
         lower = np.tril(products - between)
-        return Expansion(value, gradient, lower + np.tril(lower, -1).T, products.diagonal())
-
-
-@dataclass(frozen=True, eq=False)
-class Penalised:
-    """A likelihood times a Gaussian prior on each parameter."""
-
-    likelihood: Likelihood
-    precision: Floats | float
-    centre: Floats | float = 0.0
-
-    def expand(self, theta: Floats) -> Expansion:
-        at, away = self.likelihood.expand(theta), theta - self.centre
-        information = at.information + self.precision * np.eye(len(theta))
-        value = at.value - float((self.precision * away) @ away) / 2
-        return Expansion(value, at.gradient - self.precision * away, information, at.squares)
+        return LoglikExpansion(value, gradient, lower + np.tril(lower, -1).T, products.diagonal())
 
 
 def scores(x: Singles, theta: Floats) -> Floats:

@@ -1,13 +1,12 @@
-"""The moments at which an exact likelihood looks at the risk set."""
+"""The times at which an exact likelihood evaluates the risk set."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from entempo_engine.models.relational.calendar import Calendar
-from entempo_engine.models.relational.candidates import ranges
 from entempo_engine.models.relational.study import Part
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
+from entempo_engine.numerics.grouping import ranges
 
 # While counts fade, a wait is cut where it has lasted so many half-lives.
 _CUTS = np.array([1.0, 2, 4, 6, 8, 12, 16, 24, 40])
@@ -27,20 +26,19 @@ class Moments:
     new_on_calendar: Flags
 
     @classmethod
-    def of_events(cls, part: Part, calendar: Calendar | None) -> "Moments":
+    def of_events(cls, part: Part, step: float | None) -> "Moments":
         seen, count = np.unique(part.study.earlier[part.positions], return_counts=True)
         time = part.study.events.time[seen]
-        return cls(time, seen, count.astype(float), _turns(time, calendar))
+        return cls(time, seen, count.astype(float), _turns(part, time, step))
 
     @classmethod
-    def of_waits(cls, part: Part, calendar: Calendar | None, half_life: float | None) -> "Moments":
-        """Nodes for the integral of the rate over the watched time, which is smooth in pieces."""
+    def of_waits(cls, part: Part, step: float | None, half_life: float | None) -> "Moments":
+        """Gauss-Legendre nodes for the integral of the piecewise smooth rate over watched time."""
         study = part.study
         times = study.events.time
-        pauses = np.append(study.periods.stops, study.periods.resumes) + study.start
-        cuts = [np.array([part.start, part.end]), times, pauses, study.at_risk.changes]
-        if calendar is not None:
-            cuts.append(calendar.edges(part.start, part.end))
+        cuts = [*part.stretches, times, study.at_risk.changes]
+        if step:
+            cuts.append(study.calendar.edges(step, *part.stretches))
         if half_life:
             watched = study.watched(times)
             waits = np.diff(watched, append=study.watched(study.end)) / half_life
@@ -53,9 +51,9 @@ class Moments:
         start, length = np.repeat(start, order), np.repeat(length, order)
         time = start + length * (1 + _NODES[node]) / 2
         seen = np.searchsorted(times, start, "right").astype(np.int32)
-        return cls(time, seen, length * _NODE_WEIGHTS[node] / 2, _turns(time, calendar))
+        return cls(time, seen, length * _NODE_WEIGHTS[node] / 2, _turns(part, time, step))
 
 
-def _turns(time: Floats, calendar: Calendar | None) -> Flags:
-    number = np.zeros(len(time)) if calendar is None else calendar.number(time)
+def _turns(part: Part, time: Floats, step: float | None) -> Flags:
+    number = part.study.calendar.count(time, step) if step else np.zeros(len(time))
     return np.diff(number, prepend=number[:1]) != 0

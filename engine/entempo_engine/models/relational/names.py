@@ -135,7 +135,7 @@ class Vocabulary:
         return TWO_MODE if self.bipartite else DIRECTED if self.directed else UNDIRECTED
 
     def usual(self, choice: str) -> list[str]:
-        """A sender's own activity says nothing about whom it chooses."""
+        """The default effects. Given the sender, its own activity is not identified."""
         return [e for e in USUAL[self.data].split() if choice == "pair" or e != "sender_out"]
 
     def parse(self, effects: Sequence[str]) -> list[Product]:

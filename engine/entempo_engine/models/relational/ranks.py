@@ -1,4 +1,4 @@
-"""How high a model ranks what happened, among all that could have."""
+"""The rank that a model gives each event among the pairs at risk."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ _FIRST_DRAWS, _CLOSER_ROWS, _HIGH = 50, 150_000, 30
 def rank_events(
     design: Design, part: Part, theta: Floats, half_life: float | None, progress: Progress
 ) -> dict[str, Any]:
-    """For some events, among all their candidates or, if those are many, as a sample implies."""
+    """Ranks among all candidates or, if those are many, as estimated from a sample."""
     study, rng = part.study, np.random.default_rng([design.seed, 1, 1])
     possible, cases = study.events.possible, Candidates.observed(study, part.sample(_EVENTS, rng))
     sizes = (

@@ -10,8 +10,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from entempo_engine.events import Events
-from entempo_engine.events.possible_pairs import NOBODY, PossiblePairs
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.grouping import NOBODY
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ class RiskSets:
             yield int(stage[start]), slice(start, stop)
 
     def nodes(self, stage: int) -> Ids:
-        """Ascending."""
+        """The nodes at risk in a stage, ascending."""
         (members, starts), bounds = self.possible.members, self.watched.indptr
         groups = self.watched.indices[bounds[stage] : bounds[stage + 1]]
         return np.sort(np.concatenate([members[starts[g] : starts[g + 1]] for g in groups]))
@@ -75,7 +76,7 @@ class RiskSets:
 
     @cached_property
     def cohort(self) -> Ids:
-        """By node. Groups that were ever watched together, even through others, share one."""
+        """Each node's connected component, where groups ever watched together are joined."""
         n_stages, n_groups = self.watched.shape
         bounds = np.append(np.zeros(n_groups, int), self.watched.indptr)
         links = csr_array(

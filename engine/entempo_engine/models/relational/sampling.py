@@ -18,7 +18,7 @@ import numpy as np
 
 from entempo_engine.models.relational.candidates import Candidates, partner_groups
 from entempo_engine.models.relational.history import History
-from entempo_engine.models.relational.pair_index import slot_of
+from entempo_engine.models.relational.pair_slots import slot_of
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
 from entempo_engine.numerics.jit import kernel
 

@@ -29,7 +29,7 @@ _NEGLIGIBLE = 30.0  # a score so much lower leaves a candidate no weight
 
 
 @dataclass(frozen=True, eq=False)
-class Limit:
+class Separation:
     """`theta` is 0 but for the separating terms, where it stands in for their infinite values.
 
     `varies` marks the terms that told any candidates apart before rows were dropped.
@@ -40,7 +40,7 @@ class Limit:
     varies: Flags
 
     @classmethod
-    def of(cls, blocks: list[Block], progress: Progress) -> "Limit":
+    def of(cls, blocks: list[Block], progress: Progress) -> "Separation":
         """Empties `blocks` of those rows in place, so that no row is held twice."""
         n_terms = len(blocks[0].x)
         gaps = _gaps(blocks, progress)

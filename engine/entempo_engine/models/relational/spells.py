@@ -1,4 +1,4 @@
-"""Every possible pair at every moment, with a new row only when its statistics can change."""
+"""The counting-process rows: each pair gets a new one only when its statistics can change."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -68,7 +68,7 @@ class Updates:
 
     @cached_property
     def sizes(self) -> Counts:
-        """At most so many rows at each moment."""
+        """An upper bound on the number of new rows at each moment."""
         events, seen = self.study.events, self.moments.seen
         count = self.study.at_risk.sizes(self.moments.time)
         n_members = partner_groups(events.possible)[1]

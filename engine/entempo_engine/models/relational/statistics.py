@@ -1,4 +1,4 @@
-"""What the strictly earlier events say about a candidate i -> j (Butts, 2008)."""
+"""The endogenous statistics of a candidate i -> j, from strictly earlier events (Butts, 2008)."""
 
 from collections.abc import Callable, Hashable
 from typing import Any

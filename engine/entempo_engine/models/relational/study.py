@@ -1,4 +1,4 @@
-"""The events that a model explains, their history, and when they were watched for."""
+"""The events that a model explains, their history, and the observation window."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.attributes import cleaned_values, named_nodes
+from entempo_engine.events.calendar import Calendar
 from entempo_engine.events.periods import Periods
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.subset import Subset, nodes_having, period_bounds
@@ -95,8 +96,13 @@ class Study:
         sessions = np.concatenate([resumes, self.events.periods.resumes, starts])
         return RiskSets.of(self.events, np.union1d(sessions, np.nextafter(ends, np.inf)))
 
+    @property
+    def calendar(self) -> Calendar:
+        assert self.events.clock.calendar is not None
+        return self.events.clock.calendar
+
     def aged(self, time: ArrayLike) -> Floats:
-        """The clock on which counts fade. It stands still in pauses that hold no event."""
+        """The clock on which counts decay. It stands still in pauses that hold no event."""
         return self.events.periods.observed(time)
 
     def watched(self, time: ArrayLike) -> Floats:
@@ -161,6 +167,12 @@ class Part:
     @property
     def time(self) -> Floats:
         return self.study.events.time[self.positions]
+
+    @property
+    def stretches(self) -> Floats:
+        """The starts and ends of the time that was watched, without the pauses."""
+        periods, origin = self.study.periods, self.study.start
+        return (np.array([periods.starts, periods.ends]) + origin).clip(self.start, self.end)
 
     @property
     def pair_exposure(self) -> float:

@@ -46,7 +46,7 @@ class Terms:
         attributes: Columns,
         pair_attributes: Columns,
     ) -> "Terms":
-        """The empty product is the intercept."""
+        """The columns of these products of factors. The empty product is the intercept."""
         events, found = history.study.events, {}
         for factor in dict.fromkeys(itertools.chain(*products)):
             if factor.name in OF_NODES:

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from entempo_engine.models.relational.history import History
-from entempo_engine.models.relational.pair_index import slot_of
+from entempo_engine.models.relational.pair_slots import slot_of
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.jit import kernel
 
 _MOST_HUBS, _HUB_CELLS_FOR_EVENT = 256, 4
 
 
-class _Side(NamedTuple):
+class _Adjacency(NamedTuple):
     """Node i has `degree[i]` partners so far, in `met` and `met_slot` from `starts[i]` on.
 
     `sketch` has a byte for each slot, and there a hashed bit for each of those partners. Most
@@ -35,7 +35,7 @@ class _Side(NamedTuple):
     of_hubs: Ids
 
     @classmethod
-    def of(cls, history: History, fades: bool, n_hubs: int) -> "_Side":
+    def of(cls, history: History, fades: bool, n_hubs: int) -> "_Adjacency":
         starts, partners, slot = history.pairs
         size, n_nodes = len(partners), history.n_nodes
         counts = np.zeros(size), np.zeros(size * fades)
@@ -59,7 +59,7 @@ class Triads:
         largest = np.argsort(-np.diff(left.pairs.starts + right.pairs.starts), kind="stable")
         self._hub = np.full(n_nodes, -1, np.int32)
         self._hub[largest[:n_hubs]] = np.arange(n_hubs)
-        self._sides = _Side.of(left, rate > 0, n_hubs), _Side.of(right, rate > 0, n_hubs)
+        self._sides = _Adjacency.of(left, rate > 0, n_hubs), _Adjacency.of(right, rate > 0, n_hubs)
         self._time, self._rate, self._cursor = left.time, rate, np.zeros(1, np.int64)
         self._sums, self._thirds = np.zeros(n_hubs**2, np.int32), np.empty(n_nodes + 1, np.int32)
 
@@ -72,8 +72,8 @@ class Triads:
 
 @kernel(lean=True)
 def read_triads(
-    left: _Side,
-    right: _Side,
+    left: _Adjacency,
+    right: _Adjacency,
     time: Floats,
     rate: float,
     cursor: Counts,
@@ -120,7 +120,7 @@ def _bit(start: int, stop: int, partner: int) -> int:
 
 
 @kernel(lean=True)
-def _add(side: _Side, node: int, slot: int, time: float, rate: float) -> None:
+def _add(side: _Adjacency, node: int, slot: int, time: float, rate: float) -> None:
     if not side.weight[slot]:
         place = side.starts[node] + side.degree[node]
         side.met[place], side.met_slot[place] = side.partners[slot], slot
@@ -135,7 +135,7 @@ def _add(side: _Side, node: int, slot: int, time: float, rate: float) -> None:
 
 @kernel(lean=True)
 def _through_partners(
-    few: _Side, i: int, many: _Side, j: int, now: float, rate: float, thirds: Ids
+    few: _Adjacency, i: int, many: _Adjacency, j: int, now: float, rate: float, thirds: Ids
 ) -> float:
     """Looks up the partners of the node that has fewer, so that a hub costs no more than they."""
     start, stop, likely, total = many.starts[j], many.starts[j + 1], 0, 0.0

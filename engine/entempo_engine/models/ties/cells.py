@@ -7,10 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 
 from entempo_engine.blocks import Blocks
-from entempo_engine.events.possible_pairs import NOBODY
 from entempo_engine.models.ties.unordered import UnorderedPairs
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids, Labels
-from entempo_engine.numerics.grouping import group_by
+from entempo_engine.numerics.grouping import NOBODY, group_by, pair_ends
 
 MAJOR_BLOCKS = 400
 POOLED = -1
@@ -101,7 +100,7 @@ class Cells:
             return self.possible.between(left, right, enough)
         elsewhere = self.size[self.n_major : len(self.names)].sum()
         keys = self.possible.between(order[starts[self.n_major] :], order, enough + elsewhere)
-        return keys[self.of_pairs(*self.possible.ends(keys)) == cell]
+        return keys[self.of_pairs(*pair_ends(keys)) == cell]
 
     def draw_from_each(self, rng: np.random.Generator) -> Counts:
         """A pair from every cell but the pooled one, left out where it is not possible."""

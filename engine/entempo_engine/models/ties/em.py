@@ -20,7 +20,7 @@ _GAIN_PER_EVENT = 1e-4  # times the process's tolerance: large data need not cha
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
+class TieMixture:
     """A prior and a process on the same pairs. A *point* is theta, then the prior's parameters."""
 
     prior: Prior
@@ -46,7 +46,7 @@ class Mixture:
         return self.process.work + len(self._groups[0])
 
     def point(self, theta: Floats, params: Floats) -> Floats:
-        """The nearest allowed point."""
+        """The nearest parameter vector within the bounds."""
         return np.concatenate([self.process.feasible(theta).ravel(), self.prior.feasible(params)])
 
     def parts(self, point: Floats) -> tuple[Floats, Floats]:
@@ -54,7 +54,7 @@ class Mixture:
         return point[:size].reshape(2, -1), point[size:]
 
     def step(self, point: Floats) -> tuple[float, Floats]:
-        """The objective at a point (log-likelihood plus smoothing), and where EM goes from it."""
+        """The objective (log-likelihood plus log prior) at a point, and its EM update."""
         theta, params = self.parts(point)
         loglik, maximise = self.process.evaluate(theta)
         log_odds = self.prior.by_stratum(params)
@@ -68,7 +68,7 @@ class Mixture:
 class Climb:
     """One run of EM. `trace` holds the objective at its start and after each iteration."""
 
-    mixture: Mixture
+    mixture: TieMixture
     point: Floats
     trace: list[float] = field(default_factory=list)
     converged: bool = False
@@ -96,7 +96,7 @@ class Climb:
         return self
 
     def _iterate(self, progress: Progress) -> tuple[Floats, float, Floats]:
-        """Two EM steps, then a leap along their curve, kept only if it ends higher."""
+        """One SQUAREM iteration: two EM steps and an extrapolation, kept only if it is better."""
 
         def step(point: Floats) -> tuple[float, Floats]:
             progress.check()

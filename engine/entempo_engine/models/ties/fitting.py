@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from entempo_engine.blocks import Blocks
 from entempo_engine.events import Events
-from entempo_engine.models.ties.em import Climb, Mixture
+from entempo_engine.models.ties.em import Climb, TieMixture
 from entempo_engine.models.ties.histories import Histories
 from entempo_engine.models.ties.priors.gilbert import GILBERT, GilbertPrior
 from entempo_engine.models.ties.priors.prior import Pilot, Prior, PriorFamily, Traits
@@ -38,7 +38,7 @@ class LatentFit:
     evidence: float | None
 
     @property
-    def mixture(self) -> Mixture:
+    def mixture(self) -> TieMixture:
         return self.climb.mixture
 
     @property
@@ -74,7 +74,7 @@ class LatentFit:
 
     @cached_property
     def pair_evidence(self) -> Floats:
-        """By pair that met, and last for a silent one."""
+        """The log-likelihood ratio of a tie by pair with events, and last for a silent one."""
         return self.process.evidence(self.theta)
 
     @property
@@ -96,7 +96,7 @@ class LatentFit:
     def as_pilot(
         self, find_blocks: Callable[[Events], Blocks], seed: int, progress: Progress
     ) -> Pilot:
-        """For a fit under the Gilbert prior."""
+        """This fit, which must be under the Gilbert prior, as the pilot for another prior."""
         q = expit(self.prior_params + self.pair_evidence)
         return Pilot(self.histories, q[:-1], float(q[-1]), find_blocks, seed, progress)
 
@@ -107,7 +107,7 @@ def fit_gilbert(process: PairProcess, progress: Progress) -> LatentFit:
     Blocks found in the same events would be a poor judge: Louvain finds some in pure noise.
     """
     histories = process.histories
-    mixture = Mixture(GilbertPrior(histories), process)
+    mixture = TieMixture(GilbertPrior(histories), process)
     progress.step("Fitting one state")
     alike = one_state(mixture, progress)
     if not histories.repeats:
@@ -130,7 +130,7 @@ def refit(gilbert: LatentFit, family: PriorFamily, pilot: Pilot, surveyed: bool)
     if not (gilbert.separated or surveyed) or family is GILBERT:
         return gilbert
     pilot.progress.step("Finding blocks")
-    mixture = Mixture(family.build(pilot), gilbert.process)
+    mixture = TieMixture(family.build(pilot), gilbert.process)
     if mixture.prior.n_params == 1:
         return gilbert
     pilot.progress.step("Fitting the prior", 0.8)

@@ -109,18 +109,8 @@ class Histories:
         """Each node's number of partners."""
         return self.sum_by_node(None).astype(np.int64)
 
-    @cached_property
-    def keys(self) -> Counts:
-        return self.possible.keys(self.pairs.source, self.pairs.target)
-
-    def find(self, lower: Ids, higher: Ids) -> Counts:
-        """The positions of these pairs, or -1 for a silent one."""
-        wanted = self.possible.keys(lower, higher)
-        position = np.minimum(np.searchsorted(self.keys, wanted), len(self.pairs) - 1)
-        return np.where(self.keys[position] == wanted, position, -1)
-
     def count_of(self, lower: Ids, higher: Ids) -> Counts:
-        position = self.find(lower, higher)
+        position = self.pairs.find(lower, higher)
         return np.where(position >= 0, self.pairs.count[position], 0)
 
     def sum_by_node(self, values: Floats | None) -> Floats:
@@ -131,7 +121,7 @@ class Histories:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class LogPart:
     """The `kept` events of a log, which are those in some `stretches` [[start, end], ...] of spans.
 
     Its share of the exposure is its share of the events, since a busy hour shows more than a night.
@@ -147,13 +137,13 @@ class Part:
 
     @cached_property
     def count(self) -> Counts:
-        """For each pair of the whole log, and last for a silent one."""
+        """The kept events of each pair of the whole log, and last of a silent one."""
         pairs = self.whole.pairs
         return np.bincount(pairs.of_event[self.kept], minlength=len(pairs) + 1)
 
     @property
     def histories(self) -> Histories:
-        """Among the same nodes."""
+        """The pair histories of the kept events, among the same nodes."""
         events, kept = self.whole.events, self.kept
         source, target = events.source[kept], events.target[kept]
         return Histories(replace(events, time=events.time[kept], source=source, target=target))

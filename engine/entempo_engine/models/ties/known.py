@@ -13,6 +13,7 @@ from entempo_engine.events.attributes import named_nodes
 from entempo_engine.models.ties.histories import Histories
 from entempo_engine.models.ties.unordered import PairSample, distinct
 from entempo_engine.numerics.arrays import Flags, Ids
+from entempo_engine.numerics.grouping import pair_ends
 from entempo_engine.reading.pair_lists import pairs_in, survey_in
 from entempo_engine.reporting.report import Notice
 from entempo_engine.values import is_file, text_of
@@ -88,7 +89,7 @@ class Known:
         listed = lookup.nodes(() if non_ties is None else non_ties)
         untied = distinct(possible.keys(*lookup.possible(listed)))
         if len(both := np.intersect1d(tied, untied)):
-            a, b = labels[list(divmod(both[0], len(labels)))]
+            a, b = labels[np.concatenate(pair_ends(both[:1]))]
             raise InputError(
                 "conflicting_known_ties",
                 f"{a!r} and {b!r} are listed both as a tie and as a non-tie. Direction is "
@@ -100,14 +101,15 @@ class Known:
                 "No known pair joins two nodes that can meet in these events, whose ids look like "
                 f"{labels[:3].tolist()}. List pairs by those ids.",
             )
-        others = PairSample.whole(*possible.ends(untied))
+        others = PairSample.whole(*pair_ends(untied))
         if non_ties is None:
             named = np.isin(np.arange(len(labels)), ends)
-            met = histories.keys[named[histories.pairs.source] & named[histories.pairs.target]]
+            seen = histories.pairs
+            met = seen.keys[named[seen.source] & named[seen.target]]
             taken, rng = distinct(np.append(met, tied)), np.random.default_rng(0)
-            others = PairSample.whole(*possible.ends(np.setdiff1d(met, tied, assume_unique=True)))
+            others = PairSample.whole(*pair_ends(np.setdiff1d(met, tied, assume_unique=True)))
             others += possible.sample(named, taken, MOST_SCORED, rng)
-        pairs = PairSample.whole(*possible.ends(tied)) + others
+        pairs = PairSample.whole(*pair_ends(tied)) + others
         order = np.argsort(possible.keys(pairs.lower, pairs.higher))
         notices = lookup.notices("known_pairs_skipped", "Known pairs")
         return cls(pairs[order], order < len(tied), notices)

@@ -1,4 +1,4 @@
-"""Logistic regression of a tie that is seen only through evidence for and against it."""
+"""Logistic regression on a latent outcome, a tie, that is known by a likelihood ratio."""
 
 import math
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ import numpy as np
 
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.numerics.jit import kernel
-from entempo_engine.numerics.newton import Expansion, maximise
+from entempo_engine.numerics.newton import Expansion, Penalised, maximise
 from entempo_engine.progress import SILENT, Progress
 
 CERTAIN = 200.0  # the evidence of a pair whose state is known
@@ -48,33 +48,24 @@ class Regression:
     evidence: Floats
     weight: Floats
     offset: Floats | float = 0.0
-    regularised: bool = True
 
     def loglik(self, log_odds: Floats) -> float:
-        """Of what was seen, given each row's log-odds of a tie, up to a constant."""
+        """The marginal log-likelihood, up to a constant, given each row's log-odds of a tie."""
         nothing = np.zeros((len(log_odds), 0))
         return _expand(nothing, log_odds, self.evidence, self.weight, np.zeros(0))[0]
 
     def expand(self, theta: Floats) -> Expansion:
-        value, gradient, information = _expand(*self._design, self.evidence, self.weight, theta)
-        if not self.regularised:
-            return Expansion(value, gradient, information)
+        return Expansion(*_expand(*self._design, self.evidence, self.weight, theta))
+
+    def fit(self, progress: Progress = SILENT, most_steps: int = 100) -> Formula:
         usual = [0.0, *(0.0 if name in _EITHER_SIGN else _USUAL_SLOPE for name in self.covariates)]
         spread = [_EITHER_SIGN.get(name, _SLOPE_SPREAD) for name in self.covariates]
         precision = np.array([_INTERCEPT_SPREAD, *spread]) ** -2.0
-        pull = precision * (theta - usual)
-        return Expansion(
-            value - (pull * (theta - usual)).sum() / 2,
-            gradient - pull,
-            information + np.diag(precision),
-        )
-
-    def fit(self, progress: Progress = SILENT, most_steps: int = 100) -> Formula:
         share = (self.weight[self.evidence > 0].sum() + 0.5) / (self.weight.sum() + 1)
         start = np.append(math.log(share / (1 - share)), np.zeros(len(self.covariates)))
         lower = least_coefficients(self.covariates, _LEAST_SLOPE)
         found = maximise(
-            self,
+            Penalised(self, precision, np.array(usual)),
             start,
             progress,
             lower=lower,
@@ -97,7 +88,7 @@ def least_coefficients(covariates: Covariates, slope: float) -> Floats:
 
 @kernel(inline=True)
 def _chance(log_odds: float) -> tuple[float, float]:
-    """p, and 1 + exp(-|log_odds|), whose logarithm is what max(log_odds, 0) lacks of -log(1-p)."""
+    """p = expit(log_odds), and s such that -log(1 - p) = max(log_odds, 0) + log s."""
     small = math.exp(-abs(log_odds))
     return (1.0 if log_odds > 0 else small) / (1 + small), 1 + small
 

@@ -10,7 +10,7 @@ from scipy.special import expit
 from entempo_engine.models.ties.fitting import LatentFit
 from entempo_engine.models.ties.priors.prior import Traits
 from entempo_engine.models.ties.unordered import PairSample
-from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.progress import Progress
 
 
@@ -18,12 +18,12 @@ from entempo_engine.progress import Progress
 class Described:
     """Some pairs: the position of each among those that met, or -1, and the prior's traits."""
 
-    position: Counts
+    position: Ids
     traits: Traits
 
     @classmethod
     def of(cls, fit: LatentFit, pairs: PairSample, progress: Progress) -> "Described":
-        position = fit.histories.find(pairs.lower, pairs.higher)
+        position = fit.histories.pairs.find(pairs.lower, pairs.higher)
         traits = {name: values[position] for name, values in fit.prior.met.items()}
         for name, values in fit.prior.traits(pairs[position < 0], progress).items():
             traits[name][position < 0] = values
@@ -31,7 +31,7 @@ class Described:
 
     @classmethod
     def met(cls, fit: LatentFit) -> "Described":
-        return cls(np.arange(len(fit.histories.pairs)), fit.prior.met)
+        return cls(np.arange(len(fit.histories.pairs), dtype=np.int32), fit.prior.met)
 
     @classmethod
     def unmet(cls, fit: LatentFit) -> "Described":
@@ -56,7 +56,7 @@ class Odds(ABC):
 
     @property
     def informed(self) -> bool:
-        """Whether anything tells a tie from a non-tie. If not, no probability is reported."""
+        """Whether ties are identified at all. If not, no probability is reported."""
         return True
 
     @cached_property

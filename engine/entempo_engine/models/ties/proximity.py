@@ -26,7 +26,7 @@ _PAIRS_AT_ONCE = 200_000
 Found = tuple[Ids, Ids, Floats]
 
 
-class Graph:
+class CountMatrix:
     """The counts as a symmetric matrix, with each node's strength and connected component."""
 
     def __init__(self, histories: Histories) -> None:
@@ -49,7 +49,7 @@ class Graph:
 
 
 class Proximity(ABC):
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: CountMatrix) -> None:
         self.graph = graph
 
     def of(self, lower: Ids, higher: Ids, progress: Progress) -> tuple[Floats, Floats]:
@@ -85,14 +85,14 @@ class Proximity(ABC):
 
 
 def proximity_in(histories: Histories) -> Proximity:
-    graph = Graph(histories)
+    graph = CountMatrix(histories)
     return (Solved if graph.work_to_solve <= MOST_SOLVED else Walked)(graph)
 
 
 class Solved(Proximity):
-    """Exact, a few columns of G at a time. One solution serves a node of every component."""
+    """The exact G, by solving for a few columns at a time, in all components at once."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: CountMatrix) -> None:
         super().__init__(graph)
         root = np.sqrt(graph.strength)
         self._half_d = graph.count / (2 * np.repeat(root, graph.degree) * root[graph.partner])
@@ -134,12 +134,12 @@ class Solved(Proximity):
             x = self._solve(batch, progress)
             b, lane = np.array(np.nonzero(x > least()), np.int32)
             a = self._members[self._first[self.graph.component[b]] + batch * _LANES + lane]
-            silent = (a < b) & (self.graph.histories.find(a, b) < 0)
+            silent = (a < b) & (self.graph.histories.pairs.find(a, b) < 0)
             yield a[silent], b[silent], x[b, lane][silent]
 
 
 class Walked(Proximity):
-    """In time that follows the pairs: the likelier walks one by one, and the rest as their mean."""
+    """An approximate G in linear time: the likelier walks one by one, the rest by their mean."""
 
     def _walks(self) -> tuple[tuple, tuple]:
         """The kernels' graph, and room for one node's walks. Too large to be worth keeping."""

@@ -1,11 +1,11 @@
-"""Where EM starts, and which of its runs wins."""
+"""Starting values for EM, and the choice among its runs."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logit
 
-from entempo_engine.models.ties.em import MAX_ITERATIONS, Climb, Mixture
+from entempo_engine.models.ties.em import MAX_ITERATIONS, Climb, TieMixture
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import Progress
 
@@ -18,7 +18,7 @@ class Search:
     starts: int
 
 
-def climb_highest(mixture: Mixture, starts: list[Floats], progress: Progress) -> Search:
+def climb_highest(mixture: TieMixture, starts: list[Floats], progress: Progress) -> Search:
     """Give every start some iterations, the more the cheaper they are, and finish the best."""
     trial = int(np.clip(_TRIAL_WORK // (mixture.work + 10**5), 2, 20))
     climbs = [Climb(mixture, start).run(trial, progress) for start in starts]
@@ -26,14 +26,14 @@ def climb_highest(mixture: Mixture, starts: list[Floats], progress: Progress) ->
     return Search(best.run(MAX_ITERATIONS, progress), len(starts))
 
 
-def one_state(mixture: Mixture, progress: Progress) -> Search:
+def one_state(mixture: TieMixture, progress: Progress) -> Search:
     """The fit in which all pairs are alike: EM keeps two equal states equal."""
     even = mixture.prior.flat(0.0)
     starts = [mixture.point(np.stack([theta, theta]), even) for theta in mixture.process.starts()]
     return climb_highest(mixture, starts, progress)
 
 
-def threshold_starts(mixture: Mixture, guesses: list[Floats]) -> list[Floats]:
+def threshold_starts(mixture: TieMixture, guesses: list[Floats]) -> list[Floats]:
     """Starts that call a pair tied from some count up. Each guess is one state's theta."""
     process = mixture.process
     tally = process.histories.pairs_by_count.astype(float)

@@ -12,6 +12,7 @@ from entempo_engine.models.ties.histories import Histories
 from entempo_engine.models.ties.proximity import Proximity
 from entempo_engine.models.ties.unordered import PairSample, distinct
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
+from entempo_engine.numerics.grouping import pair_ends
 from entempo_engine.progress import Progress
 
 MOST_LISTED = 500_000  # up to so many silent pairs, none is left to a sample
@@ -77,15 +78,15 @@ class SilentCells(SilentPairs):
         before = np.cumsum(self.in_cell[classes]) - self.in_cell[classes]
         met = self.cells.size - self.in_cell
         keys = [self.cells.keys_in(cell, limit + met[cell]) for cell in classes[before < limit]]
-        lower, higher = self.histories.possible.ends(np.concatenate([np.zeros(0, int), *keys]))
+        lower, higher = pair_ends(np.concatenate([np.zeros(0, int), *keys]))
         pairs = PairSample.whole(lower, higher)
-        pairs = pairs[np.flatnonzero(self.histories.find(lower, higher) < 0)[:limit]]
+        pairs = pairs[np.flatnonzero(self.histories.pairs.find(lower, higher) < 0)[:limit]]
         return pairs, self.cells.of_pairs(pairs.lower, pairs.higher)
 
     def sample(self, size: int, log_odds: Floats, rng: np.random.Generator) -> PairSample:
         histories = self.histories
         everyone = np.ones(histories.events.n_nodes, bool)
-        return histories.possible.sample(everyone, histories.keys, size, rng)
+        return histories.possible.sample(everyone, histories.pairs.keys, size, rng)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,16 +111,16 @@ class SilentSample(SilentPairs):
     ) -> "SilentSample":
         possible, everyone = histories.possible, np.ones(histories.events.n_nodes, bool)
         if histories.pairs_by_count[0] <= MOST_LISTED:
-            pairs = possible.sample(everyone, histories.keys, MOST_LISTED, rng)
+            pairs = possible.sample(everyone, histories.pairs.keys, MOST_LISTED, rng)
             return cls(histories, cells, pairs, len(pairs))
         size = silent_pairs_held(histories.pairs_by_count[0], len(everyone))
         close = proximity.closest_silent(size // 3, progress)
-        far = possible.sample(everyone, np.append(histories.keys, close), 2 * size // 3, rng)
+        far = possible.sample(everyone, np.append(histories.pairs.keys, close), 2 * size // 3, rng)
         spare = distinct(np.concatenate([cells.draw_from_each(rng) for _ in range(3)]))
-        taken = np.concatenate([histories.keys, close, possible.keys(far.lower, far.higher)])
+        taken = np.concatenate([histories.pairs.keys, close, possible.keys(far.lower, far.higher)])
         spare = spare[~np.isin(spare, taken, assume_unique=True, kind="sort")]
-        pairs = PairSample.whole(*possible.ends(close)) + far
-        pairs += PairSample(*possible.ends(spare), np.zeros(len(spare)))
+        pairs = PairSample.whole(*pair_ends(close)) + far
+        pairs += PairSample(*pair_ends(spare), np.zeros(len(spare)))
         return cls(histories, cells, pairs, len(close))
 
     @property

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from entempo_engine.events.possible_pairs import NOBODY, PossiblePairs
+from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
+from entempo_engine.numerics.grouping import NOBODY, pair_ends, pair_keys, ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,11 +91,7 @@ class UnorderedPairs:
 
     def keys(self, a: Ids, b: Ids) -> Counts:
         """One number for each pair, whichever node comes first."""
-        return np.minimum(a, b).astype(np.int64) * self.possible.n_nodes + np.maximum(a, b)
-
-    def ends(self, keys: Counts) -> tuple[Ids, Ids]:
-        lower, higher = np.divmod(keys, self.possible.n_nodes)
-        return lower.astype(np.int32), higher.astype(np.int32)
+        return pair_keys(np.minimum(a, b), np.maximum(a, b))
 
     def between(self, left: Ids, right: Ids, enough: float = np.inf) -> Counts:
         """Sorted keys of the pairs with a node in each list: all, or at least `enough`."""
@@ -107,8 +104,7 @@ class UnorderedPairs:
         # A pair may come up twice, and each node with itself.
         needed = np.cumsum(last - first) - (last - first) < 2 * enough + len(left)
         left, first, size = left[needed], first[needed], (last - first)[needed]
-        a = np.repeat(left, size)
-        b = right[np.arange(size.sum()) + np.repeat(first - (np.cumsum(size) - size), size)]
+        a, b = np.repeat(left, size), right[ranges(first, size)]
         return distinct(self.keys(a, b)[a != b])
 
     def sample(
@@ -127,7 +123,7 @@ class UnorderedPairs:
             a, b = among.draw(size * count // wanted, rng)
             keys = distinct(self.keys(listed[a], listed[b]))
         keys = keys[~np.isin(keys, without, assume_unique=True, kind="sort")]
-        return PairSample(*self.ends(keys), np.full(len(keys), wanted / max(len(keys), 1)))
+        return PairSample(*pair_ends(keys), np.full(len(keys), wanted / max(len(keys), 1)))
 
 
 def distinct(keys: Counts) -> Counts:

@@ -1,1 +1,1 @@
-"""How many events a stretch of time will hold, judged on the data's own past."""
+"""Forecasts of the number of events, tuned on rolling origins in the data's own past."""

@@ -1,4 +1,4 @@
-"""Forecasts from earlier origins, beside what happened and the plainest rival."""
+"""Rolling-origin forecasts, beside the observed counts and the last-period forecast."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The stretch to be forecast, and those like it in the past."""
+"""The interval to be forecast, and the earlier ones of a rolling-origin evaluation."""
 
 from dataclasses import dataclass
 
@@ -54,13 +54,13 @@ class Origins:
         """The same for the length before each stretch."""
         return self._between(time, self.befores, self.starts)
 
-    def credit(self, index: int) -> Floats:
-        """What each stretch counts for in one's forecast: nothing unless it was over by then."""
+    def weights(self, index: int) -> Floats:
+        """The sample weight of each stretch in a forecast: 0 unless it had ended by its origin."""
         age = (np.arange(len(self.starts)) - index) / _STEPS - 1
         return np.where((age >= 0) & (age < _JUDGED), _NEWS * np.exp2(-age / _MEMORY), 0.0)
 
     def reach(self, index: int) -> float:
-        """The length over the past that one's forecast had."""
+        """A forecast's horizon divided by the observed time before its origin."""
         return self.length / float(self.watched[index])
 
     def _between(self, time: Floats, starts: Floats, ends: Floats) -> Counts:

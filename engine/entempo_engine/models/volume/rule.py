@@ -20,7 +20,7 @@ from entempo_engine.models.volume import spread
 from entempo_engine.models.volume.backtest import Backtest
 from entempo_engine.models.volume.origins import Origins
 from entempo_engine.models.volume.series import RHYTHMS, Series
-from entempo_engine.models.volume.spread import Count
+from entempo_engine.models.volume.spread import CountLaw
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import SILENT, Progress
 
@@ -47,30 +47,30 @@ class Volume:
         self._likelihood = spread.log_likelihood(observed, self._candidates)
 
     @cached_property
-    def count(self) -> Count:
+    def count(self) -> CountLaw:
         return self.count_from(0)
 
-    def count_from(self, index: int) -> Count:
+    def count_from(self, index: int) -> CountLaw:
         """The forecast of one of the `origins`, as it would have been made then."""
         posterior, logs = self._posterior(index), np.log1p(self._candidates[index])
         weights = posterior.sum(axis=2)
         centre = np.sum(weights * logs)
         discord = np.sum(weights * (logs - centre) ** 2)
-        return Count.of(float(np.expm1(centre)), posterior.sum(axis=(0, 1)), float(discord))
+        return CountLaw.of(float(np.expm1(centre)), posterior.sum(axis=(0, 1)), float(discord))
 
     def backtest(self, level: float) -> Backtest:
         counts = {index: self.count_from(index) for index in self.origins.tried}
         return self._backtest(self.series.time, counts, level)
 
-    def of_part(self, part: Floats, shares: Floats, level: float) -> tuple[Count, Backtest]:
+    def of_part(self, part: Floats, shares: Floats, level: float) -> tuple[CountLaw, Backtest]:
         """For the events at some of the times, given their expected share at each origin."""
         origins = self.origins
         expected = shares * [self.count_from(index).expected for index in range(len(shares))]
         likelihood = spread.log_likelihood(origins.counts(part), expected)
         counts = {}
         for index in (*origins.tried, 0):
-            evidence = origins.credit(index) @ likelihood + spread.log_prior(origins.reach(index))
-            counts[index] = Count.of(expected[index], np.exp(evidence - evidence.max()))
+            evidence = origins.weights(index) @ likelihood + spread.log_prior(origins.reach(index))
+            counts[index] = CountLaw.of(expected[index], np.exp(evidence - evidence.max()))
         return counts.pop(0), self._backtest(part, counts, level)
 
     def course(self, edges: Floats) -> Floats:
@@ -87,14 +87,14 @@ class Volume:
     def rhythm_weights(self) -> Floats:
         return self._posterior(0).sum(axis=(1, 2))
 
-    def _backtest(self, time: Floats, counts: dict[int, Count], level: float) -> Backtest:
+    def _backtest(self, time: Floats, counts: dict[int, CountLaw], level: float) -> Backtest:
         forecasts = {i: (count.expected, *count.interval(level)) for i, count in counts.items()}
         return Backtest.of(self.origins, time, forecasts)
 
     def _posterior(self, index: int) -> Floats:
-        """[rhythm, half-life, spread]. Of the half-lives beyond the whole past, one is enough."""
+        """Weights [rhythm, half-life, spread]. Half-lives beyond the whole past count as one."""
         origins = self.origins
-        evidence = np.tensordot(origins.credit(index), self._likelihood, 1)
+        evidence = np.tensordot(origins.weights(index), self._likelihood, 1)
         evidence += spread.log_prior(origins.reach(index))
         evidence += np.log(self.series.rhythm_odds(origins.starts[index]))[:, None, None]
         evidence[:, 1:][:, HALF_LIVES[:-1] * origins.reach(index) > 1] = -np.inf

@@ -1,4 +1,4 @@
-"""A log as counts between instants, and the rhythms that it had shown by any one of them."""
+"""A log as a count series, with the seasonal profiles known at any instant."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -43,7 +43,7 @@ class Series:
 
     @cached_property
     def ticks(self) -> Ticks | None:
-        """None unless all times are multiples of one step, and enough of them to tell."""
+        """The resolution of the times. None unless enough of them are multiples of one step."""
         ticks = Ticks.of(self.time, self.events.clock)
         return ticks if ticks.exact and np.count_nonzero(np.diff(self.time)) >= 3 else None
 
@@ -53,7 +53,7 @@ class Series:
 
     @cached_property
     def calendar(self) -> Calendar | None:
-        """Where the unit is unknown, only a daily rhythm can tell. Its hours are round times."""
+        """The clock's calendar or, where the unit is unknown, one inferred from a daily rhythm."""
         clock = self.events.clock
         if clock.calendar or not (day := ActivityClock.fit(self.events, self.events.span).day):
             return clock.calendar
@@ -66,7 +66,7 @@ class Series:
         return np.array([self.periods.cycles(times, k * self.calendar.day) for k in (1, WEEKDAYS)])
 
     def rhythm_odds(self, origin: float) -> Floats:
-        """Before any forecast is judged. The more cycles a profile rests on, the less it risks."""
+        """Prior odds of each seasonal profile, which grow with the cycles that it rests on."""
         return np.append(1.0, self.cycles(origin)).clip(min=1.0).cumprod()
 
     def clocks(self, origin: float) -> list[ActivityClock]:
@@ -92,7 +92,7 @@ class Series:
 
     @cached_property
     def _hourly(self) -> HourlyEvents:
-        """An event on the hour counts for the hour that it ends."""
+        """Counts by hour. An event on the hour counts for the hour that it ends."""
         assert self.calendar is not None
         lag = max(min(self.tick, self.calendar.hour) / 2, 1e-9 * self.calendar.hour)
         return HourlyEvents(self.time - lag, self.calendar)

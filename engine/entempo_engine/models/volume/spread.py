@@ -25,14 +25,14 @@ _NEGLIGIBLE = 1e-5
 
 
 def log_prior(reach: float) -> Floats:
-    """On the grid. `reach` is the horizon over the past: beyond 1, drift grows as a walk's does."""
+    """The log prior on the grid. Where `reach` exceeds 1, drift grows as in a random walk."""
     usual = _USUAL_DRIFT * max(reach, 1.0) ** 0.5
     prior = (1 + (np.log(_DRIFTS[1:] / usual) / _DRIFT_DOUBT) ** 2 / 4) ** -2.5  # Student's t
     return np.log(np.tile(np.append(_STEADY, (1 - _STEADY) * prior / prior.sum()), len(_BURSTS)))
 
 
 def log_likelihood(observed: Counts, expected: Floats) -> Floats:
-    """With the grid as a further, last axis."""
+    """The negative binomial log-likelihood, with the grid of (b, s) as a last axis."""
     count, mean = observed[..., None], np.maximum(expected, 1e-12)[..., None]
     shape = _shapes(mean)
     usual = xlogy(count, mean / (mean + shape)) - shape * np.log1p(mean / shape)
@@ -60,7 +60,7 @@ def around(expected: float, quantiles: Floats) -> tuple[int, int]:
 
 
 @dataclass(frozen=True, eq=False)
-class Count:
+class CountLaw:
     """A mixture of negative binomials that all have the mean `expected`."""
 
     expected: float
@@ -68,8 +68,8 @@ class Count:
     weights: Floats
 
     @classmethod
-    def of(cls, expected: float, posterior: Floats, discord: float = 0.0) -> "Count":
-        """`discord` is the variance of the log of `expected` itself."""
+    def of(cls, expected: float, posterior: Floats, discord: float = 0.0) -> "CountLaw":
+        """From the posterior on the grid. `discord` is the variance of log `expected`."""
         kept = posterior > _NEGLIGIBLE * posterior.max()
         shapes = 1 / (1 / _shapes(max(expected, 1e-12)) + discord)
         return cls(expected, shapes[kept], posterior[kept] / posterior[kept].sum())

@@ -46,7 +46,7 @@ class ActShuffle:
             self._plan_sweeps()
 
     def _plan_sweeps(self) -> None:
-        """From how many swaps a trial refuses. Where most are, each owner's acts are dealt too."""
+        """The number of sweeps, from a trial's rejection rate. If high, owners are shuffled too."""
         chance = replicate_rng(0, 0).random(len(self._places))
         count = _sweep(self._places.copy(), self._chains.copy(), self._stops, chance)
         refused = (count + _UNSEEN_REFUSALS) / (len(chance) + _UNSEEN_REFUSALS)

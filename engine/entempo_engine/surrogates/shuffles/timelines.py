@@ -11,6 +11,7 @@ from entempo_engine.events.periods import ALWAYS, Periods
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.ticks import Ticks
 from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.numerics.grouping import ranges
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.surrogates import replicate_rng
 
@@ -114,8 +115,7 @@ class _Cycles:
             ((calendar.wall(edges[long]) - origin) // cycle).astype(np.int64)
             for edges in (starts, ends)
         )
-        spans = last - first + 1
-        watched = np.unique(np.arange(spans.sum()) + np.repeat(last + 1 - spans.cumsum(), spans))
+        watched = np.unique(ranges(first, last - first + 1))
         number, self._phase = np.divmod(calendar.wall(sample.time) - origin, cycle)
         self._sample, self._calendar, self._starts = sample, calendar, origin + watched * cycle
         self._position, self.size = np.searchsorted(watched, number), len(watched)

@@ -1,4 +1,4 @@
-"""The events that have no parent: a Poisson process with a time layer's baseline as its rate."""
+"""The immigrants of the branching construction: a Poisson process at the baseline rate."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.time_layers.rate import TimeRate
 
 
-class Background:
+class Immigrants:
     def __init__(self, rate: TimeRate, start: float, end: float) -> None:
         self._edges, columns = rate.baseline_pieces(start, end)
         self._means = rate.levels[:, columns].T * np.diff(self._edges)[:, None]

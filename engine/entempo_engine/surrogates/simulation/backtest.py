@@ -9,7 +9,7 @@ from entempo_engine.events.window import Window
 from entempo_engine.mark_layers import MARK_LAYERS
 from entempo_engine.models import ChoiceProcess, Fit, Model, ModelSpec
 from entempo_engine.models.excitations import EXCITATIONS
-from entempo_engine.models.layers import Layers
+from entempo_engine.models.layers import LayerFits
 from entempo_engine.models.volume.backtest import DEFAULT_LEVEL, Backtest
 from entempo_engine.models.volume.origins import Origins
 from entempo_engine.models.volume.rule import Volume
@@ -86,5 +86,5 @@ def _refit(fit: Fit, model: Model, window: Window, progress: Progress) -> Model:
         name: TIME_LAYERS[name].fit(window, TimeSettings(), progress) for name in {time, "poisson"}
     }
     marked = {marks: MARK_LAYERS[marks].fit(window.events, fit.blocks, progress)}
-    layers = Layers(window, fit.blocks, times, marked, model.kappa)
+    layers = LayerFits(window, fit.blocks, times, marked, model.kappa)
     return next(EXCITATIONS[excitation].fit(layers, [ModelSpec(time, marks, excitation)], progress))

@@ -1,4 +1,4 @@
-"""Gives each of some times its pair, by a choice that sees the pairs before it."""
+"""Draws a pair for each given time, conditional on the pairs drawn before it."""
 
 from dataclasses import replace
 
@@ -34,9 +34,9 @@ from entempo_engine.surrogates.simulation.choosing import (
     IN,
     OUT,
     Law,
-    Log,
-    Memory,
     Nodes,
+    ParentLists,
+    PartialLog,
     choose,
 )
 from entempo_engine.surrogates.simulation.times import TimeSource
@@ -83,7 +83,7 @@ class Chooser:
     def draw(self, rng: np.random.Generator, progress: Progress) -> tuple[Floats, Ids, Ids]:
         past, (time, sender, duplicate) = self._past, self._times(rng, progress)
         blank = np.zeros(len(time), np.int32)
-        log = Log(
+        log = PartialLog(
             np.append(self._earlier, past.periods.observed(time)),
             np.append(past.source, blank if sender is None else sender),
             np.append(past.target, blank),
@@ -91,16 +91,13 @@ class Chooser:
             len(past),
             sender is not None,
         )
-        memory, done = Memory.blank(log, past.n_nodes), 0
+        memory, done = ParentLists.blank(log, past.n_nodes), 0
         while done < len(log.time):
             progress.check()
             done = choose(
                 log, done, done + _PIECE, self._law, self._nodes, self._samplers, memory, rng
             )
-        source, target = log.source[len(past) :], log.target[len(past) :]
-        if not past.directed:
-            source, target = np.minimum(source, target), np.maximum(source, target)
-        return time, source, target
+        return time, *past.possible.canonical(log.source[len(past) :], log.target[len(past) :])
 
 
 def _both_ways(weights: Floats) -> Floats:
@@ -110,7 +107,7 @@ def _both_ways(weights: Floats) -> Floats:
 
 
 def as_choice(process: Process, past: Sample) -> ChoiceProcess:
-    """One of the paper's processes, as its law of pairs given the times."""
+    """One of the paper's processes, as a distribution of pairs given the times."""
     rate, replies, marks = process.rate, process.replies, process.marks
     weights, beta = np.zeros((len(terms(past.directed).motif), 3)), np.array([0.0, 1.0, 1.0])
     weights[MARKS, 0] = 1.0

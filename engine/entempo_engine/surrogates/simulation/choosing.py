@@ -7,7 +7,7 @@ import numpy as np
 from entempo_engine.events.motif_names import BROADCAST, CHAIN, REPETITION, REVERSE_CHAIN
 from entempo_engine.mark_layers.draws import MarkSampler, draw_marks
 from entempo_engine.models.choice import FIRST_MOTIF, MARKS, NONE, PARTNER, STRENGTH, UNIFORM
-from entempo_engine.models.ladder import age, dot
+from entempo_engine.models.decay_grid import age, dot
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.lanes import LANES, add_product, set_product
@@ -22,7 +22,7 @@ _MOST_TRIES = 10_000
 _BATCH = 256
 
 
-class Log(NamedTuple):
+class PartialLog(NamedTuple):
     """The first `known` events have their pairs. The others are to get theirs, or their targets."""
 
     time: Floats
@@ -34,7 +34,7 @@ class Log(NamedTuple):
 
 
 class Law(NamedTuple):
-    """By term. Given the sender, a term has `share[sender]` of the pull of its `parents`."""
+    """By term. Given the sender, a term has `share[sender]` of the excitation of its `parents`."""
 
     weights: Floats
     beta: Floats
@@ -57,7 +57,7 @@ class Nodes(NamedTuple):
     candidates: Floats
 
 
-class Memory(NamedTuple):
+class ParentLists(NamedTuple):
     """List l is entries[lists[l, 0]:][:lists[l, 1]], and the last row of `lists` has the room used.
 
     `sums[2 u + side]` is a decayed count as of `when`, and the last one is everyone's. `sole[u]`
@@ -74,7 +74,7 @@ class Memory(NamedTuple):
     scratch: Floats
 
     @classmethod
-    def blank(cls, log: Log, n_nodes: int) -> "Memory":
+    def blank(cls, log: PartialLog, n_nodes: int) -> "ParentLists":
         counted = 1 + 2 * n_nodes * log.senders_given
         instants = np.flatnonzero(np.diff(log.time, prepend=-np.inf, append=np.inf))
         return cls(
@@ -90,13 +90,13 @@ class Memory(NamedTuple):
 
 @kernel
 def choose(
-    log: Log,
+    log: PartialLog,
     first: int,
     stop: int,
     law: Law,
     nodes: Nodes,
     samplers: tuple[MarkSampler, MarkSampler],
-    memory: Memory,
+    memory: ParentLists,
     rng: np.random.Generator,
 ) -> int:
     """Whole instants, from event `first` to about `stop`. Gives the next event."""
@@ -142,7 +142,7 @@ def choose(
 
 
 @kernel(lean=True)
-def _weigh(log: Log, k: int, first: int, law: Law, memory: Memory) -> None:
+def _weigh(log: PartialLog, k: int, first: int, law: Law, memory: ParentLists) -> None:
     """Scratch rows 0 to 3 get the decayed counts at event k, and row 4 each term's total."""
     counts, sender = memory.scratch, log.source[k]
     for row in range(OUT if log.senders_given else EVERYONE, EVERYONE + 1):
@@ -158,21 +158,21 @@ def _weigh(log: Log, k: int, first: int, law: Law, memory: Memory) -> None:
 
 
 @kernel(lean=True)
-def _parents(log: Log, law: Law, term: int) -> int:
+def _parents(log: PartialLog, law: Law, term: int) -> int:
     if term < FIRST_MOTIF:
         return _STEADY
     return law.parents[term] if log.senders_given else EVERYONE
 
 
 @kernel(lean=True)
-def _catch_up(memory: Memory, row: int, now: float, beta: Floats) -> None:
+def _catch_up(memory: ParentLists, row: int, now: float, beta: Floats) -> None:
     age(memory.sums[row : row + 1], now - memory.when[row], beta, memory.scratch[6])
     memory.when[row] = now
 
 
 @kernel(lean=True)
 def _pick(weights: Floats, size: int, uniform: float) -> int:
-    """By weight. NONE if all are 0."""
+    """An index drawn in proportion to its weight, or NONE if all are 0."""
     total, picked = 0.0, NONE
     for n in range(size):
         total += weights[n]
@@ -187,7 +187,7 @@ def _pick(weights: Floats, size: int, uniform: float) -> int:
 
 @kernel(lean=True)
 def _follow(
-    log: Log, k: int, first: int, term: int, law: Law, nodes: Nodes, memory: Memory,
+    log: PartialLog, k: int, first: int, term: int, law: Law, nodes: Nodes, memory: ParentLists,
     rng: np.random.Generator,
 ) -> bool:  # fmt: skip
     """Make event k a follow-up by this term, unless the parent that is drawn can have none."""
@@ -223,7 +223,7 @@ def _follow(
 
 @kernel(lean=True)
 def _parent(
-    time: Floats, memory: Memory, start: int, size: int, beta: float, rng: np.random.Generator
+    time: Floats, memory: ParentLists, start: int, size: int, beta: float, rng: np.random.Generator
 ) -> int:
     """One of a list's events, or of all if `start` is NONE, by exp(-beta age).
 
@@ -253,7 +253,7 @@ def _entry(entries: Ids, start: int, position: int) -> int:
 
 @kernel(lean=True)
 def _partner(
-    log: Log, memory: Memory, parent: int, u: int, v: int, candidates: float,
+    log: PartialLog, memory: ParentLists, parent: int, u: int, v: int, candidates: float,
     rng: np.random.Generator,
 ) -> int:  # fmt: skip
     """A node other than v to which u turned before the parent, or NONE for the one spare turn."""
@@ -289,7 +289,7 @@ def _stranger(nodes: Nodes, reach: Floats, u: int, v: int, uniform: float) -> in
 
 
 @kernel(lean=True)
-def _take(log: Log, k: int, first: int, directed: bool, taken: Ids) -> bool:
+def _take(log: PartialLog, k: int, first: int, directed: bool, taken: Ids) -> bool:
     """Enter event k's pair among those of its instant, unless it is there."""
     i, j = log.source[k], log.target[k]
     slot = (min(i, j) * 2654435761 + max(i, j) * 40503) % len(taken)
@@ -303,7 +303,7 @@ def _take(log: Log, k: int, first: int, directed: bool, taken: Ids) -> bool:
 
 
 @kernel(lean=True)
-def _remember(log: Log, k: int, first: int, law: Law, memory: Memory) -> None:
+def _remember(log: PartialLog, k: int, first: int, law: Law, memory: ParentLists) -> None:
     everyone, sole = len(memory.when) - 1, memory.sole
     _catch_up(memory, everyone, log.time[k], law.beta)
     add_product(memory.sums[everyone], 1.0, 1.0)
@@ -322,8 +322,8 @@ def _remember(log: Log, k: int, first: int, law: Law, memory: Memory) -> None:
 
 
 @kernel(lean=True)
-def _append(memory: Memory, which: int, event: int) -> None:
-    """A list whose size is a power of two is full, and moves to twice the room."""
+def _append(memory: ParentLists, which: int, event: int) -> None:
+    """Append to a list, doubling its capacity when its size is a power of two."""
     lists, entries = memory.lists, memory.entries
     start, size, free = lists[which, 0], lists[which, 1], lists[-1, 0]
     if not size & (size - 1):

@@ -8,7 +8,7 @@ from entempo_engine.events.sample import Sample
 from entempo_engine.models import Process, Replies
 from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.progress import Progress
-from entempo_engine.surrogates.simulation.background import Background
+from entempo_engine.surrogates.simulation.background import Immigrants
 from entempo_engine.surrogates.simulation.branching import (
     FRESH,
     Brood,
@@ -30,7 +30,7 @@ class Families:
         rate, replies = process.rate, process.replies or Replies(0.0, np.inf)
         self._limit, self._marks = limit, process.marks.sampler()
         self._watched = past.periods.exposure(0.0, past.end), past.periods.exposure(0.0, end)
-        self._background = Background(rate, *self._watched)
+        self._background = Immigrants(rate, *self._watched)
         eta, beta = np.array(rate.eta, float), np.array(rate.beta, float)
         rho, beta_rho = float(replies.rho), float(replies.beta)
         self._offspring = Offspring(

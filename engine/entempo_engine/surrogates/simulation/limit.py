@@ -1,4 +1,4 @@
-"""When a replicate counts as having exploded."""
+"""The number of events at which a replicate counts as explosive."""
 
 from dataclasses import dataclass
 

@@ -16,7 +16,7 @@ from entempo_engine.models import AnyProcess, ChoiceProcess, Model, Process
 from entempo_engine.numerics.arrays import Labels
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.surrogates import replicate_rng
-from entempo_engine.surrogates.simulation.background import Background
+from entempo_engine.surrogates.simulation.background import Immigrants
 from entempo_engine.surrogates.simulation.chooser import Chooser, as_choice
 from entempo_engine.surrogates.simulation.families import Families
 from entempo_engine.surrogates.simulation.limit import MOST_EVENTS, Limit
@@ -121,7 +121,7 @@ def generate(
 ) -> Events:
     """A dataset from a hand-built process, over [0, process.rate.split] among these nodes."""
     rate = process.rate
-    expected = Background(rate, 0.0, rate.split).mean / max(1 - process.branching, 0.1)
+    expected = Immigrants(rate, 0.0, rate.split).mean / max(1 - process.branching, 0.1)
     past = _no_past(np.array(labels, object), clock, process.marks.possible, ALWAYS)
     return Simulator(process, past, float(rate.split), expected).draw(seed).to_events()
 

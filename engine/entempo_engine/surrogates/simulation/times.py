@@ -9,7 +9,7 @@ from entempo_engine.errors import InputError
 from entempo_engine.events.sample import Sample
 from entempo_engine.events.window import Window
 from entempo_engine.models import AnyProcess, ChoiceProcess, Process
-from entempo_engine.models.ladder import LadderRate, exposures
+from entempo_engine.models.decay_grid import SumExpRate, exposures
 from entempo_engine.models.volume.draws import ForecastTimes
 from entempo_engine.models.volume.rule import Volume
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
@@ -54,7 +54,7 @@ def observed_times(times: Times, process: AnyProcess, data: Sample) -> TimeSourc
 
 
 def _check_times(process: Process, times: Times) -> None:
-    """For the paper's models, not all of which give a simple law of pairs at given times."""
+    """Refuse given times for a model that has no simple distribution of pairs given times."""
     per_sender = process.rate.per_sender
     if process.replies and (per_sender or process.rate.baseline.shape[1] > 1):
         message = (
@@ -80,8 +80,8 @@ def learned_times(window: Window, end: float) -> tuple[TimeSource, float]:
 def model_times(process: ChoiceProcess, past: Sample, end: float, limit: Limit) -> TimeSource:
     """Draws of the process's own rate."""
     rate, marks = process.rate, process.marks
-    if isinstance(rate, LadderRate):
-        return _ladder_times(rate, past, end, limit)
+    if isinstance(rate, SumExpRate):
+        return _sum_exp_times(rate, past, end, limit)
     plain = Process(rate, marks.conditional() if rate.per_sender else marks)
     families = Families(plain, past, end, limit)
 
@@ -92,8 +92,8 @@ def model_times(process: ChoiceProcess, past: Sample, end: float, limit: Limit) 
     return draw
 
 
-def _ladder_times(rate: LadderRate, past: Sample, end: float, limit: Limit) -> TimeSource:
-    """By branching on the activity clock. The past's children are due at fresh delays."""
+def _sum_exp_times(rate: SumExpRate, past: Sample, end: float, limit: Limit) -> TimeSource:
+    """Draws by branching on the activity clock. By memorylessness, delays restart at the past."""
     first, last = rate.clock.tau([past.end, end]).tolist()
     edges = rate.edges(first, last)
     owed = len(past) - exposures(rate.clock.tau(past.time), rate.beta, first)

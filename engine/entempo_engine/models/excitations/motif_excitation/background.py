@@ -16,11 +16,11 @@ from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.vector_math import sum_of_logs
 
-_IMAGINED = 0.5  # background events for each node, so that none is left without a chance
+_PSEUDOCOUNT = 0.5  # background events for each node, so that none is left without a chance
 
 
-class Background:
-    """Product marks on some events. `multipliers` holds x, y and z, end to end."""
+class BackgroundMarks:
+    """Marks p_ij = x_i y_j z_g(i)g(j) of background events. `multipliers` joins x, y and z."""
 
     def __init__(self, marks: Marks, source: Ids, target: Ids) -> None:
         assert marks.product is not None
@@ -33,7 +33,7 @@ class Background:
         # Where each multiplier goes when all pairs are reversed.
         self.mirror = np.r_[n : 2 * n, :n, 2 * n + np.argsort(z.target, kind="stable")]
         strength = np.bincount(source, minlength=n) + np.bincount(target, minlength=n)
-        self.imagined = _IMAGINED / 2 * (1 / strength[source] + 1 / strength[target])
+        self.pseudocount = _PSEUDOCOUNT / 2 * (1 / strength[source] + 1 / strength[target])
         self.multipliers = np.concatenate([self._product.x, self._product.y, z.weight])
         self._normalise()
 
@@ -48,11 +48,11 @@ class Background:
         return self.multipliers[self.slots].prod(axis=0)
 
     def climb(self, level: Floats, rest: Floats, most_steps: int) -> None:
-        """Up the sum of log(level p + rest): one round of proportional fitting in each EM step."""
+        """Maximise sum log(level p + rest) by EM, with proportional fitting as the M step."""
         n, directed = self._marks.n_nodes, self.directed
         own, before = np.empty(len(level)), -np.inf
         for _ in range(most_steps):
-            counts = _count(self.multipliers, self.slots, level, rest, self.imagined, own)
+            counts = _count(self.multipliers, self.slots, level, rest, self.pseudocount, own)
             if abs((value := sum_of_logs(own, 1.0, 0.0)) - before) < TOLERANCE / 2:
                 break
             before, counts = value, counts if directed else counts + counts[self.mirror]
@@ -79,15 +79,15 @@ class Background:
 
 @kernel
 def _count(
-    multipliers: Floats, slots: Ids, level: Floats, rest: Floats, imagined: Floats, own: Floats
+    multipliers: Floats, slots: Ids, level: Floats, rest: Floats, pseudocount: Floats, own: Floats
 ) -> Floats:
-    """Each multiplier's background events, expected and imagined. Fills in level p + rest."""
+    """The E step: each multiplier's background count plus pseudocount. Fills in level p + rest."""
     counts = np.zeros(len(multipliers))
     for n in range(len(level)):
         i, j, cell = slots[0, n], slots[1, n], slots[2, n]
         fresh = level[n] * multipliers[i] * multipliers[j] * multipliers[cell]
         own[n] = fresh + rest[n]
-        count = fresh / own[n] + imagined[n]
+        count = fresh / own[n] + pseudocount[n]
         counts[i] += count
         counts[j] += count
         counts[cell] += count

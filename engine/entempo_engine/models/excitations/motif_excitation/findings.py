@@ -1,4 +1,4 @@
-"""What a fit of motif excitation says of its events' causes, and the tables that show it."""
+"""The estimates of motif excitation: follow-ups per event and events by cause, as tables."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,9 @@ import pyarrow as pa
 from entempo_engine.events.motif_names import motif_names
 from entempo_engine.models import Model
 from entempo_engine.models.choice import NONE, RULES, terms
+from entempo_engine.models.decay_grid import exposures
 from entempo_engine.models.excitations.motif_excitation.mixture import Point
 from entempo_engine.models.excitations.motif_excitation.weights import LASTING, ChoiceFitter
-from entempo_engine.models.ladder import exposures
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.reporting.report import table
 
@@ -38,7 +38,7 @@ class Findings:
 
     @classmethod
     def of(cls, fitter: ChoiceFitter, at: Point, choices: dict[str, float | str]) -> "Findings":
-        """A count of follow-ups is divided by the parents that had time to have them."""
+        """rho is the expected number of follow-ups over their parents' exposure."""
         events, beta = fitter.events, fitter.beta[LASTING:]
         (motif, rule), shape = terms(events.directed), (-1, len(fitter.beta))
         per_row = len(events) / at.mixture.n_rows
@@ -67,11 +67,11 @@ class Findings:
 
 
 def _std_error(at: Point, worth: Floats) -> float | None:
-    """Of sum_n a_n, where a_n is the mean `worth` of the column that causes row n.
+    """The standard error of sum_n a_n, where a_n is the mean `worth` of the cause of row n.
 
-    The delta method gives the part that is due to the weights. The times are random as well:
-    each instant adds its a times the events that were not foreseen. The two parts are correlated
-    where some causes bring more events at a time than others.
+    The delta method gives the part due to the weights. The times add a martingale part: a times the
+    innovation in the count at each instant. The two are correlated where some causes bring more
+    simultaneous events than others.
     """
     if not (worth * at.theta).any():
         return None

@@ -10,13 +10,13 @@ from entempo_engine.mark_layers import MARK_LAYERS, Marks
 from entempo_engine.mark_layers.marks import MarkFit
 from entempo_engine.models import ChoiceProcess, Model, ModelSpec
 from entempo_engine.models.choice import STRENGTH, terms
+from entempo_engine.models.decay_grid import SumExpRate
 from entempo_engine.models.excitations.motif_excitation.findings import Findings
 from entempo_engine.models.excitations.motif_excitation.mixture import TOLERANCE
 from entempo_engine.models.excitations.motif_excitation.timing import fit_rates
 from entempo_engine.models.excitations.motif_excitation.weights import ChoiceFitter
 from entempo_engine.models.kappa import SMALL_KAPPA
-from entempo_engine.models.ladder import LadderRate
-from entempo_engine.models.layers import Layers
+from entempo_engine.models.layers import LayerFits
 from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Convergence, Estimate, Notice
 from entempo_engine.time_layers.hawkes import unsettled_notice
@@ -28,7 +28,7 @@ _CYCLES = {0: "none", HOURS: "daily", 7 * HOURS: "weekly"}
 
 
 def fit_motif_excitation(
-    layers: Layers, specs: Sequence[ModelSpec], progress: Progress
+    layers: LayerFits, specs: Sequence[ModelSpec], progress: Progress
 ) -> Iterator[Model]:
     for number, spec in enumerate(specs):
         model = _fit(layers, spec, progress.part(number / len(specs), (number + 1) / len(specs)))
@@ -37,10 +37,10 @@ def fit_motif_excitation(
         yield replace(model, train_loglik=layers.train.loglik(model.process), test_loglik=test)
 
 
-def _fit(layers: Layers, spec: ModelSpec, progress: Progress) -> Model:
+def _fit(layers: LayerFits, spec: ModelSpec, progress: Progress) -> Model:
     progress.step("Fitting motif excitation")
     training, timing = layers.window.training, layers.time[spec.time]
-    rate: TimeRate | LadderRate = timing.rate
+    rate: TimeRate | SumExpRate = timing.rate
     later_rate, n_params = rate, timing.n_params
     if spec.time == "hawkes":
         rate, later_rate = fit_rates(training, progress)
@@ -56,7 +56,7 @@ def _fit(layers: Layers, spec: ModelSpec, progress: Progress) -> Model:
     choices: dict[str, float | str] = {
         "held_out_events": float(training.n_train - n_seen),
         "marks": marking.name,
-        "cycle": _CYCLES[len(rate.clock.factors) if isinstance(rate, LadderRate) else 0],
+        "cycle": _CYCLES[len(rate.clock.factors) if isinstance(rate, SumExpRate) else 0],
     }
     findings = Findings.of(fitter, found.at, choices)
     n_params += marking.n_params + int(found.at.mixture.allowed.sum()) - 1
@@ -81,7 +81,7 @@ def _fit(layers: Layers, spec: ModelSpec, progress: Progress) -> Model:
     )
 
 
-def _marks(layers: Layers, name: str, progress: Progress) -> tuple[MarkFit, Marks]:
+def _marks(layers: LayerFits, name: str, progress: Progress) -> tuple[MarkFit, Marks]:
     """The layer on all training events, and on the first three quarters alone.
 
     Louvain finds blocks in noise too, and they would draw events from the motifs to the
@@ -98,10 +98,10 @@ def _marks(layers: Layers, name: str, progress: Progress) -> tuple[MarkFit, Mark
 
 
 def _rate_estimates(
-    rate: TimeRate | LadderRate, later: TimeRate | LadderRate, split: float
+    rate: TimeRate | SumExpRate, later: TimeRate | SumExpRate, split: float
 ) -> Iterator[Estimate]:
-    """Any other time layer is the one that the `parameters` table already has."""
-    if isinstance(rate, LadderRate) and isinstance(later, LadderRate):
+    """The parameters of a SumExpRate. Other time layers are already in the `parameters` table."""
+    if isinstance(rate, SumExpRate) and isinstance(later, SumExpRate):
         widths = np.diff(rate.edges(0.0, float(rate.clock.tau(split))))
         yield Estimate("mu", float(np.average(rate.baseline, weights=widths)))
         yield Estimate("eta", rate.branching)

@@ -15,7 +15,7 @@ from entempo_engine.numerics.jit import kernel
 
 
 @dataclass(frozen=True, eq=False)
-class Instants:
+class TiedTimes:
     """The runs of equal values in ascending times. Gaps up to `slack` are rounding error."""
 
     time: Floats
@@ -23,7 +23,7 @@ class Instants:
 
     @cached_property
     def starts(self) -> Counts:
-        """Of each run, and then the number of times."""
+        """The first position of each run, and then the number of times."""
         return np.flatnonzero(np.diff(self.time, prepend=-np.inf, append=np.inf))
 
     @cached_property
@@ -40,7 +40,7 @@ class Instants:
         return sizes - self.follows * np.roll(sizes, 1)
 
     def sums(self, values: Singles) -> Singles:
-        """[column, instant], of values[column, event]."""
+        """values[column, event] summed within each instant, as [column, instant]."""
         if len(self.starts) > len(self.time):
             return values
         return np.add.reduceat(values, self.starts[:-1], axis=1)
@@ -51,7 +51,7 @@ def cluster_sizes(events: Events) -> Singles:
 
     Undirected events count the node at either end.
     """
-    instants, n = Instants(events.time, events.slack), events.n_nodes
+    instants, n = TiedTimes(events.time, events.slack), events.n_nodes
     ends = np.array([events.source, events.target + np.int32(n * events.directed)])
     return _cluster_sizes(ends, instants.starts, instants.follows, 2 * n)
 

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from entempo_engine.mark_layers.weights import sums_by
-from entempo_engine.models.excitations.motif_excitation.instants import Instants
+from entempo_engine.models.excitations.motif_excitation.instants import TiedTimes
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids, Singles
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.newton import Maximum, maximise
@@ -27,7 +27,7 @@ _BLOCK, _LONG_BLOCK = 256, 2**14  # rows that stay in the cache, of many columns
 
 
 def some_rows(first: int, stop: int, most: int) -> Ids:
-    """All of these events or, if they are many, one from each of some equal runs."""
+    """All of these events or, above `most`, a sample stratified by position, one per stratum."""
     if stop - first <= most:
         return np.arange(first, stop, dtype=np.int32)
     edges = np.linspace(first, stop, most + 1).astype(np.int32)
@@ -49,7 +49,7 @@ class Mixture:
         total_of: Ids,
         allowed: Flags,
         needed: Flags,
-        instants: Instants,
+        instants: TiedTimes,
     ) -> None:
         mean = totals.mean(axis=1, dtype=float)
         occurs = mean > 1e-12
@@ -81,7 +81,7 @@ class Mixture:
         return sums
 
     def _start(self) -> Floats:
-        """Multiplicative steps, which soon tell the few columns that matter."""
+        """Starting values by multiplicative (EM-like) updates, with small weights set to 0."""
         theta = self.allowed / self.allowed.sum()
         for _ in range(_EM_STEPS):
             at = self.expand(theta)
@@ -92,7 +92,7 @@ class Mixture:
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """The likelihood around theta, where row n has the chance `own[n]` / `total[n]`."""
+    """The log-likelihood and its derivatives at theta. Row n has probability own[n] / total[n]."""
 
     mixture: Mixture
     theta: Floats
@@ -106,12 +106,12 @@ class Point:
 
     @cached_property
     def observed(self) -> Floats:
-        """Times theta, the rows that each column explains."""
+        """sum_n f_n / theta . f_n. Times theta, the rows attributed to each column."""
         return self.mixture.dots(1 / self.own)
 
     @cached_property
     def expected(self) -> Floats:
-        """Times theta, the rows that each column should explain, given the history of each."""
+        """sum_n F_n / theta . F_n. Times theta, the expected rows of each column."""
         return dots(self.mixture.totals, 1 / self.total)[self.mixture.total_of]
 
     @property
@@ -120,7 +120,7 @@ class Point:
 
     @cached_property
     def information(self) -> Floats:
-        """Zero for the columns that are at 0 and would stay there."""
+        """The outer product of the scores, for the columns that are not held at 0."""
         mixture, information = self.mixture, np.zeros((len(self.theta),) * 2)
         live = np.flatnonzero(mixture.allowed & ((self.theta > 0) | (self.gradient > 0)))
         information[np.ix_(live, live)] = _gram(self._scores(live)) + len(self.own)
@@ -129,25 +129,25 @@ class Point:
 
     @cached_property
     def covariance(self) -> Floats:
-        """With the weights of 0 taken as known."""
+        """The sandwich covariance of theta, with the weights of 0 taken as known."""
         root = np.einsum("ij,jk", self.response, self._sandwich[1]) * np.sqrt(self.design_effects)
         return np.einsum("ik,jk", root, root)
 
     @property
     def design_effects(self) -> Floats:
-        """How many times the variance exceeds that of independent rows, in each main direction.
+        """Generalised design effects: the eigenvalues of the sandwich over the plain covariance.
 
-        None is below 1, where few instants would put some by chance.
+        They are floored at 1, since with few instants some would fall below it by chance.
         """
         return np.maximum(self._sandwich[0], 1.0)
 
     @property
     def response(self) -> Floats:
-        """How far the estimate moves, given the move of the plain maximum."""
+        """The Jacobian of the bias-corrected estimate by the uncorrected one."""
         return np.eye(len(self.theta))
 
     def influence(self, slope: Floats) -> Floats:
-        """What each instant adds to the error of slope . theta."""
+        """Each instant's influence function for slope . theta."""
         root = self._sandwich[1]
         along = np.einsum("j,jk", np.einsum("i,ij", slope, self.response), root)
         errors = combine(self._instant_scores, np.einsum("ik,k", root[self.theta > 0], along))
@@ -174,7 +174,7 @@ class Point:
         return variances, directions
 
     def mean_of(self, worth: Floats) -> tuple[Floats, Floats]:
-        """In each row, the mean `worth` of the column that causes it; and their sum's gradient."""
+        """Each row's expected `worth` of its causing column, and the gradient of their sum."""
         totals, total_of = self.mixture.totals, self.mixture.total_of
         mean = combine(totals, sums_by(total_of, worth * self.theta, len(totals))) / self.total
         return mean, worth * self.expected - dots(totals, mean / self.total)[total_of]
@@ -190,7 +190,7 @@ class Point:
         return scores
 
     def _profile_out(self, scores: Singles) -> None:
-        """Take off the part of f / own that other parameters explain. Here there are none."""
+        """Project the scores off those of nuisance parameters. Here there are none."""
 
 
 @kernel(reorder=True)

@@ -1,4 +1,4 @@
-"""The `hawkes` time layer of motif excitation: a ladder of decays on the activity clock."""
+"""The `hawkes` time layer of motif excitation: a grid of decays on the activity clock."""
 
 from dataclasses import replace
 
@@ -7,13 +7,13 @@ import numpy as np
 from entempo_engine.events.activity import ActivityClock
 from entempo_engine.events.calendar import HOURS
 from entempo_engine.events.window import Window
-from entempo_engine.models.excitations.motif_excitation.instants import Instants
+from entempo_engine.models.decay_grid import SumExpRate, decay_grid, decayed_sums, exposures
+from entempo_engine.models.excitations.motif_excitation.instants import TiedTimes
 from entempo_engine.models.excitations.motif_excitation.mixture import (
     SAMPLED_ROWS,
     Mixture,
     some_rows,
 )
-from entempo_engine.models.ladder import LadderRate, decayed_sums, exposures, ladder
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import Progress
 
@@ -27,7 +27,7 @@ _CLEAR_PEAK = 25.0  # times their median power
 _PADDING = 16
 
 
-def fit_rates(training: Window, progress: Progress) -> tuple[LadderRate, LadderRate]:
+def fit_rates(training: Window, progress: Progress) -> tuple[SumExpRate, SumExpRate]:
     """The rate within the training window, and the one that predicts.
 
     With one baseline, a log's rise and fall passes for self-excitation close to 1, and simulations
@@ -46,14 +46,14 @@ def fit_rates(training: Window, progress: Progress) -> tuple[LadderRate, LadderR
     return _fit(training, clock, pieces, progress), _fit(training, flatter, 1, progress)
 
 
-def _fit(training: Window, clock: ActivityClock, pieces: int, progress: Progress) -> LadderRate:
-    """A mixture of densities, as the best rate integrates to the number of events."""
+def _fit(training: Window, clock: ActivityClock, pieces: int, progress: Progress) -> SumExpRate:
+    """Maximum likelihood as a mixture of densities, as the best rate integrates to the count."""
     tau, span = clock.tau(training.events.time), float(clock.tau(training.split))
     cuts = np.arange(pieces) / pieces
     starts = np.union1d(span * cuts, tau[(len(tau) * cuts).astype(int)])
     starts = starts[np.diff(starts, append=span) > 1e-6 * span]
     starts[0] = 0.0
-    beta = ladder(tau, training.events.slack, _SLOWEST * pieces / span)
+    beta = decay_grid(tau, training.events.slack, _SLOWEST * pieces / span)
     cost = np.append(np.diff(starts, append=span), np.maximum(exposures(tau, beta, span), 1e-9))
 
     rows = some_rows(0, len(tau), SAMPLED_ROWS)
@@ -62,10 +62,10 @@ def _fit(training: Window, clock: ActivityClock, pieces: int, progress: Progress
     design = (design * (span / cost)[:, None]).astype(np.float32, order="C")
     totals, total_of = np.ones((1, len(rows)), np.float32), np.zeros(len(cost), np.int32)
     steady = np.arange(len(cost)) < len(starts)
-    mixture = Mixture(design, totals, total_of, steady | True, steady, Instants(tau[rows]))
+    mixture = Mixture(design, totals, total_of, steady | True, steady, TiedTimes(tau[rows]))
     theta = mixture.solve(progress).theta
     weights = len(tau) * theta / theta.sum() / cost
-    return LadderRate(clock, starts, weights[steady], weights[~steady], beta)
+    return SumExpRate(clock, starts, weights[steady], weights[~steady], beta)
 
 
 def _days(time: Floats, span: float) -> list[float]:

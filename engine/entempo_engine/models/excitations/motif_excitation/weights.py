@@ -1,4 +1,4 @@
-"""Fits the choice to the training events: once to describe them, and once to predict."""
+"""Fits the weights of the excitation terms: once in sample, and once for prediction."""
 
 from dataclasses import dataclass
 
@@ -19,17 +19,17 @@ from entempo_engine.models.choice import (
     Choice,
     terms,
 )
-from entempo_engine.models.excitations.motif_excitation.background import Background
-from entempo_engine.models.excitations.motif_excitation.instants import Instants, cluster_sizes
+from entempo_engine.models.decay_grid import decay_grid
+from entempo_engine.models.excitations.motif_excitation.background import BackgroundMarks
+from entempo_engine.models.excitations.motif_excitation.instants import TiedTimes, cluster_sizes
 from entempo_engine.models.excitations.motif_excitation.mixture import (
     SAMPLED_ROWS,
     Mixture,
     Point,
     some_rows,
 )
-from entempo_engine.models.excitations.motif_excitation.profile import Profile
-from entempo_engine.models.history import History, Parts
-from entempo_engine.models.ladder import ladder
+from entempo_engine.models.excitations.motif_excitation.profile import ProfiledMixture
+from entempo_engine.models.history import ChoiceHistory, ChoiceParts
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
 from entempo_engine.numerics.newton import Maximum
 from entempo_engine.progress import Progress
@@ -38,14 +38,14 @@ LASTING = 2  # so many decays, 0 and 2 over the span, stand for lasting ties and
 
 _SLOWEST = 8.0  # beta times the span, of the other decays
 _CLEAR = 4.0  # standard errors, as a fit tests some hundred weights
-_CLEAR_GAIN = 20.0  # of the log-likelihood; a whole ladder can gain about 10 by chance
+_CLEAR_GAIN = 20.0  # of the log-likelihood; a whole grid of decays can gain about 10 by chance
 _ALL_ROWS = 1_000_000
 _ROWS_FOR_NODE = 200  # with fewer, a sample of the events says too little about the marks
 _ABSORBED = 100.0  # beta times the span, below which marks can hide a follow-up altogether
 _CROWDED = 0.2  # nodes that two events share by chance; with fewer, no motif mimics the background
 _EM_STEPS = 5
 _FEWEST_ROWS = 6_000
-_UNSEEN = 0.03  # imagined events for each weight, as later events may be of any kind
+_UNSEEN = 0.03  # a pseudocount for each weight, as later events may be of any kind
 _RECENCY = 12.0  # recent activity fades by a factor e in this many parts of the span
 
 
@@ -61,47 +61,48 @@ class Description:
     choice: Choice
     marks: Marks
     found: Maximum[Point]
-    parts: Parts
+    parts: ChoiceParts
 
 
 class ChoiceFitter:
-    """`training` is in observed time.
+    """Fits a `Choice` to a training window in observed time.
 
-    A per-sender layer leaves no third node a chance to send.
+    Under a per-sender rate, the motifs in which the third node sends are left out.
     """
 
     def __init__(self, training: Window, per_sender: bool, progress: Progress) -> None:
         self.events, self.span, self._progress = training.events, training.split, progress
         time = self.events.time
-        fading = ladder(time, self.events.slack, _SLOWEST / self.span)
+        fading = decay_grid(time, self.events.slack, _SLOWEST / self.span)
         self.beta = np.append([0.0, 2 / self.span], fading)
         left_out = (CONVERGENCE, REVERSE_CHAIN) if per_sender else ()
         self.motifs = [m for m in possible_motifs(self.events.possible) if m not in left_out]
         self._terms = terms(self.events.directed)
-        self._history = History(self.events, progress)
+        self._history = ChoiceHistory(self.events, progress)
 
     def describe(self, marks: Marks) -> Description:
         events, progress, popularity = self.events, self._progress, _strengths(self.events)
         rows = some_rows(0, len(events), most_rows(events.n_nodes))
-        ends = events.source[rows], events.target[rows]
         mixture, theta = self._first_fit(marks, popularity, rows)
         if marks.product is not None:
             motif = np.repeat(self._terms.motif, len(self.beta))
-            credited = (motif != NONE) & (np.arange(len(motif)) % len(self.beta) > LASTING)
+            corrected = (motif != NONE) & (np.arange(len(motif)) % len(self.beta) > LASTING)
             together = cluster_sizes(events).take(rows, axis=1) * (len(rows) / len(events))
-            mixture = Profile(mixture, motif, credited, Background(marks, *ends), together)
+            background = BackgroundMarks(marks, events.source[rows], events.target[rows])
+            mixture = ProfiledMixture(mixture, motif, corrected, background, together)
         found = mixture.solve(progress, theta)
         mixture.allowed = mixture.allowed & self._shown(found.at)
         theta = found.theta
         del found  # its scores take about as much room as the design
         found = mixture.solve(progress, theta)
-        if isinstance(mixture, Profile) and ((events.strength / len(events)) ** 2).sum() > _CROWDED:
+        crowded = ((events.strength / len(events)) ** 2).sum() > _CROWDED
+        if isinstance(mixture, ProfiledMixture) and crowded:
             found = mixture.without_mimics(found, progress)
             mixture = found.at.mixture
 
         choice = self._choice(found.theta, mixture, popularity)
         parts = self._history.parts(choice, np.arange(len(events), dtype=np.int32))
-        if isinstance(mixture, Profile):
+        if isinstance(mixture, ProfiledMixture):
             whole = len(rows) == len(events)
             marks = mixture.background.marks if whole else _of_background(marks, events, parts)
         return Description(choice, marks, found, parts)
@@ -132,10 +133,10 @@ class ChoiceFitter:
         theta = theta * mixture.scale / first.scale
         return mixture, theta / theta.sum()
 
-    def predict(self, parts: Parts, marks: Marks, n_seen: int) -> Choice:
+    def predict(self, parts: ChoiceParts, marks: Marks, n_seen: int) -> Choice:
         """The choice for later events, given marks that were fitted to the first `n_seen`.
 
-        Marks and strengths flatter the events that they were fitted to. So here the last quarter
+        Marks and strengths overfit the events that they were fitted to. So here the last quarter
         has those of the first three, and any earlier rows have uniform ones.
         """
         events, seen = self.events, self.events.first(n_seen)
@@ -163,15 +164,15 @@ class ChoiceFitter:
     def _mixture(
         self, popularity: Floats, rows: Ids, p: Floats, needed: int, wanted: Flags
     ) -> Mixture:
-        """Of the `wanted` [term, decay]. The `needed` term keeps every row possible."""
+        """The likelihood of the `wanted` [term, decay]. The `needed` term stays above 0."""
         totals, total_of = self._history.totals(self.beta, rows)
         uniform = 1 / self.events.possible.count
-        design = self._history.pulls(self.beta, popularity, rows, wanted)
+        design = self._history.excitations(self.beta, popularity, rows, wanted)
         for column, (term, decay) in zip(design, np.argwhere(wanted[:FIRST_MOTIF]), strict=False):
             column[:] = totals[total_of[term, decay]] * (p if term == MARKS else uniform)
         kept = np.zeros_like(wanted)
         kept[needed, 0] = True
-        instants = Instants(self.events.time[rows], self.events.slack)
+        instants = TiedTimes(self.events.time[rows], self.events.slack)
         return Mixture(design, totals, total_of.ravel(), wanted.ravel(), kept.ravel(), instants)
 
     def _choice(self, theta: Floats, mixture: Mixture, popularity: Floats) -> Choice:
@@ -180,23 +181,23 @@ class ChoiceFitter:
     def _shown(self, at: Point) -> Flags:
         """The columns to keep: for each motif, down to one decay slower than the slowest clear one.
 
-        A slow pull is much like the background, so its weight is noisy, and as none can be
+        A slow term is much like the background, so its weight is noisy, and as none can be
         negative the noise would add up. Decays quicker than the mean gap always stay.
         """
-        motif, rungs = self._terms.motif, np.arange(len(self.beta))
+        motif, decays = self._terms.motif, np.arange(len(self.beta))
         doubtful = np.outer(motif != NONE, self.beta * self.span < len(self.events))
         clear = _clear_weights(at, doubtful.ravel()).reshape(doubtful.shape)
         kept = ~doubtful
         for m in self.motifs:
             found = (clear & doubtful)[motif == m].any(axis=0)
-            slowest = rungs[LASTING:][found[LASTING:]].min(initial=rungs[-1] + 2)
+            slowest = decays[LASTING:][found[LASTING:]].min(initial=decays[-1] + 2)
             lasting = found[:LASTING].any() or slowest == LASTING
-            kept[motif == m] |= np.where(rungs < LASTING, lasting, rungs >= slowest - 1)
+            kept[motif == m] |= np.where(decays < LASTING, lasting, decays >= slowest - 1)
         return kept.ravel()
 
 
 def _steady_if_possible(mixture: Mixture, bursts: Flags, progress: Progress) -> Maximum[Point]:
-    """With a constant background, unless one that follows the recent events is clearly better."""
+    """Fit a constant background, unless a likelihood-ratio test prefers a self-exciting one."""
     allowed, mixture.allowed = mixture.allowed, mixture.allowed & ~bursts
     steady = mixture.solve(progress)
     mixture.allowed = allowed
@@ -222,8 +223,8 @@ def _clear_weights(at: Point, doubtful: Flags) -> Flags:
     return left
 
 
-def _of_background(marks: Marks, events: Events, parts: Parts) -> Marks:
-    background = Background(marks, events.source, events.target)
+def _of_background(marks: Marks, events: Events, parts: ChoiceParts) -> Marks:
+    background = BackgroundMarks(marks, events.source, events.target)
     background.climb(parts.marks[: len(events)], parts.motifs[: len(events)], _EM_STEPS)
     return background.marks
 
@@ -233,13 +234,13 @@ def _strengths(events: Events) -> Floats:
 
 
 def _recent(events: Events) -> Floats:
-    """The root keeps one long exchange from counting as much as many partners."""
+    """Recency-weighted strengths. The root of each pair's count damps long exchanges."""
     pairs, freshness = events.pairs, np.exp(_RECENCY * (events.time / (events.span or 1.0) - 1))
     of_pair = np.sqrt(sums_by(pairs.of_event, freshness, len(pairs)))
     return _by_node(events, of_pair, pairs.source, pairs.target) + 0.01
 
 
 def _by_node(events: Events, amount: Floats, source: Ids, target: Ids) -> Floats:
-    """[part, node]: what a node receives, and what it sends."""
+    """[part, node]: the sums of `amount` received, and sent."""
     sums = np.array([sums_by(end, amount, events.n_nodes) for end in (target, source)])
     return sums if events.directed else sums + sums[::-1]

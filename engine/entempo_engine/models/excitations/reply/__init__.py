@@ -10,7 +10,7 @@ from entempo_engine.errors import InputError
 from entempo_engine.models import Model, ModelSpec, Process, Replies
 from entempo_engine.models.excitations.reply.history import ReplyHistory
 from entempo_engine.models.excitations.reply.joint import fit_jointly
-from entempo_engine.models.layers import Layers
+from entempo_engine.models.layers import LayerFits
 from entempo_engine.numerics.arrays import Floats
 from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Convergence, Estimate, Notice
@@ -66,7 +66,9 @@ class _Replies:
     own_rate: TimeRate | None = None
 
 
-def fit_replies(layers: Layers, specs: Sequence[ModelSpec], progress: Progress) -> Iterator[Model]:
+def fit_replies(
+    layers: LayerFits, specs: Sequence[ModelSpec], progress: Progress
+) -> Iterator[Model]:
     """The reply model of each spec. Those that share their marks are fitted one after another."""
     if not layers.window.events.directed:
         raise InputError(
@@ -87,7 +89,7 @@ def fit_replies(layers: Layers, specs: Sequence[ModelSpec], progress: Progress) 
 
 @dataclass(frozen=True, eq=False)
 class _Fitter:
-    layers: Layers
+    layers: LayerFits
     history: ReplyHistory
     progress: Progress
     _two_stage_fits: dict[tuple[str, str], _Replies] = field(default_factory=dict)
@@ -124,11 +126,11 @@ class _Fitter:
             integral / span / (rates[at] * p[at]) for at in (history.train.events, history.sample)
         )
         sampled = history.sampled_replies * sampled_weight
-        rungs = screen(sampled, history.sampled_exposures(len(sampled)), np.inf)
+        scanned = screen(sampled, history.sampled_exposures(len(sampled)), np.inf)
         problem = DecayProblem(
             history.train.stream, weight, len(weight), history.time, span, np.inf
         )
-        peak = find_peak(problem, rungs, workspace(len(weight)))
+        peak = find_peak(problem, scanned, workspace(len(weight)))
         gain, log_beta, background, rho, _ = peak.point
         c, beta_rho = background / integral, math.exp(log_beta) / span
         if rho:

@@ -8,8 +8,8 @@ import numpy as np
 from entempo_engine.events.window import Window
 from entempo_engine.models.answers import Answers
 from entempo_engine.numerics.arrays import Counts, Floats
-from entempo_engine.time_layers.decays import count_rungs, ladder, own_stream
-from entempo_engine.time_layers.screening import rung_exposures, sample_events
+from entempo_engine.time_layers.decays import excitation_on_grid, grid_size, own_stream
+from entempo_engine.time_layers.screening import grid_exposures, sample_events
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,24 +35,24 @@ class ReplyHistory:
 
     @cached_property
     def sampled_replies(self) -> Floats:
-        """Sums over reverse events, by rung and sampled event."""
+        """Excitation by earlier reverse events, as [decay, sampled event]."""
         stream, sample = self.train.stream, self.sample
         column = np.full(len(self.time), -1, np.int32)
         column[sample] = np.arange(len(sample))
         column = column[self.train.events]
         outputs = np.flatnonzero(column >= 0).astype(np.int32)
         last_steps = np.searchsorted(stream.slot, outputs, "right") - 1
-        sums = np.zeros((count_rungs(stream), len(sample)))
-        sums[:, column[outputs]] = ladder(stream, last_steps, len(sums))
+        sums = np.zeros((grid_size(stream), len(sample)))
+        sums[:, column[outputs]] = excitation_on_grid(stream, last_steps, len(sums))
         return sums * (len(sample) / len(self.time))
 
     @cached_property
     def sampled_bursts(self) -> Floats:
-        """Sums over all events, by rung and sampled event."""
+        """Excitation by all earlier events, as [decay, sampled event]."""
         stream = own_stream(self.time, self.window.split)
-        return ladder(stream, self.sample, count_rungs(stream)) * (
+        return excitation_on_grid(stream, self.sample, grid_size(stream)) * (
             len(self.sample) / len(self.time)
         )
 
-    def sampled_exposures(self, n_rungs: int) -> Floats:
-        return rung_exposures(self.time[self.sample], self.window.split, n_rungs)
+    def sampled_exposures(self, n_decays: int) -> Floats:
+        return grid_exposures(self.time[self.sample], self.window.split, n_decays)

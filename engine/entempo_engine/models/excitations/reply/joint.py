@@ -1,6 +1,6 @@
 """The joint fit of a Hawkes rate and replies: a global search over their two decay rates.
 
-A sample of events scans the plane of both ladders, which finds where the two terms trade places.
+A sample of events scans the grid of both decays, which finds where the two terms trade places.
 From each peak there, Newton steps climb with all events. The lines through the best peak are then
 scanned with all events too, wherever the sample is too small to rule them out.
 """
@@ -20,11 +20,11 @@ from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Convergence
 from entempo_engine.time_layers.decay_search import HIDDEN_RISE, SLOWEST, beats, starting_point
 from entempo_engine.time_layers.decays import (
-    RUNG_STEP,
+    GRID_STEP,
     excitation,
     exposure,
+    grid_point,
     own_stream,
-    rung,
     workspace,
 )
 from entempo_engine.time_layers.hawkes import MOST_ETA
@@ -50,14 +50,14 @@ class Profiled:
 
 @dataclass(frozen=True, eq=False)
 class JointPeak(Profiled):
-    """Also the slope in the log decays, and the relative information in weights and decays."""
+    """A maximum, with its gradient in the log decays and its relative information."""
 
     gradient: Floats
     joint_information: Floats
 
     @cached_property
     def information(self) -> Floats:
-        """Minus the second derivatives in the log decays, with the free weights following."""
+        """The observed information of the profile likelihood in the log decays."""
         _, eta, rho = self.weights
         following = np.flatnonzero([True, 0 < eta < MOST_ETA, rho > 0])
         inner = self.joint_information[np.ix_(following, following)]
@@ -76,11 +76,11 @@ class JointPeak(Profiled):
 def fit_jointly(
     history: ReplyHistory, p: Floats, progress: Progress
 ) -> tuple[JointPeak, Convergence]:
-    """The best of lambda / p = mu + bursts + replies / p, given p at each training event."""
+    """Maximum likelihood for lambda / p = mu + bursts + replies / p, given the marks p."""
     plane, surface = _SampledPlane(history, p), _Surface(history, p, progress)
     starts = plane.peaks(progress)
     peaks = [
-        surface.climb(np.array([rung(float(r)) for r in cell]), plane.weights[cell])
+        surface.climb(np.array([grid_point(float(r)) for r in cell]), plane.weights[cell])
         for cell in starts
     ]
     peak = _along_each_decay(max(peaks, key=lambda peak: peak.value), plane, surface)
@@ -91,7 +91,7 @@ def fit_jointly(
 
 
 class _SampledPlane:
-    """The sample's best weights and gain for each pair of rungs, computed when first needed."""
+    """The sample's profile likelihood on the grid of both decays, computed when first needed."""
 
     def __init__(self, history: ReplyHistory, p: Floats) -> None:
         self.x, self.y = history.sampled_bursts, history.sampled_replies / p[history.sample]
@@ -119,8 +119,8 @@ class _SampledPlane:
         return chosen[:_MOST_STARTS]
 
     def line(self, axis: int, through: Floats) -> Flags:
-        """The rungs of one decay that the sample cannot rule out, with the other held."""
-        held = np.clip(_nearest_rung(through[1 - axis]), 0, self.gains.shape[1 - axis] - 1)
+        """The grid points of one decay that the sample cannot rule out, with the other held."""
+        held = np.clip(_nearest_point(through[1 - axis]), 0, self.gains.shape[1 - axis] - 1)
         cells = [(held, r) if axis else (r, held) for r in range(self.gains.shape[axis])]
         rates = []
         for i, j in cells:
@@ -178,7 +178,7 @@ class _Surface:
     def climb(self, log_betas: Floats, guess: Floats) -> JointPeak:
         self._guess = guess
         found = maximise(
-            self, log_betas, lower=SLOWEST, longest_step=RUNG_STEP, tolerance=_TOLERANCE
+            self, log_betas, lower=SLOWEST, longest_step=GRID_STEP, tolerance=_TOLERANCE
         )
         self.trace += found.trace
         self.converged &= found.converged
@@ -186,30 +186,31 @@ class _Surface:
 
 
 def _along_each_decay(best: JointPeak, plane: _SampledPlane, surface: _Surface) -> JointPeak:
-    """Search one decay with the other held, in turns, until neither leads to a higher peak."""
+    """Coordinate ascent over the two decays, with a global search along each."""
     axis, clear_lines = 0, 0
     while clear_lines < 2:
         origin = best
         best = _along(axis, origin, plane.line(axis, origin.log_betas), surface)
-        stayed = abs(best.log_betas - origin.log_betas)[1 - axis] < RUNG_STEP / 4
+        stayed = abs(best.log_betas - origin.log_betas)[1 - axis] < GRID_STEP / 4
         axis, clear_lines = 1 - axis, clear_lines + 1 if best is origin else int(stayed)
     return best
 
 
-def _along(axis: int, origin: JointPeak, rungs: Flags, surface: _Surface) -> JointPeak:
+def _along(axis: int, origin: JointPeak, scanned: Flags, surface: _Surface) -> JointPeak:
     def on_line(log_beta: float) -> Floats:
         return np.where(np.arange(2) == axis, log_beta, origin.log_betas)
 
-    gains, children = np.full((2, len(rungs)), -np.inf)
+    gains, children = np.full((2, len(scanned)), -np.inf)
     weights, guess = {}, origin.weights
-    for r in np.flatnonzero(rungs).tolist():
-        point = surface.profile(on_line(rung(float(r))), guess)
+    for r in np.flatnonzero(scanned).tolist():
+        point = surface.profile(on_line(grid_point(float(r))), guess)
         gains[r], children[r] = point.value, point.children[axis]
         weights[r] = guess = point.weights
     best, own = origin, (origin.log_betas[axis], origin.information[axis, axis])
-    for turn in range(2 * len(rungs)):
-        r = turn % len(rungs)
-        climbed = turn == r and abs(rung(float(r)) - own[0]) <= RUNG_STEP and origin.children[axis]
+    for turn in range(2 * len(scanned)):
+        r = turn % len(scanned)
+        near = abs(grid_point(float(r)) - own[0]) <= GRID_STEP
+        climbed = turn == r and near and origin.children[axis]
         start = starting_point(gains, children, gains.min(), turn, best.value, *own)
         if children[r] > 0 and not climbed and not math.isnan(start):
             rival = surface.climb(on_line(start), weights[r])
@@ -217,8 +218,8 @@ def _along(axis: int, origin: JointPeak, rungs: Flags, surface: _Surface) -> Joi
     return best
 
 
-def _nearest_rung(log_beta: float) -> int:
-    return round((log_beta - rung(0.0)) / RUNG_STEP)
+def _nearest_point(log_beta: float) -> int:
+    return round((log_beta - grid_point(0.0)) / GRID_STEP)
 
 
 def _neighbourhood_max(grid: np.ndarray) -> np.ndarray:

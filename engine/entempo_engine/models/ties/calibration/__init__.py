@@ -1,4 +1,4 @@
-"""Ways to make a tie's probability mean what it says."""
+"""Calibration of tie probabilities, by split halves or by a survey."""
 
 CALIBRATIONS = {
     "halves": "Learn from the log itself how often one half's ties hold in the other half.",

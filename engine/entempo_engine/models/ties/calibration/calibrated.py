@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from entempo_engine.models.ties.fitting import LatentFit
-from entempo_engine.models.ties.histories import Histories, Part
+from entempo_engine.models.ties.histories import Histories, LogPart
 from entempo_engine.models.ties.logistic import Covariates, Formula
 from entempo_engine.models.ties.odds import Described, Odds
-from entempo_engine.numerics.arrays import Counts, Floats
+from entempo_engine.numerics.arrays import Floats, Ids
 
 RUNS = 8
 
@@ -34,17 +34,17 @@ class Runs:
     def __len__(self) -> int:
         return int(self.of_event[-1]) + 1
 
-    def every(self, step: int, first: int = 0) -> Part:
+    def every(self, step: int, first: int = 0) -> LogPart:
         time, starts = self.histories.events.time, np.flatnonzero(np.diff(self.of_event)) + 1
         edges = np.array([0, *(time[starts - 1] + time[starts]) / 2, time[-1]]) / time[-1]
         stretches = np.column_stack([edges[:-1], edges[1:]])[first::step]
-        return Part(self.histories, self.of_event % step == first, stretches)
+        return LogPart(self.histories, self.of_event % step == first, stretches)
 
     @cached_property
-    def whole(self) -> Part:
+    def whole(self) -> LogPart:
         return self.every(1)
 
-    def record(self, part: Part, position: Counts) -> dict[str, Floats]:
+    def record(self, part: LogPart, position: Ids) -> dict[str, Floats]:
         """Of pairs by position, in some of the runs. Counts are scaled to half of the log."""
         met = np.zeros((len(self), len(part.count)), bool)
         met[self.of_event[part.kept], self.histories.pairs.of_event[part.kept]] = True

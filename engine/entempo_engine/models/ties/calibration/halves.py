@@ -40,7 +40,7 @@ class Halves:
     def of(cls, posterior: Posterior, pilot: Pilot, progress: Progress) -> "Halves":
         fit, runs = posterior.fit, Runs(posterior.fit.histories)
         pairs = _sample(posterior, np.random.default_rng([pilot.seed, 1]))
-        position = fit.histories.find(pairs.lower, pairs.higher)
+        position = fit.histories.pairs.find(pairs.lower, pairs.higher)
         rows, evidence = [], []
         for first in (0, 1):
             progress.step("Calibrating on halves", first / 3)
@@ -66,7 +66,7 @@ class Halves:
         return self.calibrated.formula.log_odds(self.regression.covariates, len(self.own_evidence))
 
     def by_posterior(self, progress: Progress) -> Floats:
-        """Each half's own, under a prior that is fitted to that half."""
+        """Each half's posterior log-odds, under a prior that is fitted to that half."""
         own = self.own_evidence
         terms = {name: x for name, x in self.prior_terms.items() if name != "log_closeness"}
         prior = Regression(terms, own, self.regression.weight).fit(progress)

@@ -86,7 +86,7 @@ class Calibration:
         return self._checks
 
     def scored(self, known: Known, progress: Progress) -> Scored | None:
-        """Pairs that a survey taught get their cross-validated values."""
+        """The log-odds of known pairs, cross-validated for those that the survey was fitted to."""
         fit, surveyed = self.odds.fit, self._known
         if not self.odds.informed:
             return None

@@ -1,4 +1,4 @@
-"""Of the pairs that were given some probability, how many proved to be tied?"""
+"""The reliability table: the observed share of ties in each band of predicted probability."""
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +29,7 @@ def reliability(trials: dict[str, tuple[Floats, Floats, Floats]]) -> pa.Table:
 
 
 def _share_tied(evidence: Floats, weight: Floats) -> float:
-    """The likeliest share. Where the evidence is certain, it is the plain one."""
-    problem = Regression({}, evidence, weight, regularised=False)
+    """The maximum likelihood share of ties. With certain evidence, it is the plain proportion."""
+    problem = Regression({}, evidence, weight)
     found = maximise(problem, np.zeros(1), lower=-25.0, upper=25.0, longest_step=4.0)
     return round(float(expit(found.theta[0])), 8)

@@ -1,4 +1,4 @@
-"""Learns from the pairs that a survey covers what a tie looks like in the log."""
+"""A logistic regression of surveyed ties on what the log shows of each pair."""
 
 from dataclasses import dataclass
 from itertools import combinations_with_replacement

@@ -1,4 +1,4 @@
-"""The block prior: a tie probability for each pair of blocks, smoothed towards its likes."""
+"""The stochastic block prior: a tie probability for each pair of blocks, with shrinkage."""
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from entempo_engine.numerics.arrays import Floats
 class BlockPrior(CellPrior):
     """Cells shrink towards the pilot's mean tie probability, within blocks or between them.
 
-    With that mean m, a cell gains 1 / (1 - m) ties and 1 / m non-ties, so the pull is worth about
-    one tie however sparse the network is.
+    With that mean m, a cell has pseudocounts of 1 / (1 - m) ties and 1 / m non-ties, which weigh
+    about one tie however sparse the network is.
     """
 
     def __init__(self, pilot: Pilot) -> None:
@@ -25,7 +25,7 @@ class BlockPrior(CellPrior):
         ties += np.bincount(self.stratum_of_pair, pilot.probability, len(cells))
         side = cells.within.astype(int)
         mean = ((np.bincount(side, ties) + 0.5) / (np.bincount(side, cells.size) + 1))[side]
-        self.imagined = 1 / mean, 1 / (1 - mean)
+        self.pseudocounts = 1 / mean, 1 / (1 - mean)
         self._first_step = self.maximise(self.flat(0.0), np.maximum(cells.size - ties, 0), ties)
 
     def covariates(self, params: Floats, traits: Traits) -> Covariates:

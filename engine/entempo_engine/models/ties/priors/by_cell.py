@@ -18,10 +18,10 @@ _SUREST = 35.0  # the largest log-odds; beyond it, 1 - p rounds to 0
 class CellPrior(Prior):
     """The parameters are each cell's log-odds.
 
-    Smoothing adds `imagined` non-ties and ties to each cell, which is a beta prior on its p.
+    Each cell gains `pseudocounts` of non-ties and ties, which is a beta prior on its p.
     """
 
-    imagined: tuple[Floats | float, Floats | float] = (0.0, 0.0)
+    pseudocounts: tuple[Floats | float, Floats | float] = (0.0, 0.0)
 
     def __init__(self, histories: Histories, cells: Cells, blocks: Blocks | None = None) -> None:
         self.cells, self.blocks, self.silent = cells, blocks, SilentCells(histories, cells)
@@ -39,12 +39,12 @@ class CellPrior(Prior):
         return params
 
     def maximise(self, params: Floats, non_ties: Floats, ties: Floats) -> Floats:
-        odds = (ties + self.imagined[1] + 1e-300, non_ties + self.imagined[0] + 1e-300)
+        odds = (ties + self.pseudocounts[1] + 1e-300, non_ties + self.pseudocounts[0] + 1e-300)
         return self.feasible(np.log(odds[0]) - np.log(odds[1]))
 
     def log_density(self, params: Floats) -> float:
-        ties = self.imagined[1] * log_expit(params)
-        return float(np.sum(ties + self.imagined[0] * log_expit(-params)))
+        ties = self.pseudocounts[1] * log_expit(params)
+        return float(np.sum(ties + self.pseudocounts[0] * log_expit(-params)))
 
     def traits(self, pairs: PairSample, progress: Progress) -> Traits:
         return {"cell": self.cells.of_pairs(pairs.lower, pairs.higher)}

@@ -63,7 +63,7 @@ class NeighbourhoodPrior(Prior):
     def maximise(self, params: Floats, non_ties: Floats, ties: Floats) -> Floats:
         twice = {name: np.tile(values, 2) for name, values in self._strata.items()}
         evidence = np.repeat([-CERTAIN, CERTAIN], len(ties))
-        problem = Regression(twice, evidence, np.append(non_ties, ties), regularised=False)
+        problem = Regression(twice, evidence, np.append(non_ties, ties))
         return maximise(problem, params, lower=self._least, longest_step=8.0, most_steps=2).theta
 
     def estimates(self, params: Floats) -> dict[str, float]:

@@ -55,7 +55,7 @@ class Prior(ABC):
 
     @abstractmethod
     def by_stratum(self, params: Floats) -> Floats:
-        """The log-odds of a tie."""
+        """Each stratum's prior log-odds of a tie."""
 
     @abstractmethod
     def maximise(self, params: Floats, non_ties: Floats, ties: Floats) -> Floats:
@@ -69,7 +69,7 @@ class Prior(ABC):
 
     @abstractmethod
     def traits(self, pairs: PairSample, progress: Progress) -> Traits:
-        """Of any possible pairs."""
+        """What the prior knows of any possible pairs, such as their cell or proximity."""
 
     @abstractmethod
     def log_odds(self, params: Floats, traits: Traits) -> Floats: ...
@@ -80,7 +80,7 @@ class Prior(ABC):
 
     @abstractmethod
     def covariates_on(self, part: Pilot, pairs: PairSample) -> Covariates:
-        """The same as a part of the log alone gives them."""
+        """The same covariates, computed from a part of the log alone."""
 
     def without_own_events(self, covariates: Covariates) -> Covariates:
         """The same covariates, as they are if a pair's own events do not enter them."""

@@ -6,7 +6,7 @@ Each state has its own mu and eta, and both share beta.
 import numpy as np
 from scipy.special import gammaln
 
-from entempo_engine.models.ties.histories import Part
+from entempo_engine.models.ties.histories import LogPart
 from entempo_engine.models.ties.processes.hawkes_kernels import decayed_sums, pair_statistics
 from entempo_engine.models.ties.processes.process import (
     TIED,
@@ -39,7 +39,7 @@ class Hawkes(PairProcess):
         return len(self.histories.events)
 
     def starts(self) -> list[Floats]:
-        """The likelihood can peak at several decays, so try short, middling and long waits."""
+        """Starting values with slow, medium and fast decays, as the likelihood is multimodal."""
         waits = np.delete(self.histories.gap, self.histories.pairs.starts[:-1])
         waits = waits[waits > 0]
         waits = np.unique(np.quantile(waits, [0.05, 0.3, 0.7]) if len(waits) else 1.0)
@@ -49,7 +49,7 @@ class Hawkes(PairProcess):
         eta, beta = np.clip(np.exp(theta[1]), 0.1, 0.5), np.exp(theta[2])
         return np.log([[rate * (1 - eta), eta, beta] for rate in rates])
 
-    def part_evidence(self, theta: Floats, part: Part) -> Floats:
+    def part_evidence(self, theta: Floats, part: LogPart) -> Floats:
         """A burst that began before a stretch still excites within it."""
         (mu, eta, beta), pairs = _parameters(theta), self.histories.pairs
         time = self.histories.time

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, gammaln, zeta
 
-from entempo_engine.models.ties.histories import Part
+from entempo_engine.models.ties.histories import LogPart
 from entempo_engine.models.ties.processes.process import TIED, Maximiser, PairProcess, by_state
 from entempo_engine.numerics.arrays import Counts, Floats
 from entempo_engine.numerics.newton import Expansion, maximise
@@ -31,7 +31,7 @@ class NegativeBinomial(PairProcess):
     def with_rates(self, theta: Floats, rates: Floats) -> Floats:
         return np.log([rates / (1 + rates), rates]).T
 
-    def part_evidence(self, theta: Floats, part: Part) -> Floats:
+    def part_evidence(self, theta: Floats, part: LogPart) -> Floats:
         shape, scale = _gamma(theta)
         scale = scale * part.share
         shorter = np.log(np.hstack([shape * scale / (1 + scale), scale]))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import gammaln
 
-from entempo_engine.models.ties.histories import Part
+from entempo_engine.models.ties.histories import LogPart
 from entempo_engine.models.ties.processes.process import Maximiser, PairProcess, log_ordered_ratio
 from entempo_engine.numerics.arrays import Counts, Floats
 
@@ -22,7 +22,7 @@ class Poisson(PairProcess):
     def with_rates(self, theta: Floats, rates: Floats) -> Floats:
         return np.log(rates)[:, None]
 
-    def part_evidence(self, theta: Floats, part: Part) -> Floats:
+    def part_evidence(self, theta: Floats, part: LogPart) -> Floats:
         untied, tied = part.count * theta - part.share * np.exp(theta)
         return tied - untied
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from entempo_engine.models.ties.histories import Histories, Part
+from entempo_engine.models.ties.histories import Histories, LogPart
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 
 UNTIED, TIED = 0, 1
@@ -44,14 +44,14 @@ class PairProcess(ABC):
 
     @abstractmethod
     def starts(self) -> list[Floats]:
-        """Guesses of a single state's parameters."""
+        """Starting values for the parameters of a single state."""
 
     @abstractmethod
     def with_rates(self, theta: Floats, rates: Floats) -> Floats:
         """A guess for two states with these mean counts, near a single state's `theta`."""
 
     @abstractmethod
-    def part_evidence(self, theta: Floats, part: Part) -> Floats:
+    def part_evidence(self, theta: Floats, part: LogPart) -> Floats:
         """As `evidence`, of the events in a part of the log."""
 
     @abstractmethod
@@ -80,7 +80,7 @@ class PairProcess(ABC):
         pair's previous event (or 0), and by pair its integral after the last event."""
 
     def evidence(self, theta: Floats) -> Floats:
-        """What its events add to a pair's log-odds of a tie: by pair, and last for a silent one."""
+        """The log-likelihood ratio of tied to untied: by pair, and last for a silent one."""
         loglik, _ = self.evaluate(theta)
         return (loglik[TIED] - loglik[UNTIED])[np.append(self.kind_of_pair, 0)]
 

@@ -1,4 +1,4 @@
-"""A slot for every pair that has an event, found in constant time."""
+"""A hash table of the pairs with events, for kernels, where `Pairs.find` would be too slow."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ _EMPTY = -1
 _FEW_NODES = 256
 
 
-class PairIndex(NamedTuple):
+class PairSlots(NamedTuple):
     """Node i's hash table of partners is partners[starts[i]:starts[i + 1]], at most half full.
 
     A pair without events gets an empty slot, where nothing is ever counted. A table with a slot
@@ -24,7 +24,7 @@ class PairIndex(NamedTuple):
     of_event: Ids
 
     @classmethod
-    def of(cls, source: Ids, target: Ids, n_nodes: int) -> "PairIndex":
+    def of(cls, source: Ids, target: Ids, n_nodes: int) -> "PairSlots":
         degree = np.bincount(Pairs.of(source, target, n_nodes).source, minlength=n_nodes)
         sizes = np.minimum(2 ** np.frexp(2 * degree)[1].astype(np.int64), n_nodes)
         if n_nodes <= _FEW_NODES:

@@ -1,4 +1,4 @@
-"""Sums over earlier events on a ladder of decays, and the Hawkes rate that is made of them."""
+"""Exponentially decayed sums over earlier events on a grid of decays, and their Hawkes rate."""
 
 from dataclasses import dataclass
 
@@ -12,10 +12,10 @@ from entempo_engine.numerics.lanes import LANES, add_product, fade, padded, set_
 from entempo_engine.time_layers.decays import exposure
 
 _RATIO = 3.0
-_MOST_RUNGS = LANES - 2
+_MOST_DECAYS = LANES - 2
 
 
-def ladder(time: Floats, slack: float, slowest: float) -> Floats:
+def decay_grid(time: Floats, slack: float, slowest: float) -> Floats:
     """Decays in equal ratios, from `slowest` up to e over the 1st percentile of positive gaps.
 
     Too wide a range stretches all ratios but the first, so that the slow end is alike in any log.
@@ -24,13 +24,13 @@ def ladder(time: Floats, slack: float, slowest: float) -> Floats:
     gaps = gaps[gaps > slack]
     fastest = max(np.e / np.quantile(gaps, 0.01), slowest) if len(gaps) else slowest
     steps = round(float(np.log(fastest / slowest) / np.log(_RATIO)))
-    if steps < _MOST_RUNGS:
+    if steps < _MOST_DECAYS:
         return np.geomspace(slowest, fastest, steps + 1)
-    return np.append(slowest, np.geomspace(_RATIO * slowest, fastest, _MOST_RUNGS - 1))
+    return np.append(slowest, np.geomspace(_RATIO * slowest, fastest, _MOST_DECAYS - 1))
 
 
 def exposures(time: Floats, beta: Floats, end: float) -> Floats:
-    """For each decay, the children by `end` if every event has one after an Exp(beta) delay."""
+    """By decay, the compensator of a unit kernel: sum of 1 - exp(-beta (end - t_k)), t_k < end."""
     past = time[: np.searchsorted(time, end)]
     return np.array([exposure(past, end, b * end)[0] if len(past) else 0.0 for b in beta])
 
@@ -59,7 +59,7 @@ def decayed_sums(
 
 @kernel(lean=True)
 def age(sums: Floats, gap: float, beta: Floats, factor: Floats) -> None:
-    """Let each row of decayed sums grow older by `gap`. `factor` is scratch."""
+    """Multiply each row of `sums` by exp(-beta gap). `factor` is scratch."""
     if gap > 0.0:
         set_decay(factor, beta, gap)
         for row in range(len(sums)):
@@ -107,7 +107,7 @@ def sum_up(
 
 
 @dataclass(frozen=True, eq=False)
-class LadderRate:
+class SumExpRate:
     """G(t) = c(t) [mu(tau) + sum_s eta_s beta_s sum over t_k < t of exp(-beta_s (tau - tau_k))].
 
     tau and c are the activity clock and its profile. mu is `baseline[b]` from `starts[b]` on.
@@ -138,5 +138,5 @@ class LadderRate:
         return float(self.baseline @ np.diff(self.edges(first, last)) + self.eta @ children)
 
     def edges(self, first: float, last: float) -> Floats:
-        """Of the baseline's pieces, between two readings of the clock."""
+        """The edges of the piecewise constant baseline, between two values of tau."""
         return np.append(np.clip(self.starts, first, last), last)
