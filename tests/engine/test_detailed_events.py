@@ -86,3 +86,12 @@ def test_joined_contacts_give_the_ties_of_their_slots():
     content = sensor_text(sensor_rows(contacts=300))
     joined, slots = (en.reconstruct(read(content, directed=False, slot=x)) for x in (None, "none"))
     assert joined.ties == slots.ties
+
+
+def test_simulations_of_a_log_with_durations_have_none():
+    rows = (f"{7 * k} {k % 5} {(k + 1 + k % 3) % 5} {k % 11 + 1}" for k in range(200))
+    events = read(table("time,from,to,duration", *rows), time_unit="seconds")
+    assert events.details
+    fit = en.compare_models(events, excitations=["none"])
+    for report in en.simulate(fit, "forecast", replicates=2), en.replay(fit):
+        assert "duration" not in report.tables["events"].column_names

@@ -46,7 +46,7 @@ def cut_clip(
         part, flags = sample.rows(rows), _completions(sample, rows, delta, progress)
         motifs = dict(zip(motif_names(sample.directed), flags.T, strict=True))
         columns = part.to_table()
-        ends = {key: columns[key] for key in columns.schema.names}
+        ends = {key: columns[key] for key in ("source", "target", "time")}
         events.append(table(series=pa.repeat(name, len(rows)), **ends, **motifs))
         timeline.append(_timeline(name, part, motifs, start, end))
     tables = {"events": pa.concat_tables(events), "timeline": pa.concat_tables(timeline)}

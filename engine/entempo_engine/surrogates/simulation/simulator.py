@@ -8,6 +8,7 @@ import numpy as np
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.clock import Clock
+from entempo_engine.events.details import NO_DETAILS
 from entempo_engine.events.periods import ALWAYS, Periods
 from entempo_engine.events.possible_pairs import PossiblePairs
 from entempo_engine.events.sample import Sample
@@ -101,9 +102,8 @@ class Simulator:
     def draw(self, seed: int, replicate: int = 0, progress: Progress = SILENT) -> Sample:
         """One replicate, from that child of the seed."""
         time, source, target = self._drawer.draw(replicate_rng(seed, replicate), progress)
-        return replace(
-            self._past, time=time, source=source, target=target, start=self.start, end=self.end
-        )
+        like = replace(self._past, start=self.start, end=self.end, details=NO_DETAILS)
+        return replace(like, time=time, source=source, target=target)
 
 
 def _check_observed(end: float, last: float) -> None:
