@@ -24,7 +24,7 @@ def at(times):
 def test_a_count_is_the_negative_binomial_that_scipy_knows():
     for point in (0, 20, 50, 83):
         posterior = np.eye(len(spread.log_prior(0.1)))[point]
-        count = spread.Count.of(37.5, posterior)
+        count = spread.CountLaw.of(37.5, posterior)
         known = stats.nbinom(count.shapes[0], count.shapes[0] / (count.shapes[0] + 37.5))
         shares = np.array([0.01, 0.1, 0.5, 0.9, 0.999])
         assert count.quantiles(shares).tolist() == known.ppf(shares).tolist()
