@@ -20,14 +20,16 @@ _SOURCE = _set(
     "initiate initiates giving donor emitter passer signaller signaler performer who by "
     "snd init von absender quelle anrufer akteur de expediteur emetteur appelant acteur origen "
     "emisor remitente fuente llamante mittente chiamante remetente origem afzender avsandare fran "
-    "afsender avsender nadawca infector отправитель источник 发件人 发送者 主叫 送信者"
+    "afsender avsender nadawca отправитель источник 发件人 发送者 主叫 送信者 "
+    "infector infecting inf"
 )
 _TARGET = _set(
     "target tgt trg dst dest destination to recipient recipients rcpt receiver receivers recv "
     "reciever callee called alter addressee partner listener payee ratee followee cited victim "
     "receive receives receiving whom recip loser an empfanger ziel angerufener destinataire cible "
     "appele recepteur destino receptor destinatario chiamato ricevente ontvanger naar mottagare "
-    "modtager mottaker infectee odbiorca получатель кому 收件人 接收者 被叫 受信者"
+    "modtager mottaker odbiorca получатель кому 收件人 接收者 被叫 受信者 "
+    "infectee susceptible sus"
 )
 # Words that say what an id is, and leave open whose it is.
 _ID = _set(
@@ -58,6 +60,7 @@ _LAG = _set("diff difference delay lag latency gap delta interval incubation wai
 _START = _set("start started starts begin began beginning onset anfang beginn debut inicio inizio")
 _STOP = _set("end ended ends stop stopped finish finished terminus offset until ende fin fim fine")
 _OPENS = _set("on up open add added create created connect connected follow friend join enter 1")
+_OPENS |= _set("form formed")
 _CLOSES = _set(
     "off down close remove removed delete deleted dissolve dissolved disconnect disconnected "
     "unfollow unfriend leave exit 0"
@@ -280,15 +283,13 @@ def duration_rank(name: str) -> int | None:
 
 def end_rank(name: str, start: str) -> int | None:
     """End Time goes with Start Time, and End Frame does not."""
-    said, began = _words(name), _words(start) - _START
-    plain = _TIME | _TIME_FILLER
-    if said & _STOP and (said - _STOP == began or (said - _STOP | began) <= plain):
-        return (
-            None
-            if "offset" in said and "onset" not in _words(start)
-            else int(said - _STOP != began)
-        )
-    return None
+    stops = _STOP | {"dropoff", "arrival"}
+    said, began = _words(name), _words(start) - _START - {"pickup", "departure"}
+    if not said & stops or ("offset" in said and "onset" not in _words(start)):
+        return None
+    return (
+        0 if said - stops == began else 1 if said - stops | began <= _TIME | _TIME_FILLER else None
+    )
 
 
 def type_rank(name: str, source: str) -> int | None:
@@ -324,7 +325,7 @@ def phase_of(cell: str) -> int:
 def names_status(name: str, of_numbers: bool) -> bool:
     """Numbers such as 1 and -1 start and stop only where they are called a change."""
     changes = _set("increment incr replace delta change op operation update")
-    states = _set("status state phase action event type") | _START | _STOP
+    states = _set("status state phase action event type tie link edge") | _START | _STOP
     return bool(_words(name) & (changes if of_numbers else changes | states))
 
 

@@ -12,20 +12,18 @@ import pyarrow as pa
 
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
-from entempo_engine.events.clock import Clock
 from entempo_engine.events.contacts import STARTS, STOPS, pair_keys
 from entempo_engine.events.details import Details
 from entempo_engine.events.direction import direction_notices
 from entempo_engine.events.gaps import gap_notices, with_silences_paused
 from entempo_engine.events.lengths import plain_number
-from entempo_engine.numerics.arrays import Ids
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reading import notices
 from entempo_engine.reading.columns.conditions import conditions_of, meet_all
 from entempo_engine.reading.columns.details import in_unit
 from entempo_engine.reading.columns.evidence import Columns
 from entempo_engine.reading.columns.meanings import find_meanings
-from entempo_engine.reading.columns.roles import Roles, choose_roles
+from entempo_engine.reading.columns.roles import choose_roles
 from entempo_engine.reading.formats.table import Table, open_table
 from entempo_engine.reading.formats.top import find_event_top
 from entempo_engine.reading.keywords import with_options
@@ -43,11 +41,11 @@ from entempo_engine.reading.options import (
     undecided,
 )
 from entempo_engine.reading.precedent import id_prefixes
+from entempo_engine.reading.report import count_rows, describe_roles, describe_times, first_rows
 from entempo_engine.reading.row_filter import RowFilter
-from entempo_engine.reading.rows import OWNER, shown
+from entempo_engine.reading.rows import shown
 from entempo_engine.reading.scan import Scan, scan
-from entempo_engine.reading.times.formats import TimeReader, check_options, time_reader
-from entempo_engine.reading.times.instants import Times, exact, unix_unit
+from entempo_engine.reading.times.formats import check_options, time_reader
 from entempo_engine.reading.times.slots import sensor_slot
 from entempo_engine.reading.times.timeline import timeline_of
 from entempo_engine.reading.times.zones import RepeatedHour
@@ -56,15 +54,6 @@ from entempo_engine.reporting.text import printable
 
 if TYPE_CHECKING:
     import pandas
-
-_FIRST_ROWS = 5
-_LEFT_OUT = {
-    "no_endpoint": "rows_without_endpoint",
-    "filtered": "rows_filtered",
-    "unreadable": "skipped_rows",
-    "totals": "totals_rows",
-    **{use: use for use in ("watch_marks", "zero_counts")},
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -128,7 +117,7 @@ def read_as(data: Any, chosen: Choices, progress: Progress, limits: ReadLimits) 
         times = ends.of_events(line.times)
         report = {
             **table.describe(),
-            "columns": _describe_roles(table, row_filter.roles, bool(line.sessions)),
+            "columns": describe_roles(table, row_filter.roles, bool(line.sessions)),
             "node_attributes": [
                 ":".join(
                     [
@@ -141,7 +130,7 @@ def read_as(data: Any, chosen: Choices, progress: Progress, limits: ReadLimits) 
                 )
                 for name, pair in row_filter.roles.traits.items()
             ],
-            **_describe_times(row_filter.times, found.times, chosen),
+            **describe_times(row_filter.times, found.times, chosen),
             "overnight": line.overnight,
             **({} if line.way is None else {"row_order": line.way}),
             "sessions": line.sessions,
@@ -163,8 +152,8 @@ def read_as(data: Any, chosen: Choices, progress: Progress, limits: ReadLimits) 
         progress.check()
         direction = beside.submit(direction_notices, events)  # slow, since it numbers the pairs
         rows = ends.of_events(np.arange(len(found.source), dtype=np.int32))
-        report["first_rows"] = _first_rows(found, whole, rows[keep][first], events.clock)
-        report |= _counts(row_filter, ends, events, rows, rows[keep], rows[keep][first])
+        report["first_rows"] = first_rows(found, whole, rows[keep][first], events.clock)
+        report |= count_rows(row_filter, ends, events, rows, rows[keep], rows[keep][first])
         attributes, of_traits = node_traits(found, ends, row_filter)
         said = (
             *([question] if question else notices.side_notices(report)),
@@ -307,79 +296,3 @@ def _check_any_event(count: int, ends: Endpoints, row_filter: RowFilter) -> None
             "the others lack an endpoint or are not counted. Check source, target and time."
         )
     raise InputError("no_events", message, skipped_rows=counts["skipped_rows"])
-
-
-def _describe_roles(table: Table, roles: Roles, has_sessions: bool) -> dict[str, Any]:
-    return {
-        role: table.describe_column(columns[0])
-        | {
-            "option": "" if OWNER in columns else shown(table.option_for(columns)),
-            "found_by": roles.by[role],
-        }
-        for role, columns in roles.columns.items()
-        if role != "session" or has_sessions
-    }
-
-
-def _describe_times(reader: TimeReader, written: Times, chosen: Choices) -> dict[str, Any]:
-    unix = unix_unit(written.whole) if reader.format == "number" else None
-    dated = reader.gives_dates or bool(chosen.time_origin)
-    unit = "seconds" if dated else chosen.time_unit or unix
-    point = reader.decimal == "." or (reader.format == "number" and written.fraction.any())
-    return {
-        "time_format": reader.format,
-        "time_unit": None if unit == "none" else unit,
-        "time_origin": chosen.time_origin and str(chosen.time_origin),
-        "calendar": dated or (unix is not None and unit == unix),
-        "time_zone": reader.zone or ("UTC" if dated else None),
-        "decimal": "comma" if reader.decimal == "," else "point" if point else None,
-    }
-
-
-def _first_rows(found: Scan, log: Log, rows: Ids, clock: Clock) -> list[dict[str, Any]]:
-    """The file's first events, as they were understood."""
-    details = {name: x.to_pylist() for name, x in log.details[:_FIRST_ROWS].to_arrow().items()}
-    return [
-        {
-            "line": int(found.lines[row]) if row < len(found.lines) else None,
-            "source": shown(log.labels[log.source[k]]),
-            "target": shown(log.labels[log.target[k]]),
-            "time": replace(clock, origin=str(exact(log.whole[k], log.fraction[k]))).instant(0.0),
-            **{name: values[k] for name, values in details.items()},
-        }
-        for k, row in enumerate(rows[:_FIRST_ROWS])
-    ]
-
-
-def _counts(row_filter: RowFilter, ends: Endpoints, events: Events, *rows: Ids) -> dict[str, Any]:
-    """`rows` are those with both ends, those with two different ones, and those that start events.
-
-    A tie has the time of the event before it, and a duplicate has its nodes too.
-    """
-    tied = np.flatnonzero(events.time[1:] == events.time[:-1])
-    same = [nodes[tied] == nodes[tied + 1] for nodes in (events.source, events.target)]
-    counts = row_filter.counts
-    counts["rows_without_endpoint"] += ends.facts["rows_without_endpoint"]
-    full, apart, starting = (len(x) if ends.rows is None else len(np.unique(x)) for x in rows)
-    uses = {"events": starting, "continuing": apart - starting, "self_loops": full - apart}
-    uses |= {use: counts[key] for use, key in _LEFT_OUT.items()}
-    return {
-        **{
-            key: counts[key]
-            for key in (
-                "rows",
-                "skipped_rows",
-                "rows_filtered",
-                "rows_reversed",
-                "rows_without_endpoint",
-            )
-        },
-        "rows_by_use": {use: count for use, count in uses.items() if count},
-        "events": len(events),
-        "records": len(rows[1]),
-        "self_loops": len(rows[0]) - len(rows[1]),
-        "duplicates": int((same[0] & same[1]).sum()),
-        "ties": len(tied),
-        "start": events.clock.instant(0.0),
-        "end": events.clock.instant(events.span),
-    }

@@ -52,11 +52,13 @@ def test_the_half_of_the_day_may_have_a_space(half):
     assert listed(read(f"from,to,time\na,b,13/03/2024 1:30 {half}"))[0][2].endswith("13:30:00Z")
 
 
-@pytest.mark.parametrize("header", ["white,black,winner", "red_corner,blue_corner,aggressor"])
+@pytest.mark.parametrize("header", ["white,black,winner", "red,blue,victor", "red,blue,aggressor"])
 def test_a_column_that_repeats_either_end_is_no_end(header):
     rows = [f"{a} {b} {a} {k}" if k % 2 else f"{b} {a} {a} {k}" for k, (a, b) in enumerate(PAIRS)]
     content = table(f"{header},day", *rows)
-    reading = read(content, **offered(refusal(content))[0]) if "winner" in header else read(content)
+    reading = (
+        read(content, **offered(refusal(content))[0]) if "aggr" not in header else read(content)
+    )
     assert [list(event[:2]) for event in listed(reading)] == PAIRS
 
 
@@ -114,6 +116,7 @@ def test_values_alone_turn_no_row_round():
     "content",
     [
         table("number,direction,date", "555 out 1", "777 in 5"),
+        table("Date,Name,Direction", "1 555 Outgoing", "5 777 Incoming"),
         table("Date,Contact,Type,Duration", "1 555 Outgoing 30", "5 777 Missed 0"),
     ],
 )
@@ -190,3 +193,36 @@ def test_an_archives_like_files_are_one_log(pack):
     for other in ("a,b,10\nb,a,30", "a,b,11\nb,a,12"):  # an overlap, and a clock of its own
         error = refusal(pack(days | {"3.csv": f"from,to,time\n{other}"}))
         assert error.code == "ambiguous_member" and "append" in error.message
+
+
+def test_a_loser_is_the_target():
+    rows = [f"{a} {b} {b} {k}" if k % 2 else f"{b} {a} {b} {k}" for k, (a, b) in enumerate(PAIRS)]
+    content = table("white,black,loser,day", *rows)
+    reading = read(content, **offered(refusal(content))[0])
+    assert [list(event[:2]) for event in listed(reading)] == PAIRS
+
+
+@pytest.mark.parametrize("header", ["x,y", "temp1,temp2", "ch_a,ch_b"])
+def test_measurements_are_no_nodes(header):
+    rows = (
+        f"{k} r{k % 3} {200 + k * 7 % 11} {900 + k * 5 % 13} {a}" for k, (a, _) in enumerate(PAIRS)
+    )
+    way = offered(refusal(table(f"time,reader,{header},bird", *rows)))[0]
+    assert (way["source"], way["target"]) == ("reader", "bird")
+
+
+def test_numbered_nodes_need_no_question_beside_other_columns():
+    rows = (f"{k} s{k % 2} o{k % 3} {k % 5} {(k + 1 + k % 3) % 5}" for k in range(30))
+    assert read(table("time,site,observer,bird1,bird2", *rows)).n_nodes == 5
+
+
+def test_a_clock_without_its_day_is_an_error():
+    content = table("day,time,from,to", "1 8:00 a b", "- 9:00 b a", "2 8:30 a b")
+    assert refusal(content).details["line"] == 3
+
+
+def test_classes_are_not_taken_for_ids_that_look_like_decimals():
+    rows = (
+        f"{k}.5 1.{100 + k % 7} 1.{110 + k % 5} {'ab'[k % 2]} {'ab'[k % 3 % 2]}" for k in range(30)
+    )
+    assert refusal("\n".join(rows)).code in ("not_events", "ambiguous_columns")

@@ -54,15 +54,17 @@ def describes(traits: Pair, nodes: Pair) -> bool:
     )
 
 
-def rival_pairs(best: Pair, others: list[Pair], by_content: bool, numbered: bool) -> list[Pair]:
+def rival_pairs(guess: Guess, others: list[Pair], by_content: bool, numbered: bool) -> list[Pair]:
     """The pairs that look more like nodes than a guess does, the likeliest first.
 
     A guess is in doubt if it loses rows as self-loops or only groups another pair's nodes. So are
     a few codes, and `numbered` names above measurements.
     """
+    best = guess.pair
     rows, ends = len(best.source), (best.source, best.target)
-    fewest = min(end.distinct for end in ends)
-    codes = by_content and fewest <= _FEW_CODES and (not best.shared or 4 * best.loops > rows)
+    fewest, most = sorted(end.distinct for end in ends)
+    few = (most if guess.plain else fewest) <= _FEW_CODES
+    codes = by_content and few and (not best.shared or 4 * best.loops > rows)
     measured = numbered and all(end.shape == "number" for end in ends)
 
     def is_rival(pair: Pair) -> bool:
@@ -73,11 +75,13 @@ def rival_pairs(best: Pair, others: list[Pair], by_content: bool, numbered: bool
         if nodes and (best.loops > max(rows / 10, 2 * pair.loops) or describes(best, pair)):
             return True
         if measured and len(new) == 2 and min(end.distinct for end in new) > 1:
-            return not best.shared or pair.indices < best.indices
+            by_chance = 3 * best.loops > best.loops_by_chance  # nodes seldom meet themselves
+            return not best.shared or by_chance or pair.indices == (0, 1)
         return codes and max(end.distinct for end in new) > fewest
 
-    def order(pair: Pair) -> tuple[int, float, int]:
-        return len({*pair.indices} & {*best.indices}), -pair.shared, np.ptp(pair.indices)
+    def order(pair: Pair) -> tuple[bool, int, int, float]:
+        numbers = sum(end.shape == "number" for end in (pair.source, pair.target))
+        return pair.shared < 0.5, numbers, len({*pair.indices} & {*best.indices}), -pair.shared
 
     return sorted(filter(is_rival, others), key=order)[:3]
 

@@ -217,7 +217,7 @@ class Status(Meaning):
         if not {START, STOP} <= set(phases % 3) or (marked.mean() < 0.5 and not named):
             return False
         plain = phases.max() <= STOP
-        if column.shape == "number" and not marked.all():
+        if not plain and marked.mean() < (1 if column.shape == "number" else 0.9):
             return False
         doubt = "may say which rows start an event or a tie, and which stop it"
         return (plain and named) or ((plain or named or self._alternates) and doubt)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from entempo_engine.numerics.arrays import Counts
 from entempo_engine.reading import names
+from entempo_engine.reading.columns.evidence import Pair
 from entempo_engine.reading.columns.meaning import UNREADABLE, Meaning, Verdict
 from entempo_engine.reading.options import choice
 from entempo_engine.reading.rows import Rows, each_distinct, flags, matching, shown
@@ -62,7 +63,8 @@ class Direction(Meaning):
             return False
         doubt = "may say which rows went from the target to the source"
         if self._names_the_actor and not names.names_ends(source.name, target.name):
-            return "winner" not in self._said or doubt  # who need not have begun
+            sends = names.endpoint_columns([column.name])[0] and "winner" not in self._said
+            return bool(sends) or f"repeats now the one end and now the other, and {doubt}"
         if not 0 < column.distinct <= _FEW_WAYS:
             return False
         ways = self._ways(column.cells)
@@ -107,13 +109,23 @@ class Direction(Meaning):
         if not self._names_the_actor:
             return self._ways(actor)
         same = [flags(pc.equal(actor, rows.column(k))) for k in self.ends.indices]
-        return np.select(same, [AS_WRITTEN, REVERSED], UNREADABLE)
+        receives = names.endpoint_columns([self.column.name])[1]  # as a loser does
+        return np.select(same[::-1] if receives else same, [AS_WRITTEN, REVERSED], UNREADABLE)
 
     @cached_property
     def _names_the_actor(self) -> bool:
         """As an `initiator` or a `winner` does that holds the id of one of the two."""
-        named = self.options.direction or names.endpoint_columns([self.column.name])[0]
-        return bool(named) and not self.options.incoming and self.ends.has_one_named_by(self.column)
+        column, ends = self.column, (self.ends.source, self.ends.target)
+        named = self.options.direction or names.endpoint_columns([column.name])[0]
+        shown_by_rows = (
+            len(column) > 5 and self.ends.distinct > 3 and not names.denies_node(column.name)
+        )
+        either = shown_by_rows and all(Pair(column, end).loops > self.ends.loops for end in ends)
+        return (
+            bool(named or either)
+            and not self.options.incoming
+            and self.ends.has_one_named_by(column)
+        )
 
     @cached_property
     def _said(self) -> set[str]:

@@ -25,6 +25,7 @@ from entempo_engine.reading.options import ReadOptions, choice, undecided
 from entempo_engine.reading.rows import OWNER, matching, shown
 
 _ONE_VOCABULARY = 0.2
+_IN_OR_OUT = r"(?i)^(in|out|(in|out)(coming|going|bound).*|sent|received|missed|)$"
 _TRUTH = r"(?i)^([01]|true|false|yes|no|)$"
 
 
@@ -87,10 +88,11 @@ def choose_roles(columns: Columns, options: ReadOptions) -> Roles:
         guesses = [Guess(pair, column, 0) for pair in pairs for column in times]
     if not stated and endpoints_by == "content":
         _check_has_owner(columns, guesses, taken)
-    if guesses and not stated:
-        _check_is_events(table, guesses, endpoints_by, time_by)
+    first = guesses[:1]
     if len(guesses) == 1 and source is None and target is None:
         guesses = _with_rivals(columns, guesses[0], endpoints_by)
+    if first and not stated:
+        _check_is_events(table, first[0], guesses, endpoints_by, time_by)
     best = _settled(columns, guesses, bool(times))
     s, t = best.pair.indices
     found = {"source": (s,), "target": target or (t,), "time": best.time.indices}
@@ -133,7 +135,7 @@ def _named_times(columns: Columns, stated: list[int]) -> list[Column]:
 
 
 def _numbers_days(column: Column) -> bool:
-    return bool(matching(column.values, r"(?i)^((day ?|d)?\d{1,5}(\.0)?|total|)$").all())
+    return bool(matching(column.values, r"(?i)^((day ?|d)?\d{1,5}(\.0)?|total|)$").mean() > 0.6)
 
 
 def _with_calendar_date(columns: Columns, ranks: dict[Column, int]) -> dict[Column, int]:
@@ -184,7 +186,7 @@ def _pairs(
             message = "This file names both ends of each event, so it needs no owner."
             raise InputError("bad_option", message)
         others = [c for c in free if c.may_hold_ids and names.names_other_party(c.name)]
-        others = others or [c for c in free if c.may_hold_ids]
+        others = others or [c for c in free if c.may_hold_ids and not _is_flow(c)]
         return [Pair(columns[OWNER], other) for other in others], "header"
     sources, targets = (
         [k for k in side if not _holds_names(columns[k], columns.names)]
@@ -197,19 +199,13 @@ def _pairs(
         if not _holds_names(columns[s], columns.names)
     }
     # An initiator or a winner who is now one and now the other of a pair is a direction.
-    for k in sources[:] if source is None else ():
-        lossless = (
-            10 * Pair(columns[k], columns[t]).loops < len(columns[k]) for s, t in named if s == k
-        )
-        if not any(lossless) and (ends := _either_of(columns[k], free)):
-            ends = ends[::-1] if ends[::-1] in named or ends[0] in {*targets, target} else ends
+    for k in [*sources, *targets] if source is None and target is None else ():
+        loops = (Pair(columns[s], columns[t]).loops for s, t in named if k in (s, t))
+        if all(10 * n >= len(columns[k]) for n in loops) and (ends := _either_of(columns[k], free)):
+            ends = ends[::-1] if ends[::-1] in named or ends[0] in targets else ends
             named = {pair: rank for pair, rank in named.items() if k not in pair}
-            named |= (
-                {ends: min(named.get(ends, 99), names.AS_NODES)}
-                if target in (None, ends[1])
-                else {}
-            )
-            sources.remove(k)
+            named[ends] = min(named.get(ends, names.AS_NODES), names.AS_NODES)
+            (sources if k in sources else targets).remove(k)
     if named and not (
         min(named.values()) == names.AS_ANYTHING
         and any(columns[k].distinct > 1 for k in sources + targets)
@@ -269,34 +265,44 @@ def _with_rivals(columns: Columns, guess: Guess, by: str) -> list[Guess]:
     if by == "header" and rank < names.BY_ROLE:
         return [guess]
     others = possible_pairs(_free(columns, guess.time.indices), None, True)
-    rivals = rival_pairs(
-        best, others, by == "content" and not guess.plain, rank == names.AS_ANYTHING
-    )
-    # In a tree of infections each row brings one new node, which names do not always put last.
-    tree = (
-        best.source.unique and not best.target.unique and best.shared > 0.3 and len(best.source) > 5
-    )
-    named = any(names.endpoint_columns([best.source.name, best.target.name]))
-    if by == "content" and tree and best.source.name and not named:
+    numbered = rank == names.AS_ANYTHING or best.source.name.casefold() == "x"
+    rivals = rival_pairs(guess, others, by == "content", numbered)
+    # Order alone does not show the source, if the second is the focal one or the first always new.
+    ends = best.source.name, best.target.name
+    tree = best.source.unique and not best.target.unique and len(best.source) > 5
+    turned = tree or names.names_owner(ends[1]) > names.names_owner(ends[0])
+    if (
+        by == "content"
+        and turned
+        and best.shared > 0.3
+        and ends[0]
+        and not any(names.endpoint_columns([*ends]))
+    ):
         rivals.insert(0, Pair(best.target, best.source))
     return [*(replace(guess, pair=pair) for pair in rivals), guess]
 
 
+def _is_flow(column: Column) -> bool:
+    return bool(column.distinct and matching(column.values, _IN_OR_OUT).all())
+
+
 def _check_has_owner(columns: Columns, guesses: list[Guess], taken: set[int]) -> None:
-    others = [c for c in _free(columns, taken) if names.names_other_party(c.name)]
-    directed = any(names.DIRECTION.intersection(names.words(name[:80])) for name in columns.names)
-    owned = any(names.names_owner(name) for name in columns.names)
-    if taken and others and not owned and not (guesses and guesses[0].pair.shared):
+    """A phone's log has the other party, and a column that says in or out."""
+    free, best = _free(columns, taken), guesses[0].pair if guesses else None
+    flows = list(filter(_is_flow, free))
+    others = [c for c in free if names.names_other_party(c.name)]
+    alone = others and not any(map(names.names_owner, columns.names))
+    if best and {best.source, best.target} & set(flows):
+        others = others or [c for c in (best.source, best.target) if c not in flows]
+    elif not alone or (best and (best.shared or len(columns.names) == 3)):
+        return
+    if taken and others:
         name = columns.table.option_for(others[0].indices)
         ways = [choice("the log of one person, called me", owner="me", target=name)]
-        question = (
-            f"The column {shown(name)} names one end of each event, and none names the other."
-        )
-        if len(columns.names) > 3 or not guesses or directed:
-            usual = [
-                g for g in guesses[:1] if g.pair.target is others[0] and g.pair.source.distinct > 3
-            ]
-            raise undecided("no_owner", question, [*ways, *(_way(columns.table, g) for g in usual)])
+        if best and best.target is others[0] and best.source.distinct > 3:
+            ways.append(_way(columns.table, guesses[0]))
+        question = f"The column {shown(name)} names one end of each event, and none the other."
+        raise undecided("no_owner", question, ways)
 
 
 def _outdone(best: Pair, ranks: dict[tuple[int, int], int], free: list[Column]) -> bool:
@@ -370,8 +376,10 @@ def _distinct(guesses: list[Guess]) -> list[Guess]:
     ]
 
 
-def _check_is_events(table: Table, guesses: list[Guess], endpoints_by: str, time_by: str) -> None:
-    best, filled = guesses[0], sum(map(bool, table.names))
+def _check_is_events(
+    table: Table, best: Guess, guesses: list[Guess], endpoints_by: str, time_by: str
+) -> None:
+    filled = sum(map(bool, table.names))
     if time_by == "content" and looks_like_ties(best):
         reason = "the numbers that could be times are small and in no order, like weights of ties"
     elif (
@@ -382,10 +390,16 @@ def _check_is_events(table: Table, guesses: list[Guess], endpoints_by: str, time
         reason = "each row has an id of its own, as in a table of node attributes"
     elif endpoints_by == "content" and filled > len(best.time.indices) + 2 and not best.pair.shared:
         reason = "no two columns are named as endpoints or have an id in common"
+    elif endpoints_by == "content" and len(guesses) == 1 and _loses_rows(best.pair, table.width):
+        reason = "the two columns that could be endpoints are equal in many rows"
     else:
         return
     question = f"This does not look like a list of events: {reason}."
     raise undecided("not_events", question, [_way(table, guess) for guess in guesses[:4]])
+
+
+def _loses_rows(pair: Pair, width: int) -> bool:
+    return width > 3 and pair.indices != (0, 1) and 3 * pair.loops > len(pair.source) > 5
 
 
 def _settled(columns: Columns, guesses: list[Guess], has_time: bool) -> Guess:

@@ -42,6 +42,7 @@ _SIXTIES = [
     choice("hours and minutes", time_format="clock"),
 ]
 _NO_COLON = r"^(\d\d?\.[0-5]\d|[0-5]?\d|[0-2]?\d([0-5]\d){1,2})$"
+_AFTER_DAY = r"^[^:]+ \d+:"
 _MANY_ENDINGS = 20
 
 
@@ -53,6 +54,7 @@ class TimeReader:
     decimal: str | None = None
     zone: str | None = None
     clock_digits: int = 0  # where a clock is written without colons
+    has_days: bool = False  # where a clock follows the number of its day
     _zoneless: str | None = None
     _off_utc: bool = False
 
@@ -66,6 +68,7 @@ class TimeReader:
             return read_numbers(cells, self.decimal)
         if not self.gives_dates:
             cells = _with_colons(cells, self.clock_digits) if self.clock_digits else cells
+            cells = pc.if_else(matching(cells, _AFTER_DAY), cells, "") if self.has_days else cells
             return dates.parse_clocks(cells, self.format == "minutes")
         zone = zone_named(self.zone) if self.zone else None
         if self.format == "spreadsheet":
@@ -214,7 +217,8 @@ def time_reader(
     decimal = decimal_mark(numbers, table.source.delimiter, options.decimal)
     bare = shape in ("clock", "minutes") and not matching(sample, ":").any()
     digits = bare and (6 if matching(sample, r"^\d{5,6}$").any() else 4)
-    return TimeReader(shape, decimal, options.time_zone, digits)
+    has_days = len(indices) > 1 and bool(matching(sample, _AFTER_DAY).any())
+    return TimeReader(shape, decimal, options.time_zone, digits, has_days)
 
 
 def _clock_or_minutes(column: Iterator[pa.StringArray], name: str) -> str:
