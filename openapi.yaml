@@ -226,6 +226,7 @@ paths:
         schema:
           type: array
           items:
+            pattern: ^(none|[^:]+:[^:]+:[^:]+)?$
             type: string
       - name: where
         in: query
@@ -341,8 +342,8 @@ paths:
         description: Leave out rows with an unreadable time or the wrong number of cells.
         required: false
         schema:
-          type: boolean
           default: false
+          type: boolean
       - name: name
         in: query
         description: By default the file's name.
@@ -550,6 +551,7 @@ paths:
         schema:
           type: array
           items:
+            pattern: ^(none|[^:]+:[^:]+:[^:]+)?$
             type: string
       - name: where
         in: query
@@ -665,8 +667,8 @@ paths:
         description: Leave out rows with an unreadable time or the wrong number of cells.
         required: false
         schema:
-          type: boolean
           default: false
+          type: boolean
       - name: name
         in: query
         description: By default the file's name.
@@ -1029,8 +1031,8 @@ paths:
         description: Whether a row also holds from its target to its source.
         required: false
         schema:
-          type: boolean
           default: false
+          type: boolean
       - name: replace
         in: query
         description: Drop an attribute's earlier values for which this file has none.
@@ -1404,6 +1406,7 @@ paths:
         schema:
           type: array
           items:
+            pattern: ^(none|[^:]+:[^:]+:[^:]+)?$
             type: string
       - name: where
         in: query
@@ -1500,15 +1503,15 @@ paths:
         description: Leave out rows with an unreadable time or the wrong number of cells.
         required: false
         schema:
-          type: boolean
           default: false
+          type: boolean
       - name: accept_unlike
         in: query
         description: Add the file even if its times or columns do not look like the dataset's.
         required: false
         schema:
-          type: boolean
           default: false
+          type: boolean
       requestBody:
         description: The file as the body, whatever its Content-Type, or as the form field `file`.
         content:

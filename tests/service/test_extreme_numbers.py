@@ -26,7 +26,7 @@ def with_one_extreme(schema, definitions):
 @pytest.fixture(scope="module")
 def inputs(embedded_server):
     user = embedded_server.new_user()
-    dataset = user.upload(event_file(60, nodes=5), time_unit="seconds")
+    dataset = user.upload(event_file(60, nodes=5), time_origin="2024-05-01")
     return user, dataset, user.run("fit", dataset, **FIT)
 
 

@@ -148,6 +148,7 @@ class Choices(PieceOptions):
     sessions: Sequence[dict[str, Any]] = ()
     prefixes: Sequence[str] | None = None
     nodes: Collection[str] = ()
+    unaided: Collection[str] = ()  # the roles that no option stated
     way: int | None = None
     earlier: Sequence["Log"] = ()
 

@@ -177,6 +177,9 @@ def _read_piece(
             cause = "A piece is read by the first file's columns, and this one lacks one of them"
             raise InputError(error.code, f"{cause}: {error.message}", **error.details) from error
         raise
+    if marks := ({"status", "watch"} & piece.report["columns"].keys()) - report["columns"].keys():
+        message = f"The first file was read without {min(marks)}. Upload the whole log with it."
+        raise InputError("bad_option", message)
     if (seen := piece.report["time_unit"]) != report["time_unit"]:
         raise InputError(
             "other_time_unit",

@@ -46,6 +46,7 @@ def as_read(
         "separators": report["recipient_separators"],
         "sessions": report.get("sessions", ()),
         "prefixes": prefixes,
+        "unaided": [role for role in report["columns"] if options.get(role) is None],
         "nodes": {x.removeprefix(p) for p in prefixes for x in nodes if x.startswith(p)},
     }
     if not report["header"]:  # then nothing else shows that a short piece was split wrongly

@@ -120,9 +120,8 @@ class RowFilter:
         values = meaning.read(rows, times)
         if not (unread := (values == meaning.unreadable) & wanted).any():
             return values
-        if not meaning.fatal and (
-            self.roles.by[meaning.option] != "option" or self.options.earlier
-        ):
+        stated = self.roles.by[meaning.option] == "option"
+        if not meaning.fatal and (not stated or meaning.option in self.options.unaided):
             self.unknown.setdefault(meaning.option, shown(meaning.cells(rows[unread])[0].as_py()))
             values[unread] = np.nan
         else:

@@ -21,6 +21,7 @@ from entempo_service.settings import readable
 
 _BINARY = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}
+_NODE_ATTRIBUTE = r"^(none|[^:]+:[^:]+:[^:]+)?$"
 _BOUNDED = {int | None: Annotated[int, Field(ge=0, lt=2**31)] | None}
 
 FILE_BODY = {
@@ -36,6 +37,9 @@ FILE_BODY = {
 def options_model(options: Any, but: Collection[str] = ()) -> Any:
     """Query parameters for a dataclass of reading options. An empty value is the default."""
     types = {name: _BOUNDED.get(hint, hint) for name, hint in get_type_hints(options).items()}
+    types |= {name: bool | None for name, hint in types.items() if hint is bool}  # empty is null
+    if "node_attributes" in types:
+        types["node_attributes"] = list[Annotated[str, Field(pattern=_NODE_ATTRIBUTE)]] | None
     parameters: dict[str, Any] = {
         option.name: (
             Annotated[types[option.name], _blank_as(option.default)],

@@ -93,6 +93,11 @@ OPTIONS = [
     {"session": "1", "where": ["2:ne:3", "3:gt:2"], "skip_bad_rows": True},
     {"count": "4", "where": "4:le:3", "id_format": "phones"},
     {"direction": "4", "incoming": "1,2", "where": "1:lt:2024-01-31"},
+    {"duration": "1", "type": "2", "weight": "4", "skip_bad_rows": True},
+    {"end": "4", "time_zone": "Europe/Paris", "node_attributes": "a:1:2", "skip_bad_rows": True},
+    {"slot": "2", "time_origin": "2024-10-27", "time_unit": "hours", "time_zone": "Europe/Paris"},
+    {"status": "1", "skip_bad_rows": True},
+    {"watch": "1", "owner": "me"},
 ]
 
 
@@ -104,6 +109,10 @@ MEANINGFUL = {
     "directed": "0|1",
     "date": "2024-10-27|45355",
     "weight": "1|2|",
+    "status": "START|STOP|POINT|",
+    "duration": "1|-1|0:30|2s|",
+    "end": "3|0:20|2024-10-27 02:20|",
+    "type": "x|x;y|",
 }
 ENDS = ["1|2|3|1, 2|NA", "a|b|a;b|", "A <a@x.y>|b@x.y|a@x.y b@x.y", "555-0101|555 0101|+1 555 0102"]
 TIMES = [

@@ -169,8 +169,8 @@ class Vocabulary:
         if name in OF_CALENDAR and not self.has_calendar:
             raise InputError(
                 "bad_effect",
-                f"{name} needs dates, but these events are timed by plain numbers. If they count "
-                "from 1970, read the file again with its time_unit.",
+                f"{name} needs dates, but these events are timed by plain numbers. Read the file "
+                "again with time_origin, the date of time 0, and its time_unit.",
             )
         forms = EFFECTS[name].forms
         if rest and rest not in forms:

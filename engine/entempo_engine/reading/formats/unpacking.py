@@ -157,9 +157,11 @@ def _contents(
 ) -> Iterator[bytes]:
     file.seek(0)
     members: dict[str, Any]
+    sizes: dict[str, int] = {}
     with damage_reported(kind), ExitStack() as stack:
         if kind == "zip":
             archive = stack.enter_context(zipfile.ZipFile(file))
+            sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
             members = {
                 e.filename: partial(archive.open, e) for e in archive.infolist() if e.file_size
             }
@@ -172,6 +174,7 @@ def _contents(
         else:
             members, member = {"": partial(_STREAMS[kind], file)}, None
         chosen, line = _chosen(members, member), 1
+        _check_size(sum(sizes.get(name, 0) for name in chosen), limits)
         for name in chosen:
             parts += [line] * (len(chosen) > 1)
             for chunk in chain(_chunks(kind, members[name]), [b"\n"] * (len(chosen) > 1)):

@@ -22,6 +22,7 @@ def watches(
     known = [
         (*divmod(int(Decimal(watch[side]).scaleb(18)), ONE), mark * watch["marked"][mark - 1])
         for watch in earlier
+        if "marked" in watch
         for side, mark in (("start", START), ("end", STOP))
     ]
     own = np.array([times.whole, times.fraction, marks])
