@@ -77,7 +77,7 @@ class WorkerApp:
         signals.worker_process_init.connect(self._enter_pool, weak=False)
         signals.worker_ready.connect(self._open, weak=False)
         signals.worker_shutting_down.connect(self._close, weak=False)
-        return app.WorkerApp(
+        return app.Worker(
             hostname=self._id,
             concurrency=len(self._pool.processes),
             max_memory_per_child=(psutil.Process().memory_info().rss + _KEPT_BYTES) // 1024,
