@@ -116,7 +116,7 @@ def test_the_grafana_queries_have_their_columns(embedded_server, read_token, use
 
     grafana, dataset = (
         embedded_server.caller(read_token),
-        user.upload(time_origin="2024-05-01", directed=directed),
+        user.upload(time_origin="1970-01-01", directed=directed),
     )
     order = {"kind": "fit", "dataset": dataset["id"], "name": "Mail", "follow": True}
     fit = user.json("POST", "/v1/jobs", json=order | {"params": ONE_MODEL})

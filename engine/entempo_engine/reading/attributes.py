@@ -12,7 +12,7 @@ from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
 from entempo_engine.events.attributes import MAX_LABEL_LENGTH
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.reading.columns.evidence import Column
+from entempo_engine.reading.columns.evidence import FileColumn
 from entempo_engine.reading.formats.table import Table, open_table
 from entempo_engine.reading.formats.top import Top, commonest_width, top_lines
 from entempo_engine.reading.keywords import with_options
@@ -126,7 +126,7 @@ def _node_column(table: Table) -> int:
     """The first column with few repeats, preferring one that is named as an id."""
 
     def merit(index: int) -> tuple[bool, bool]:
-        column, name = Column(table, (index,)), table.names[index]
+        column, name = FileColumn(table, (index,)), table.names[index]
         row_numbers = column.counts_rows and not name and any(table.names) and table.width > 2
         varied = 2 * column.distinct > len(column) and not row_numbers and not denies_node(name)
         return varied, names_node(name)

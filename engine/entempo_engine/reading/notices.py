@@ -12,7 +12,7 @@ import numpy as np
 from entempo_engine.events import Events
 from entempo_engine.numerics.arrays import Ids
 from entempo_engine.reading.columns.by_content import like_weights
-from entempo_engine.reading.columns.evidence import Column
+from entempo_engine.reading.columns.evidence import FileColumn
 from entempo_engine.reading.columns.roles import Roles
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.log import Log, clock_of
@@ -155,7 +155,7 @@ def _plain_form(label: str, phones: bool) -> str | Decimal:
 def tie_list_notices(table: Table, roles: Roles, events: Events) -> Iterator[Notice]:
     if roles.by["time"] != "content":
         return
-    time, once_each = Column(table, roles.time), len(events.pairs) == len(events) >= 20
+    time, once_each = FileColumn(table, roles.time), len(events.pairs) == len(events) >= 20
     if like_weights(time) or (once_each and not (time.absolute or time.ordered)):
         sign = "no pair occurs twice" if once_each else "its numbers are small"
         yield Notice(
@@ -182,10 +182,10 @@ def column_notices(
     if (
         "weight" in roles.columns
         and "count" not in roles.columns
-        and Column(table, roles.time).days_only
+        and FileColumn(table, roles.time).days_only
     ):
         weights, name = (
-            Column(table, roles.columns["weight"]),
+            FileColumn(table, roles.columns["weight"]),
             report["columns"]["weight"]["option"],
         )
         if weights.shape == "number" and not weights.fractional and weights.numbers.max() > 1:
@@ -193,7 +193,7 @@ def column_notices(
             yield Notice("unused_weights", message)
     unused = {k: words(name) for k, name in enumerate(table.names[:100]) if k not in roles.used}
     for k, said in unused.items():
-        if said in (("cc",), ("bcc",)) and Column(table, (k,)).distinct:
+        if said in (("cc",), ("bcc",)) and FileColumn(table, (k,)).distinct:
             both = table.option_for((*roles.target, k))
             message = (
                 f"Recipients under {table.names[k]} are left out; target={both} includes them."
@@ -215,10 +215,10 @@ def column_notices(
                 yield Notice("several_replicates", message)
     if not report["time_origin"]:
         sample = replace(table, sample=table.sample[:5_000])
-        yield from _time_notices(Column(sample, roles.time), table, times)
+        yield from _time_notices(FileColumn(sample, roles.time), table, times)
 
 
-def _time_notices(column: Column, table: Table, times: TimeReader) -> Iterator[Notice]:
+def _time_notices(column: FileColumn, table: Table, times: TimeReader) -> Iterator[Notice]:
     if times.format in ("clock", "minutes") and len(column.indices) == 1:
         form, other = ("h:mm", "minutes") if times.format == "clock" else ("m:ss", "clock")
         yield Notice(

@@ -140,7 +140,7 @@ class PieceOptions(ReadOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choices(PieceOptions):
+class Decisions(PieceOptions):
     """With what the earlier pieces of a log have settled. See precedent.py."""
 
     header_names: Sequence[str] = ()

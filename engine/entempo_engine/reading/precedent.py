@@ -5,14 +5,14 @@ from typing import Any
 
 from entempo_engine.errors import InputError
 from entempo_engine.events.details import COLUMNS
-from entempo_engine.reading.options import Choices
+from entempo_engine.reading.options import Decisions
 
 _FOUND_UNAIDED = ("direction", "count", "session", "watch", "status", "slot", "end", *COLUMNS)
 
 
 def as_read(
     options: Mapping[str, Any], report: Mapping[str, Any], nodes: Collection[str] = ()
-) -> Choices:
+) -> Decisions:
     """The options for a piece, from a dataset's own options, its report and its nodes so far.
 
     What a report of version 0.1.0 lacks, that version did not do.
@@ -51,7 +51,7 @@ def as_read(
     }
     if not report["header"]:  # then nothing else shows that a short piece was split wrongly
         chosen["delimiter"] = report["delimiter"]
-    return Choices(**{**options, **roles, **chosen})
+    return Decisions(**{**options, **roles, **chosen})
 
 
 def continued(report: Mapping[str, Any], piece: Mapping[str, Any]) -> dict[str, Any]:

@@ -34,7 +34,7 @@ from entempo_engine.reading.nodes.traits import node_traits
 from entempo_engine.reading.nodes.two_mode import find_sides
 from entempo_engine.reading.options import (
     USUAL_LIMITS,
-    Choices,
+    Decisions,
     ReadLimits,
     ReadOptions,
     choice,
@@ -96,10 +96,10 @@ def read_events(
     >>> read_events("calls.csv", directed=False)
     <Events: 2 undirected events among 3 nodes, from 2024-05-01T00:00:00Z to 2024-05-03T00:00:00Z>
     """
-    return read_as(data, Choices(**choices), progress, limits)
+    return read_as(data, Decisions(**choices), progress, limits)
 
 
-def read_as(data: Any, chosen: Choices, progress: Progress, limits: ReadLimits) -> Reading:
+def read_as(data: Any, chosen: Decisions, progress: Progress, limits: ReadLimits) -> Reading:
     check_options(chosen)
     find_top = partial(find_event_top, options=chosen)
     with (
@@ -171,7 +171,7 @@ def read_as(data: Any, chosen: Choices, progress: Progress, limits: ReadLimits) 
     return Reading.of(events, report=report, notices=said, attributes=attributes, **how)
 
 
-def _row_filter(table: Table, chosen: Choices) -> RowFilter:
+def _row_filter(table: Table, chosen: Decisions) -> RowFilter:
     """Settles what each column means. Only the rows that are wanted show the ids and the times."""
     conditions = conditions_of(table, chosen)
     wanted = table.sample[meet_all(table.sample, conditions)]
@@ -252,7 +252,7 @@ def _check_parts(log: Log, part: np.ndarray, report: dict[str, Any]) -> None:
 
 
 def _with_sides(
-    ends: Endpoints, row_filter: RowFilter, chosen: Choices
+    ends: Endpoints, row_filter: RowFilter, chosen: Decisions
 ) -> tuple[Endpoints, dict[str, Any], Notice | None]:
     """With the ids of two kinds of node kept apart; the report's facts; and any doubt."""
     table, counts = row_filter.table, row_filter.counts

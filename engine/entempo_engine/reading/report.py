@@ -13,7 +13,7 @@ from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.log import Log
 from entempo_engine.reading.nodes.endpoints import Endpoints
 from entempo_engine.reading.options import (
-    Choices,
+    Decisions,
 )
 from entempo_engine.reading.row_filter import RowFilter
 from entempo_engine.reading.rows import OWNER, shown
@@ -43,7 +43,7 @@ def describe_roles(table: Table, roles: Roles, has_sessions: bool) -> dict[str, 
     }
 
 
-def describe_times(reader: TimeReader, written: Times, chosen: Choices) -> dict[str, Any]:
+def describe_times(reader: TimeReader, written: Times, chosen: Decisions) -> dict[str, Any]:
     unix = unix_unit(written.whole) if reader.format == "number" else None
     dated = reader.gives_dates or bool(chosen.time_origin)
     unit = "seconds" if dated else chosen.time_unit or unix

@@ -11,12 +11,12 @@ from entempo_engine.errors import InputError
 from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.reading.columns.conditions import Condition, meet_all
 from entempo_engine.reading.columns.direction import AS_WRITTEN, BOTH_WAYS, REVERSED
-from entempo_engine.reading.columns.evidence import Column
+from entempo_engine.reading.columns.evidence import FileColumn
 from entempo_engine.reading.columns.meaning import Meaning
 from entempo_engine.reading.columns.roles import Roles
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.formats.top import MAYBE_ID
-from entempo_engine.reading.options import Choices, choice, undecided
+from entempo_engine.reading.options import Decisions, choice, undecided
 from entempo_engine.reading.rows import LIST_MARK, TOTAL, Rows, flags, matching, shown
 from entempo_engine.reading.times.formats import TimeReader
 from entempo_engine.reading.times.instants import Times
@@ -44,7 +44,7 @@ class RowFilter:
     times: TimeReader
     meanings: dict[str, Meaning]
     conditions: list[Condition]
-    options: Choices
+    options: Decisions
     counts: Counter[str] = field(default_factory=Counter)
     first_skipped: str | None = None
     unknown: dict[str, str] = field(default_factory=dict)  # the first bad cell of each detail
@@ -59,7 +59,9 @@ class RowFilter:
             for each in self.conditions
             if (session or "watch" in self.meanings)
             and not time & set(each.column.indices)
-            and not (session and Column(self.table, session.column.indices).determines(each.column))
+            and not (
+                session and FileColumn(self.table, session.column.indices).determines(each.column)
+            )
         ]
         self._may_drop = self.options.skip_bad_rows or any(m.fatal for m in self.meanings.values())
         self._may_drop |= any(

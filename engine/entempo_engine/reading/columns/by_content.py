@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from entempo_engine.reading.columns.evidence import Column, Pair
+from entempo_engine.reading.columns.evidence import FileColumn, Pair
 
 _ENOUGH_ROWS = 20
 _MANY_ROWS = 100
@@ -24,7 +24,7 @@ _PLAIN_MARGIN = 0.25  # for "source target time", which needs no more than to be
 @dataclass(frozen=True)
 class Guess:
     pair: Pair
-    time: Column
+    time: FileColumn
     score: float
 
     @property
@@ -32,7 +32,9 @@ class Guess:
         return self.pair.indices == (0, 1) and self.time.indices[0] == 2
 
 
-def possible_pairs(columns: list[Column], known: Column | None, known_first: bool) -> list[Pair]:
+def possible_pairs(
+    columns: list[FileColumn], known: FileColumn | None, known_first: bool
+) -> list[Pair]:
     ids = [column for column in columns if column.may_hold_ids and column is not known][
         :_ID_COLUMNS
     ]
@@ -86,7 +88,9 @@ def rival_pairs(guess: Guess, others: list[Pair], by_content: bool, numbered: bo
     return sorted(filter(is_rival, others), key=order)[:3]
 
 
-def best_guesses(pairs: list[Pair], times: list[Column], columns: list[Column]) -> list[Guess]:
+def best_guesses(
+    pairs: list[Pair], times: list[FileColumn], columns: list[FileColumn]
+) -> list[Guess]:
     """The best reading, followed by those that are about as good."""
     guesses = [
         Guess(pair, time, _pair_score(pair, time, columns) + _time_score(time, pair, columns))
@@ -139,7 +143,7 @@ def _suggests_time_first(other: Guess, plain: Guess) -> bool:
     return better_pair or in_slots or (varied and better_time and unrelated)
 
 
-def _pair_score(pair: Pair, time: Column, columns: list[Column]) -> float:
+def _pair_score(pair: Pair, time: FileColumn, columns: list[FileColumn]) -> float:
     rows = len(pair.source)
     first, second = sorted(pair.indices)
     score = min(4.0, 1 + rows / 4) * pair.shared + pair.common_range - 2 * pair.loops / rows
@@ -152,11 +156,11 @@ def _pair_score(pair: Pair, time: Column, columns: list[Column]) -> float:
     return score - 3 * (pair.source.counts_rows and len(others) > 2)
 
 
-def _is_key(column: Column) -> bool:
+def _is_key(column: FileColumn) -> bool:
     return column.unique and len(column) >= _ENOUGH_ROWS / 2
 
 
-def _time_score(time: Column, pair: Pair, columns: list[Column]) -> float:
+def _time_score(time: FileColumn, pair: Pair, columns: list[FileColumn]) -> float:
     if time.shape != "number":
         return 7.0 if time.shape == "date" else 3.0
     has_spare_columns = sum(column.distinct > 0 for column in columns) > 3
@@ -168,18 +172,18 @@ def _time_score(time: Column, pair: Pair, columns: list[Column]) -> float:
     return score + (many or _outgrows_ids(time, pair)) + 1.5 * _alone_in_slots(time, pair) - weak
 
 
-def _alone_in_slots(time: Column, pair: Pair) -> bool:
+def _alone_in_slots(time: FileColumn, pair: Pair) -> bool:
     ends = pair.source, pair.target
     return time.in_slots and not any(end.shape == "number" and end.in_slots for end in ends)
 
 
-def _outgrows_ids(time: Column, pair: Pair, times: int = 3) -> bool:
+def _outgrows_ids(time: FileColumn, pair: Pair, times: int = 3) -> bool:
     ids = [column.numbers for column in (pair.source, pair.target) if column.shape == "number"]
     largest_id = max((np.abs(numbers).max(initial=1) for numbers in ids), default=0)
     return bool(0 < times * largest_id <= np.abs(time.numbers).max(initial=0))
 
 
-def like_weights(column: Column) -> bool:
+def like_weights(column: FileColumn) -> bool:
     """Not rising, and either shares of 1, or mostly small and often repeated."""
     if len(column) < _ENOUGH_ROWS or column.shape != "number" or column.absolute:
         return False

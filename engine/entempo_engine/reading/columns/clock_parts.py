@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from entempo_engine.reading import names
-from entempo_engine.reading.columns.evidence import Column, Columns
+from entempo_engine.reading.columns.evidence import Columns, FileColumn
 from entempo_engine.reading.options import choice, undecided
 from entempo_engine.reading.times.dates import parse_by_pattern
 
@@ -12,7 +12,7 @@ _DAYS = ("%Y-%m-%d", "%Y %m %d", "%Y/%m/%d", "%Y%m%d", "%d.%m.%Y", "%d/%m/%Y", "
 _TRIED_ROWS = 1000
 
 
-def ask_about_clock_parts(columns: Columns, times: list[Column]) -> None:
+def ask_about_clock_parts(columns: Columns, times: list[FileColumn]) -> None:
     """An `hour` may also be how long something took, so the user has to say."""
     day = next((column for column in times if column.days_only), None)
     if day is None or any(column.absolute and not column.days_only for column in times):

@@ -12,7 +12,7 @@ from entempo_engine.errors import InputError
 from entempo_engine.events import clean_label
 from entempo_engine.events.details import types_in
 from entempo_engine.numerics.arrays import Flags
-from entempo_engine.reading.columns.evidence import Column, Columns
+from entempo_engine.reading.columns.evidence import Columns, FileColumn
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.names import type_rank
 from entempo_engine.reading.options import ReadOptions
@@ -76,7 +76,7 @@ def _plain(text: str) -> str:
 
 
 def _comparison(
-    column: Column, value: str, table: Table, options: ReadOptions
+    column: FileColumn, value: str, table: Table, options: ReadOptions
 ) -> Callable[[pa.StringArray], np.ndarray]:
     """Gives -1, 0 or 1 for cells below, at or above the value, and NaN for unreadable ones."""
     shape = "date" if column.serial else column.shape

@@ -17,7 +17,7 @@ from entempo_engine.events.lengths import seconds_in
 from entempo_engine.events.zones import zone_named
 from entempo_engine.reading import names
 from entempo_engine.reading.columns.direction import GEPHI
-from entempo_engine.reading.columns.evidence import Column, Columns
+from entempo_engine.reading.columns.evidence import Columns, FileColumn
 from entempo_engine.reading.columns.meaning import Meaning, Verdict
 from entempo_engine.reading.names import START, STOP
 from entempo_engine.reading.nodes.ids import node_label
@@ -115,7 +115,9 @@ class End(Amount):
     joins = True
 
     @classmethod
-    def candidates(cls, columns: Columns, unused: list[Column], time: Column) -> list[Column]:
+    def candidates(
+        cls, columns: Columns, unused: list[FileColumn], time: FileColumn
+    ) -> list[FileColumn]:
         """A duration that states its unit says as much, and perhaps more exactly."""
         stated = (names.duration_rank(c.name) == 0 and names.unit_in(c.name) for c in unused)
         return [] if any(stated) else unused

@@ -21,7 +21,7 @@ JUDGED_COLUMNS = 40
 _SERIAL_DAYS = (29_000, 55_000)  # 1979 to 2050
 
 
-class Column:
+class FileColumn:
     """One column, or several that make up a date."""
 
     def __init__(self, table: Table, indices: tuple[int, ...]) -> None:
@@ -156,13 +156,13 @@ class Column:
     def may_hold_ids(self) -> bool:
         return self.distinct > 0 and self.shape not in ("date", "clock") and not self.fractional
 
-    def share_in(self, other: "Column") -> float:
+    def share_in(self, other: "FileColumn") -> float:
         """The share of this column's cells whose value also occurs in the other."""
         return float(
             self.counts[flags(pc.is_in(self.values, other.values))].sum() / self.counts.sum()
         )
 
-    def determines(self, other: "Column") -> bool:
+    def determines(self, other: "FileColumn") -> bool:
         """Whether each value goes with one value of the other, as a pupil does with a class."""
         return distinct_pairs(self, other) == len(self.values)
 
@@ -172,7 +172,7 @@ class Columns:
 
     def __init__(self, table: Table) -> None:
         self.table, self.names = table, table.names
-        self._examined: dict[tuple[int, ...], Column] = {}
+        self._examined: dict[tuple[int, ...], FileColumn] = {}
         runs = date_runs(table.sample[:20].lists(), table.source.delimiter == "space")
         # A named neighbour, such as a duration, is no part of the date unless its name says so.
         self._runs = [
@@ -181,25 +181,25 @@ class Columns:
             if run[-1] < table.width and not any(names.denies_time(self.names[k]) for k in run)
         ]
 
-    def __getitem__(self, indices: int | tuple[int, ...]) -> Column:
+    def __getitem__(self, indices: int | tuple[int, ...]) -> FileColumn:
         key = (indices,) if isinstance(indices, int) else indices
         if key not in self._examined:
-            self._examined[key] = Column(self.table, key)
+            self._examined[key] = FileColumn(self.table, key)
         return self._examined[key]
 
-    def whole_date(self, index: int, named: bool = True) -> Column:
+    def whole_date(self, index: int, named: bool = True) -> FileColumn:
         """With the neighbours that hold the rest of a date. Unless `named`, only a split cell's."""
         run = next((run for run in self._runs if index in run), (index,))
         split_cell = self.table.source.delimiter == "space" or any(self.names)
         unnamed_rest = split_cell and not any(self.names[k] for k in run[1:])
         return self[run if named or unnamed_rest else index]
 
-    def judged(self) -> list[Column]:
+    def judged(self) -> list[FileColumn]:
         indices = range(min(self.table.width, JUDGED_COLUMNS))
         return list(dict.fromkeys(map(self.whole_date, indices)))
 
 
-def distinct_pairs(a: Column, b: Column) -> int:
+def distinct_pairs(a: FileColumn, b: FileColumn) -> int:
     return len(pc.unique(a.codes * len(b.values) + b.codes))
 
 
@@ -207,8 +207,8 @@ def distinct_pairs(a: Column, b: Column) -> int:
 class Pair:
     """Two columns, as the possible endpoints."""
 
-    source: Column
-    target: Column
+    source: FileColumn
+    target: FileColumn
 
     @property
     def indices(self) -> tuple[int, int]:
@@ -252,7 +252,7 @@ class Pair:
         nobody = [flags(pc.is_in(cells, pa.array(["", "NA", "N/A", "-"]))) for cells in ends]
         return flags(pc.not_equal(*ends)) & ~nobody[0] & ~nobody[1]
 
-    def has_one_named_by(self, column: Column) -> bool:
+    def has_one_named_by(self, column: FileColumn) -> bool:
         """Whether a third column repeats one of the two, as an `initiator` does but for a draw."""
         ends = self.source, self.target
         same = np.any([flags(pc.equal(column.cells, end.cells)) for end in ends], axis=0)

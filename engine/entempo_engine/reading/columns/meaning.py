@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.reading.columns.evidence import Column, Columns, Pair
+from entempo_engine.reading.columns.evidence import Columns, FileColumn, Pair
 from entempo_engine.reading.formats.table import Table
-from entempo_engine.reading.options import Choices, choice
+from entempo_engine.reading.options import Decisions, choice
 from entempo_engine.reading.rows import Rows
 from entempo_engine.reading.times.formats import TimeReader
 from entempo_engine.reading.times.instants import Times
@@ -31,15 +31,17 @@ class Meaning:
     joins: ClassVar[bool] = False  # whether it may take several columns
     shares: ClassVar[bool] = False  # whether its column may have another role too
 
-    column: Column
+    column: FileColumn
     ends: Pair
-    time: Column
+    time: FileColumn
     table: Table
     reader: TimeReader
-    options: Choices
+    options: Decisions
 
     @classmethod
-    def candidates(cls, columns: Columns, unused: list[Column], time: Column) -> list[Column]:
+    def candidates(
+        cls, columns: Columns, unused: list[FileColumn], time: FileColumn
+    ) -> list[FileColumn]:
         return unused
 
     def rank(self) -> int | None:

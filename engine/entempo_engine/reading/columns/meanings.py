@@ -24,11 +24,11 @@ from entempo_engine.reading.columns.details import (
     Weight,
 )
 from entempo_engine.reading.columns.direction import Direction
-from entempo_engine.reading.columns.evidence import Column, Columns, Pair
+from entempo_engine.reading.columns.evidence import Columns, FileColumn, Pair
 from entempo_engine.reading.columns.meaning import UNREADABLE, Meaning, Verdict
 from entempo_engine.reading.columns.roles import Roles
 from entempo_engine.reading.columns.traits import find_traits
-from entempo_engine.reading.options import Choices, choice, too_large, undecided
+from entempo_engine.reading.options import Decisions, choice, too_large, undecided
 from entempo_engine.reading.rows import Rows, each_distinct, matching, shown
 from entempo_engine.reading.times.formats import TimeReader
 from entempo_engine.reading.times.instants import Times
@@ -90,7 +90,9 @@ class Session(Meaning):
     _latest: int = 0
 
     @classmethod
-    def candidates(cls, columns: Columns, unused: list[Column], time: Column) -> list[Column]:
+    def candidates(
+        cls, columns: Columns, unused: list[FileColumn], time: FileColumn
+    ) -> list[FileColumn]:
         """Several as one, if it takes them all to explain the restarts, as game and quarter do."""
         if time.absolute or len(time.numbers) != len(time):
             return unused
@@ -162,7 +164,7 @@ _INSTEAD = {"watch": "session", "end": "duration", "duration": "end"}
 
 
 def find_meanings(
-    columns: Columns, unfiltered: Columns, roles: Roles, reader: TimeReader, options: Choices
+    columns: Columns, unfiltered: Columns, roles: Roles, reader: TimeReader, options: Decisions
 ) -> tuple[Roles, dict[str, Meaning]]:
     """The roles with these further ones, and the Meaning of each by its option's name."""
     table, time, found = columns.table, columns[roles.time], dict[str, Meaning]()
@@ -177,7 +179,7 @@ def find_meanings(
     if len(lasting) > 1:
         raise InputError("bad_option", f"Give only one of {lasting[0]} and {lasting[1]}.")
 
-    def unused(kind: type[Meaning]) -> list[Column]:
+    def unused(kind: type[Meaning]) -> list[FileColumn]:
         taken = roles.time if kind is Watch else roles.used
         return [c for c in columns.judged() if not set(c.indices) & set(taken)]
 

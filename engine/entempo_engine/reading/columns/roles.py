@@ -19,7 +19,7 @@ from entempo_engine.reading.columns.by_content import (
     rival_pairs,
 )
 from entempo_engine.reading.columns.clock_parts import ask_about_clock_parts
-from entempo_engine.reading.columns.evidence import JUDGED_COLUMNS, Column, Columns, Pair
+from entempo_engine.reading.columns.evidence import JUDGED_COLUMNS, Columns, FileColumn, Pair
 from entempo_engine.reading.formats.table import Table
 from entempo_engine.reading.options import ReadOptions, choice, undecided
 from entempo_engine.reading.rows import OWNER, matching, shown
@@ -99,14 +99,14 @@ def choose_roles(columns: Columns, options: ReadOptions) -> Roles:
     return Roles(found, {"source": endpoints_by, "target": endpoints_by, "time": time_by})
 
 
-def _stated_time(columns: Columns, value: str) -> Column:
+def _stated_time(columns: Columns, value: str) -> FileColumn:
     indices = columns.table.indices("time", value)
     return columns.whole_date(indices[0], named=False) if len(indices) == 1 else columns[indices]
 
 
-def _named_times(columns: Columns, stated: list[int]) -> list[Column]:
+def _named_times(columns: Columns, stated: list[int]) -> list[FileColumn]:
     """The columns with the likeliest names for a time, less those that only repeat another."""
-    ranks: dict[Column, int] = {}
+    ranks: dict[FileColumn, int] = {}
     for k, rank in enumerate(names.time_ranks(columns.names)):
         if rank is not None and k not in stated and len(ranks) < JUDGED_COLUMNS:
             column = columns.whole_date(k)
@@ -134,11 +134,11 @@ def _named_times(columns: Columns, stated: list[int]) -> list[Column]:
     return _without_repeats(best)
 
 
-def _numbers_days(column: Column) -> bool:
+def _numbers_days(column: FileColumn) -> bool:
     return bool(matching(column.values, r"(?i)^((day ?|d)?\d{1,5}(\.0)?|total|)$").mean() > 0.6)
 
 
-def _with_calendar_date(columns: Columns, ranks: dict[Column, int]) -> dict[Column, int]:
+def _with_calendar_date(columns: Columns, ranks: dict[FileColumn, int]) -> dict[FileColumn, int]:
     """Columns named year, month and day are one date."""
     named = {columns.names[column.indices[0]].casefold(): column for column in ranks}
     parts = [named[name] for name in ("year", "month", "day") if name in named]
@@ -148,15 +148,15 @@ def _with_calendar_date(columns: Columns, ranks: dict[Column, int]) -> dict[Colu
     return {date: 2} | {column: rank for column, rank in ranks.items() if column not in parts}
 
 
-def _without_repeats(times: list[Column]) -> list[Column]:
-    kept: list[Column] = []
+def _without_repeats(times: list[FileColumn]) -> list[FileColumn]:
+    kept: list[FileColumn] = []
     for column in sorted(times, key=lambda column: -column.distinct):
         if not any(_same_times(column, other) for other in kept):
             kept.append(column)
     return kept
 
 
-def _same_times(a: Column, b: Column) -> bool:
+def _same_times(a: FileColumn, b: FileColumn) -> bool:
     """Whether two columns are one time in two spellings, or in two zones."""
     if a.cells.equals(b.cells):
         return True
@@ -165,8 +165,8 @@ def _same_times(a: Column, b: Column) -> bool:
     return any(np.ptp(a.numbers * 1000.0**k - b.numbers) < max(1000.0**k, 1) for k in range(-3, 4))
 
 
-def _unnamed_times(columns: Columns) -> list[Column]:
-    def allowed(column: Column) -> bool:
+def _unnamed_times(columns: Columns) -> list[FileColumn]:
+    def allowed(column: FileColumn) -> bool:
         name = columns.names[column.indices[0]]
         index = column.counts_rows and not name and any(columns.names)
         return column.shape == "date" or not (names.denies_time(name) or index)
@@ -232,7 +232,7 @@ def _are_flags(pair: Pair) -> bool:
     return truths or pair.loops > len(pair.source) / 3
 
 
-def _holds_names(column: Column, header: list[str]) -> bool:
+def _holds_names(column: FileColumn, header: list[str]) -> bool:
     """As an `initiator` does that says `focal` or `partner`."""
     others = {name.casefold() for name in header if len(name) > 2 and name != column.name}
     return column.distinct == 2 and all(
@@ -240,14 +240,14 @@ def _holds_names(column: Column, header: list[str]) -> bool:
     )
 
 
-def _free(columns: Columns, taken: Collection[int]) -> list[Column]:
+def _free(columns: Columns, taken: Collection[int]) -> list[FileColumn]:
     free = [column for column in columns.judged() if set(column.indices).isdisjoint(taken)]
     if len(free) <= 2 and all(len(column.name) <= 1 for column in free):  # a lone w may be a node
         return free
     return [column for column in free if not names.denies_node(column.name)]
 
 
-def _either_of(actor: Column, free: list[Column]) -> tuple[int, int] | None:
+def _either_of(actor: FileColumn, free: list[FileColumn]) -> tuple[int, int] | None:
     """The two columns of which this one repeats now the one and now the other."""
     loops = {
         c: n for c in free if c is not actor and (n := Pair(actor, c).loops) and c.distinct > 1
@@ -282,7 +282,7 @@ def _with_rivals(columns: Columns, guess: Guess, by: str) -> list[Guess]:
     return [*(replace(guess, pair=pair) for pair in rivals), guess]
 
 
-def _is_flow(column: Column) -> bool:
+def _is_flow(column: FileColumn) -> bool:
     return bool(column.distinct and matching(column.values, _IN_OR_OUT).all())
 
 
@@ -305,7 +305,7 @@ def _check_has_owner(columns: Columns, guesses: list[Guess], taken: set[int]) ->
         raise undecided("no_owner", question, ways)
 
 
-def _outdone(best: Pair, ranks: dict[tuple[int, int], int], free: list[Column]) -> bool:
+def _outdone(best: Pair, ranks: dict[tuple[int, int], int], free: list[FileColumn]) -> bool:
     """Whether the names mislead: they are those of flags, or say little and lose to other ids."""
     rank, flags = ranks[best.indices], _are_flags(best)
     if not flags and rank not in (names.AS_KINDS, names.AS_ANYTHING):

@@ -7,7 +7,7 @@ import numpy as np
 
 from entempo_engine.errors import InputError
 from entempo_engine.reading import names
-from entempo_engine.reading.columns.evidence import Column, Columns, Pair
+from entempo_engine.reading.columns.evidence import Columns, FileColumn, Pair
 from entempo_engine.reading.options import ReadOptions
 from entempo_engine.reading.rows import shown
 
@@ -15,7 +15,7 @@ _MOST = 20
 
 
 def find_traits(
-    columns: Columns, ends: Pair, unused: list[Column], options: ReadOptions
+    columns: Columns, ends: Pair, unused: list[FileColumn], options: ReadOptions
 ) -> dict[str, tuple[int, int]]:
     """Each attribute's two columns, by its name."""
     stated = options.node_attributes
@@ -37,13 +37,13 @@ def find_traits(
     }
 
 
-def _unaided(ends: Pair, unused: list[Column]) -> Iterator[tuple[str, tuple[int, int]]]:
+def _unaided(ends: Pair, unused: list[FileColumn]) -> Iterator[tuple[str, tuple[int, int]]]:
     """Two columns in which every node keeps one value, and that are named or filled alike."""
     free = [c for c in unused if c.may_hold_ids and c.longest <= 100][:_MOST]
     of_source, of_target = (
         [c for c in free if end.determines(c)] for end in (ends.source, ends.target)
     )
-    nodes, taken, used = ends.distinct, set[str](), set[Column]()
+    nodes, taken, used = ends.distinct, set[str](), set[FileColumn]()
     for a, b in combinations(free, 2):
         for pair in (Pair(a, b), Pair(b, a)):
             if pair.source not in of_source or pair.target not in of_target or used & {a, b}:
@@ -71,7 +71,7 @@ def _unaided(ends: Pair, unused: list[Column]) -> Iterator[tuple[str, tuple[int,
 def _agree(ends: Pair, traits: Pair) -> bool:
     """Whether a node has the same value as a source and as a target."""
 
-    def values(node: Column, trait: Column) -> dict[str, str]:
+    def values(node: FileColumn, trait: FileColumn) -> dict[str, str]:
         rows = np.unique(node.codes, return_index=True)[1]
         return dict(
             zip(

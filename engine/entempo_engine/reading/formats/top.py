@@ -9,7 +9,7 @@ import numpy as np
 
 from entempo_engine.events import clean_label
 from entempo_engine.reading.names import count_roles
-from entempo_engine.reading.options import Choices, ReadOptions
+from entempo_engine.reading.options import Decisions, ReadOptions
 from entempo_engine.reading.rows import Rows, RowSource
 from entempo_engine.reading.times.shapes import date_runs, shape_of
 
@@ -79,7 +79,7 @@ class _Body:
         return known == len(filled) > 1 or (known > 0 and len(filled) >= max(self.width, 3))
 
 
-def find_event_top(head: Rows, source: RowSource, options: Choices) -> Top:
+def find_event_top(head: Rows, source: RowSource, options: Decisions) -> Top:
     lines = [line._replace(comment=_is_comment(line)) for line in top_lines(head)]
     plain = [line for line in lines if not line.comment]
     if not plain:

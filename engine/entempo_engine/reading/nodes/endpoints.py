@@ -13,7 +13,7 @@ from entempo_engine.reading.columns.roles import Roles
 from entempo_engine.reading.names import names_phones
 from entempo_engine.reading.nodes import ids
 from entempo_engine.reading.nodes.lists import node_lists
-from entempo_engine.reading.options import Choices, too_large
+from entempo_engine.reading.options import Decisions, too_large
 from entempo_engine.reading.rows import shown
 from entempo_engine.reading.scan import Scan
 
@@ -38,7 +38,7 @@ class Endpoints:
         return of_rows if self.rows is None else of_rows[self.rows]
 
 
-def find_endpoints(scan: Scan, roles: Roles, choices: Choices) -> Endpoints:
+def find_endpoints(scan: Scan, roles: Roles, choices: Decisions) -> Endpoints:
     table = scan.table
     cells = [ids.node_label(cell) for cell in scan.cells.to_pylist()]
     if choices.missing_ids is not None:

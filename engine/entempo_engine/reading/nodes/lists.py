@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from entempo_engine.errors import InputError
 from entempo_engine.events.spelling import mailbox
-from entempo_engine.reading.options import Choices, choice, undecided
+from entempo_engine.reading.options import Decisions, choice, undecided
 from entempo_engine.reading.rows import LIST_MARK, shown
 
 _NAMED = {"comma": ",", "semicolon": ";", "pipe": "|", "newline": "\n", "space": " ", "tab": "\t"}
@@ -25,7 +25,7 @@ def node_lists(
     targets: set[str],
     seen: set[str],
     spell: Callable[[str], str],
-    choices: Choices,
+    choices: Decisions,
 ) -> tuple[Lists, list[str]]:
     """The nodes of each cell that is not one node, and the separators in use.
 

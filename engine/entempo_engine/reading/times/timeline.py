@@ -15,7 +15,7 @@ from entempo_engine.reading.columns.meanings import MAX_SESSIONS, Session
 from entempo_engine.reading.log import Log
 from entempo_engine.reading.names import unit_in
 from entempo_engine.reading.nodes.endpoints import Endpoints
-from entempo_engine.reading.options import Choices, choice, too_large, undecided
+from entempo_engine.reading.options import Decisions, choice, too_large, undecided
 from entempo_engine.reading.row_filter import RowFilter
 from entempo_engine.reading.scan import Scan
 from entempo_engine.reading.times.dates import DAY
@@ -80,7 +80,9 @@ class Timeline:
             )
 
 
-def timeline_of(found: Scan, row_filter: RowFilter, ends: Endpoints, choices: Choices) -> Timeline:
+def timeline_of(
+    found: Scan, row_filter: RowFilter, ends: Endpoints, choices: Decisions
+) -> Timeline:
     reader, session = row_filter.times, row_filter.meanings.get("session")
     line, codes = Timeline(found.times), found.values.get("session")
     wall = found.times.whole
@@ -137,7 +139,7 @@ def timeline_of(found: Scan, row_filter: RowFilter, ends: Endpoints, choices: Ch
     return line
 
 
-def _dated(times: Times, reader: TimeReader, unit: str | None, choices: Choices) -> Times:
+def _dated(times: Times, reader: TimeReader, unit: str | None, choices: Decisions) -> Times:
     """Numbers count the time that has passed since the origin, and a clock shows the wall's."""
     dates = TimeReader("date", zone=reader.zone)
     origin, scale = (
@@ -165,7 +167,7 @@ def _dated(times: Times, reader: TimeReader, unit: str | None, choices: Choices)
 
 
 def _second_pass(
-    some: Unplaced, times: Times, way: int, ends: Endpoints, choices: Choices
+    some: Unplaced, times: Times, way: int, ends: Endpoints, choices: Decisions
 ) -> Counts:
     """Which of these rows are in it."""
     if choices.repeated_hour:
