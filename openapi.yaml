@@ -671,7 +671,7 @@ paths:
           type: boolean
       - name: name
         in: query
-        description: By default the file's name.
+        description: 'By default the original''s, numbered: mail (reading 2).csv.'
         required: false
         schema:
           maxLength: 200
@@ -3677,6 +3677,7 @@ components:
       - name
       - dataset
       - dataset_version
+      - made_from
       - fit
       - follow
       - latest
@@ -3748,6 +3749,13 @@ components:
         dataset_version:
           title: Dataset Version
           type: integer
+        made_from:
+          title: Made From
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The dataset's name if you can read that, or if you deleted it yourself. Otherwise
+            the size of the job's data, where its result states one.
         fit:
           title: Fit
           anyOf:
@@ -5553,6 +5561,7 @@ components:
       - name
       - dataset
       - dataset_version
+      - made_from
       - fit
       - follow
       - latest
@@ -5625,6 +5634,13 @@ components:
         dataset_version:
           title: Dataset Version
           type: integer
+        made_from:
+          title: Made From
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The dataset's name if you can read that, or if you deleted it yourself. Otherwise
+            the size of the job's data, where its result states one.
         fit:
           title: Fit
           anyOf:
@@ -5730,9 +5746,12 @@ components:
       properties:
         name:
           title: Name
-          maxLength: 200
-          minLength: 1
-          type: string
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: Null takes the name away.
         visibility:
           title: Visibility
           enum:
@@ -6272,6 +6291,10 @@ components:
           - type: string
             format: date-time
           - type: 'null'
+        expired:
+          title: Expired
+          type: boolean
+          default: false
         token:
           title: Token
           type: string
@@ -6360,6 +6383,10 @@ components:
           - type: string
             format: date-time
           - type: 'null'
+        expired:
+          title: Expired
+          type: boolean
+          default: false
     UserWithToken:
       title: UserWithToken
       required:

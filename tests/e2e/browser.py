@@ -123,8 +123,34 @@ class Tab:
         self.card("Upload").dispatch_event("drop", {"dataTransfer": dragged})
         return self.settle()
 
+    def part(self, name):
+        """A view of the dataset in the address, once that has been read."""
+        self.page.wait_for_selector(".tabs")
+        return self.open(f"datasets/{self.resource['id']}/{name}")
+
+    def question(self, analysis):
+        """The card of the dataset's question that offers this analysis, with it chosen."""
+        card = self.part("questions").page.locator(".question")
+        if (choice := card.get_by_role("radiogroup").get_by_text(analysis, exact=True)).count():
+            choice.click()
+            self.settle()
+        return card.filter(has=self.page.locator(f"[data-analysis='{analysis}']"))
+
+    def settings(self, analysis):
+        (card := self.question(analysis)).get_by_text("Settings", exact=True).click()
+        self.settle()
+        return card.locator("form")
+
+    def run(self, action):
+        """Start an analysis from the dataset's page, and open its full result."""
+        button = self.page.get_by_role("button", name=action, exact=True)
+        card = self.card(self.page.locator(".question", has=button).get_attribute("aria-label"))
+        self.press(action).await_result()
+        link = card.get_by_role("link", name="Open the full result")
+        return self.open(link.get_attribute("href").removeprefix("#/"))
+
     def attach(self, file):
-        self.page.get_by_label("File of attributes").set_input_files(file)
+        self.part("data").page.get_by_label("File of attributes").set_input_files(file)
         return self.press("Attach").await_result()
 
     def unfold(self, title):

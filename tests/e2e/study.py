@@ -47,8 +47,7 @@ def where(rows, **equal):
 
 
 def fit_dataset(tab):
-    tab.press("Fit the models").await_result()
-    return tab.resource
+    return tab.run("Fit the models").resource
 
 
 class Study:

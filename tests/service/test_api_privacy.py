@@ -285,3 +285,22 @@ def test_a_second_reading_keeps_attributes_and_is_shared_only_on_request(server,
     other_nodes = {"wait": 60, "bipartite": True}
     again = private.owner.json("POST", f"{path}/reread", params=other_nodes)
     assert again["attributes"][0]["nodes"] == 0
+
+
+def test_a_job_tells_what_it_was_made_from_but_no_name_that_is_not_shared(server):
+    owner, colleague = server.new_user(), server.new_user()
+    dataset, readers = owner.upload(name=SECRET), {"shared_with": [colleague.user["name"]]}
+    path = f"/v1/datasets/{dataset['id']}"
+    owner.patch(path, json=readers)
+    own, theirs = (user.run("fit", dataset, **FIT) for user in (owner, colleague))
+    assert colleague.job(theirs)["made_from"] == SECRET
+
+    owner.patch(path, json={"visibility": "private"})
+    owner.patch(f"/v1/jobs/{own['id']}", json=readers | {"name": "mine"})
+    sizes = f"{dataset['events']} events among {dataset['nodes']} nodes"
+    for _ in ("unshared", "deleted"):
+        assert [colleague.job(job)["made_from"] for job in (own, theirs)] == [sizes, sizes]
+        assert SECRET not in colleague.get("/v1/jobs").text
+        assert owner.job(own)["made_from"] == SECRET
+        owner.delete(path)
+    assert owner.json("PATCH", f"/v1/jobs/{own['id']}", json={"name": None})["name"] is None

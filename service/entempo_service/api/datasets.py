@@ -142,6 +142,7 @@ class ReadQuery(ReadParameters, Wait):
 
 
 class RereadQuery(ReadQuery):
+    name: Name = optional("By default the original's, numbered: mail (reading 2).csv.")
     keep_sharing: bool = Field(False, description="Share it with those who can read the original.")
 
 

@@ -10,7 +10,7 @@ from pydantic import Field, RootModel, create_model
 from entempo_engine.errors import InputError
 from entempo_service import following, jobs, submission
 from entempo_service.accounts import sharing
-from entempo_service.accounts.access import JOBS, SHARED_JOB, Row
+from entempo_service.accounts.access import DATASETS, JOBS, SHARED_JOB, Row
 from entempo_service.api.context import caller, service
 from entempo_service.api.inputs import (
     Body,
@@ -34,6 +34,11 @@ routes = blueprint("jobs")
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 KindName: Any = Literal[*KINDS]
 _FOLLOW = "Run again whenever its events or attributes change. `latest` gives the newest result."
+_DATASET = DATASETS.table.c
+_READABLE_NAMES: Any = sa.select(_DATASET.id, _DATASET.name).where(
+    _DATASET.id.in_(sa.bindparam("ids", expanding=True)),
+    DATASETS.opened_to(sa.bindparam("user"), _DATASET.id),
+)
 
 
 class StatusChange(Shape):
@@ -66,6 +71,10 @@ class Job(Owned):
     name: str | None
     dataset: str | None = Field(description="Null once the dataset is deleted.")
     dataset_version: int
+    made_from: str | None = Field(
+        description="The dataset's name if you can read that, or if you deleted it yourself. "
+        "Otherwise the size of the job's data, where its result states one."
+    )
     fit: str | None
     follow: bool
     latest: Latest | None = Field(description="Null unless the job follows, or once did.")
@@ -95,6 +104,7 @@ class ChangedJob(Job):
 
 
 class JobChanges(Changes):
+    name: Name | None = optional("Null takes the name away.")  # type: ignore[assignment]
     follow: bool = optional(_FOLLOW)
     keep: bool = optional("For a rerun: whether it stays when newer ones come.")
 
@@ -229,15 +239,28 @@ def _present(connection: sa.Connection, rows: Sequence[Row]) -> list[Json]:
     queued = [row.id for row in rows if row.status == "queued"]
     places = queueing.positions(connection, service.settings, queued)
     held = queueing.at_running_quota(connection, service.settings) if queued else set()
+    sources = {"user": caller.id, "ids": [row.dataset_id for row in rows if row.dataset_id]}
+    names = dict(connection.execute(_READABLE_NAMES, sources).all())
     return [
         job
         | {"dataset": job["dataset_id"], "fit": job["fit_id"]}
+        | {"made_from": names.get(row.dataset_id) or _without_dataset(row)}
         | {"borrowed": job["borrows_fit"] or job["borrows_dataset"] is not False}
         | {"queue_position": places.get(job["id"])}
         | {"held_by_quota": job["id"] in places and job["owner_id"] in held}
         | _of_following(connection, row)
         for row, job in zip(rows, JOBS.present(connection, caller.id, rows), strict=True)
     ]
+
+
+def _without_dataset(job: Row) -> str | None:
+    """A name was shared with its dataset, and ends with it. Sizes are the job's own."""
+    if job.deleted_dataset and job.owner_id == caller.id:
+        return str(job.deleted_dataset)
+    sizes = job.summary or {}
+    if job.params.get("fit") or not {"events", "nodes"} <= sizes.keys():
+        return None
+    return f"{sizes['events']:,} events among {sizes['nodes']:,} nodes"
 
 
 def _of_following(connection: sa.Connection, job: Row) -> Json:

@@ -34,6 +34,7 @@ class Token(Shape):
     issued_by: str | None = Field(description="Who made it for you, and may still hold it.")
     created_at: Moment
     expires_at: Moment | None
+    expired: bool = False
 
 
 class TokenPage(Page):
@@ -76,7 +77,8 @@ def create_token(body: TokenRequest) -> tuple[Json, int]:
 def list_tokens(query: Paging) -> Json:
     """Your tokens, without their secrets."""
     with service.database.read() as connection:
-        rows, cursor = query.page(connection, tokens.select().where(_own()))
+        expired = sa.func.coalesce(tokens.c.expires_at <= NOW, False).label("expired")
+        rows, cursor = query.page(connection, sa.select(tokens, expired).where(_own()))
     return TokenPage.of({"rows": rows, "next": cursor})
 
 

@@ -29,6 +29,7 @@ from entempo_service.client.connection import path_of
 
 jobs = typer.Typer(invoke_without_command=True)
 
+_JOB_COLUMNS = "id kind name made_from dataset status step follow shared created_at"
 _EVENT_COLUMNS = ["source", "target", "time", "duration", "type", "weight"]
 
 DatasetId = Annotated[str, typer.Argument(help="The dataset's id.")]
@@ -153,7 +154,7 @@ def list_jobs(
             remote,
             "/v1/jobs",
             limit,
-            ["id", "kind", "name", "dataset", "status", "step", "follow", "shared", "created_at"],
+            _JOB_COLUMNS.split(),
             **({"mine": True, "shared": True} if shared else {}),
         )
 

@@ -185,6 +185,7 @@ jobs = _table(
     sa.Column("attribute_sha256", _JSON),  # of the attributes that it has loaded, by name
     _required("keep", sa.Boolean, server_default=sa.false()),  # a rerun that is never pruned
     _required("pinned", sa.Boolean, server_default=sa.false()),  # it asked for its version
+    sa.Column("deleted_dataset", sa.Text),  # its name, if it was the job's owner's
     sa.Index(None, "status", "owner_id", "created_at"),
 )
 

@@ -1,8 +1,10 @@
 """Datasets: storing an upload, queueing its reading, and saying how that went."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import count
 from typing import Any
 
 import sqlalchemy as sa
@@ -21,6 +23,8 @@ from entempo_service.settings import Settings
 
 _IS_READING = schema.jobs.c.role.in_(jobs.READING_ROLES)
 _OF_THE_FILE = ("resolved", "sessions")
+_NAME_PARTS = re.compile(r"(.+?)(?: \(reading (\d{1,6})\))?((?:\.[A-Za-z]\w{0,6}){0,2})", re.DOTALL)
+_LONGEST_STEM = 160
 
 
 def create(
@@ -76,7 +80,7 @@ def read_again(
     storage.check_quota(connection, settings, original.owner_id)
     file = {column: getattr(original, column) for column in ("upload_id", "sha256", "bytes")}
     options = {k: v for k, v in (original.options | changes).items() if v is not None}
-    file["name"] = name or original.name
+    file["name"] = name or _name_of_rereading(connection, original)
     dataset_id = _add(connection, settings, attempt, options, file)
     added = attributes.select().where(~attributes.c.part.startswith(attached.FOUND_PART))
     for row in connection.execute(added.filter_by(dataset_id=original.id)).all():
@@ -85,6 +89,19 @@ def read_again(
     if keep_sharing:
         sharing.copy(connection, DATASETS, original, dataset_id)
     return dataset_id
+
+
+def _name_of_rereading(connection: sa.Connection, original: Row) -> str:
+    """Such as "mail (reading 2).csv". The first reading that worked keeps the plain name."""
+    others = sa.select(datasets.c.name).filter_by(upload_id=original.upload_id)
+    taken = set(connection.scalars(others.where(datasets.c.status != "failed")))
+    if original.name not in taken:
+        return str(original.name)
+    parts = _NAME_PARTS.fullmatch(original.name)
+    assert parts
+    stem, extension = parts[1][:_LONGEST_STEM], parts[3]
+    numbers = count(int(parts[2] or 1) + 1)
+    return next(name for k in numbers if (name := f"{stem} (reading {k}){extension}") not in taken)
 
 
 def attach_attributes(

@@ -96,6 +96,9 @@ def delete_dataset(connection: sa.Connection, dataset_id: str) -> None:
     on_it = jobs.c.dataset_id == dataset_id
     _fail_dependants(connection, on_it & NEEDS_DATASET, "dataset")
     connection.execute(jobs.update().where(on_it).values(follow=False))
+    for dataset in connection.execute(datasets.select().filter_by(id=dataset_id)).all():
+        own = jobs.update().where(on_it, jobs.c.owner_id == dataset.owner_id)
+        connection.execute(own.values(deleted_dataset=dataset.name))
     connection.execute(jobs.delete().where(on_it, jobs.c.role.in_(READING_ROLES)))
     connection.execute(datasets.delete().filter_by(id=dataset_id))
 

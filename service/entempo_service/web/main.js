@@ -2,7 +2,7 @@
 
 import { fill, h, isAbort, link, problem } from "./shared/dom.js";
 import { onVisit, place } from "./shared/route.js";
-import { forget, resume, session, signIn } from "./shared/session.js";
+import { followLink, forget, resume, session } from "./shared/session.js";
 import { account } from "./views/account.js";
 import { admin } from "./views/admin.js";
 import { dataset } from "./views/dataset.js";
@@ -11,10 +11,10 @@ import { job } from "./views/job.js";
 import { jobs } from "./views/jobs.js";
 import { method } from "./views/method.js";
 import { signInPage } from "./views/sign-in.js";
-import { resetWarning } from "./views/tokens.js";
+import { guestNotice, resetWarning } from "./views/tokens.js";
 
 const PAGES = {
-  datasets: (id) => (id ? dataset(id) : datasets()),
+  datasets: (id, view) => (id ? dataset(id, view) : datasets()),
   jobs: (id, view) => (id ? job(id, view) : jobs()),
   method,
   admin,
@@ -34,7 +34,7 @@ function takeToken() {
 async function page() {
   const linked = takeToken();
   try {
-    await (linked ? signIn(linked) : resume());
+    await (linked ? followLink(linked) : resume());
     if (!session.user) return signInPage();
     const [name = "datasets", ...rest] = place().path;
     if (!Object.hasOwn(PAGES, name)) throw new Error("There is no page at this address.");
@@ -66,7 +66,7 @@ onVisit(async (signal, moved) => {
   if (signal.aborted) return;
   const fromTabs = document.activeElement.closest(".tabs");
   showMenu();
-  fill(main, resetWarning(), content);
+  fill(main, guestNotice(), resetWarning(), content);
   main.ariaBusy = "false";
   const tab = main.querySelector(".tabs [aria-current]");
   const titles = [tab, main.querySelector("h1")].filter(Boolean).map((node) => node.textContent);

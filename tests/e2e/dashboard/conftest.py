@@ -18,7 +18,7 @@ def fitted(browser, embedded_server):
     tab = Tab(browser, embedded_server.url).sign_in(api.token)
     tab.page.get_by_label("Choose a file").set_input_files(events)
     tab.attach(groups)
-    form = tab.card("New fit")
+    form = tab.settings("Fit")
     form.get_by_label("Blocks").select_option(label="Attribute: group")
     form.get_by_label("Training share").fill("0.75")
     return Study(tab, api, fit_dataset(tab))

@@ -20,6 +20,9 @@ def test_signing_in_and_out_with_tokens_from_the_page(tab, embedded_server):
     page.get_by_label("Name").fill("wall screen")
     read_only = tab.press("Make a token").page.get_by_label("New token:").input_value()
     assert tab.sign_in(read_only).card("Upload").count() == 0
+    assert page.evaluate("localStorage['entempo.token']") == token
+    assert tab.press("Go back to your own").card("Upload").is_visible()
+    tab.sign_in(read_only)
 
     tab.open("method")  # a view that polls would meet the refusal too
     user = embedded_server.caller(token)
@@ -38,6 +41,9 @@ def test_an_admin_gives_and_takes_the_role_and_sets_a_quota(tab, embedded_server
     page.get_by_label("Make them an admin").check()
     token = tab.press("Add the user").page.get_by_label("New token:")
     expect(token).to_be_in_viewport()
+    page.set_viewport_size({"width": 375, "height": 700})
+    right = "(all) => Math.max(...all.map((each) => each.getBoundingClientRect().right))"
+    assert page.locator("main button").evaluate_all(right) <= 375
     page.set_viewport_size(laptop)
     assert not page.get_by_label("Make them an admin").is_checked()
     deputy, row = embedded_server.caller(token.input_value()), page.get_by_role("row", name=name)
@@ -56,8 +62,11 @@ def test_an_admin_gives_and_takes_the_role_and_sets_a_quota(tab, embedded_server
 
 
 def test_a_user_learns_of_a_reset_and_can_shut_the_admin_out(tab, user, embedded_server):
+    user.json("POST", "/v1/tokens", json={"name": "old", "scope": "write", "expires_in": 1e-3})
     page = tab.open("account").page
-    assert "your only token" in tab.declining(lambda: tab.press("Revoke"))
+    assert [" expired" in row[0] for row in tab.cells("Tokens")] == [True, False]
+    in_use = page.get_by_role("row", name="in use")
+    assert "your only token" in tab.declining(lambda: tab.press("Revoke", in_use))
     assert user.get("/v1/me").is_success
 
     tab.open("method")

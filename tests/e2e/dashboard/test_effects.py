@@ -10,14 +10,14 @@ from tests.e2e.study import MARKUP, as_file, column, where
 def test_effects_of_attributes_are_chosen_from_a_menu_and_drawn(study):
     tab, nodes = study.tab, column(study.api.rows(study.fit, "nodes"), "node")
     pairs = [["source", "target", "<b>near"], *([a, b, 1] for a in nodes[:20] for b in nodes[:20])]
-    tab.open(f"datasets/{study.api.job(study.fit)['dataset']}")
+    tab.open(f"datasets/{study.api.job(study.fit)['dataset']}/data")
     tab.page.get_by_label("File of pairs").set_input_files(as_file("near.csv", pairs))
     tab.press("Add the pairs").await_result()
     assert tab.cells("Pair attributes")[0][:2] == ["<b>near", "400"]
-    form = tab.unfold("Effects")
+    form = tab.settings("Effects")
     for effect in ("ab_ba", "same:group", "pair:<b>near", "weekend"):
         form.get_by_label("Add an effect").select_option(effect)
-    tab.press("Estimate the effects").await_result()
+    tab.run("Estimate the effects")
     rows = study.api.rows(tab.resource, "coefficients")
     assert [row[0] for row in tab.cells("Effects")] == column(rows, "effect")
     assert tab.cells("Effects")[3][1] == "constant"

@@ -25,7 +25,7 @@ def test_every_view_of_tiny_undirected_data_without_a_test_window(tab, embedded_
     page = tab.sign_in(api.token).page
     page.get_by_label("The events have no sender").check()
     tab.drop(as_file("tiny.csv", [["source", "target", "time"], "ab0", ["b", "a", 1.5], "ab4"]))
-    page.get_by_label("Training share").fill("1")
+    tab.settings("Fit").get_by_label("Training share").fill("1")
     study = Study(tab, api, fit_dataset(tab))
     for name in study.tabs():
         study.view(name)

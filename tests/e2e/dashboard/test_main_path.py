@@ -51,7 +51,7 @@ def test_a_designed_study_in_unix_times_on_postgresql_and_redis(browser, shared_
     tab.page.get_by_label("Choose a file").set_input_files(events)
     raw = unix_times_on(tab.attach(classes))
 
-    form = tab.card("New fit")
+    form = tab.settings("Fit")
     form.get_by_text("More settings").click()
     tab.press("Add a period", form)
     form.get_by_label("Start of a period").fill("2021-03-01 09:00")
@@ -85,7 +85,7 @@ def test_the_main_path_and_every_view_in_firefox(study, embedded_server, tmp_pat
         window.sign_in(embedded_server.url, api.token)
         window.find("input[type=file]").send_keys(str(path))
         window.press("Fit the models")
-        window.find(".tabs")
+        window.open(window.find(".answer a.button").get_attribute("href").partition("#/")[2])
         fit = {"id": window.path.split("/")[1]}
         observed = window.run("return document.querySelector('.plot').data[0].y")
         assert observed[:-1] == [row["observed"] for row in api.rows(fit, "activity")]

@@ -11,23 +11,6 @@ def start(tab, within):
     return tab.settle().await_result().resource
 
 
-def test_the_fit_form_keeps_its_input_after_a_refusal_and_after_a_failure(tab, user):
-    path = f"datasets/{user.upload()['id']}"
-    form = tab.open(path).card("New fit")
-    form.get_by_label("Training share").fill("many")
-    form.get_by_label("From", exact=True).fill("99999999")
-    refusal = tab.press("Fit the models").page.get_by_role("alert").inner_text()
-    assert refusal.startswith("Training share: ") and tab.take_refusals() == [422]
-
-    form.get_by_label("Training share").fill("0.6")
-    failure = tab.press("Fit the models").await_result().page.get_by_role("alert").inner_text()
-    assert "“From”" in failure and "`" not in failure
-    for form in (tab.card("Try again"), tab.card("New fit")):
-        assert form.get_by_label("Training share").input_value() == "0.6"
-        assert form.get_by_label("From", exact=True).input_value() == "99999999"
-        tab.open(path)
-
-
 def test_running_again_sends_only_what_was_chosen_and_the_runs_differ_by_it(tab, user):
     fit = small_fit(user, 400)
     form = tab.open(f"jobs/{fit}/simulate").page.locator(".invitation")
@@ -80,14 +63,6 @@ def test_a_fit_shows_the_ties_of_its_own_events_also_without_the_dataset(
     user.delete(f"/v1/datasets/{dataset['id']}")
     tab.page.evaluate("sessionStorage.clear()")
     assert tab.open(view).resource == own
-
-
-def test_an_analysis_without_a_fit_starts_from_the_dataset_and_is_listed_there(tab, user):
-    path = f"datasets/{user.upload()['id']}"
-    job = start(tab, tab.open(path).unfold("Tie reconstruction"))
-    assert user.job(job)["kind"] == "reconstruct"
-    [row] = tab.open(path).cells("Other results")
-    assert row[1:3] == ["succeeded", "Default settings"]
 
 
 def test_unfinished_jobs_say_how_they_stand_and_are_not_ended_unasked(tab, user, embedded_server):

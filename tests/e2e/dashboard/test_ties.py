@@ -26,16 +26,14 @@ def test_a_survey_is_a_file_and_its_reliability_is_drawn(study):
     met = study.api.rows(job, "ties")
     friends = [[row["source"], row["target"]] for row in met[: len(met) // 3]]
     page = tab.open(f"datasets/{study.api.job(job)['dataset']}")
-    form = page.unfold("Tie reconstruction")
+    form = page.settings("Tie reconstruction")
     survey = as_file("s.csv", [["from", "to"], *friends])
     from_excel = survey | {"buffer": "Zoé,Noé".encode("cp1252")}
     for file, refusals in (from_excel, 1), (survey, 0):
         form.get_by_label("File of known ties").set_input_files(file)
         assert tab.settle().page.get_by_text("Save it as CSV in UTF-8").count() == refusals
     form.get_by_label("Calibration").select_option("survey")
-    form.get_by_role("button", name="Find the ties").click()
-    tab.settle().await_result()
-    job = tab.resource
+    job = tab.run("Find the ties").resource
     summary = study.api.result(job)["summary"]
     assert summary["known_ties"] == len(friends)
     assert tab.page.get_by_text(summary["meaning"]).is_visible()

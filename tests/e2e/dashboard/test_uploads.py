@@ -19,7 +19,7 @@ def test_an_ambiguous_file_is_read_again_and_its_columns_corrected(tab, embedded
     page = tab.sign_in(api.token).open(f"datasets/{failed['dataset']}").page
     page.get_by_label("Directed").first.select_option("no")
     page.get_by_role("button", name=day_first["description"]).click()
-    assert tab.await_result().cells("How the file was read")[0] == [
+    assert tab.await_result().part("data").cells("How the file was read")[0] == [
         "a",
         "b",
         "1 Feb 2020, 00:00:00",
@@ -29,9 +29,13 @@ def test_an_ambiguous_file_is_read_again_and_its_columns_corrected(tab, embedded
     tab.unfold("Correct the reading").get_by_label("Directed").first.select_option("yes")
     page.get_by_label("Role of from").select_option("target")
     page.get_by_label("Role of to").select_option("source")
-    tab.press("Read again").await_result()
+    tab.press("Read again").await_result().part("data")
     assert tab.cells("How the file was read")[0] == ["b", "a", "1 Feb 2020, 00:00:00"]
-    assert column(api.json("GET", "/v1/datasets?mine=1")["rows"], "status") == ["ready", "ready"]
+    rows = api.json("GET", "/v1/datasets?mine=1")["rows"]
+    assert column(rows, "status") == ["ready", "ready"]
+    assert column(rows, "name") == ["untitled (reading 2)", "untitled"]
+    newer, older = (row[0] for row in tab.open("").cells("Yours and those shared with you"))
+    assert "directed: yes" in newer and "directed: no" in older
 
 
 def attached(dataset):
@@ -50,7 +54,7 @@ def test_reading_again_keeps_joined_columns_attributes_and_sharing(tab, user, em
     roles = [form.get_by_label(f"Role of {header}").input_value() for header in ("To", "Cc")]
     assert roles == ["target", "target"]
     form.get_by_label("Directed").first.select_option("no")
-    tab.press("Read again").await_result()
+    tab.press("Read again").await_result().part("data")
     again = user.json("GET", f"/v1/datasets/{tab.resource['id']}")
     assert (first["events"], first["directed"]) == (45, True)
     assert (again["events"], again["directed"]) == (45, False)
@@ -71,7 +75,13 @@ def test_attribute_files_add_up_and_one_that_matches_nothing_is_refused(tab, use
     tab.attach(as_file("a.csv", [["node", "class"], ["stranger", "x"]]))
     assert "'stranger'" in tab.page.get_by_role("alert").inner_text()
     assert tab.take_refusals() == [422]
-    assert len(attached(user.json("GET", f"/v1/{path}"))) == 2
+    [name, _] = attached(user.json("GET", f"/v1/{path}"))
+
+    user.run("shuffle", {"id": path.split("/")[1]}, follow=True, subset={"within": name})
+    question = tab.declining(lambda: tab.press("Remove", tab.page.get_by_role("row", name=name)))
+    assert "12 nodes" in question and "fail when they next run: Shuffle." in question
+    question = tab.part("sharing").declining(lambda: tab.press("Delete"))
+    assert f"node attributes ({name}, " in question and "1 job will stop following" in question
 
 
 def test_each_dropped_file_becomes_a_dataset_and_the_list_follows(tab, user):
@@ -89,21 +99,23 @@ def test_times_keep_all_their_digits(tab, user):
         ("2020-02-01T10:00:00.123456", "2020-02-01T11:00:00"): "1 Feb 2020, 10:00:00.123456",
     }.items():
         dataset = user.upload(as_file("t.csv", [["a", "b", time] for time in times])["buffer"])
-        assert tab.open(f"datasets/{dataset['id']}").cells("How the file was read")[0][2] == shown
+        assert (
+            tab.open(f"datasets/{dataset['id']}/data").cells("How the file was read")[0][2] == shown
+        )
 
 
 def test_the_form_says_what_rows_mean_and_the_events_follow(tab, user):
     header = ["From", "To", "Time", "Way", "Copies", "Tape", "Kind"]
     rows = [["a", "b", k, "out" if k % 2 else "in", 2, k // 4, "xy"[k == 2]] for k in range(8)]
     first = user.upload(as_file("rows.csv", [header, *rows])["buffer"], direction="none")
-    form = tab.open(f"datasets/{first['id']}").unfold("Correct the reading")
+    form = tab.open(f"datasets/{first['id']}/data").unfold("Correct the reading")
     tab.press("Add a condition", form)
     form.get_by_label("Column", exact=True).select_option("Kind")
     form.get_by_label("Value", exact=True).fill("x")
     tab.unfold("More reading options")
     for role, name in {"direction": "Way", "counts": "Copies", "sessions": "Tape"}.items():
         form.get_by_label(f"Column of {role}").select_option(name)
-    tab.press("Read again").await_result()
+    tab.press("Read again").await_result().part("data")
     card = "How the file was read"
     assert ["".join(row[:3]) for row in tab.cells(card)[:5]] == ["ba0", "ba0", "ab1", "ab1", "ab3"]
     assert tab.press("Next", tab.card(card)).cells(card)[1] == ["b", "a", "4", "x"]
@@ -121,10 +133,10 @@ def test_dates_show_in_the_zone_in_which_they_are_typed(tab, user):
     start = datetime(2021, 10, 30, 22, tzinfo=UTC)
     rows = [["ab"[k % 2], "c", (start + timedelta(minutes=k)).isoformat()] for k in range(300)]
     dataset = user.upload(as_file("night.csv", rows)["buffer"], time_zone="Europe/Paris")
-    tab.open(f"datasets/{dataset['id']}")
+    tab.open(f"datasets/{dataset['id']}/data")
     assert tab.cells("How the file was read")[0][2] == "31 Oct 2021, 00:00:00"
-    tab.card("New fit").get_by_label("From", exact=True).fill("2021-10-31 01:00")
-    assert tab.press("Fit the models").await_result().figure("Events") == "240"
+    tab.settings("Fit").get_by_label("From", exact=True).fill("31 Oct 2021, 01:00")
+    assert tab.run("Fit the models").figure("Events") == "240"
     edges = tab.traces("Activity through time")["Observed"]["x"]
     assert edges[0].startswith("2021-10-31T01:00") and edges == sorted(set(edges))
 
@@ -133,11 +145,12 @@ def test_two_mode_data_is_called_so_and_is_offered_no_replies(tab, user):
     rows = [[k % 4, k % 3, k] for k in range(40)]
     dataset = user.upload(as_file("posts.csv", rows)["buffer"], bipartite=True)
     assert tab.open(f"datasets/{dataset['id']}").figure("Network") == "Two-mode"
-    form = tab.card("New fit")
+    form = tab.settings("Fit")
     form.get_by_text("More settings").click()
-    offered = form.get_by_role("group", name="Excitations").locator("label").all_inner_texts()
-    assert "none" in offered and "reply" not in offered
-    assert tab.press("Fit the models").await_result().figure("Network") == "Two-mode"
+    offered = form.get_by_role("group", name="excitations").locator("label").all_inner_texts()
+    meanings = dict(text.splitlines() for text in offered)
+    assert "independent" in meanings["none"] and "reply" not in meanings
+    assert tab.run("Fit the models").figure("Network") == "Two-mode"
     Study(tab, user, tab.resource).view("animation")
     motifs = tab.page.get_by_label("Highlight").locator("option").all_inner_texts()
     assert motifs and "Reciprocity" not in motifs
@@ -146,10 +159,10 @@ def test_two_mode_data_is_called_so_and_is_offered_no_replies(tab, user):
 def test_a_sensors_rows_show_as_contacts_until_the_form_says_otherwise(tab, embedded_server):
     api, rows = embedded_server.new_user(), sensor_rows()
     dataset = api.upload(sensor_text(rows).encode())
-    page = tab.sign_in(api.token).open(f"datasets/{dataset['id']}").page
+    page = tab.sign_in(api.token).open(f"datasets/{dataset['id']}/data").page
     assert tab.cells("How the file was read")[0][3] == str(contacts(rows, 20)[0][3])
     continuing = page.locator("dt:text-is('Rows that continue or stop one') + dd").inner_text()
     assert continuing == str(len(rows) - dataset["events"])
     tab.unfold("Correct the reading").get_by_label("Length of a sensor's slot").first.fill("none")
-    tab.press("Read again").await_result()
+    tab.press("Read again").await_result().part("data")
     assert tab.figure("Events") == str(len(rows))

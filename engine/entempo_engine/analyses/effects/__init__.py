@@ -30,6 +30,7 @@ from entempo_engine.models.relational.estimation import Estimates, estimate
 from entempo_engine.models.relational.half_life import FITS, HalfLife, best_half_life, log_grid
 from entempo_engine.models.relational.history import History
 from entempo_engine.models.relational.likelihood import Likelihood
+from entempo_engine.models.relational.meanings import MEANINGS
 from entempo_engine.models.relational.names import NO_ROSTER, Vocabulary, check_model
 from entempo_engine.models.relational.ranks import rank_events
 from entempo_engine.models.relational.study import Part, Study
@@ -49,6 +50,7 @@ _OFFER: dict[str, Any] = {
         for data in names.USUAL
     },
     "x-of-attributes": list(names.OF_ATTRIBUTES),
+    "x-meanings": {name: MEANINGS[name] for name in names.EFFECTS},
 }
 _Effects = Annotated[
     list[Annotated[str, Field(max_length=300)]],

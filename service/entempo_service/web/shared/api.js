@@ -42,11 +42,16 @@ export async function get(path, query, bearer) {
   return (await request(path, { query, bearer, signal: leaving() })).json();
 }
 
+/** A request that goes on when the view has gone. */
+export async function call(method, path, body, query) {
+  const response = await request(path, { method, body, query });
+  return response.status === 204 ? null : response.json();
+}
+
 /** A change is never cut off. If the view has gone meanwhile, only its sequel is dropped. */
 export async function send(method, path, body, query) {
   const signal = leaving();
-  const response = await request(path, { method, body, query });
-  const reply = response.status === 204 ? null : await response.json();
+  const reply = await call(method, path, body, query);
   signal.throwIfAborted();
   return reply;
 }

@@ -64,6 +64,12 @@ export function figures(pairs, style = "figures") {
   );
 }
 
+/** Codes, each with its meaning beside it. Those that have none are left out. */
+export function glossary(entries) {
+  const entry = ([code, meaning]) => meaning && h("span", h("code", code), " ", meaning);
+  return h("span.glossary", entries.map((each) => entry(each) || null));
+}
+
 export function toast(message) {
   const line = h("p", message);
   fill(document.getElementById("toast"), line);

@@ -2,7 +2,7 @@
 // Each is {input, read}, and `read` gives undefined where the server's default should hold.
 
 import { named, select } from "./choices.js";
-import { fill, h } from "./dom.js";
+import { fill, glossary, h } from "./dom.js";
 import { effectList } from "./effect-field.js";
 import { column, lines, modelName, sameModel } from "./format.js";
 import { isInstant, isLength, isText } from "./parameters.js";
@@ -34,6 +34,17 @@ export function inputFor(field, context) {
   if (isLength(field.shapes)) return length(field, context);
   return isInstant(field.shapes) ? instant(field, context) : scalar(field);
 }
+
+const APPLIES = {
+  "subset.types": ({ details }) => details?.includes("type"),
+  "subset.min_duration": ({ details }) => details?.includes("duration"),
+  "subset.max_recipients": ({ directed }) => directed,
+  "subset.having": ({ attributes }) => attributes?.length,
+};
+
+/** False for a filter on what these events lack, unless it has a value to show. */
+export const applies = ({ key, initial }, context) =>
+  initial !== null || !APPLIES[key] || APPLIES[key](context);
 
 export const isGroup = (shape) => shape.properties && !isModel(shape);
 
@@ -89,6 +100,18 @@ function helpOnChosen(input, values, description = "") {
 
 const allLayers = () => Object.values(session.catalog.layers).flat();
 
+const meaningOf = (name) => allLayers().find((layer) => layer.name === name)?.description;
+
+/** The field's help, and what each layer of the model that is now chosen means. */
+const helpOnModel = (input, chosen) => (about) => {
+  const text = h("span");
+  const layers = () => chosen().flatMap(({ time, marks, excitation }) => [time, marks, excitation]);
+  const update = () =>
+    fill(text, about, glossary([...new Set(layers())].map((name) => [name, meaningOf(name)])));
+  input.addEventListener("change", update);
+  return update();
+};
+
 /** Leaves out the layers that need a direction, or replies, where the events have none. */
 function applicable(names, { directed, bipartite }) {
   if (directed && !bipartite) return names;
@@ -101,7 +124,12 @@ function subset(all, { initial, fallback }, context) {
   const names = applicable(all, context);
   const usual = fallback ?? (column(allLayers(), "name").includes(names[0]) ? names : []);
   const boxes = names.map((name) =>
-    h("input", { type: "checkbox", checked: (initial ?? usual).includes(name) }),
+    h("input", {
+      type: "checkbox",
+      checked: (initial ?? usual).includes(name),
+      "aria-label": name,
+      "aria-description": meaningOf(name),
+    }),
   );
   const read = () =>
     names.every((name, k) => boxes[k].checked === usual.includes(name))
@@ -110,7 +138,7 @@ function subset(all, { initial, fallback }, context) {
   return {
     input: h(
       "div.checks",
-      names.map((name, k) => h("label", boxes[k], name)),
+      names.map((name, k) => h("label", boxes[k], h("span", name, h("small", meaningOf(name))))),
     ),
     read,
     several: true,
@@ -126,12 +154,12 @@ function blocks({ initial }, { attributes = [] }) {
   const values = [...new Set([...attributes, initial ?? []].flat())];
   const text = (value) =>
     typeof value === "string" ? `Attribute: ${value}` : "The labels given before";
-  const options = [["", "Found by Louvain"], ...values.map((value, k) => [String(k), text(value)])];
+  const options = [["", "Found in the data (Louvain)"], ...values.map((value, k) => [String(k), text(value)])];
   const input = select(options, String(values.indexOf(initial)));
   return {
     input,
     read: () => values[input.value],
-    help: () => "Groups of nodes. Attach node attributes to use your own.",
+    help: () => "Groups of nodes. To use your own, attach node attributes under Data.",
   };
 }
 
@@ -145,7 +173,7 @@ function fittedModel({ initial }, { models, featured }) {
     offered.findIndex((model) => sameModel(model, asModel(initial ?? featured))),
   );
   const read = () => (sameModel(offered[input.value], featured) ? undefined : offered[input.value]);
-  return { input, read };
+  return { input, read, help: helpOnModel(input, () => [offered[input.value]]) };
 }
 
 function fittedModels({ initial }, { models }) {
@@ -156,10 +184,8 @@ function fittedModels({ initial }, { models }) {
   );
   for (const option of input.options)
     option.selected = initial?.some((model) => sameModel(asModel(model), models[option.value]));
-  return {
-    input,
-    read: () => unlessEmpty([...input.selectedOptions].map((option) => models[option.value])),
-  };
+  const chosen = () => [...input.selectedOptions].map((option) => models[option.value]);
+  return { input, read: () => unlessEmpty(chosen()), help: helpOnModel(input, chosen) };
 }
 
 function anyModel({ shapes: [shape], initial }, context) {
@@ -175,12 +201,9 @@ function anyModel({ shapes: [shape], initial }, context) {
       .map(([key, input]) => [key, input.value]);
     return given.length ? Object.fromEntries(given) : undefined;
   };
-  return {
-    input: h(
-      "span.joined",
-      parts.map(([, input]) => input),
-    ),
-    read,
-    several: true,
-  };
+  const input = h(
+    "span.joined",
+    parts.map(([, menu]) => menu),
+  );
+  return { input, read, help: helpOnModel(input, () => [read() ?? {}]), several: true };
 }

@@ -1,7 +1,7 @@
 // Forms, and those that are built from the catalogue's schemas.
 
 import { disclosure, fill, h, problem, whileBusy } from "./dom.js";
-import { inputFor, isGroup } from "./fields.js";
+import { applies, inputFor, isGroup } from "./fields.js";
 import { inPageWords, labelOf } from "./wording.js";
 
 let helpTexts = 0;
@@ -63,7 +63,7 @@ export function settings(
   { common = [], hidden = [], more = "More settings", extra, initial, context = {} },
 ) {
   const fields = flatten(params, params.$defs, defaults, initial)
-    .filter((field) => !hidden.includes(field.path[0]))
+    .filter((field) => !hidden.includes(field.path[0]) && applies(field, context))
     .map((field) => ({ ...field, ...inputFor(field, context) }));
   const draw = ({ key, input, description = "", help = String, several }) =>
     labelled(labelOf(key), input, help(inPageWords(description)), several);

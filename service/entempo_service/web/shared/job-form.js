@@ -18,6 +18,7 @@ export const datasetContext = (dataset, clock) => ({
   version: dataset.version,
   directed: dataset.directed,
   bipartite: dataset.bipartite,
+  details: Object.keys(dataset.reading.first_rows[0]),
   attributes: dataset.attributes.map(({ name }) => name),
   pairAttributes: dataset.pair_attributes.map(({ name }) => name),
 });
@@ -39,8 +40,10 @@ export function fitContext({ job, first = job, summary, clock }, dataset) {
 /** The settings that a job was given. The first release kept only the resolved ones. */
 export const askedOf = (job) => job.asked ?? { ...job.params, seed: null };
 
+const submit = (order) => send("POST", "jobs", order);
+
 /** `on` is {dataset} or {fit}, by id. `context` and `initial` are as for `settings`. */
-export function jobForm(kind, on, { context, initial }, onStarted) {
+export function jobForm(kind, on, { context, initial, start = submit }, onStarted) {
   if (!canWrite()) return note("Your token can only read, so it cannot start jobs.");
   if (on.fit && context.withdrawn) return note(WITHDRAWN);
   const { action, main, needs_fit: takesFit, params: schema } = kindNamed(kind);
@@ -84,7 +87,7 @@ export function jobForm(kind, on, { context, initial }, onStarted) {
   });
   const node = form(fields.node, action, async () => {
     const order = { kind, dataset: on.dataset, ...typed() };
-    const job = await send("POST", "jobs", { ...order, params: { ...order.params, fit: on.fit } });
+    const job = await start({ ...order, params: { ...order.params, fit: on.fit } });
     drafts.delete(key);
     onStarted(job);
   });

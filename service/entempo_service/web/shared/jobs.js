@@ -68,14 +68,21 @@ export function settingsText({ asked, params }, clock) {
   return capital(phrases(chosen, clock).join(", ") || (asked ? "default settings" : ""));
 }
 
+/** The options that a dataset was given, which tell it from other readings of its file. */
+export function readingText({ options }) {
+  const phrase = ([name, value]) => `${labelOf(name).toLowerCase()}: ${valueText(value, exact)}`;
+  const given = Object.entries(options).filter(([, value]) => value !== null && value.length !== 0);
+  return given.length ? `Read with ${given.map(phrase).join(", ")}` : null;
+}
+
 function stateText({ status, step, queue_position: position, held_by_quota: held }) {
   if (held) return "Held by your quota of running jobs. It starts when one of those ends.";
   if (position) return `Waiting at place ${position} in the queue`;
   return status === "queued" || !step ? "Waiting for a worker" : step;
 }
 
-/** A bar that follows a job or a dataset at `path`, and draws the view again when it ends. */
-export function progress(path, first, stateOf = (resource) => resource) {
+/** A bar that follows a job or a dataset at `path`, and by default draws the view again after. */
+export function progress(path, first, stateOf = (resource) => resource, onEnd = refresh) {
   const [bar, step] = [
     h("progress", { "aria-label": "Progress" }),
     h("p.note", { role: "status" }),
@@ -93,7 +100,7 @@ export function progress(path, first, stateOf = (resource) => resource) {
     }
   };
   // If it was deleted or access has ended, the view says so when it is drawn again.
-  follow(stateOf(first)).then(refresh, (error) => isAbort(error) || refresh());
+  follow(stateOf(first)).then(onEnd, (error) => isAbort(error) || onEnd());
   return [bar, step];
 }
 

@@ -31,6 +31,14 @@ function fillUnderFocus(box, ...content) {
   if (focused) (controls(id)[place] ?? controls()[0])?.focus({ preventScroll: true });
 }
 
+/** On a phone each row becomes a block, whose cells carry their column's title. */
+export function stackable(node) {
+  const titles = [...node.querySelectorAll("th")].map((head) => head.textContent);
+  for (const cell of node.querySelectorAll("td")) cell.dataset.title = titles[cell.cellIndex];
+  node.classList.add("stackable");
+  return node;
+}
+
 /** Calls `reload` every few seconds, while the node is in view. */
 export function keepFresh(node, reload) {
   let loading = false;
@@ -46,10 +54,10 @@ export function keepFresh(node, reload) {
 }
 
 /**
- * The node has the current `rows`, fires "update" when they change, and can `reload` at once.
+ * The node has the current `rows`, and can `reload` at once.
  * `columns` may be a function that loads them, where they show more than the rows hold.
  */
-export async function list(path, query, columns, empty, keep = () => true) {
+export async function list(path, query, columns, empty) {
   const box = h("div");
   let [wanted, latest, shown] = [PAGE_ROWS, 0, null];
   const more = () => {
@@ -63,13 +71,12 @@ export async function list(path, query, columns, empty, keep = () => true) {
     const current = typeof columns === "function" ? await columns(page.rows) : columns;
     // A press may have begun while the rows were on their way.
     if (turn !== latest || box.matches(":active")) return;
-    [shown, box.rows] = [JSON.stringify(page), page.rows.filter(keep)];
+    [shown, box.rows] = [JSON.stringify(page), page.rows];
     fillUnderFocus(
       box,
-      box.rows.length ? table(current, box.rows) : note(empty),
+      box.rows.length ? stackable(table(current, box.rows)) : note(empty),
       page.next && h("div.toolbar", button("Show more", more)),
     );
-    box.dispatchEvent(new Event("update"));
   };
   await box.reload();
   return keepFresh(box, box.reload);

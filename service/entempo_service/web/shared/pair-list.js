@@ -41,7 +41,7 @@ export function pairList({ name, initial }) {
   return {
     input: h("div.rows", text, file, said),
     read: () => (text.value.trim() ? text.value : undefined),
-    help: (about) => about.replace(" A list of [node, node], or the text of a file.", ""),
+    help: (about) => about.replace(/ A list of \[node, node\].*/, ""),
     several: true,
   };
 }

@@ -44,7 +44,12 @@ function rowEditor(initial, fieldsOf) {
 /** The same time of day, a day later. Other text stays. */
 function dayAfter(text) {
   const next = (date) => new Date(Date.parse(date) + DAY).toJSON()?.slice(0, date.length) ?? date;
-  return text.replace(/^\d{4}-\d\d-\d\d/, next);
+  const inWords = (date) =>
+    new Date(Date.parse(`${date} UTC`) + DAY).toLocaleDateString("en-GB", {
+      dateStyle: "medium",
+      timeZone: "UTC",
+    });
+  return text.replace(/^\d{4}-\d\d-\d\d/, next).replace(/^\d\d? [a-z]+ \d{4}/i, inWords);
 }
 
 export function periods({ initial }, { clock }) {
@@ -63,7 +68,7 @@ export function periods({ initial }, { clock }) {
   );
   function onpaste(event) {
     const pasted = lines(event.clipboardData.getData("text")).map((line) =>
-      line.split(/ *[\t,;] */),
+      line.split(/[\t;]/.test(line) ? / *[\t;] */ : / to |, *(?!\d\d?:)(?! )/),
     );
     if (!pasted.length || pasted.some((pair) => pair.length !== 2)) return;
     event.preventDefault();

@@ -1,12 +1,15 @@
 // The attributes of a dataset's nodes and pairs, which serve as blocks, groups and effects.
 
-import { send, upload } from "../shared/api.js";
+import { get, send, upload } from "../shared/api.js";
 import { button, card, h, note, problem } from "../shared/dom.js";
+import { count } from "../shared/format.js";
 import { form, labelled, settings } from "../shared/forms.js";
-import { isUnfinished, progress } from "../shared/jobs.js";
+import { isUnfinished, jobTitle, progress } from "../shared/jobs.js";
+import { stackable } from "../shared/lists.js";
 import { notices } from "../shared/notices.js";
 import { refresh } from "../shared/route.js";
 import { canChange, session } from "../shared/session.js";
+import { isShared } from "../shared/sharing.js";
 import { table } from "../shared/tables.js";
 
 const SORTS = [
@@ -41,26 +44,52 @@ export const attributes = (dataset) =>
     SORTS.map((sort) => attributeCard(dataset, sort)),
   );
 
+/** Whether the settings name it: as blocks, in the subset, or in an effect. */
+function uses({ blocks, subset, effects }, name, ofPairs) {
+  const inEffect = (factor) =>
+    factor.trim().startsWith("pair:") === ofPairs && `${factor.trim()}:`.includes(`:${name}:`);
+  const named = ofPairs ? [] : [blocks, subset?.within, ...Object.keys(subset?.having ?? {})];
+  return named.includes(name) || effects?.some((each) => [each, ...each.split("*")].some(inEffect));
+}
+
+async function removal(dataset, { ofPairs = false }, attribute) {
+  const limit = session.catalog.limits.max_list_rows;
+  const { rows } = await get("jobs", { dataset: dataset.id, limit });
+  const failing = rows.filter(
+    (job) => (job.follow || isUnfinished(job)) && uses(job.params, attribute.name, ofPairs),
+  );
+  const covered = ofPairs ? count(attribute.pairs, "pair") : count(attribute.nodes, "node");
+  return [
+    `Remove the attribute "${attribute.name}"? Its values for ${covered} are deleted.`,
+    failing.length > 0 &&
+      `These jobs use it, and will fail when they next run: ${failing.map(jobTitle).join(", ")}.`,
+    isShared(dataset) && "Other users' jobs that follow and use it will fail too.",
+    "Finished results stay, but cannot be made again without it.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
 function attributeCard(dataset, sort) {
   const [path, attached] = [`datasets/${dataset.id}/${sort.route}`, dataset[sort.field]];
-  const remove = (name) =>
-    confirm(`Remove the attribute "${name}"?`) &&
-    send("DELETE", `${path}/${encodeURIComponent(name)}`).then(refresh);
+  const remove = async (attribute) =>
+    confirm(await removal(dataset, sort, attribute)) &&
+    send("DELETE", `${path}/${encodeURIComponent(attribute.name)}`).then(refresh);
   const columns = [
     { key: "name", title: "Attribute" },
     sort.covered,
     { key: "distinct_values", title: "Values" },
     {
       title: "",
-      show: ({ name }) =>
-        canChange(dataset) && button("Remove", () => remove(name), { tone: "quiet" }),
+      show: (attribute) =>
+        canChange(dataset) && button("Remove", () => remove(attribute), { tone: "quiet" }),
     },
   ];
   const reading = dataset.attribute_reading;
   const latest = reading?.of_pairs === Boolean(sort.ofPairs) ? reading : null;
   return card(
     { title: sort.title, about: sort.about },
-    attached.length ? table(columns, attached) : note("None is attached."),
+    attached.length ? stackable(table(columns, attached)) : note("None is attached."),
     latest &&
       isUnfinished(latest) &&
       progress(`datasets/${dataset.id}`, dataset, (now) => now.attribute_reading),

@@ -15,14 +15,17 @@ import {
   toast,
 } from "../shared/dom.js";
 import { bytes, capital, moment } from "../shared/format.js";
-import { statusBadge } from "../shared/jobs.js";
+import { readingText, statusBadge } from "../shared/jobs.js";
 import { list } from "../shared/lists.js";
 import { go, leaving } from "../shared/route.js";
 import { canWrite, session } from "../shared/session.js";
 import { audience } from "../shared/sharing.js";
 
 const COLUMNS = [
-  { title: "Name", show: (dataset) => link(["datasets", dataset.id], dataset.name) },
+  {
+    title: "Name",
+    show: (dataset) => [link(["datasets", dataset.id], dataset.name), h("small", readingText(dataset))],
+  },
   { key: "events" },
   { key: "nodes" },
   { title: "Status", show: statusBadge },

@@ -17,16 +17,23 @@ const STATUSES = ["queued", "running", "succeeded", "failed", "cancelled"];
 async function columnsFor(rows, datasets) {
   const unknown = distinct(rows, "dataset").filter((id) => id && !datasets.has(id));
   if (unknown.length) {
-    const listed = await get("datasets", { limit: session.catalog.limits.max_list_rows });
-    for (const id of unknown) datasets.set(id, null);
-    for (const dataset of listed.rows) datasets.set(dataset.id, dataset);
+    const readable = new Map();
+    let cursor;
+    do {
+      const page = await get("datasets", { limit: session.catalog.limits.max_list_rows, cursor });
+      for (const dataset of page.rows) readable.set(dataset.id, dataset);
+      cursor = page.next;
+    } while (cursor && unknown.some((id) => !readable.has(id)));
+    for (const id of unknown) datasets.set(id, readable.get(id) ?? null);
   }
   const described = (job) => [
     link(["jobs", job.id], jobTitle(job)),
     h("small", settingsText(job, Clock.ofDataset(datasets.get(job.dataset)))),
   ];
-  const source = (id) =>
-    datasets.get(id) ? link(["datasets", id], datasets.get(id).name) : MISSING;
+  const source = (id, { made_from: name }) =>
+    datasets.get(id)
+      ? link(["datasets", id], name)
+      : [name ?? MISSING, h("small", id ? "Not shared with you" : "Deleted")];
   return [
     { title: "Job", show: described },
     { title: "Status", show: statusBadge },

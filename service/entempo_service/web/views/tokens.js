@@ -6,7 +6,7 @@ import { badge, button, card, fill, h, link } from "../shared/dom.js";
 import { moment } from "../shared/format.js";
 import { form, labelled } from "../shared/forms.js";
 import { list } from "../shared/lists.js";
-import { canWrite, session, signIn, signOut } from "../shared/session.js";
+import { canWrite, isGuest, session, signIn, signOut } from "../shared/session.js";
 
 const DAY = 86400;
 const LIFETIMES = [
@@ -45,9 +45,20 @@ export function resetWarning() {
   return warning;
 }
 
-function revocation({ id, name }, all) {
-  const canManage = (token) =>
-    token.scope === "write" && !(token.expires_at && new Date(token.expires_at) < new Date());
+export function guestNotice() {
+  if (!session.user || !isGuest()) return null;
+  const sort = canWrite() ? "link" : "read-only link";
+  return h(
+    "div.notices",
+    { role: "note", "aria-label": "Link" },
+    h("p", `This tab uses a ${sort} of ${session.user.name}. The browser keeps your own token.`),
+    h("p", button("Go back to your own", signOut, { tone: "quiet" })),
+  );
+}
+
+function revocation({ id, name, expired }, all) {
+  if (expired) return `Remove the expired token "${name}"?`;
+  const canManage = (token) => token.scope === "write" && !token.expired;
   if (!all.some((token) => token.id !== id && canManage(token)))
     return `"${name}" is your only token that can write. Without it you are locked out until an admin resets your tokens. Revoke it anyway?`;
   const loser =
@@ -74,11 +85,12 @@ export async function tokens() {
     for (let rest = await others(); rest.length; rest = await others())
       for (const { id } of rest) await send("DELETE", `tokens/${id}`);
   };
-  const described = ({ id, name, issued_by: issuer }) => [
+  const described = ({ id, name, expired, issued_by: issuer }) => [
     name,
     " ",
     id === session.user.token_id && badge("in use"),
-    issuer && h("small", `Made by ${issuer}, who may still hold it`),
+    expired && badge("expired", "bad"),
+    issuer && !expired && h("small", `Made by ${issuer}, who may still hold it`),
   ];
   const columns = [
     { title: "Name", show: described },
