@@ -12,7 +12,7 @@ from scipy.sparse import csr_matrix
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.attributes import cleaned_values
-from entempo_engine.numerics.arrays import Counts, Ids, Labels
+from entempo_engine.numerics.arrays import Counts, Flags, Ids, Labels
 from entempo_engine.numerics.louvain import louvain
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.report import Notice
@@ -122,10 +122,8 @@ def _louvain_blocks(events: Events, resolution: float, seed: int, progress: Prog
     if not 0 < resolution < np.inf:
         raise InputError("bad_resolution", f"The resolution must be above 0, not {resolution}.")
     # Only active nodes enter the graph, so nodes that appear later cannot change the blocks.
-    active = events.strength > 0
-    rng = np.random.default_rng(seed)
-    position = np.zeros(events.n_nodes, np.int32)
-    position[active] = rng.permutation(np.count_nonzero(active))
+    active, rng = events.strength > 0, np.random.default_rng(seed)
+    position = _positions(active, rng)
     counts = _symmetrised_counts(events, position)
     progress.check()
     # python-louvain's stopping rule misplaces the resolution, so below 1 it stops merging early.
@@ -149,6 +147,20 @@ def _louvain_blocks(events: Events, resolution: float, seed: int, progress: Prog
         notices.append(Notice("nodes_unseen_in_training", message, "nodes", minor=True))
     modularity = _modularity(events, of_node)
     return Blocks(of_node, np.array(names, object), method, modularity, tuple(notices))
+
+
+def compiled_communities(events: Events, resolution: float, rng: np.random.Generator) -> Counts:
+    """Each node's community by the Louvain kernel. A node without events has one of its own."""
+    position = _positions(active := events.strength > 0, rng)
+    community = louvain(_symmetrised_counts(events, position), resolution)
+    return np.where(active, community[position], len(community) + np.arange(events.n_nodes))
+
+
+def _positions(active: Flags, rng: np.random.Generator) -> Ids:
+    """Of the active nodes in the graph, in random order."""
+    position = np.zeros(len(active), np.int32)
+    position[active] = rng.permutation(np.count_nonzero(active))
+    return position
 
 
 def _symmetrised_counts(events: Events, position: Ids) -> csr_matrix:

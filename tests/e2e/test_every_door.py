@@ -82,6 +82,7 @@ def test_one_seed_gives_the_same_tables_at_every_door(kind, lab, embedded_server
             assert job.result["provenance"]["params"] == report.settings | (
                 {"fit": source.get("fit")} if "fit" in job.state["params"] else {}
             )
+            assert job.findings == job.result["findings"] == report.findings
             assert list(job.result["tables"]) == list(report.tables)
         for name, frame in frames(report).items():
             first, *others = (job.table(name)[list(frame)] for job in jobs)

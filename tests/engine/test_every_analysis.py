@@ -1,7 +1,9 @@
 """What every analysis must do, whatever its question. A new one is checked by being listed."""
 
+import html
 import inspect
 import pydoc
+import re
 import time
 from functools import cache
 
@@ -88,6 +90,14 @@ def test_its_result_is_a_report_whose_settings_give_it_again(kind):
     assert_same(frames(run(kind, events_of(FRAME), **report.settings)), frames(report))
 
 
+def test_its_findings_lead_when_it_is_printed(kind):
+    report = plain(kind)
+    first = report.findings[0]
+    assert first == {"code": first.code, "text": first.text} and first.text[-1] in ".?"
+    assert repr(report).split()[: len(first.text.split())] == first.text.split()
+    assert report._repr_html_().startswith(f"<p>{html.escape(first.text)}</p>")
+
+
 def test_row_order_changes_nothing(kind):
     report = run(kind, events_of(FRAME.sample(frac=1, random_state=0)))
     assert_same(frames(report), frames(plain(kind)), rtol=0)
@@ -146,6 +156,7 @@ def test_an_odd_log_gets_a_result_or_a_clear_error(kind, name, events):
         assert name in ("one event", "three events", "one instant") and len(error.message) > 40
     else:
         assert report.tables and repr(report) and report._repr_html_()
+        assert report.findings and not re.search(r"\b(nan|inf|None(?! of))\b", str(report.findings))
 
 
 def test_the_cost_estimate_is_of_the_right_order(kind):

@@ -42,6 +42,13 @@ def test_every_stored_result_is_unchanged(released, name):
         assert digests(admin, {"id": job_id}) == then
 
 
+def test_every_stored_result_has_findings_that_claim_nothing_untested(released):
+    admin, record = released
+    for job_id in stored_ids(record):
+        found = admin.result({"id": job_id})["findings"]
+        assert found and not {"bursts", "communities"} & {finding["code"] for finding in found}
+
+
 def test_stored_motif_verdicts_show_on_the_page_and_the_command_line(released):
     admin, record = released
     url, jobs = str(admin.base_url).rstrip("/"), admin.json("GET", "/v1/jobs?kind=motifs")["rows"]

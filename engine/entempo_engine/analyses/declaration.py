@@ -15,14 +15,13 @@ from pydantic import Field, create_model
 from pydantic.fields import FieldInfo
 
 from entempo_engine.analyses.attributes import node_columns, pair_columns
-from entempo_engine.analyses.evidence import Evidence
 from entempo_engine.analyses.facts import Cost, Facts
 from entempo_engine.analyses.questions import Question
 from entempo_engine.analyses.selection import check_selection
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.models import Fit
-from entempo_engine.reporting.figures import Figures
+from entempo_engine.reporting.figures import Figures, Source
 from entempo_engine.reporting.findings import Finding
 from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Report
@@ -73,7 +72,7 @@ class Analysis:
     asks: str
     action: str = "Run"
     headline: Headline = field(default_factory=Headline)
-    findings: Callable[[Evidence], Iterable[Finding]] = lambda result: ()
+    findings: Callable[[Source], Iterable[Finding]] = lambda result: ()
     main: tuple[str, ...] = ()
     chosen: tuple[str, ...] = ()
     fresh_seed: bool = False

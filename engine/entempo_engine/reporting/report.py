@@ -109,8 +109,7 @@ class Report:
     @property
     def findings(self) -> list[Finding]:
         """The answer in a few plain sentences, each with a `code` and a `text`."""
-        findings_of = resolve_name("entempo_engine.analyses.evidence:findings_of")
-        return list(findings_of(self)) if self.kind else []
+        return list(self._analysis.findings(self._source)) if self.kind else []
 
     def to_pandas(self, name: str | None = None) -> "pandas.DataFrame":
         """The named table, or the one that is printed."""
@@ -130,9 +129,12 @@ class Report:
 
     @property
     def _figures(self) -> Figures:
-        # Found by its kind, so that a result that was saved or pickled has them too.
-        load = resolve_name("entempo_engine.analyses:load")
-        return load(self.kind).figures if self.kind else Figures()
+        return self._analysis.figures if self.kind else Figures()
+
+    @property
+    def _analysis(self) -> Any:
+        # Found by its kind, so that a result that was saved or pickled has it too.
+        return resolve_name("entempo_engine.analyses:load")(self.kind)
 
     @property
     def _source(self) -> Source:

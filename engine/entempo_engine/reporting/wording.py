@@ -1,6 +1,6 @@
 """Numbers, lengths and lists as they stand in a sentence."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 # Each unit, its seconds, and how many of it make it the one to use.
@@ -21,7 +21,9 @@ def number(value: float, digits: int = 3) -> str:
     >>> number(12345.6), number(0.012345), number(2.0)
     ('12,346', '0.0123', '2')
     """
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+    rounded = float(f"{value:.{digits}g}")
+    whole = 10 ** (digits - 1) <= abs(rounded) < 1e15
+    return f"{value:,.0f}" if whole else f"{value:.{digits}g}"
 
 
 def percent(share: float) -> str:
@@ -35,8 +37,8 @@ def percent(share: float) -> str:
     return "under 0.01%" if 0 < share < 1e-4 else f"{number(100 * share, 2)}%"
 
 
-def count(amount: float, noun: str, plural: str = "") -> str:
-    shown = number(amount)
+def count(amount: float, noun: str, plural: str = "", digits: int = 3) -> str:
+    shown = number(amount, digits)
     return f"{shown} {noun if shown == '1' else plural or f'{noun}s'}"
 
 
@@ -48,7 +50,7 @@ def duration(seconds: float) -> str:
     if not seconds:
         return "0 seconds"
     name, size = next((n, size) for n, size, least in _UNITS if abs(seconds) >= least * size)
-    return count(float(number(seconds / size, 2).replace(",", "")), name)
+    return count(seconds / size, name, digits=2)
 
 
 def p_value(p: float) -> str:
@@ -58,6 +60,11 @@ def p_value(p: float) -> str:
 def listed(items: Iterable[str], conjunction: str = "and") -> str:
     *others, last = items
     return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def some(items: Sequence[str], most: int = 8) -> str:
+    """The first few, and how many more there are."""
+    return listed([*items[:most], *[f"{len(items) - most:,} more"] * (len(items) > most)])
 
 
 def words(name: str) -> str:

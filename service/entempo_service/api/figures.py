@@ -66,13 +66,7 @@ class Shown:
 
     @classmethod
     def of(cls, job: Row, overview: Json) -> "Shown":
-        database = service.database
-        source = Source(
-            overview["summary"],
-            overview["provenance"]["params"],
-            overview["tables"],
-            lambda name: results.table(database, job.result_id, name).pieces(),
-        )
+        source = results.source(service.database, job.result_id, overview)
         return cls(KINDS[job.kind].analysis.figures, source)
 
     def names(self) -> list[str]:

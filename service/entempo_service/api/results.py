@@ -131,7 +131,7 @@ class _Run:
 
     def result(self) -> Response:
         changed = self._changed_attributes()
-        return self._reply(lambda: jsonify(self._described(changed)), *changed)
+        return self._reply(lambda: jsonify(self._described(changed)), version("entempo"), *changed)
 
     def table(self, name: str, query: TableQuery) -> Response:
         def reply() -> Response:

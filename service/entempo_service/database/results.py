@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
+from entempo_engine.reporting.figures import Source
 from entempo_service.database import Database, storage
 
 OVERVIEW = "overview"
@@ -43,6 +44,16 @@ def overview(database: Database, result_id: str) -> dict[str, Any]:
 
 def table(database: Database, result_id: str, name: str) -> storage.StoredTable:
     return storage.StoredTable(database, result_id, table_part(name))
+
+
+def source(database: Database, result_id: str, overview: dict[str, Any]) -> Source:
+    """What its findings and figures are made from."""
+    return Source(
+        overview["summary"],
+        overview["provenance"]["params"],
+        overview["tables"],
+        lambda name: table(database, result_id, name).pieces(),
+    )
 
 
 def file(database: Database, result_id: str, name: str) -> Iterator[bytes]:

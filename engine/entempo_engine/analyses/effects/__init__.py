@@ -16,6 +16,7 @@ from entempo_engine.analyses.effects.coefficients import (
 )
 from entempo_engine.analyses.effects.cost import cost, products_of
 from entempo_engine.analyses.effects.export import USUAL_ROWS, statistics_table
+from entempo_engine.analyses.effects.findings import findings
 from entempo_engine.analyses.effects.notices import method_notices
 from entempo_engine.analyses.effects.shuffled import Shuffled
 from entempo_engine.analyses.facts import Facts
@@ -88,6 +89,7 @@ def _with_infinite_effects(events: Events) -> None:
     chosen=("effects",),
     prepare=_prepare,
     cost=cost,
+    findings=findings,
     warm_up=_with_infinite_effects,
 )
 def fit_effects(

@@ -19,7 +19,10 @@ from entempo_engine.analyses.common import (
 )
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
+from entempo_engine.analyses.fit.bursts import burst_test
+from entempo_engine.analyses.fit.communities import community_test
 from entempo_engine.analyses.fit.cost import cost
+from entempo_engine.analyses.fit.findings import findings
 from entempo_engine.analyses.fit.plan import Plan
 from entempo_engine.analyses.fit.report import fit_report
 from entempo_engine.analyses.fit.steps import StepLog
@@ -73,6 +76,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     ),
     prepare=_prepare,
     cost=cost,
+    findings=findings,
     warm_up=lambda events: find_blocks(events, resolution=0.5),
 )
 def compare_models(
@@ -106,7 +110,7 @@ def compare_models(
         kappa: Test marks are scored with (1 - kappa) p + kappa x uniform, so that a new pair is
             possible. With "auto", each mark layer gets the one that validates best.
         nhpp_bins: Bins of the nhpp layer.
-        seed: Seeds Louvain, the only random step.
+        seed: Seeds Louvain and the test of its blocks, the only random steps.
 
     >>> import entempo_engine as en
     >>> events = en.example_events(days=7)
@@ -141,7 +145,11 @@ def compare_models(
 
     progress.step("Checking the fits", 0.9)
     fit = Fit(window, found, models, baselines, plan.featured)
-    return fit_report(fit, layers, log, notices + direction_notices(selected), progress)
+    tests = {
+        "bursts": burst_test(selected, progress),
+        "communities": community_test(window.training.events, found, resolution, seed, progress),
+    }
+    return fit_report(fit, layers, log, tests, notices + direction_notices(selected), progress)
 
 
 def _fit_layers(

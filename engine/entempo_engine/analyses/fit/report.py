@@ -23,7 +23,12 @@ from entempo_engine.time_layers.tables import time_diagnostics
 
 
 def fit_report(
-    fit: Fit, layers: LayerFits, log: StepLog, of_data: tuple[Notice, ...], progress: Progress
+    fit: Fit,
+    layers: LayerFits,
+    log: StepLog,
+    tests: dict[str, Any],
+    of_data: tuple[Notice, ...],
+    progress: Progress,
 ) -> Comparison:
     timing = time_diagnostics(fit.window, layers.time, progress)
     training, per_sender = fit.window.training.events, fit.model().process.rate.per_sender
@@ -54,7 +59,7 @@ def fit_report(
         *marking.notices,
     )
     parts = fit.window, fit.blocks, fit.models, fit.baselines, fit.featured
-    return Comparison(*parts, _summary(fit, best), tables | log.tables(), notices)
+    return Comparison(*parts, _summary(fit, best) | tests, tables | log.tables(), notices)
 
 
 def _test_strength(window: Window) -> Counts:

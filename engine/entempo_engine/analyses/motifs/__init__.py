@@ -16,6 +16,7 @@ from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.fit import compare_models
 from entempo_engine.analyses.motifs.cost import cost
+from entempo_engine.analyses.motifs.findings import findings
 from entempo_engine.analyses.motifs.measures import Measures
 from entempo_engine.analyses.motifs.nulls import AUTO, NULL_HELP, POISSON, Nulls
 from entempo_engine.analyses.motifs.report import motif_report
@@ -72,6 +73,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     fresh_seed=True,
     prepare=_prepare,
     cost=cost,
+    findings=findings,
 )
 def analyse_motifs(
     source: Events | Fit,

@@ -17,6 +17,7 @@ from entempo_engine.analyses.on_fit import (
     is_simulated,
 )
 from entempo_engine.analyses.predict.cost import cost
+from entempo_engine.analyses.predict.findings import findings
 from entempo_engine.analyses.predict.learned import learned_forecast
 from entempo_engine.analyses.predict.question import Question
 from entempo_engine.analyses.predict.simulated import simulated_forecast
@@ -68,6 +69,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     chosen=("horizon",),
     prepare=_prepare,
     cost=cost,
+    findings=findings,
 )
 def predict(
     fit: Fit,
@@ -134,6 +136,7 @@ def predict(
         "start_time": clock.instant(start),
         "end_time": clock.instant(question.end),
         "horizon": horizon,
+        "directed": events.directed,
         "clock": clock.describe(),
         "expected_events": float(forecast.course.sum()),
         "lower": forecast.lower,

@@ -10,6 +10,7 @@ from scipy.special import digamma
 from entempo_engine.analyses.common import EVERYTHING, HistorySetting, SplitSetting, SubsetSetting
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.recommend.cost import cost
+from entempo_engine.analyses.recommend.findings import findings
 from entempo_engine.analyses.recommend.memory import Indexes
 from entempo_engine.analyses.recommend.partners import lists_everyone, partner_table
 from entempo_engine.analyses.recommend.recommender import (
@@ -47,6 +48,7 @@ _USUAL_SPLIT = Split(fraction=0.85)
     main=("nodes", "top"),
     prepare=lambda s, facts: s.changed(split=_USUAL_SPLIT) if s.split == Split() else s,
     cost=cost,
+    findings=findings,
 )
 def recommend(
     events: Events,

@@ -15,6 +15,7 @@ from entempo_engine.analyses.common import (
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.reconstruct.cost import cost
+from entempo_engine.analyses.reconstruct.findings import findings
 from entempo_engine.analyses.reconstruct.result import Reconstruction, tie_report
 from entempo_engine.analyses.reconstruct.tables import Tables
 from entempo_engine.blocks import Blocks, find_blocks
@@ -91,6 +92,7 @@ def _warm_up(events: Events) -> None:
     main=("prior", "process", "blocks", "calibration", "known_ties"),
     prepare=_prepare,
     cost=cost,
+    findings=findings,
     warm_up=_warm_up,
 )
 def reconstruct(

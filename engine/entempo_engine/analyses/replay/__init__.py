@@ -18,6 +18,7 @@ from entempo_engine.analyses.on_fit import (
 from entempo_engine.analyses.replay.cast import Ranking, force_layout
 from entempo_engine.analyses.replay.clip import Clip, cut_clip
 from entempo_engine.analyses.replay.cost import cost
+from entempo_engine.analyses.replay.findings import findings
 from entempo_engine.analyses.replay.raster import raster_table
 from entempo_engine.errors import InputError
 from entempo_engine.events.gaps import gap_notices
@@ -56,6 +57,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     fresh_seed=True,
     prepare=_prepare,
     cost=cost,
+    findings=findings,
 )
 def replay(
     fit: Fit,

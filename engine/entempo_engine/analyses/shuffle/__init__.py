@@ -11,6 +11,7 @@ from entempo_engine.analyses.common import (
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.shuffle.cost import cost
+from entempo_engine.analyses.shuffle.findings import findings
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.direction import direction_notices
@@ -50,6 +51,7 @@ def _with_tied_acts(events: Events) -> None:
     fresh_seed=True,
     prepare=_prepare,
     cost=cost,
+    findings=findings,
     warm_up=_with_tied_acts,
 )
 def shuffle(

@@ -13,6 +13,7 @@ from entempo_engine.analyses.on_fit import (
     fitted_model,
 )
 from entempo_engine.analyses.simulate.cost import cost
+from entempo_engine.analyses.simulate.findings import findings
 from entempo_engine.analyses.simulate.report import simulation_report
 from entempo_engine.errors import InputError
 from entempo_engine.models import Fit
@@ -50,6 +51,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     fresh_seed=True,
     prepare=_prepare,
     cost=cost,
+    findings=findings,
 )
 def simulate(
     fit: Fit,

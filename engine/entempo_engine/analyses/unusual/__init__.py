@@ -12,6 +12,7 @@ from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.unusual.cells import MEASURES
 from entempo_engine.analyses.unusual.cost import cost
+from entempo_engine.analyses.unusual.findings import findings
 from entempo_engine.analyses.unusual.grid import Grid, check_period
 from entempo_engine.analyses.unusual.nodes import judge_nodes
 from entempo_engine.analyses.unusual.periods import judge_periods
@@ -43,6 +44,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     chosen=("period",),
     prepare=_prepare,
     cost=cost,
+    findings=findings,
 )
 def find_unusual(
     events: Events,

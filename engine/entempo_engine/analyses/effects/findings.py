@@ -1,0 +1,110 @@
+"""Which effects stand, by errors clustered by node and allowing for the number of terms."""
+
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from entempo_engine.analyses.effects.coefficients import Z_95
+from entempo_engine.analyses.time_words import TimeWords
+from entempo_engine.models.relational.names import OF_HISTORY
+from entempo_engine.models.relational.terms import INTERCEPT
+from entempo_engine.reporting.charts import Json
+from entempo_engine.reporting.figures import Source
+from entempo_engine.reporting.findings import Finding
+from entempo_engine.reporting.wording import count, listed, number, percent, some
+from entempo_engine.surrogates.significance import holm
+
+_LEVEL, _NAMED = 0.05, 5
+_LARGEST_LOG = 700
+
+
+def findings(result: Source) -> Iterator[Finding]:
+    summary = result.summary
+    if not summary["converged"]:
+        yield Finding("no_estimates", "The fit did not converge, so it gives no estimates.")
+        return
+    rows = [row for row in result.rows("coefficients") if row["effect"] != INTERCEPT]
+    yield from _effects([row for row in rows if row["estimate"] is not None], summary)
+    if lost := [row["effect"] for row in rows if row["estimate"] is None]:
+        yield Finding("no_estimates", f"The data give no estimate for {some(lost)}.")
+    if summary["half_life"]:
+        length, ends = (
+            TimeWords.of(result).length,
+            [summary.get(f"half_life_{e}") for e in ("lower", "upper")],
+        )
+        interval = (
+            f" (95% interval: {' to '.join(map(length, filter(None, ends)))})" if all(ends) else ""
+        )
+        text = f"Past events fade with a half-life of {length(summary['half_life'])}{interval}."
+        yield Finding("half_life", text)
+    if summary.get("ranked_events"):
+        yield _ranking(summary)
+
+
+def _effects(rows: list[Json], summary: Json) -> Iterator[Finding]:
+    if not rows:
+        return
+    p = holm(np.array([row["clustered_p_value"] for row in rows], float))
+    clear = [row for row, own in zip(rows, p, strict=True) if own <= _LEVEL]
+    standing = [row for row in clear if row.get("beyond_shuffle") is not False]
+    standing.sort(key=lambda row: -abs(row["estimate"] / row["clustered_std_error"]))
+    among = f"Of {count(len(rows), 'term')} fitted to {count(summary['fitted_events'], 'event')}"
+    basis = "with errors clustered by node and allowing for the number of terms"
+    if not standing:
+        yield Finding("no_clear_effect", f"{among}, none has a clear effect of its own, {basis}.")
+    else:
+        unshuffled = [
+            r["effect"] for r in standing if _of_history(r) and not r.get("beyond_shuffle")
+        ]
+        levels = [f"{level} for {effect}" for effect, level in summary["reference_levels"].items()]
+        verb = "has" if len(standing) == 1 else "have"
+        ratios = [_ratio(row) for row in standing[:_NAMED]]
+        yield Finding(
+            "effects",
+            f"{among}, {len(standing)} {verb} a clear effect, {basis}.",
+            f"One more unit multiplies an event's rate by {listed(ratios)}.",
+            "Brackets hold 95% intervals.",
+            f"Also clear: {some([r['effect'] for r in standing[_NAMED:]])}."
+            if standing[_NAMED:]
+            else "",
+            f"Levels are compared with {some(levels)}." if levels else "",
+            f"No shuffles were fitted, so busy pairs alone may account for {some(unshuffled)}."
+            if unshuffled
+            else "",
+        )
+    if explained := [row["effect"] for row in clear if row.get("beyond_shuffle") is False]:
+        yield Finding(
+            "as_in_shuffles",
+            f"Shuffled copies of the events give as much for {some(explained)}, so that is no "
+            "evidence that the order of events matters.",
+        )
+
+
+def _of_history(row: Json) -> bool:
+    return not OF_HISTORY.keys().isdisjoint(re.findall(r"\w+", row["effect"]))
+
+
+def _ratio(row: Json) -> str:
+    logs = (row["estimate"] + z * row["clustered_std_error"] for z in (0, -Z_95, Z_95))
+    # A ratio near 1, as for a covariate in small units, needs more digits to differ from it.
+    digits = max(3, 2 - math.floor(math.log10(abs(row["estimate"]))))
+    ratio, lower, upper = (number(math.exp(min(log, _LARGEST_LOG)), digits) for log in logs)
+    return f"{ratio} for {row['effect']} ({lower} to {upper})"
+
+
+def _ranking(summary: Json) -> Finding:
+    events = count(
+        summary["ranked_events"], "test event" if summary.get("test_events") else "event"
+    )
+    about = "about " * summary["ranks_estimated"]
+    among = count(
+        summary["median_candidates"], "pair" if summary["choice"] == "pair" else "receiver"
+    )
+    return Finding(
+        "ranking",
+        f"Of {events}, the model ranks {about}{percent(summary['top_1'])} first and "
+        f"{percent(summary['top_10'])} in the first ten, among {among}.",
+        f"Its mean reciprocal rank is {about}{summary['mrr']:.3f}.",
+    )

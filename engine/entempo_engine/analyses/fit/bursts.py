@@ -1,0 +1,162 @@
+"""Whether events cluster in time beyond the daily and weekly rhythm and slow trends.
+
+This is Knox's test, stratified. Time is cut into windows, such as the hours, and each window into
+bins. Two events of one window share a bin more often in a burst than two events of different
+windows at the same place in the day or week. Each window keeps its own number of events, so no
+trend or busy day counts, and the other windows have the rhythm, however sharp its edges are.
+
+Simultaneous events count once. The sum over the windows is divided by the root of its sum of
+squares, so that a few odd windows prove nothing.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from entempo_engine.events import Events
+from entempo_engine.events.calendar import HOURS, WEEKDAYS, Calendar
+from entempo_engine.events.cycle import strongest_cycle
+from entempo_engine.events.ticks import Ticks
+from entempo_engine.numerics.arrays import Counts, Flags, Floats
+from entempo_engine.progress import Progress
+
+LEVEL = 0.05
+MOST_EVENTS = 50_000  # the latest are tested
+_WINDOW_HOURS = 1, 6, HOURS, WEEKDAYS * HOURS
+# Smaller ratios can come from a rhythm that drifts, as it does when the clocks change.
+_LEAST_RATIO = {1: 1.1, 6: 1.2, HOURS: 1.2, WEEKDAYS * HOURS: 1.2}
+_LEAST_RATIO_IN_GUESSED_DAYS = 1.2
+_FEWEST_DAYS, _FEWEST_DAYS_FOR_WEEKS = 2, 11
+_WINDOWS_WITHOUT_DAYS = 100
+_FEWEST_TICKS, _WINDOWS_IN_PERIOD = 4, 4
+_BINS = 2, 6, 20, 60, 360, 3600
+
+
+class _Trial(NamedTuple):
+    among: str
+    length: float
+    ratio: float | None
+    z: float
+    large: bool
+
+
+def burst_test(events: Events, progress: Progress) -> dict[str, Any] | None:
+    """The clearest excess `among` all events, a node's or a pair's. None if nothing can be tested.
+
+    Within a `length`, events come `ratio` times as often as the rhythm would have them. The ratio
+    is None where the rhythm gave no such case.
+    """
+    events = events.without_strays()
+    time = events.time[-MOST_EVENTS:]
+    source, target = events.source[-MOST_EVENTS:], events.target[-MOST_EVENTS:]
+    if time[0] == time[-1]:
+        return None
+    pair = np.minimum(source, target).astype(np.int64) * events.n_nodes + np.maximum(source, target)
+    series = {"all": np.zeros(len(time), np.int64), "pair": pair}
+    if events.directed:
+        series["sender"] = source.astype(np.int64)
+    trials: list[_Trial] = []
+    for windows in _windows(events, time):
+        for among, keys in series.items():
+            progress.check()
+            trials += _trials(among, keys, windows)
+    if not trials:
+        return None
+    best = max(trials, key=lambda trial: trial.z * trial.large)
+    p = min(len(trials) * float(ndtr(-best.z)), 1.0) if best.large else 1.0
+    found = {"among": best.among, "length": best.length, "ratio": best.ratio}
+    return {"real": p <= LEVEL, **found, "p_value": p}
+
+
+@dataclass(frozen=True)
+class _Windows:
+    """Each event's window, that window's place in the cycle, and its own whole ticks into it."""
+
+    number: Counts
+    place: Counts
+    offset: Counts
+    whole: Flags  # the window was watched throughout
+    ticks: float
+    tick: float
+    least_ratio: float
+
+
+def _windows(events: Events, time: Floats) -> Iterator[_Windows]:
+    """Of the two shortest lengths that hold several ticks, where the log has days. Else of one."""
+    tick = Ticks.of(time - time[0], events.clock.shifted(time[0])).length
+    calendar, periods, span = events.clock.calendar, events.periods, time[-1] - time[0]
+    guessed = calendar is None and events.clock.plain_unit is None
+    if calendar is None:
+        day = strongest_cycle(time, tick) if guessed else events.clock.length("1d")
+        calendar = Calendar(day) if day else None
+    period = periods.number(time)
+    opened, closed = (
+        np.maximum(periods.starts[period], time[0]),
+        np.minimum(periods.ends[period], time[-1]),
+    )
+    longest = float(np.median(closed - opened)) / _WINDOWS_IN_PERIOD
+
+    def cut(wall: Floats, length: float, places: int, least_ratio: float) -> _Windows:
+        number, into = np.divmod(wall + tick / 1000, length)
+        whole = (time - into + tick >= opened) & (time - into + length - 2 * tick <= closed)
+        number, offset = number.astype(np.int64), (into // tick).astype(np.int64)
+        return _Windows(number, number % places, offset, whole, length / tick, tick, least_ratio)
+
+    if calendar and span >= _FEWEST_DAYS * calendar.day:
+        hours = HOURS * (WEEKDAYS if span > _FEWEST_DAYS_FOR_WEEKS * calendar.day else 1)
+        floor = _LEAST_RATIO_IN_GUESSED_DAYS if guessed else 1.0
+        usable = [h for h in _WINDOW_HOURS if _FEWEST_TICKS * tick <= h * calendar.hour <= longest]
+        for size in usable[: 1 if guessed else 2]:  # a guessed day drifts too far for long ones
+            least = max(_LEAST_RATIO[size], floor)
+            yield cut(calendar.wall(time), size * calendar.hour, max(hours // size, 1), least)
+        if usable:
+            return
+    length = min(periods.exposure(time[0], time[-1]) / _WINDOWS_WITHOUT_DAYS, longest)
+    yield cut(time - time[0], max(length // tick, _FEWEST_TICKS) * tick, 1, _LEAST_RATIO[1])
+
+
+def _trials(among: str, series: Counts, windows: _Windows) -> Iterator[_Trial]:
+    """One for each length of bin. A stratum is a series at one place, and a cell is one window."""
+    columns = series, windows.place, windows.number, windows.offset
+    rows = np.array([column[windows.whole] for column in columns])
+    rows = rows[:, np.lexsort(rows[::-1])]
+    series, place, number, offset = rows[:, _opens(*rows)]
+    stratum, cell = (np.cumsum(_opens(series, key)) - 1 for key in (place, number))
+    by_offset = np.lexsort((offset, stratum))
+    in_order = stratum[by_offset], offset[by_offset]
+
+    def sharing(width: int) -> tuple[Any, Any]:
+        """For each cell, the ordered pairs in one bin: of its own events, and with other cells'."""
+        own, every = _run_sizes(_opens(cell, offset // width)), np.empty(len(cell))
+        every[by_offset] = _run_sizes(_opens(in_order[0], in_order[1] // width))
+        return np.bincount(cell, own - 1), np.bincount(cell, every - own)
+
+    # A cell's events have different ticks, so equal ticks are left out between cells too.
+    tied, size = sharing(1)[1], np.bincount(cell)
+    own_pairs, other_pairs = sharing(int(windows.ticks) + 2)
+    other_pairs -= tied
+    if not (used := (own_pairs > 0) & (other_pairs > 0)).any():
+        return
+    for width in {int(np.ceil(windows.ticks / bins - 1e-6)) for bins in _BINS} - {0, 1}:
+        own, other = sharing(width)
+        expected = (own_pairs * (other - tied))[used] / other_pairs[used] / size[used]
+        observed = own[used] / size[used]
+        if scale := np.sqrt(np.sum((observed - expected) ** 2)):
+            found, due = float(observed.sum()), float(expected.sum())
+            ratio, large = found / due if due else None, found >= windows.least_ratio * due
+            yield _Trial(among, width * windows.tick, ratio, float((found - due) / scale), large)
+
+
+def _opens(*columns: Counts) -> Flags:
+    """Which rows differ from the one before."""
+    opens = np.ones(len(columns[0]), bool)
+    opens[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
+    return opens
+
+
+def _run_sizes(opens: Flags) -> Counts:
+    sizes = np.diff(np.flatnonzero(opens), append=len(opens))
+    return np.repeat(sizes, sizes)
