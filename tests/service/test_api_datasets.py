@@ -117,7 +117,8 @@ def test_an_unreadable_upload_is_kept_and_read_again(user):
         for reading in problem["readings"]
     ]
     assert {dataset["span"] / 86400 for dataset in again} == {92, 63}
-    assert all((dataset["name"], dataset["directed"]) == ("dates", False) for dataset in again)
+    assert [dataset["name"] for dataset in again] == ["dates", "dates (reading 2)"]
+    assert not any(dataset["directed"] for dataset in again)
     user.delete(path)
     assert user.get(f"/v1/datasets/{again[0]['id']}/file").content == AMBIGUOUS
 
