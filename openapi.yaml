@@ -4261,7 +4261,7 @@ components:
           exclusiveMaximum: 9007199254740992.0
           minimum: 0.0
           type: integer
-          description: Seeds Louvain, the only random step.
+          description: Seeds Louvain and the test of its blocks, the only random steps.
           default: 0
       additionalProperties: false
     FitRequest:

@@ -163,6 +163,8 @@ def test_a_format_that_is_not_read_is_named(tmp_path):
     files = {
         "SQLite": (tmp_path / "db").read_bytes(),
         "R data": gzip.compress(b"X\n\0\0\0\3\0\4\3\1"),
+        "mbox": "Return-Path: <ann@x.org>\nFrom: ann@x.org\nTo: bo@x.org\n\nhi\n",
+        "a chat": "2024-03-13 08:00:00 ann: see you\n2024-03-13 08:07:00 bo: all right\n",
         "Feather": b"ARROW1\0\0\xff\xff",
         "SPSS": b"$FL2@(#) IBM SPSS\0\0",
         "chat": "3/13/24, 8:00 AM - Ann Lee: hi, all\nand more\n3/13/24, 8:07 AM - Bo: ok\n",
@@ -170,6 +172,7 @@ def test_a_format_that_is_not_read_is_named(tmp_path):
     for name, content in files.items():
         error = refusal(content)
         assert error.code == "unsupported_format" and name in error.message
+    assert len(read("2024-03-13 08:00:00 ann bo Re: hi\n2024-03-13 08:07:00 bo ann Re: hi\n")) == 2
     assert brief(read("BM,GIF89a,1\nGIF89a,BM,2\n")) == "BM>GIF89a 0, GIF89a>BM 1"
 
 

@@ -35,6 +35,10 @@ _SAVE = "Save the table as CSV, xlsx, Parquet or JSON"
 # Statisticians' formats, which puremagic does not know or takes for others, with the way out.
 _KNOWN_WAYS = {
     rb"RD[XAB]\d\n|[XB]\n\0": ("an R data file", "In R, save the table with write.csv"),
+    rb"(Return-Path|Received|Delivered-To|Message-I[Dd]|MIME-Version): ": (
+        "a single e-mail message",
+        "Export the whole mailbox as an mbox file",
+    ),
     rb"ARROW1|FEA1": ("a Feather file", "Save the table as Parquet"),
     rb"\x89HDF|\x93NUMPY|MATLAB \d|<stata_dta>|[q-s][\x01\x02]\x01\0|\x80[\x02-\x05]": (
         "a file of HDF5, NumPy, MATLAB, Stata or Python's pickle",
