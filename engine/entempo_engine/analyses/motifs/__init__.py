@@ -104,7 +104,7 @@ def analyse_motifs(
         seed: Replicate r, counted from 0, draws from child r of this seed.
 
     >>> import entempo_engine as en
-    >>> en.analyse_motifs(en.example_events(days=14), delta="10min").summary["over_represented"]
+    >>> en.analyse_motifs(en.example_events()).summary["over_represented"]
     ['repetition', 'reciprocity', 'broadcast']
     """
     if isinstance(source, Fit):
