@@ -47,14 +47,15 @@ class Dataset:
         )
         fit = {"fit": "latest"} if "fit" in kind.params.model_fields else {}
         params = kind.prepared(kind.params(seed=0, **fit, **choices), facts)
-        usage = in_worker(_run, name, params, self._folder, threads)
+        usage = in_worker(_run, name, dict(params), self._folder, threads)
         if name == "fit":
             self._fit_summary = usage.timing.result
         return Run(usage, kind.analysis.cost(params, facts))
 
 
-def _run(name: str, params: Any, folder: Path, threads: int) -> dict[str, Any]:
-    analysis = KINDS[name].analysis
+def _run(name: str, values: dict[str, Any], folder: Path, threads: int) -> dict[str, Any]:
+    """Settings come as plain values, since their generated class cannot be pickled."""
+    analysis, params = KINDS[name].analysis, KINDS[name].params.model_construct(**values)
     source = from_bytes(
         (folder / ("fit" if getattr(params, "fit", None) else "events")).read_bytes()
     )

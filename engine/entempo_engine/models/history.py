@@ -14,12 +14,13 @@ from entempo_engine.models.choice import FIRST_MOTIF, MARKS, NONE, UNIFORM, Choi
 from entempo_engine.models.decay_grid import decayed_sums
 from entempo_engine.models.walk import State, ThirdNodes, Visits, WalkOut, walk
 from entempo_engine.numerics.arrays import Flags, Floats, Ids, Singles
+from entempo_engine.numerics.columns import Columns, empty_columns, store
 from entempo_engine.numerics.grouping import group_by
 from entempo_engine.numerics.lanes import padded
 from entempo_engine.progress import SILENT, Progress
 
-_BLOCK = 256
-_MOST_VALUES = 2**26  # from one walk, as they are held twice while they are transposed
+_MOST_VALUES = 2**25  # from one walk, as they are held twice while they are stored
+_FEWEST_COLUMNS = 32
 _NO_SUMS = np.empty((0, 2))
 _PIECE = 2**19  # visits between two checks for cancellation
 
@@ -69,21 +70,21 @@ class ChoiceHistory:
         total += marks + uniform
         return ChoiceParts(marks, uniform, motifs, total)
 
-    def excitations(self, beta: Floats, popularity: Floats, rows: Ids, wanted: Flags) -> Singles:
+    def excitations(self, beta: Floats, popularity: Floats, rows: Ids, wanted: Flags) -> Columns:
         """The design matrix [column, row] of the `wanted` [term, decay]. Background terms are 0."""
         listed = np.flatnonzero(wanted)
-        design = np.empty((len(listed), len(rows)), np.float32)
-        earlier, at_once = self._earlier(rows)[:, None], max(_MOST_VALUES // max(len(rows), 1), 32)
+        design, earlier = empty_columns(len(listed), len(rows)), self._earlier(rows)
+        at_once = max(_MOST_VALUES // max(len(rows), 1), _FEWEST_COLUMNS)
         for done in range(0, len(listed), at_once):
             some = listed[done : done + at_once]
             column = np.full(wanted.shape, NONE, np.int32)
             column.flat[some] = np.arange(len(some))
             found = np.zeros((len(rows), len(some)), np.float32)
             self._walk(beta, popularity, rows, 1.0 * (column != NONE), column, found, _NO_SUMS)
-            found[:, some % len(beta) == 0] /= earlier
-            for first in range(0, len(rows), _BLOCK):  # in blocks, a transpose stays in the cache
-                block = slice(first, first + _BLOCK)
-                design[done : done + at_once, block] = found[block].T
+            for mean in np.flatnonzero(some % len(beta) == 0):
+                found[:, mean] /= earlier
+            store(found, design[done : done + at_once])
+            del found
         return design
 
     def totals(self, beta: Floats, rows: Ids) -> tuple[Singles, Ids]:

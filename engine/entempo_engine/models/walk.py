@@ -109,6 +109,8 @@ def walk(
                 state.last_wanted[visits.other[visit]], stop = visit, visit + 1
                 if len(out.weighted):
                     out.weighted[row, 0] += 0.0  # in this short loop, the cache misses overlap
+                for column in range(0, out.design.shape[1], 16):
+                    out.design[row, column] += np.float32(0.0)
         _clear(state.node)
         slots, now, sole, turns = 0, 0.0, NONE, 0.0
         while begin < stop:

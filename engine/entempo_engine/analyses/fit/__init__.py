@@ -37,6 +37,7 @@ from entempo_engine.models import Fit, Model, ModelSpec
 from entempo_engine.models.comparison import Comparison
 from entempo_engine.models.excitations import EXCITATIONS
 from entempo_engine.models.layers import LayerFits
+from entempo_engine.numerics.columns import warm_up_large
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Convergence
@@ -54,6 +55,11 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     }
     split = _USUAL_SPLIT if settings.split == Split() else settings.split
     return settings.changed(**lists, featured=plan.featured, split=split)
+
+
+def _warm_up(events: Events) -> None:
+    find_blocks(events, resolution=0.5)
+    warm_up_large()
 
 
 @analysis(
@@ -77,7 +83,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     prepare=_prepare,
     cost=cost,
     findings=findings,
-    warm_up=lambda events: find_blocks(events, resolution=0.5),
+    warm_up=_warm_up,
 )
 def compare_models(
     events: Events,

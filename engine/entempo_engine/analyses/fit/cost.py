@@ -10,8 +10,8 @@ from entempo_engine.models.excitations.motif_excitation.weights import most_rows
 _SECONDS_FOR_LAYERS = 2e-6
 _SECONDS_FOR_MODEL = {"reply": 1.2e-7, "motifs": 2.5e-6}
 _BYTES = 230
-_SECONDS_FOR_ROW, _BYTES_FOR_ROW = 5e-6, 900  # of those that motif excitation is fitted to
-_WIDE_ROW = 2  # a row with every decay costs so many rows more
+_SECONDS_FOR_ROW, _BYTES_FOR_ROW = 1.5e-6, 360  # of those that motif excitation is fitted to
+_WIDE_ROW = 4  # a row with every decay costs so many rows more
 _SAMPLED_EVENTS = 60_000  # searches scan a sample first, which costs about as much again
 _EVENTS_FOR_SETUP = 15_000
 

@@ -6,6 +6,7 @@ are fitted again with the weights, by EM.
 """
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class BackgroundMarks:
 
     @property
     def p(self) -> Floats:
-        return self.multipliers[self.slots].prod(axis=0)
+        return reduce(np.multiply, map(self.multipliers.take, self.slots))
 
     def climb(self, level: Floats, rest: Floats, most_steps: int) -> None:
         """Maximise sum log(level p + rest) by EM, with proportional fitting as the M step."""

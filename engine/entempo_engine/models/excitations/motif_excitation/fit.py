@@ -12,7 +12,7 @@ from entempo_engine.models import ChoiceProcess, Model, ModelSpec
 from entempo_engine.models.choice import STRENGTH, terms
 from entempo_engine.models.decay_grid import SumExpRate
 from entempo_engine.models.excitations.motif_excitation.findings import Findings
-from entempo_engine.models.excitations.motif_excitation.mixture import TOLERANCE
+from entempo_engine.models.excitations.motif_excitation.mixture import tolerance
 from entempo_engine.models.excitations.motif_excitation.timing import fit_rates
 from entempo_engine.models.excitations.motif_excitation.weights import ChoiceFitter
 from entempo_engine.models.kappa import SMALL_KAPPA
@@ -62,7 +62,8 @@ def _fit(layers: LayerFits, spec: ModelSpec, progress: Progress) -> Model:
     n_params += marking.n_params + int(found.at.mixture.allowed.sum()) - 1
     if choice.weights[terms(training.events.directed).rule == STRENGTH].any():
         n_params += int((choice.popularity[: 1 + training.events.directed] > 1).sum())
-    settings = {"decays": len(choice.beta), "rows": found.at.mixture.n_rows, "tolerance": TOLERANCE}
+    rows = found.at.mixture.n_rows
+    settings = {"decays": len(choice.beta), "rows": rows, "tolerance": tolerance(rows)}
     steps = len(found.trace) - 1
     return Model(
         spec,

@@ -5,6 +5,7 @@ of the rows' scores (Berndt, Hall, Hall and Hausman), which is never indefinite.
 covariance is the sandwich of Liang and Zeger (1986), with simultaneous rows as its clusters.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,17 +14,33 @@ import numpy as np
 from entempo_engine.mark_layers.weights import sums_by
 from entempo_engine.models.excitations.motif_excitation.instants import TiedTimes
 from entempo_engine.numerics.arrays import Counts, Flags, Floats, Ids, Singles
-from entempo_engine.numerics.jit import kernel
+from entempo_engine.numerics.columns import (
+    SKETCH_ROWS,
+    Columns,
+    add_combined,
+    combine,
+    dots,
+    empty_columns,
+    gram,
+    sketch,
+    store,
+)
 from entempo_engine.numerics.newton import Maximum, maximise
 from entempo_engine.progress import Progress
 
 SAMPLED_ROWS = 32_000
-TOLERANCE = 0.01  # of the log-likelihood
+TOLERANCE = 0.01  # of the log-likelihood, for each so many rows
+AT_ONCE = 8  # columns whose scores are held for all rows
 
 _EM_STEPS = 10
 _SMALL_SHARE = 0.003
+_NEAR_ROWS, _NEAR_WEIGHT = 0.05, 0.5  # relative changes within which scores are used again
 _RIDGE = 1e-6  # the scores are in single precision
-_BLOCK, _LONG_BLOCK = 256, 2**14  # rows that stay in the cache, of many columns and of one
+
+
+def tolerance(n_rows: int) -> float:
+    """It grows with the rows, so that many give theta the same precision as SAMPLED_ROWS do."""
+    return TOLERANCE * max(n_rows / SAMPLED_ROWS, 1.0)
 
 
 def some_rows(first: int, stop: int, most: int) -> Ids:
@@ -37,14 +54,14 @@ def some_rows(first: int, stop: int, most: int) -> Ids:
 class Mixture:
     """f is `design[column, row]`, and F is `totals[total_of[column], row]`.
 
-    Both are divided, in place, by the mean of F, so theta / `scale` are the weights of what was
-    given. Columns that are not `allowed` stay at 0, and `design` has only the others. Those that
-    are `needed` stay above 0.
+    Both count in units of the mean of F, so theta / `scale` are the weights of what was given.
+    Columns that are not `allowed` stay at 0, and `design` has only the others. Those that are
+    `needed` stay above 0.
     """
 
     def __init__(
         self,
-        design: Singles,
+        design: Columns,
         totals: Singles,
         total_of: Ids,
         allowed: Flags,
@@ -56,29 +73,40 @@ class Mixture:
         mean[~occurs] = 1.0
         self.scale, self.n_rows = mean[total_of], design.shape[1]
         self.stored, self.position = allowed, np.cumsum(allowed) - 1
-        design /= self.scale[allowed, None].astype(np.float32)
-        totals /= mean[:, None].astype(np.float32)
-        self.design, self.totals, self.total_of, self.instants = design, totals, total_of, instants
+        self.design, self.total_of, self.instants = design, total_of, instants
+        self.totals, self.recent = empty_columns(*totals.shape), _RecentScores()
+        for k, total in enumerate(totals):
+            store((total / np.float32(mean[k]))[:, None], self.totals[k : k + 1])
         self.allowed, self.lower = allowed & occurs[total_of], needed * (0.01 / self.n_rows)
 
     def solve(self, progress: Progress, start: Floats | None = None) -> "Maximum[Point]":
         start = self._start() if start is None else start
         upper = np.where(self.allowed, np.inf, 0.0)
-        return maximise(self, start, progress, lower=self.lower, upper=upper, tolerance=TOLERANCE)
+        limit = tolerance(self.n_rows)
+        return maximise(self, start, progress, lower=self.lower, upper=upper, tolerance=limit)
 
     def expand(self, theta: Floats) -> "Point":
-        by_total = sums_by(self.total_of, theta, len(self.totals))
-        return Point(self, theta, self.own(theta), combine(self.totals, by_total))
+        return Point(self, theta, self.own(theta), self.total(theta))
 
     def own(self, theta: Floats) -> Floats:
         """theta . f of each row."""
-        return combine(self.design, theta[self.stored])
+        return combine(self.design, self.by_column(theta))
+
+    def total(self, theta: Floats) -> Floats:
+        """theta . F of each row."""
+        return combine(self.totals, self.by_total(theta))
+
+    def by_column(self, theta: Floats) -> Floats:
+        return (theta / self.scale)[self.stored]
+
+    def by_total(self, theta: Floats) -> Floats:
+        return sums_by(self.total_of, theta, len(self.totals))
 
     def dots(self, values: Floats) -> Floats:
         """The sum over the rows of f times `values`, for the allowed columns."""
         sums = np.zeros(len(self.allowed))
-        sums[self.allowed] = _dots(self.design, self.position[self.allowed], values)
-        return sums
+        sums[self.allowed] = dots(self.design, values, self.position[self.allowed])
+        return sums / self.scale
 
     def _start(self) -> Floats:
         """Starting values by multiplicative (EM-like) updates, with small weights set to 0."""
@@ -123,8 +151,7 @@ class Point:
         """The outer product of the scores, for the columns that are not held at 0."""
         mixture, information = self.mixture, np.zeros((len(self.theta),) * 2)
         live = np.flatnonzero(mixture.allowed & ((self.theta > 0) | (self.gradient > 0)))
-        information[np.ix_(live, live)] = _gram(self._scores(live)) + len(self.own)
-        information[live, live] *= 1 + _RIDGE
+        information[np.ix_(live, live)] = self._penalised(gram(mixture.recent.sketches(self, live)))
         return information
 
     @cached_property
@@ -150,12 +177,9 @@ class Point:
         """Each instant's influence function for slope . theta."""
         root = self._sandwich[1]
         along = np.einsum("j,jk", np.einsum("i,ij", slope, self.response), root)
-        errors = combine(self._instant_scores, np.einsum("ik,k", root[self.theta > 0], along))
+        scores = next(self._scores(np.einsum("ik,k", root, along)[None]))
+        errors = self.mixture.instants.sums(scores)[0].astype(float)
         return errors - np.diff(self.mixture.instants.starts) * errors.sum() / len(self.own)
-
-    @cached_property
-    def _instant_scores(self) -> Singles:
-        return self.mixture.instants.sums(self._scores(np.flatnonzero(self.theta > 0)))
 
     @cached_property
     def _sandwich(self) -> tuple[Floats, Floats]:
@@ -163,75 +187,74 @@ class Point:
 
         First come the variances of those scores, and then the directions, as columns.
         """
-        used = np.ix_(*[self.theta > 0] * 2)
-        size = np.sqrt(self.information[used].diagonal())
-        values, vectors = np.linalg.eigh(self.information[used] / np.outer(size, size))
+        used, sums = np.flatnonzero(self.theta > 0), self.mixture.instants.sums
+        sketches = [(sketch(scores), sketch(sums(scores))) for scores in self.scores_of(used)]
+        bread, meat = (gram(np.concatenate(each)) for each in zip(*sketches, strict=True))
+        bread = self._penalised(bread)
+        size = np.sqrt(bread.diagonal())
+        values, vectors = np.linalg.eigh(bread / np.outer(size, size))
         root = vectors / np.sqrt(np.maximum(values, _RIDGE / 2)) / size[:, None]
-        meat = np.einsum("ij,jk", _gram(self._instant_scores), root)
+        meat = np.einsum("ij,jk", meat, root)
         variances, turn = np.linalg.eigh(np.einsum("ji,jk", root, meat))
         directions = np.zeros((len(self.theta), len(root)))
-        directions[self.theta > 0] = np.einsum("ij,jk", root, turn)
+        directions[used] = np.einsum("ij,jk", root, turn)
         return variances, directions
 
     def mean_of(self, worth: Floats) -> tuple[Floats, Floats]:
         """Each row's expected `worth` of its causing column, and the gradient of their sum."""
         totals, total_of = self.mixture.totals, self.mixture.total_of
-        mean = combine(totals, sums_by(total_of, worth * self.theta, len(totals))) / self.total
+        mean = self.mixture.total(worth * self.theta) / self.total
         return mean, worth * self.expected - dots(totals, mean / self.total)[total_of]
 
-    def _scores(self, columns: Counts) -> Singles:
-        mixture, scores = self.mixture, np.empty((len(columns), len(self.own)), np.float32)
+    def _penalised(self, products: Floats) -> Floats:
+        return (products + len(self.own)) * (1 + _RIDGE * np.eye(len(products)))
+
+    def scores_of(self, columns: Counts) -> Iterator[Singles]:
+        return self._scores(np.eye(len(self.theta))[columns])
+
+    def _scores(self, directions: Floats) -> Iterator[Singles]:
+        """[direction, row]: the scores along these directions, a few at a time, in one buffer."""
+        mixture = self.mixture
         own, total = ((1 / sums).astype(np.float32) for sums in (self.own, self.total))
-        for row, column in zip(scores, columns, strict=True):
-            np.multiply(mixture.design[mixture.position[column]], own, row)
-        self._profile_out(scores)
-        for row, column in zip(scores, columns, strict=True):
-            row -= mixture.totals[mixture.total_of[column]] * total
-        return scores
+        buffer = np.empty((min(len(directions), AT_ONCE), len(own)), np.float32)
+        for first in range(0, len(directions), AT_ONCE):
+            some = directions[first : first + AT_ONCE]
+            scores = buffer[: len(some)]
+            scores[:] = 0.0
+            for row, direction in zip(scores, some, strict=True):
+                self._add_own(direction, own, row)
+            self._profile_out(scores)
+            for row, direction in zip(scores, some, strict=True):
+                add_combined(mixture.totals, -mixture.by_total(direction), total, row)
+            yield scores
+
+    def _add_own(self, theta: Floats, factor: Singles, into: Singles) -> None:
+        add_combined(self.mixture.design, self.mixture.by_column(theta), factor, into)
 
     def _profile_out(self, scores: Singles) -> None:
         """Project the scores off those of nuisance parameters. Here there are none."""
 
 
-@kernel(reorder=True)
-def combine(design: Singles, theta: Floats) -> Floats:
-    total = np.zeros(design.shape[1], np.float64)
-    for column in range(len(design)):
-        weight = theta[column]
-        if weight != 0:
-            for n in range(len(total)):
-                total[n] += weight * design[column, n]
-    return total
+class _RecentScores:
+    """Sketches of the columns' scores. On many rows, Newton's steps share them while they can.
 
+    That is a chord method: the value and the gradient are always exact, so the maximum is the same.
+    """
 
-def dots(design: Singles, values: Floats) -> Floats:
-    return _dots(design, np.arange(len(design)), values)
+    def __init__(self) -> None:
+        self._log_chance: Floats | None = None
+        self._columns: dict[int, tuple[float, Singles]] = {}
 
+    def sketches(self, at: Point, columns: Counts) -> Singles:
+        some = slice(None, None, len(at.own) // SKETCH_ROWS + 1)
+        now, before = np.log(at.own[some] / at.total[some]), self._log_chance
+        if len(now) == len(at.own) or before is None or np.std(now - before) > _NEAR_ROWS:
+            self._log_chance, self._columns = now, {}
+        stale = [c for c in columns if not self._is_near(c, at.theta[c])]
+        made = (row for scores in at.scores_of(np.array(stale, int)) for row in sketch(scores))
+        self._columns |= {c: (at.theta[c], row) for c, row in zip(stale, made, strict=True)}
+        return np.array([self._columns[c][1] for c in columns])
 
-@kernel(reorder=True)
-def _dots(design: Singles, columns: Counts, values: Floats) -> Floats:
-    totals = np.zeros(len(columns))
-    for start in range(0, len(values), _LONG_BLOCK):
-        b = values[start : start + _LONG_BLOCK]
-        for number, column in enumerate(columns):
-            a, total = design[column, start : start + _LONG_BLOCK], 0.0
-            for n in range(len(b)):
-                total += a[n] * b[n]
-            totals[number] += total
-    return totals
-
-
-@kernel(reorder=True)
-def _gram(scores: Singles) -> Floats:
-    """scores scores', in blocks that stay in the cache. BLAS's sums would depend on its threads."""
-    size, n_rows = scores.shape
-    gram = np.zeros((size, size))
-    for start in range(0, n_rows, _BLOCK):
-        for i in range(size):
-            a = scores[i, start : start + _BLOCK]
-            for j in range(i + 1):
-                b, total = scores[j, start : start + _BLOCK], np.float32(0.0)
-                for n in range(len(a)):
-                    total += a[n] * b[n]
-                gram[j, i] = gram[i, j] = gram[i, j] + total
-    return gram
+    def _is_near(self, column: int, weight: float) -> bool:
+        former = self._columns[column][0] if column in self._columns else np.nan
+        return abs(weight - former) <= _NEAR_WEIGHT * min(weight, former)

@@ -17,9 +17,10 @@ from entempo_engine.events.motif_names import DIRECTED, RECIPROCITY, REPETITION
 from entempo_engine.mark_layers.weights import sums_by
 from entempo_engine.models.choice import NONE
 from entempo_engine.models.excitations.motif_excitation.background import BackgroundMarks
-from entempo_engine.models.excitations.motif_excitation.mixture import Mixture, Point, combine, dots
+from entempo_engine.models.excitations.motif_excitation.mixture import AT_ONCE, Mixture, Point
 from entempo_engine.models.walk import MOTIF_OF_SIDES
 from entempo_engine.numerics.arrays import Flags, Floats, Ids, Singles
+from entempo_engine.numerics.columns import add_combined, dots
 from entempo_engine.numerics.jit import kernel
 from entempo_engine.numerics.newton import Maximum
 from entempo_engine.progress import Progress
@@ -29,7 +30,6 @@ _KEEPS = np.zeros((len(DIRECTED), 2, 2))
 _KEEPS[REPETITION], _KEEPS[RECIPROCITY] = np.eye(2), 1 - np.eye(2)
 _KEEPS[np.transpose(MOTIF_OF_SIDES), [[0], [1]], [0, 1]] = 1.0
 _KEEPS_UNDIRECTED = np.multiply.outer([1, 0.5, 0, 0, 0, 0], np.eye(2))
-_AT_ONCE = 8
 _MOST_FEEDBACK = 0.7
 _PENALTY = 0.02  # of the log-likelihood, for each event that is put down to a motif
 _MOST_PENALTY = 20.0  # for all events together
@@ -68,7 +68,7 @@ class ProfiledMixture(Mixture):
         penalty moves the estimate to the end of that ridge, and hardly moves an identified one.
         """
         penalised, by_motif = copy(self), self.motif != NONE
-        penalised.design, penalised.background = self.design.copy(), deepcopy(self.background)
+        penalised.background, penalised.recent = deepcopy((self.background, self.recent))
         penalised.penalty = by_motif * min(_PENALTY, _MOST_PENALTY / self.n_rows)
         # With no background left, its marks are arbitrary and no step leads back. So start inside.
         steady = self.lower > 0
@@ -77,16 +77,15 @@ class ProfiledMixture(Mixture):
         return plainer if before - after > min(_CLEAR_SHIFT * self.n_rows, before / 2) else found
 
     def expand(self, theta: Floats) -> Point:
-        level = combine(self.totals, sums_by(self.total_of, theta * self.marked, len(self.totals)))
-        self.background.climb(level, self.own(theta * ~self.marked), most_steps=30)
-        p = self.background.p
-        marks = p.astype(np.float32)
-        for column in np.flatnonzero(self.marked):
-            np.multiply(
-                self.totals[self.total_of[column]], marks, self.design[self.position[column]]
-            )
-        at = super().expand(theta)
-        return _Profiled(self, theta, at.own, at.total, p, level * p / at.own)
+        level, own = self.total(theta * self.marked), self.own(theta * ~self.marked)
+        self.background.climb(level, own, most_steps=30)
+        level *= (p := self.background.p)
+        own += level
+        level /= own
+        log_prior = float((self.background.pseudocount * np.log(p)).sum())
+        return _Profiled(
+            self, theta, own, self.total(theta), p.astype(np.float32), level, log_prior
+        )
 
     def _with_correction(self, at: Point) -> Floats:
         """Set each column's bias correction per row, as evaluated at `at`. Returns its theta."""
@@ -117,22 +116,32 @@ class _Profiled(Point):
     """`chance` is each row's posterior probability of being a background event."""
 
     mixture: ProfiledMixture
-    p: Floats
+    p: Singles
     chance: Floats
+    log_prior: float
 
     @cached_property
+    def observed(self) -> Floats:
+        mixture, observed = self.mixture, super().observed
+        totals = mixture.total_of[mixture.marked].astype(np.int64)
+        observed[mixture.marked] = dots(mixture.totals, self.p / self.own, totals)
+        return observed
+
+    @property
     def weight(self) -> Floats:
         """Each row's information on its log multipliers."""
         return self.chance**2 + self.mixture.background.pseudocount
 
     @cached_property
-    def _correction(self) -> tuple[Floats, Floats]:
-        return self.mean_of(self.mixture.correction - self.mixture.penalty)
+    def _correction(self) -> tuple[float, Floats]:
+        if not (worth := self.mixture.correction - self.mixture.penalty).any():
+            return 0.0, worth
+        by_row, gradient = self.mean_of(worth)
+        return float(by_row.sum()), gradient
 
     @cached_property
     def value(self) -> float:
-        prior = (self.mixture.background.pseudocount * np.log(self.p)).sum()
-        return super().value + float(prior + self._correction[0].sum())
+        return super().value + self.log_prior + self._correction[0]
 
     @property
     def gradient(self) -> Floats:
@@ -147,32 +156,45 @@ class _Profiled(Point):
         feedback = min(-(slope * shift).sum() / share.sum(), _MOST_FEEDBACK)
         return np.eye(len(shift)) - np.outer(shift, slope) / share.sum() / (1 - feedback)
 
+    @cached_property
+    def _slot_weights(self) -> Floats:
+        """The information on each log multiplier."""
+        background, weight = self.mixture.background, self.weight
+        return np.sum(
+            [sums_by(s, weight, len(background.multipliers)) for s in background.slots], 0
+        )
+
+    def _add_own(self, theta: Floats, factor: Singles, into: Singles) -> None:
+        mixture = self.mixture
+        super()._add_own(theta * ~mixture.marked, factor, into)
+        if theta[mixture.marked].any():
+            add_combined(
+                mixture.totals, mixture.by_total(theta * mixture.marked), factor * self.p, into
+            )
+
     def _profile_out(self, scores: Singles) -> None:
         """Efficient scores: project off the multipliers' scores, but for their common scale."""
-        background, chance = self.mixture.background, self.chance.astype(np.float32)
-        common = dots(scores, self.chance) / self.weight.sum()
-        for slot in background.slots:
-            weight = sums_by(slot, self.weight, len(background.multipliers))
-            _project_out(scores, self.chance, slot, weight)
-        for row, slope in zip(scores, common.astype(np.float32), strict=True):
-            row += slope * chance
+        slots, weights = self.mixture.background.slots, self._slot_weights
+        common = dots(scores, self.chance) / (weights.sum() / len(slots))
+        for slot, restored in zip(slots, np.outer([0, 0, 1], common), strict=True):
+            _project_out(scores, self.chance, slot, weights, restored)
 
 
 @kernel(reorder=True)
-def _project_out(scores: Singles, chance: Floats, slot: Ids, weight: Floats) -> None:
-    """Leave each row's residuals from a regression on `chance`, with a slope for each slot.
+def _project_out(scores: Singles, chance: Floats, slot: Ids, weight: Floats, kept: Floats) -> None:
+    """Residuals from a regression on `chance` with a slope for each slot, plus `kept` x chance.
 
-    Several rows go together, so that a slot's place in memory is looked up once for all.
+    Several scores go together, so that a slot's place in memory is looked up once for all.
     """
-    slopes = np.empty((len(weight), _AT_ONCE))
-    for first in range(0, len(scores), _AT_ONCE):
-        rows = scores[first : first + _AT_ONCE]
-        slopes[:] = 0.0
-        for n in range(len(slot)):
-            own, share = slot[n], chance[n] / weight[slot[n]]
-            for row in range(len(rows)):
-                slopes[own, row] += rows[row, n] * share
-        for n in range(len(slot)):
-            own, share = slot[n], chance[n]
-            for row in range(len(rows)):
-                rows[row, n] -= slopes[own, row] * share
+    slopes = np.zeros((len(weight), AT_ONCE))
+    for n in range(len(slot)):
+        own, share = slot[n], chance[n]
+        for row in range(len(scores)):
+            slopes[own, row] += scores[row, n] * share
+    for own in np.flatnonzero(weight):
+        for row in range(len(scores)):
+            slopes[own, row] = slopes[own, row] / weight[own] - kept[row]
+    for n in range(len(slot)):
+        own, share = slot[n], chance[n]
+        for row in range(len(scores)):
+            scores[row, n] -= slopes[own, row] * share

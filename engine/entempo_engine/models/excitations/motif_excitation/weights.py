@@ -29,8 +29,9 @@ from entempo_engine.models.excitations.motif_excitation.mixture import (
     some_rows,
 )
 from entempo_engine.models.excitations.motif_excitation.profile import ProfiledMixture
-from entempo_engine.models.history import ChoiceHistory, ChoiceParts
+from entempo_engine.models.history import ChoiceHistory
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
+from entempo_engine.numerics.columns import store
 from entempo_engine.numerics.newton import Maximum
 from entempo_engine.progress import Progress
 
@@ -48,6 +49,8 @@ _FEWEST_ROWS = 6_000
 _UNSEEN = 0.03  # a pseudocount for each weight, as later events may be of any kind
 _RECENCY = 12.0  # recent activity fades by a factor e in this many parts of the span
 
+Parts = tuple[Floats, Floats]
+
 
 def most_rows(n_nodes: int) -> int:
     """How many events the weights are fitted to at most, along with the marks of so many nodes."""
@@ -56,12 +59,12 @@ def most_rows(n_nodes: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Description:
-    """The choice within the training window. `parts` are those of all its events."""
+    """The choice within the training window. `parts` are `marks` and `motifs` of ChoiceParts."""
 
     choice: Choice
     marks: Marks
     found: Maximum[Point]
-    parts: ChoiceParts
+    parts: Parts
 
 
 class ChoiceFitter:
@@ -93,7 +96,7 @@ class ChoiceFitter:
         found = mixture.solve(progress, theta)
         mixture.allowed = mixture.allowed & self._shown(found.at)
         theta = found.theta
-        del found  # its scores take about as much room as the design
+        del found  # it holds several numbers for each row
         found = mixture.solve(progress, theta)
         crowded = ((events.strength / len(events)) ** 2).sum() > _CROWDED
         if isinstance(mixture, ProfiledMixture) and crowded:
@@ -101,10 +104,14 @@ class ChoiceFitter:
             mixture = found.at.mixture
 
         choice = self._choice(found.theta, mixture, popularity)
-        parts = self._history.parts(choice, np.arange(len(events), dtype=np.int32))
-        if isinstance(mixture, ProfiledMixture):
-            whole = len(rows) == len(events)
-            marks = mixture.background.marks if whole else _of_background(marks, events, parts)
+        if len(rows) == len(events):
+            of_marks = np.repeat(self._terms.motif == NONE, len(self.beta))
+            parts = mixture.total(found.theta * of_marks), mixture.own(found.theta * ~of_marks)
+            marks = mixture.background.marks if isinstance(mixture, ProfiledMixture) else marks
+        else:
+            walked = self._history.parts(choice, np.arange(len(events), dtype=np.int32))
+            parts = walked.marks, walked.motifs
+            marks = marks if marks.product is None else _of_background(marks, events, parts)
         return Description(choice, marks, found, parts)
 
     def _first_fit(self, marks: Marks, popularity: Floats, rows: Ids) -> tuple[Mixture, Floats]:
@@ -133,7 +140,7 @@ class ChoiceFitter:
         theta = theta * mixture.scale / first.scale
         return mixture, theta / theta.sum()
 
-    def predict(self, parts: ChoiceParts, marks: Marks, n_seen: int) -> Choice:
+    def predict(self, parts: Parts, marks: Marks, n_seen: int) -> Choice:
         """The choice for later events, given marks that were fitted to the first `n_seen`.
 
         Marks and strengths overfit the events that they were fitted to. So here the last quarter
@@ -168,8 +175,9 @@ class ChoiceFitter:
         totals, total_of = self._history.totals(self.beta, rows)
         uniform = 1 / self.events.possible.count
         design = self._history.excitations(self.beta, popularity, rows, wanted)
-        for column, (term, decay) in zip(design, np.argwhere(wanted[:FIRST_MOTIF]), strict=False):
-            column[:] = totals[total_of[term, decay]] * (p if term == MARKS else uniform)
+        for k, (term, decay) in enumerate(np.argwhere(wanted[:FIRST_MOTIF])):
+            values = totals[total_of[term, decay]] * (p if term == MARKS else uniform)
+            store(values.astype(np.float32)[:, None], design[k : k + 1])
         kept = np.zeros_like(wanted)
         kept[needed, 0] = True
         instants = TiedTimes(self.events.time[rows], self.events.slack)
@@ -223,9 +231,9 @@ def _clear_weights(at: Point, doubtful: Flags) -> Flags:
     return left
 
 
-def _of_background(marks: Marks, events: Events, parts: ChoiceParts) -> Marks:
+def _of_background(marks: Marks, events: Events, parts: Parts) -> Marks:
     background = BackgroundMarks(marks, events.source, events.target)
-    background.climb(parts.marks[: len(events)], parts.motifs[: len(events)], _EM_STEPS)
+    background.climb(parts[0][: len(events)], parts[1][: len(events)], _EM_STEPS)
     return background.marks
 
 
