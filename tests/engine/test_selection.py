@@ -58,6 +58,23 @@ def test_a_mistake_is_refused_without_the_events_as_it_is_with_them(events, give
     assert early.value.code == late.value.code == code
 
 
+@pytest.mark.parametrize(
+    ("kind", "given", "code"),
+    [
+        ("unusual", {"period": "400d"}, "too_few_periods"),
+        ("unusual", {"period": "1d", "subset": {"start": "2021-09-14"}}, "too_few_periods"),
+        ("motifs", {"delta": "5d", "subset": {"end": "2021-09-07"}}, "bad_delta"),
+        ("shuffle", {"subset": {"max_events": 1}}, "no_time_span"),
+        ("fit", {"subset": dict.fromkeys(["start", "end"], "2021-09-07 12:00")}, "no_time_span"),
+    ],
+)
+def test_what_the_selected_stretch_is_too_short_for_is_refused(events, kind, given, code):
+    analysis = analyses.load(kind)
+    with pytest.raises(InputError) as refusal:
+        analysis.prepared(analysis.settings.of(given), reported(events))
+    assert refusal.value.code == code
+
+
 @pytest.mark.parametrize("scale", ["0.{}", "1600000000.{}", "1600000000{}"])
 def test_the_first_and_last_times_are_never_refused(scale, tmp_path):
     rng, path = np.random.default_rng(0), tmp_path / "times.csv"
@@ -76,7 +93,7 @@ def test_the_first_and_last_times_are_never_refused(scale, tmp_path):
         ("9 Sept 2021", "2021-09-09"),
         ("9 Sep 2021, 9:05", "2021-09-09 09:05"),
         ("31 October 2021 at 14:30:15.25", "2021-10-31 14:30:15.25"),
-        ("1 Feb 2020, 10:00:00 UTC", "2020-02-01T10:00:00Z"),
+        ("1 February 2020, 10:00:00 (UTC)", "2020-02-01T10:00:00Z"),
         ("1 Feb 2020, 10:00 Europe/Paris", "2020-02-01T09:00:00Z"),
     ],
 )

@@ -20,6 +20,12 @@ def check_selection(settings: Any, facts: Facts) -> None:
         _check_split(split, facts, first, last)
 
 
+def longest_span(subset: Subset, facts: Facts) -> float:
+    """What the selected events can span at most."""
+    first, last = _stretch(subset, facts)
+    return max(last - first, 0.0)
+
+
 def _selects_nothing(cause: str) -> InputError:
     return InputError("empty_subset", f"The subset selects nothing: {cause}.")
 
@@ -35,6 +41,9 @@ def _stretch(subset: Subset, facts: Facts) -> tuple[float, float]:
     end = np.inf if subset.end is None else clock.end_offset(subset.end, 0.0)
     if start > end:
         raise _selects_nothing(f"`start` ({subset.start}) is after `end` ({subset.end})")
+    if start == end:
+        message = "`start` and `end` are one instant, and an analysis needs a stretch of time."
+        raise InputError("no_time_span", message)
     if start > facts.span + slack or end < -slack:
         name, side = ("end", "before") if end < -slack else ("start", "after")
         events = f"the events, which run {_between(facts, 0.0, facts.span)}"
@@ -54,6 +63,9 @@ def _check_nodes(subset: Subset, facts: Facts) -> None:
     if subset.top_nodes == 1 or (subset.nodes is not None and len(subset.nodes) < 2):
         name = "top_nodes" if subset.top_nodes == 1 else "nodes"
         raise _selects_nothing(f"an event needs two nodes, and `{name}` keeps fewer")
+    if subset.max_events == 1:
+        message = "`max_events` keeps one instant, and an analysis needs a stretch of time."
+        raise InputError("no_time_span", message)
     if (subset.min_events or 0) > facts.events:
         raise _selects_nothing(f"`min_events` is more than all the {facts.events:,} events")
 

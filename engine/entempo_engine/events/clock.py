@@ -37,7 +37,8 @@ _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 _MONTHS = "january february march april may june july august september october november december"
 # As the page shows dates: 31 May 2024, 14:30 UTC.
 _IN_WORDS = re.compile(
-    r"(\d\d?) ([A-Za-z]{3,9}) (\d{4})(?:(?:,| at)? (\d\d?:\d\d[\d:.]*))?(?: ([A-Za-z]\S*))?"
+    r"(\d\d?) ([A-Za-z]{3,9}) (\d{4})(?:(?:,| at)? (\d\d?:\d\d[\d:.]*))?"
+    r"(?: \(?([A-Za-z][^\s)]*)\)?)?"
 )
 
 

@@ -20,7 +20,13 @@ def test_one_button_answers_a_question_also_where_it_needs_a_fit_first(tab, user
         assert found == column(user.result(job)["findings"], "text")
     tab.press("Simulate").await_result()
     assert [job["fit"] for job in listed(user, "/v1/jobs", mine=True)] == [*[fit["id"]] * 2, None]
-    assert len(tab.part("runs").cells("All runs")) == 3
+
+    user.append({"id": fit["dataset"]}, "n0 n1 40000\n")
+    forecast = tab.part("questions").card("What comes next?")
+    assert "on version 1 of the data" in forecast.inner_text()
+    tab.press("Run on version 2", forecast).await_result()
+    assert "on version 1" not in forecast.inner_text()
+    assert [row[2] for row in tab.part("runs").cells("All runs")] == list("22111")
 
 
 def test_every_analysis_has_its_form_one_step_away(study):

@@ -34,6 +34,7 @@ def test_unsharing_says_what_the_other_keeps_and_bars_new_runs(tab, user, embedd
     page = tab.sign_in(colleague.token).open(f"jobs/{fit['id']}/raster").page
     assert "no longer shared with you" in page.locator(".invitation").inner_text()
     assert page.locator("form").count() == 0
+    assert page.locator("h1").inner_text().endswith(f"events among {dataset['nodes']} nodes")
     assert tab.take_refusals() == [404]
 
 

@@ -24,6 +24,7 @@ from entempo_engine.analyses.motifs.study import Models, MotifStudy
 from entempo_engine.analyses.on_fit import (
     fitted_model,
 )
+from entempo_engine.analyses.selection import longest_span
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.events.gaps import gap_notices
@@ -46,8 +47,8 @@ def _prepare(settings: Any, facts: Facts) -> Any:
         if settings.model is not None or settings.also_forecast:
             message = "`model` and `also_forecast` name models of a fit. Give a fit, or drop them."
             raise InputError("fit_missing", message)
-        if settings.delta is not None and facts.span > 0:
-            check_delta(settings.delta, facts.span)
+        if settings.delta is not None and (span := longest_span(settings.subset, facts)):
+            check_delta(settings.delta, span)
         return settings
     if settings.subset not in (EVERYTHING, EVERYTHING.changed(max_silence=None)):
         message = "A fit has its own subset. Drop `subset`, or analyse the dataset itself."

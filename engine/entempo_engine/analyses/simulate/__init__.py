@@ -24,7 +24,7 @@ from entempo_engine.surrogates.draws import draws
 from entempo_engine.surrogates.ensemble import Ensemble
 from entempo_engine.surrogates.realism import Realism
 from entempo_engine.surrogates.simulation import default_times, simulator_of
-from entempo_engine.surrogates.simulation.simulator import forecast_end
+from entempo_engine.surrogates.simulation.simulator import check_observed, forecast_end
 from entempo_engine.surrogates.simulation.times import Times
 
 
@@ -32,7 +32,9 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     model, horizon = fitted_model(settings.model, facts), settings.horizon
     window = settings.window or ("train" if horizon is None else "forecast")
     if window == "forecast":
-        forecast_end(facts.fit_summary["train_span"], facts.span, horizon)
+        end = forecast_end(facts.fit_summary["train_span"], facts.span, horizon)
+        if settings.times not in (None, "model"):
+            check_observed(end, facts.span + facts.slack)
     elif horizon is not None:
         message = 'A horizon belongs to a forecast. Drop it, or set window to "forecast".'
         raise InputError("bad_horizon", message)

@@ -10,10 +10,11 @@ from entempo_engine.analyses.common import (
 )
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
+from entempo_engine.analyses.selection import longest_span
 from entempo_engine.analyses.unusual.cells import MEASURES
 from entempo_engine.analyses.unusual.cost import cost
 from entempo_engine.analyses.unusual.findings import findings
-from entempo_engine.analyses.unusual.grid import Grid, check_period
+from entempo_engine.analyses.unusual.grid import MOST_PERIODS, Grid, check_count, check_period
 from entempo_engine.analyses.unusual.nodes import judge_nodes
 from entempo_engine.analyses.unusual.periods import judge_periods
 from entempo_engine.analyses.unusual.significance import discoveries
@@ -31,6 +32,8 @@ _FEW_PERIODS = 10
 def _prepare(settings: Any, facts: Facts) -> Any:
     if settings.period is not None and settings.subset == EVERYTHING and not facts.silences:
         check_period(settings.period, facts.span)
+    if settings.period and (span := longest_span(settings.subset, facts)):
+        check_count(int(min(span / settings.period, MOST_PERIODS)) + 2)  # with a part at each end
     return settings
 
 

@@ -46,12 +46,7 @@ class Grid:
         seen = np.diff(events.periods.observed(closed)) > 0
         kept = np.flatnonzero(seen | (np.diff(first) > 0))
         check_period(period, period * (len(kept) - 2))
-        if len(kept) <= LEAST_PAST:
-            raise InputError(
-                "too_few_periods",
-                f"The events fill only {len(kept)} of these periods, and a period is judged by at "
-                f"least {LEAST_PAST} before it. Choose a shorter `period`.",
-            )
+        check_count(len(kept))
         bounds = edges[kept], edges[kept + 1], closed[kept], closed[kept + 1]
         return cls(period, *bounds, np.append(first[kept], len(events)))
 
@@ -70,6 +65,15 @@ def check_period(period: float, span: float) -> None:
             f"A period of {period:g} does not cut the {span:g} that were observed into at most "
             f"{MOST_PERIODS:,} parts. Lengthen it, or shorten the span with a subset.",
             limit=MOST_PERIODS,
+        )
+
+
+def check_count(periods: int) -> None:
+    if periods <= LEAST_PAST:
+        raise InputError(
+            "too_few_periods",
+            f"The events fill at most {periods} of these periods, and a period is judged by at "
+            f"least {LEAST_PAST} before it. Choose a shorter `period`.",
         )
 
 

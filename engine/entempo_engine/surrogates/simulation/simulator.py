@@ -87,7 +87,7 @@ class Simulator:
         process = model.after_split if isinstance(model, Model) else model
         coming = Sample.between(events, window.split, end)
         if source := observed_times(times or "model", process, coming):
-            _check_observed(end, window.end + events.slack)
+            check_observed(end, window.end + events.slack)
             expected = len(coming)
         elif isinstance(model, Model) and isinstance(process, ChoiceProcess):
             source, expected = learned_times(window, end)
@@ -106,7 +106,7 @@ class Simulator:
         return replace(like, time=time, source=source, target=target)
 
 
-def _check_observed(end: float, last: float) -> None:
+def check_observed(end: float, last: float) -> None:
     if end > last:
         message = 'This forecast runs past the data, which has no times to give. Use times "model".'
         raise InputError("bad_times", message)

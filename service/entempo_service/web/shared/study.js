@@ -74,11 +74,11 @@ export class Study {
     return this.answered("fit").find((fit) => versionOf(fit) === this.dataset.version);
   }
 
-  /** With the default settings, and on the current fit where the kind takes one. */
-  startPlainly(kind) {
-    const fit = takesFit(kind) && this.fit;
-    const on = fit ? { params: { fit: resultId(fit) }, follow: !!fit.latest?.following } : {};
-    return this.start({ kind, dataset: this.dataset.id, ...on });
+  /** On the current fit, where the kind takes one and the `settings` have no subset of their own. */
+  startWith(kind, settings = {}) {
+    const fit = takesFit(kind) && !settings.subset && this.fit;
+    const params = { ...settings, fit: fit ? resultId(fit) : undefined };
+    return this.start({ kind, dataset: this.dataset.id, params, follow: !!fit?.latest?.following });
   }
 
   async start(order) {

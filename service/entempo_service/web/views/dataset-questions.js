@@ -2,8 +2,19 @@
 
 import { download, get, send } from "../shared/api.js";
 import { select, switcher } from "../shared/choices.js";
-import { button, card, disclosure, fill, h, link, live, note, problem } from "../shared/dom.js";
-import { count, moment } from "../shared/format.js";
+import {
+  button,
+  card,
+  disclosure,
+  fill,
+  glossary,
+  h,
+  link,
+  live,
+  note,
+  problem,
+} from "../shared/dom.js";
+import { column, count, moment } from "../shared/format.js";
 import { askedOf, datasetContext, fitContext, jobForm } from "../shared/job-form.js";
 import { isUnfinished, progress, settingsText } from "../shared/jobs.js";
 import { keepFresh } from "../shared/lists.js";
@@ -47,7 +58,7 @@ async function question({ name, title }, study) {
   const answer = await onChange(
     [kind, study],
     () => [kind.value, state().answer && resultId(state().answer)],
-    () => state().answer && answerOf(state().answer, study),
+    () => state().answer && answerOf(state().answer, study).catch(problem),
   );
   const status = await onChange(
     [kind, study],
@@ -65,6 +76,12 @@ async function question({ name, title }, study) {
   };
   kind.listen(choose);
   choose();
+  const tick = () => {
+    for (const radio of kind.node.querySelectorAll("input"))
+      radio.parentNode.classList.toggle("answered", study.answered(radio.value).length > 0);
+  };
+  study.changes.addEventListener("update", tick);
+  tick();
   status.classList.add("status");
   const node = card({ title, actions: kinds.length > 1 && kind.node }, asks, answer, status, controls);
   node.classList.add("question");
@@ -103,11 +120,23 @@ async function answerOf(job, study) {
     "div.said",
     notices(result.notices.filter(isUrgent)),
     h("ul.findings", result.findings.map(({ text }) => h("li", inPageWords(text)))),
+    codesIn(result.findings),
     others.length > 0 && disclosure(count(others.length, "notice"), notices(others)),
     h("p", link(["jobs", job.id], "Open the full result", { class: "button" })),
     note(runText(job, study.clock), fit && h("br"), fit && `Its fit: ${runText(fit, study.clock)}`),
   );
   return h("div.answer", text);
+}
+
+/** The layers that the findings name, in a model's name or by a code that is no word. */
+function codesIn(findings) {
+  const text = column(findings, "text").join(" ");
+  const named = (text.match(/\w+ [x×] \w+ [x×] \w+|\w+_\w+/g) ?? []).flatMap((name) => name.split(" "));
+  const layers = Object.values(session.catalog.layers).flat();
+  const entries = layers
+    .filter(({ name }) => named.includes(name))
+    .map(({ name, description }) => [name, description]);
+  return entries.length > 0 && disclosure("What the codes mean", glossary(entries));
 }
 
 /** What is under way or went wrong, and the button while there is no answer on these events. */
@@ -121,23 +150,38 @@ function statusOf(kind, { answer, attempt, pending }, study) {
       canWrite() && h("div.toolbar", button("Cancel", cancel, { tone: "quiet" })),
     ];
   }
-  const error = pending?.error ?? (attempt?.status === "failed" && attempt.error);
-  const failed = error && problem(error);
-  const { version } = study.dataset;
-  if (answer && versionOf(answer) >= version) return failed;
-  const behind =
-    answer &&
+  const failed = pending?.error
+    ? problem(pending.error)
+    : attempt?.status === "failed" && [
+        note(link(["jobs", attempt.id], "Your last run"), ` failed: ${runText(attempt, study.clock)}`),
+        problem(attempt.error),
+      ];
+  return [failed, answer ? staleness(answer, study) : invitation(kind, study)];
+}
+
+function staleness(job, study) {
+  const [own, { version }] = [versionOf(job), study.dataset];
+  if (own >= version) return null;
+  const { updating, newer_run_failed: failed } = job.latest ?? {};
+  const again = () => study.startWith(job.kind, askedOf(job));
+  return h(
+    "div.toolbar",
     note(
-      `This answer is on version ${versionOf(answer)} of the data, which is now at version ${version}. `,
-      answer.latest?.updating ? "A newer run is on its way." : answer.latest?.newer_run_failed?.message,
-    );
-  if (answer) return [failed, behind];
-  if (!canWrite()) return [failed, note("Nobody has shared an answer, and your token can only read.")];
-  const start = button(kindNamed(kind).action, () => study.startPlainly(kind), { tone: "primary" });
-  const basis = takesFit(kind) && study.fit
-    ? `On the fit of ${runText(study.fit, study.clock)}`
-    : needsFit(kind) && "The models are fitted first.";
-  return [failed, h("div.toolbar.start", start, basis && note(basis))];
+      `This answer is on version ${own} of the data, which is now at version ${version}. `,
+      updating ? "A newer run is on its way." : failed?.message,
+    ),
+    !updating && canWrite() && button(`Run on version ${version}`, again),
+  );
+}
+
+function invitation(kind, study) {
+  if (!canWrite()) return note("There is no answer yet, and your token can only read.");
+  const start = button(kindNamed(kind).action, () => study.startWith(kind), { tone: "primary" });
+  const basis =
+    takesFit(kind) && study.fit
+      ? `On the fit of ${runText(study.fit, study.clock)}`
+      : needsFit(kind) && "The models are fitted first.";
+  return h("div.toolbar.start", start, basis && note(basis));
 }
 
 /** The analysis's form, which is made afresh each time it is unfolded. Drafts keep what was typed. */

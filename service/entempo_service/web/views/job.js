@@ -178,6 +178,6 @@ function jobHeading(job, dataset) {
     dataset ? link(["datasets", dataset.id], "← Dataset") : link(["jobs"], "← Jobs"),
     job.fit && [" · ", link(["jobs", job.fit], "Its fit")],
   ];
-  const name = job.name ?? dataset?.name ?? jobTitle(job);
+  const name = job.name ?? job.made_from ?? jobTitle(job);
   return heading(name, [kindTitle(job.kind), moment(job.created_at), audience(job)], above);
 }
