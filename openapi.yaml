@@ -2560,6 +2560,47 @@ paths:
           $ref: '#/components/responses/DiskFull'
       security:
       - token: []
+  /v1/report:
+    get:
+      tags:
+      - report
+      summary: The findings, figures, main tables and methods of some jobs, in the order given.
+      operationId: get_report
+      parameters:
+      - name: wait
+        in: query
+        description: Seconds to hold the reply until the work ends.
+        required: false
+        schema:
+          maximum: 60
+          minimum: 0.0
+          type: number
+          default: 0
+      - name: job
+        in: query
+        description: A finished job's id. Repeat it for more.
+        required: true
+        schema:
+          maxItems: 20
+          minItems: 1
+          type: array
+          items:
+            type: string
+      responses:
+        '200':
+          description: A page that needs no server or network.
+          content:
+            text/html:
+              schema:
+                type: string
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+      security:
+      - token: []
   /v1/catalog:
     get:
       tags:
@@ -6747,6 +6788,7 @@ tags:
 - name: events
 - name: jobs
 - name: results
+- name: report
 - name: catalog
 - name: account
 - name: users

@@ -1,3 +1,4 @@
+from .document import write_report as write_report
 from .errors import InputError as InputError
 from .events import Events as Events
 from .events.subset import Subset as Subset

@@ -1,9 +1,7 @@
 """Running a job kind, whole or in shares, and storing its result."""
 
-import platform
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from importlib.metadata import version
 from itertools import pairwise
 from typing import Any
 
@@ -11,6 +9,7 @@ import msgspec
 import sqlalchemy as sa
 
 from entempo_engine import saving
+from entempo_engine.analyses import provenance
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
 from entempo_engine.models.comparison import Comparison
@@ -24,9 +23,7 @@ from entempo_service.jobs import queueing, runs
 from entempo_service.kinds import KINDS
 from entempo_worker.attempt import Attempt, plain, to_json
 
-_PACKAGES = "entempo numpy scipy numba pyarrow networkx python-louvain"
-_VERSIONS = {name: version(name) for name in _PACKAGES.split()}
-_VERSIONS["python"] = platform.python_version()
+_VERSIONS = provenance.versions()
 _RELEASE = {"entempo": _VERSIONS["entempo"]}
 _SHARES_PER_SLOT = 8
 _COMPUTING = 0.97  # of the progress bar; storing is the rest

@@ -16,6 +16,7 @@ from pydantic.fields import FieldInfo
 
 from entempo_engine.analyses.attributes import node_columns, pair_columns
 from entempo_engine.analyses.facts import Cost, Facts
+from entempo_engine.analyses.provenance import provenance
 from entempo_engine.analyses.questions import Question
 from entempo_engine.analyses.selection import check_selection
 from entempo_engine.errors import InputError
@@ -61,7 +62,7 @@ class Analysis:
     them. Settings in `chosen` are fixed only by the work, whose summary has them. A form shows the
     `main` settings first, under the `title`, and its button says the `action`. With `fresh_seed`, a
     server draws a seed that is left out. `warm_up` reaches kernels that the defaults do not.
-    `findings` words the answer.
+    `findings` words the answer, and a report `cites` the works that it follows.
     A dataset's page lists it under its `question`, of which it `asks` one part in plain words.
     """
 
@@ -73,6 +74,7 @@ class Analysis:
     action: str = "Run"
     headline: Headline = field(default_factory=Headline)
     findings: Callable[[Source], Iterable[Finding]] = lambda result: ()
+    cites: tuple[str, ...] = ()
     main: tuple[str, ...] = ()
     chosen: tuple[str, ...] = ()
     fresh_seed: bool = False
@@ -156,7 +158,8 @@ class Analysis:
         settings = self.prepared(
             self.settings.of(given | unknown), Facts.of(source, of_nodes, of_pairs)
         )
-        return self.finish(self.start(source, settings, **supplied), settings)
+        report = self.finish(self.start(source, settings, **supplied), settings)
+        return replace(report, provenance=provenance(source))
 
     def explained(self) -> str:
         """The docstring, with the whole help of every parameter."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from html import escape
+from os import PathLike
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -82,6 +83,7 @@ class Report:
     """A `summary`, Arrow `tables` and `notices`. It prints as its `headline` table.
 
     `settings` are those of the analysis named `kind`, with every choice made: they give it again.
+    `provenance` has the hash of the events, and the versions that made it.
 
     >>> Report({"events": 2}, {"pairs": table(source=["ann", "bo"], share=[0.75, 0.25])})
     events 2
@@ -102,6 +104,7 @@ class Report:
     kind: str = ""
     headline: Headline = field(default_factory=Headline)
     settings: dict[str, Any] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "notices", by_importance(self.notices))
@@ -110,6 +113,10 @@ class Report:
     def findings(self) -> list[Finding]:
         """The answer in a few plain sentences, each with a `code` and a `text`."""
         return list(self._analysis.findings(self._source)) if self.kind else []
+
+    def to_html(self, path: str | PathLike[str]) -> None:
+        """Write its findings, figures, main tables and methods to one self-contained file."""
+        resolve_name("entempo_engine.document:write_report")(self, path)
 
     def to_pandas(self, name: str | None = None) -> "pandas.DataFrame":
         """The named table, or the one that is printed."""

@@ -40,7 +40,8 @@ _LAYOUT: dict[str, tuple[type, str]] = {
     "fit": (Fit, "window blocks models baselines featured"),
     "comparison": (
         Comparison,
-        "window blocks models baselines featured summary tables notices kind headline settings",
+        "window blocks models baselines featured summary tables notices kind headline settings "
+        "provenance",
     ),
     "model_spec": (ModelSpec, "time marks excitation"),
     "model": (

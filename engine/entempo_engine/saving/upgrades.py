@@ -54,7 +54,7 @@ def _from_format_2(records: list[Record]) -> None:
         elif record.type == "comparison":
             shown = {"table": "models", "columns": "", "sort": "-test_loglik_per_event,delta_aic"}
             fields |= fields.pop("report").fields
-            fields |= {"headline": Record("headline", shown), "settings": {}}
+            fields |= {"headline": Record("headline", shown), "settings": {}, "provenance": {}}
         elif record.type == "activity_clock":
             cycle = {"day": HOURS * fields.pop("hour"), "phase": fields.pop("phase")}
             fields["calendar"] = Record("calendar", cycle | {"week": None, "zone": None})

@@ -71,31 +71,31 @@ class LatestResult(Result):
 @routes.get("/jobs/<id>/result", responses={200: Result, 304: UNCHANGED})
 def get_result(path: ById, query: Wait) -> Response:
     """A job's findings, summary, notices and provenance, with links to its tables and files."""
-    return _own_run(path.id, query.wait).result()
+    return own_run(path.id, query.wait).result()
 
 
 @routes.get("/jobs/<id>/tables/<name>", responses=TABLE_RESPONSES)
 def get_table(path: ByIdAndName, query: TableQuery) -> Response:
     """A table's rows: filtered, then sorted, then paged."""
-    return _own_run(path.id, query.wait).table(path.name, query)
+    return own_run(path.id, query.wait).table(path.name, query)
 
 
 @routes.get("/jobs/<id>/files/<name>", responses=_FILE_RESPONSES)
 def download_file(path: ByIdAndName, query: Wait) -> Response:
     """A file that the result lists, such as a network in GraphML."""
-    return _own_run(path.id, query.wait).file(path.name)
+    return own_run(path.id, query.wait).file(path.name)
 
 
 @routes.get("/jobs/<id>/figures/<name>", responses=FIGURE_RESPONSES)
 def get_figure(path: ByIdAndName, query: FigureQuery) -> Response:
     """A figure as Plotly JSON. Other query parameters are its choices, as `layout.meta` lists."""
-    return _own_run(path.id, query.wait).figure(path.name, query)
+    return own_run(path.id, query.wait).figure(path.name, query)
 
 
 @routes.get("/jobs/<id>/outline", responses={200: Outline})
 def get_outline(path: ById, query: Wait) -> Json:
     """How to show a result: its key numbers, and its figures and tables in order."""
-    return _own_run(path.id, query.wait).shown.outline()
+    return own_run(path.id, query.wait).shown.outline()
 
 
 @routes.get("/jobs/<id>/latest/result", responses={200: LatestResult, 304: UNCHANGED})
@@ -130,7 +130,7 @@ class _Run:
     latest: Json | None = None
 
     def result(self) -> Response:
-        changed = self._changed_attributes()
+        changed = self.changed_attributes()
         return self._reply(lambda: jsonify(self._described(changed)), version("entempo"), *changed)
 
     def table(self, name: str, query: TableQuery) -> Response:
@@ -167,7 +167,7 @@ class _Run:
     def _overview(self) -> Json:
         return results.overview(service.database, self.job.result_id)
 
-    def _changed_attributes(self) -> list[str]:
+    def changed_attributes(self) -> list[str]:
         """Only those who can read the dataset learn what has become of it."""
         if not (used := self._overview["provenance"].get("attribute_sha256")):
             return []
@@ -182,11 +182,16 @@ class _Run:
             if now.get(name) != sha256
         ]
 
-    def _described(self, changed: list[str]) -> Json:
+    def annotated(self, changed: list[str]) -> Json:
+        """The stored overview, with what is known of the job besides."""
         overview = self._overview
         overview["notices"][:0] = [{"code": "attribute_changed", "message": m} for m in changed]
-        overview["findings"] = findings.of(service.database, self.job.result_id)
         overview["provenance"]["dataset_version"] = self.job.dataset_version
+        return overview
+
+    def _described(self, changed: list[str]) -> Json:
+        overview = self.annotated(changed)
+        overview["findings"] = findings.of(service.database, self.job.result_id)
         for group, view in (("tables", ".get_table"), ("files", ".download_file")):
             for name, entry in overview[group].items():
                 entry["href"] = url_for(view, id=self.job.id, name=name)
@@ -222,7 +227,7 @@ class _Run:
         return response
 
 
-def _own_run(job_id: str, wait: float) -> _Run:
+def own_run(job_id: str, wait: float) -> _Run:
     await_end(job_id, wait)
     with service.database.read() as connection:
         job = JOBS.readable(connection, caller.id, job_id)

@@ -23,7 +23,7 @@ from entempo_service.errors import Refusal
 MOST_OPEN_REQUESTS = 500  # of one user
 LARGE_DOCUMENT_BYTES = 2**19  # as Python's objects it is twenty times that
 _USERS_WAITING_IN_FULL = 4
-_DOWNLOAD = re.compile(r"/(tables/<name>|files/<name>|file|events)$")
+_DOWNLOAD = re.compile(r"/(tables/<name>|files/<name>|file|events|report)$")
 _VISIT = "entempo.visit"
 
 

@@ -18,6 +18,7 @@ for command in (
     records.events,
     records.versions,
     records.attach,
+    records.report,
     example.example,
 ):
     app.command(rich_help_panel="Analysis")(command)

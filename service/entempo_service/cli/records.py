@@ -140,6 +140,25 @@ def datasets(remote: Remote, limit: Limit = 20) -> None:
     )
 
 
+@with_remote
+def report(
+    jobs: Annotated[list[str], typer.Argument(help="The jobs' ids, in the order to show them.")],
+    remote: Remote,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", dir_okay=False, help="The file to write.")
+    ] = Path("report.html"),
+    replace: Annotated[bool, typer.Option("--replace", help="Write over that file.")] = False,
+) -> None:
+    """Save jobs' findings, figures and methods as one HTML file, which needs no server."""
+    if output.exists() and not replace:
+        raise typer.BadParameter(f"{output} exists. Add --replace.", param_hint="--output")
+    with remote.client() as client:
+        client.report(jobs, output)
+    if remote.as_json:
+        return show_json({"path": str(output)})
+    typer.echo(printable(f"Saved {output}"))
+
+
 @jobs.callback()
 @with_remote
 def list_jobs(

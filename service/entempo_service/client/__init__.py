@@ -4,7 +4,7 @@ import io
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
@@ -154,6 +154,12 @@ class Client(Connection):
 
     def jobs(self, **filters: Any) -> list["Job"]:
         return [Job(self, state) for state in self.rows("/v1/jobs", **filters)]
+
+    def report(self, jobs: "Job | str | Iterable[Job | str]", path: str | os.PathLike[str]) -> None:
+        """Wait for the jobs, and save their findings, figures and methods as one HTML file."""
+        listed = [jobs] if isinstance(jobs, Job | str) else jobs
+        ids = [(self.job(job) if isinstance(job, str) else job).wait().id for job in listed]
+        Path(path).write_bytes(self.request("GET", "/v1/report", params={"job": ids}).content)
 
     def _read(self, dataset_id: str) -> Json:
         dataset = self.poll(path_of("datasets", dataset_id), lambda d: d["status"] == "reading")

@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
@@ -124,6 +126,11 @@ class Job:
     def plot(self, name: str | None = None, **choices: Any) -> Any:
         """The same as a Plotly figure."""
         return as_plotly(self.figure(name, **choices))
+
+    def to_html(self, path: str | PathLike[str]) -> None:
+        """Save its findings, figures, main tables and methods as one self-contained file."""
+        reply = self.client.request("GET", "/v1/report", params={"job": self.wait().id})
+        Path(path).write_bytes(reply.content)
 
     def _change(self, **changes: Any) -> None:
         self.state = self.client.request("PATCH", path_of("jobs", self.id), body=changes).json()

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from entempo_engine.analyses.common import EVERYTHING, HistorySetting, SplitSetting, SubsetSetting
+from entempo_engine.analyses.credit import RELATIONAL_EVENTS
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.effects.coefficients import (
     Z_95,
@@ -80,6 +81,7 @@ def _with_infinite_effects(events: Events) -> None:
     question="why",
     asks="What makes one pair interact, and not another?",
     title="Effects",
+    cites=(RELATIONAL_EVENTS,),
     action="Estimate the effects",
     headline=Headline(
         "coefficients",

@@ -17,6 +17,7 @@ from entempo_engine.analyses.common import (
     SubsetSetting,
     TimeName,
 )
+from entempo_engine.analyses.credit import MAXIMUM_ENTROPY
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.fit.bursts import burst_test
@@ -66,6 +67,7 @@ def _warm_up(events: Events) -> None:
     question="why",
     asks="Do bursts, communities and replies explain who meets when?",
     title="Fit",
+    cites=(MAXIMUM_ENTROPY,),
     action="Fit the models",
     headline=Headline(
         "models",

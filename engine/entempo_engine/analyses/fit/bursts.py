@@ -10,7 +10,7 @@ squares, so that a few odd windows prove nothing.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ _WINDOW_HOURS = 1, 6, HOURS, WEEKDAYS * HOURS
 # Smaller ratios can come from a rhythm that drifts, as it does when the clocks change.
 _LEAST_RATIO = {1: 1.1, 6: 1.2, HOURS: 1.2, WEEKDAYS * HOURS: 1.2}
 _LEAST_RATIO_IN_GUESSED_DAYS = 1.2
+_BUSY, _DRIFT_LEFT = 1 / 4, 1 / 4
 _FEWEST_DAYS, _FEWEST_DAYS_FOR_WEEKS = 2, 11
 _WINDOWS_WITHOUT_DAYS = 100
 _FEWEST_TICKS, _WINDOWS_IN_PERIOD = 4, 4
@@ -60,6 +61,7 @@ def burst_test(events: Events, progress: Progress) -> dict[str, Any] | None:
         series["sender"] = source.astype(np.int64)
     trials: list[_Trial] = []
     for windows in _windows(events, time):
+        trials += _trials("all", series["all"], windows.without_edges())
         for among, keys in series.items():
             progress.check()
             trials += _trials(among, keys, windows)
@@ -82,6 +84,15 @@ class _Windows:
     ticks: float
     tick: float
     least_ratio: float
+
+    def without_edges(self) -> "_Windows":
+        """Only those between two busy ones, where a rhythm that drifts moves no sharp edge."""
+        numbers, which, sizes = np.unique(self.number, return_inverse=True, return_counts=True)
+        following = np.diff(numbers) == 1
+        before, after = np.append(0, sizes[:-1] * following), np.append(sizes[1:] * following, 0)
+        inner = (np.minimum(before, after) >= _BUSY * sizes)[which]
+        least = 1 + (self.least_ratio - 1) * _DRIFT_LEFT
+        return replace(self, whole=self.whole & inner, least_ratio=least)
 
 
 def _windows(events: Events, time: Floats) -> Iterator[_Windows]:

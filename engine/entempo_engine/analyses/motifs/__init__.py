@@ -12,6 +12,7 @@ from entempo_engine.analyses.common import (
     ShuffleWindow,
     SubsetSetting,
 )
+from entempo_engine.analyses.credit import THREE_EVENTS
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.fit import compare_models
@@ -63,6 +64,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     question="why",
     asks="Which patterns does chance not explain?",
     title="Motif analysis",
+    cites=(THREE_EVENTS,),
     action="Analyse motifs",
     headline=Headline(
         "rates",

@@ -12,6 +12,7 @@ from entempo_engine.analyses.common import (
     Resolution,
     SubsetSetting,
 )
+from entempo_engine.analyses.credit import LATENT_TIES
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.reconstruct.cost import cost
@@ -87,6 +88,7 @@ def _warm_up(events: Events) -> None:
     question="who_is_tied",
     asks="Which pairs have a lasting tie, and which met by chance?",
     title="Tie reconstruction",
+    cites=(LATENT_TIES,),
     action="Find the ties",
     headline=Headline("ties", "source,target,events,probability,log_odds", "-log_odds"),
     main=("prior", "process", "blocks", "calibration", "known_ties"),

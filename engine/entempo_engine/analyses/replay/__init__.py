@@ -10,6 +10,7 @@ from pydantic import Field
 from entempo_engine.analyses.common import (
     ModelSetting,
 )
+from entempo_engine.analyses.credit import MAXIMUM_ENTROPY
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.on_fit import (
@@ -50,6 +51,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     question="what_happened",
     asks="Who was active when, and how did the network move?",
     title="Raster and animation",
+    cites=(MAXIMUM_ENTROPY,),
     action="Draw it",
     headline=Headline("nodes"),
     main=("model", "top_nodes", "start"),

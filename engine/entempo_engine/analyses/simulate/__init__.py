@@ -7,6 +7,7 @@ from entempo_engine.analyses.common import (
     ModelSetting,
     ReachDuration,
 )
+from entempo_engine.analyses.credit import MAXIMUM_ENTROPY
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.on_fit import (
@@ -46,6 +47,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     question="what_if",
     asks="What could the log have been, if a model were true?",
     title="Simulation",
+    cites=(MAXIMUM_ENTROPY,),
     action="Simulate",
     headline=Headline("events"),
     main=("model", "window", "horizon", "times", "replicates"),

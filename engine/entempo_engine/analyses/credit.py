@@ -1,0 +1,9 @@
+"""The works that analyses follow, as a report's methods cite them."""
+
+MAXIMUM_ENTROPY = 'Barucca, "Maximum entropy temporal networks" (arXiv:2509.02098), for the models'
+THREE_EVENTS = "Paranjape, Benson and Leskovec (2017), for the three-event motifs"
+RELATIONAL_EVENTS = "Butts (2008), for the relational event model"
+LATENT_TIES = (
+    '"Latent Relational Point Process: Network Reconstruction from Discrete Event Data", '
+    "for the model of ties"
+)
