@@ -13,7 +13,7 @@ from entempo_service.api.context import caller, service
 from entempo_service.database.schema import jobs
 from entempo_service.errors import Refusal
 
-_REPEATABLE = {"filter", "where"}
+_REPEATABLE = {"filter", "job", "where"}
 
 
 def install(app: Flask) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from entempo_service.cli.local import stop
-from entempo_service.cli.show import show_dataset, show_headline
+from entempo_service.cli.show import show_dataset, show_findings, show_headline
 from entempo_service.client import Client, EntempoError
 
 _NAME = "Example: a simulated institute"
@@ -42,7 +42,8 @@ def run_example(url: str, token: str) -> None:
             show_dataset(dataset)
             fits = client.jobs(dataset=dataset["id"], kind="fit", status="succeeded", mine=True)
             if fits or not added.exists():
-                show_headline(fits[-1] if fits else client.run("fit", dataset))
+                show_findings(fit := fits[-1] if fits else client.run("fit", dataset))
+                show_headline(fit)
             added.touch()
     except EntempoError as error:
         typer.echo(f"The example did not run: {error}", err=True)

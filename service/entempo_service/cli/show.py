@@ -67,6 +67,12 @@ def _headline(job: Job) -> Headline:
     return Headline(**job.client.kinds[job.state["kind"]]["headline"]).within(job.result["tables"])
 
 
+def show_findings(job: Job) -> None:
+    """Or the summary, for an analysis that words none."""
+    texts = [finding.text for finding in job.findings] or [facts(job.summary)]
+    typer.echo(printable(f"\n{in_paragraphs(texts)}"))
+
+
 def show_headline(job: Job) -> None:
     """The first rows of the job's main table."""
     headline = _headline(job)
@@ -82,8 +88,8 @@ def show_result(job: Job) -> None:
     result = job.result
     version = job.state["dataset_version"]
     about = job.state["kind"] + (f" of version {version:,}" if version > 1 else "")
-    lead = [finding["text"] for finding in result["findings"]] or [facts(result["summary"])]
-    typer.echo(printable(f"Job {job.id} ({about})\n\n{in_paragraphs(lead)}"))
+    typer.echo(f"Job {job.id} ({about})")
+    show_findings(job)
     show_headline(job)
     shown = _headline(job).table
     lines = ["", *_notice_lines(result["notices"], shown)]
