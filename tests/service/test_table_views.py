@@ -45,7 +45,7 @@ class CountedTable:
 
 
 def viewed(table, piece_rows=2, **query):
-    pages, total = tables.View(**query).of(CountedTable(table, piece_rows), len(table))
+    pages, total = tables.Selection(**query).of(CountedTable(table, piece_rows), len(table))
     rows = pa.concat_tables(pages(0, None))
     assert len(rows) == total
     return rows
@@ -185,7 +185,7 @@ def test_all_pages_of_a_view_take_one_reading(sort, monkeypatch):
         pages, total = view.of(stored, 80_000)
         return pa.concat_tables(pages(start, stop))["n"].to_pylist(), total
 
-    view = tables.View(["score:ge:3"], sort, "n")
+    view = tables.Selection(["score:ge:3"], sort, "n")
     order = np.lexsort((names, -scores)) if sort else np.arange(80_000)
     expected = order[scores[order] >= 3].tolist()
     for start in range(0, 90_000, 7000):
@@ -193,7 +193,7 @@ def test_all_pages_of_a_view_take_one_reading(sort, monkeypatch):
     assert stored.reads == 1
 
     monkeypatch.setattr(recent_views, "_MOST_BYTES", 1)
-    assert page(tables.View(["score:lt:0"], sort), 0, None) == ([], 0)
+    assert page(tables.Selection(["score:lt:0"], sort), 0, None) == ([], 0)
     assert page(view, 0, None) == page(view, 0, None) == (expected, len(expected))
     assert stored.reads == 3
 

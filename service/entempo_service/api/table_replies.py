@@ -85,7 +85,7 @@ class Served:
         start = int((query.cursor or "0").partition("-")[0])
         stop = start + limit if limit else None
         dated = self.unix_unit if query.dates else None
-        view = tables.View(query.filter, query.sort or "", query.columns or "", dated)
+        view = tables.Selection(query.filter, query.sort or "", query.columns or "", dated)
         pages, total = view.of(self.source, self.n_rows, service.seats.large_work)
         cursor = f"{stop}-{self.edition}".rstrip("-") if stop and stop < total else None
         if query.format == "json":

@@ -65,7 +65,7 @@ def _packed(pieces: Iterable[pa.Table]) -> PackedTable:
 
 
 @dataclass(frozen=True)
-class View:
+class Selection:
     """Filters are COLUMN:OPERATOR:VALUE. `columns` and `sort` are names separated by commas.
 
     A minus before a sort key descends, and nulls go last. With a `unix_unit`, instants that count

@@ -35,7 +35,7 @@ from entempo_engine.models.relational.likelihood import Likelihood
 from entempo_engine.models.relational.meanings import MEANINGS
 from entempo_engine.models.relational.names import NO_ROSTER, Vocabulary, check_model
 from entempo_engine.models.relational.ranks import rank_events
-from entempo_engine.models.relational.study import Part, Study
+from entempo_engine.models.relational.study import Fold, Study
 from entempo_engine.models.relational.terms import Terms
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.headlines import Headline
@@ -223,7 +223,7 @@ def fit_effects(
     return Report(summary, tables, tuple(notices))
 
 
-def _about_fit(design: Design, training: Part, found: Estimates, extra: bool) -> dict[str, Any]:
+def _about_fit(design: Design, training: Fold, found: Estimates, extra: bool) -> dict[str, Any]:
     n_params, fitted = found.n_params + extra, design.n_cases(training)
     # The events that were not fitted score as Akaike expects of new ones.
     loglik = found.loglik + (len(training) - fitted) * (found.loglik - n_params) / fitted
@@ -250,7 +250,7 @@ def _interval(best: HalfLife | None) -> dict[str, float | None]:
     return {"half_life_lower": best.value / factor, "half_life_upper": best.value * factor}
 
 
-def _about_study(study: Study, training: Part, test: Part | None) -> dict[str, Any]:
+def _about_study(study: Study, training: Fold, test: Fold | None) -> dict[str, Any]:
     events = study.events
     return {
         "directed": events.directed,

@@ -7,7 +7,7 @@ from entempo_engine.events import event_table
 from entempo_engine.models.relational.candidates import Candidates
 from entempo_engine.models.relational.design import Design
 from entempo_engine.models.relational.ranks import first_of_each
-from entempo_engine.models.relational.study import Part
+from entempo_engine.models.relational.study import Fold
 from entempo_engine.models.relational.terms import INTERCEPT
 
 USUAL_ROWS = 250_000
@@ -15,7 +15,7 @@ _NON_EVENTS = 10
 
 
 def statistics_table(
-    design: Design, part: Part, half_life: float | None, most_rows: int, non_events: int | None
+    design: Design, part: Fold, half_life: float | None, most_rows: int, non_events: int | None
 ) -> pa.Table:
     """Each event, followed by other pairs at its instant. These are distinct and drawn uniformly,
     so a conditional logit by `event` needs no weights."""

@@ -8,7 +8,7 @@ import numpy as np
 from entempo_engine.models.relational.candidates import Candidates
 from entempo_engine.models.relational.design import Design
 from entempo_engine.models.relational.half_life import HalfLife
-from entempo_engine.models.relational.study import Part
+from entempo_engine.models.relational.study import Fold
 from entempo_engine.reporting.report import Notice
 
 
@@ -17,7 +17,7 @@ def _sends_to_many(design: Design) -> bool:
 
 
 def method_notices(
-    design: Design, training: Part, best: HalfLife | None, errors: str, tables: Mapping[str, Any]
+    design: Design, training: Fold, best: HalfLife | None, errors: str, tables: Mapping[str, Any]
 ) -> Iterator[Notice]:
     if best is not None and best.log_error is None:
         yield Notice(

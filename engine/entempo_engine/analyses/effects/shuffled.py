@@ -19,7 +19,7 @@ from entempo_engine.models.relational.estimation import Estimates
 from entempo_engine.models.relational.history import History
 from entempo_engine.models.relational.likelihood import Likelihood
 from entempo_engine.models.relational.names import OF_HISTORY, OF_ONE_PAIR
-from entempo_engine.models.relational.study import Part
+from entempo_engine.models.relational.study import Fold
 from entempo_engine.models.relational.terms import Terms
 from entempo_engine.numerics.arrays import Flags, Floats
 from entempo_engine.numerics.newton import Penalised, maximise
@@ -49,7 +49,7 @@ class Shuffled:
     def of(
         cls,
         design: Design,
-        training: Part,
+        training: Fold,
         found: Estimates,
         half_life: float | None,
         replicates: int | None,
@@ -105,7 +105,7 @@ def _p_values(estimate: Floats, own: Floats, variance: Floats, copies: Floats) -
     return np.minimum(tails, 1.0)
 
 
-def _affordable(design: Design, training: Part, rows: int, n_methods: int) -> tuple[Design, int]:
+def _affordable(design: Design, training: Fold, rows: int, n_methods: int) -> tuple[Design, int]:
     """The design of each copy, and the number of copies, that take about so much work."""
     of_rows = rows * (1.0 if design.controls is None else _FOR_DRAW)
     of_events = _FOR_EVENT * training.stop
@@ -123,7 +123,7 @@ def _affordable(design: Design, training: Part, rows: int, n_methods: int) -> tu
     return replace(design, controls=controls, most_events=int(draws / (controls + 1))), replicates
 
 
-def _in_copy(training: Part, copy: Sample) -> Part:
+def _in_copy(training: Fold, copy: Sample) -> Fold:
     study = training.study
     copy = copy.moved(copy.time, copy.source, copy.target)
     events = replace(
@@ -137,12 +137,12 @@ class _Refit:
     """Fits a shuffled copy. A wide Gaussian prior at the data's estimate keeps terms finite."""
 
     design: Design
-    training: Part
+    training: Fold
     found: Estimates
     half_life: float | None
 
     def fit(
-        self, part: Part, number: int, start: Floats, progress: Progress
+        self, part: Fold, number: int, start: Floats, progress: Progress
     ) -> tuple[Floats, Floats]:
         """The estimates and their variances. Each number draws other non-events."""
         found, terms = self.found, self.design.terms

@@ -19,7 +19,7 @@ from entempo_engine.analyses.on_fit import (
 from entempo_engine.analyses.predict.cost import cost
 from entempo_engine.analyses.predict.findings import findings
 from entempo_engine.analyses.predict.learned import learned_forecast
-from entempo_engine.analyses.predict.question import Question
+from entempo_engine.analyses.predict.question import Outlook
 from entempo_engine.analyses.predict.simulated import simulated_forecast
 from entempo_engine.analyses.predict.surprises import surprises
 from entempo_engine.analyses.predict.tables import ForecastTables
@@ -115,7 +115,7 @@ def predict(
     else:
         horizon = _DEFAULT_SHARE * events.periods.exposure(0.0, events.span)
     past = replace(past, periods=events.periods, silences=events.silences)
-    question = Question(past, _bin_edges(events, start, start + horizon), wanted, top, level)
+    question = Outlook(past, _bin_edges(events, start, start + horizon), wanted, top, level)
     if simulated := is_simulated(None if model is None else chosen.spec):
         forecast = simulated_forecast(fit, chosen, question, seed, progress.part(0.0, 0.8))
     else:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from entempo_engine.analyses.predict.habits import Habits
-from entempo_engine.analyses.predict.question import Forecast, Question
+from entempo_engine.analyses.predict.question import Forecast, Outlook
 from entempo_engine.models.volume.rule import Volume
 from entempo_engine.progress import Progress
 from entempo_engine.reporting.report import Notice
@@ -16,7 +16,7 @@ _NO_PAST = Notice(
 )
 
 
-def learned_forecast(question: Question, progress: Progress) -> Forecast:
+def learned_forecast(question: Outlook, progress: Progress) -> Forecast:
     past, wanted, level = question.past, question.wanted, question.level
     progress.step("Forecasting from earlier origins")
     volume = Volume(past, question.start, question.end, progress)

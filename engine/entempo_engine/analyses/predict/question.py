@@ -10,7 +10,7 @@ from entempo_engine.reporting.report import Notice
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class Outlook:
     """The forecast wanted: events after `past`, in the bins of `edges`, with a `wanted` node."""
 
     past: Events

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from entempo_engine.analyses.predict.question import Forecast, LikelyPairs, Question
+from entempo_engine.analyses.predict.question import Forecast, LikelyPairs, Outlook
 from entempo_engine.events.window import Window
 from entempo_engine.mark_layers.ranking import largest
 from entempo_engine.models import Fit, Model
@@ -23,7 +23,7 @@ _FEW_REPLICATES = 50
 
 
 def simulated_forecast(
-    fit: Fit, model: Model, question: Question, seed: int, progress: Progress
+    fit: Fit, model: Model, question: Outlook, seed: int, progress: Progress
 ) -> Forecast:
     past, start = question.past, question.start
     simulator = Simulator.forecast(model, Window(past, start, start), question.end - start)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from entempo_engine.analyses.predict.question import Forecast, Question
+from entempo_engine.analyses.predict.question import Forecast, Outlook
 from entempo_engine.events import Events
 from entempo_engine.numerics.arrays import Counts, Flags
 from entempo_engine.numerics.grouping import pair_keys
@@ -15,7 +15,7 @@ from entempo_engine.reporting.report import table
 @dataclass(frozen=True, eq=False)
 class ForecastTables:
     events: Events
-    question: Question
+    question: Outlook
     forecast: Forecast
 
     @property

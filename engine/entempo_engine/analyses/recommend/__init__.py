@@ -29,7 +29,7 @@ from entempo_engine.events.subset import Subset
 from entempo_engine.events.window import Split
 from entempo_engine.models.relational.history import History
 from entempo_engine.models.relational.ranks import rank_summary
-from entempo_engine.models.relational.study import Part, Study
+from entempo_engine.models.relational.study import Fold, Study
 from entempo_engine.numerics.arrays import Floats, Ids
 from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.headlines import Headline
@@ -122,7 +122,7 @@ def _senders(events: Events, nodes: Iterable[Any] | None) -> tuple[Ids, list[Not
 
 
 def _test(
-    memory: Indexes, theta: Floats, test: Part | None, rng: np.random.Generator, progress: Progress
+    memory: Indexes, theta: Floats, test: Fold | None, rng: np.random.Generator, progress: Progress
 ) -> tuple[dict[str, Any], Any]:
     events = memory.history.study.events
     cases = choices(memory.history, test.positions if test else np.zeros(0, np.int32))

@@ -12,7 +12,7 @@ from entempo_engine.events.attributes import cleaned_values, named_nodes
 from entempo_engine.models.relational.candidates import Candidates
 from entempo_engine.models.relational.names import CATEGORY, Factor
 from entempo_engine.models.relational.pair_slots import PairSlots
-from entempo_engine.models.relational.study import Part
+from entempo_engine.models.relational.study import Fold
 from entempo_engine.numerics.arrays import Counts, Floats, Labels
 from entempo_engine.reporting.report import Notice
 
@@ -171,7 +171,7 @@ def _numbers(text: Labels) -> Floats | None:
     return numbers if np.isfinite(numbers).all() else None
 
 
-def of_calendar(factor: Factor, part: Part) -> Covariate:
+def of_calendar(factor: Factor, part: Fold) -> Covariate:
     """Indicators of the hour or weekday. The reference level is the one with most events."""
     calendar = part.study.calendar
     step = calendar.hour if factor.name == "hour" else calendar.day

@@ -21,7 +21,7 @@ from entempo_engine.models.relational.moments import Moments
 from entempo_engine.models.relational.names import OF_CALENDAR
 from entempo_engine.models.relational.sampling import Sampler
 from entempo_engine.models.relational.spells import Updates
-from entempo_engine.models.relational.study import Part
+from entempo_engine.models.relational.study import Fold
 from entempo_engine.models.relational.terms import Sweep, Terms
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.progress import Progress
@@ -59,7 +59,7 @@ class Design:
     stream: int = 0
 
     def settled(
-        self, controls: Controls, parts: list[Part | None], half_life: float | None, fits: int = 1
+        self, controls: Controls, parts: list[Fold | None], half_life: float | None, fits: int = 1
     ) -> "Design":
         """The design to use: all pairs if that is asked for, or is cheap for so many fits."""
         width, given = len(self.terms) + SPARE_CELLS, [part for part in parts if part]
@@ -84,7 +84,7 @@ class Design:
         most = usual_events(len(self.terms) + SPARE_CELLS)
         return replace(self, controls=USUAL_CONTROLS, most_events=most)
 
-    def blocks(self, part: Part, half_life: float | None, progress: Progress) -> list[Block]:
+    def blocks(self, part: Fold, half_life: float | None, progress: Progress) -> list[Block]:
         sweep = self.terms.sweep(half_life)
         if self.controls is not None:
             history, rng = self.terms.history, self._rng(part, 0)
@@ -103,18 +103,18 @@ class Design:
             blocks.append(block)
         return blocks
 
-    def n_cases(self, part: Part) -> int:
+    def n_cases(self, part: Fold) -> int:
         """How many events enter the likelihood."""
         return min(len(part), self.most_events or len(part))
 
-    def _rng(self, part: Part, purpose: int) -> np.random.Generator:
+    def _rng(self, part: Fold, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, part.first, purpose, self.stream])
 
-    def _cases(self, part: Part) -> Candidates:
+    def _cases(self, part: Fold) -> Candidates:
         rng = self._rng(part, 3)
         return Candidates.observed(part.study, part.sample(self.n_cases(part), rng))
 
-    def uniform_loglik(self, part: Part) -> float:
+    def uniform_loglik(self, part: Fold) -> float:
         """The log-likelihood of the null model, in which every effect is 0."""
         events, count = part.study.events, len(part)
         if self.timed:
@@ -123,7 +123,7 @@ class Design:
             return -float(np.log(events.possible.receivers[events.source[part.positions]]).sum())
         return -float(np.log(part.study.at_risk.sizes(part.time)).sum())
 
-    def _exact_rows(self, part: Part, half_life: float | None, limit: float) -> float:
+    def _exact_rows(self, part: Fold, half_life: float | None, limit: float) -> float:
         """The rows of the exact likelihood, or a lower bound if that already exceeds `limit`."""
         possible, step = part.study.events.possible, self._step(part)
         if self.per_sender:
@@ -133,13 +133,13 @@ class Design:
             return least
         return float(self._updates(part, half_life).sizes.sum(dtype=float))
 
-    def _step(self, part: Part) -> float | None:
+    def _step(self, part: Fold) -> float | None:
         """The hour or the day, if a term changes with the calendar."""
         if not (names := {factor.name for factor in self.terms.factors} & OF_CALENDAR.keys()):
             return None
         return part.study.calendar.hour if "hour" in names else part.study.calendar.day
 
-    def _updates(self, part: Part, half_life: float | None) -> Updates:
+    def _updates(self, part: Fold, half_life: float | None) -> Updates:
         if self.timed:
             moments = Moments.of_waits(part, self._step(part), half_life)
         else:
@@ -147,7 +147,7 @@ class Design:
         return Updates(part.study, moments, self.terms.factors, bool(half_life))
 
     def _all_pairs(
-        self, part: Part, half_life: float | None, sweep: Sweep
+        self, part: Fold, half_life: float | None, sweep: Sweep
     ) -> Iterator[tuple[Block, float]]:
         updates, of_events = self._updates(part, half_life), self.terms.sweep(half_life)
         first_case = np.searchsorted(part.positions, updates.moments.seen[1:])
@@ -180,7 +180,7 @@ def sampled_sets(
 
 
 def _contrasts(
-    part: Part,
+    part: Fold,
     events: Candidates,
     sweep: Sweep,
     sampler: Sampler,
@@ -216,7 +216,7 @@ def _contrasts(
         yield Contrasts(x, observed, log_rate, ends=ends), some.stop / len(events)
 
 
-def _receiver_sets(part: Part, sweep: Sweep, of_events: Sweep) -> Iterator[tuple[Block, float]]:
+def _receiver_sets(part: Fold, sweep: Sweep, of_events: Sweep) -> Iterator[tuple[Block, float]]:
     possible, (acts, firsts) = part.study.events.possible, _acts(part)
     for some in batches(possible.receivers[acts.source]):
         rows, starts = acts[some].with_every_receiver(possible)
@@ -227,7 +227,7 @@ def _receiver_sets(part: Part, sweep: Sweep, of_events: Sweep) -> Iterator[tuple
         yield ChoiceSets(sweep(rows), observed, starts, chosen, ends=ends), some.stop / len(acts)
 
 
-def _acts(part: Part) -> tuple[Candidates, Counts | Ids]:
+def _acts(part: Fold) -> tuple[Candidates, Counts | Ids]:
     """The first event of each sender at each instant, and their places, closed by the length."""
     cases = Candidates.observed(part.study, part.positions)
     opens = np.flatnonzero(np.diff(cases.seen, prepend=-1) | np.diff(cases.source, prepend=-1))

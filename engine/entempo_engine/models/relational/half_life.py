@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 
 from entempo_engine.errors import InputError
 from entempo_engine.models.relational.estimation import Estimates
-from entempo_engine.models.relational.study import Part
+from entempo_engine.models.relational.study import Fold
 from entempo_engine.progress import Progress
 
 GRID_SIZE = 7
@@ -28,7 +28,7 @@ class HalfLife:
     estimates: Estimates
 
 
-def log_grid(part: Part) -> np.ndarray:
+def log_grid(part: Fold) -> np.ndarray:
     """Log half-lives, from the median wait between two events to far beyond the whole span."""
     waits = np.diff(part.study.aged(part.time))
     if not (waits > 0).any():
@@ -38,7 +38,7 @@ def log_grid(part: Part) -> np.ndarray:
 
 
 def best_half_life(
-    fit: Callable[[float, Progress], Estimates], part: Part, progress: Progress
+    fit: Callable[[float, Progress], Estimates], part: Fold, progress: Progress
 ) -> HalfLife:
     @cache
     def at(log_half_life: float) -> Estimates:

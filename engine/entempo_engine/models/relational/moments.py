@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entempo_engine.models.relational.study import Part
+from entempo_engine.models.relational.study import Fold
 from entempo_engine.numerics.arrays import Flags, Floats, Ids
 from entempo_engine.numerics.grouping import ranges
 
@@ -26,13 +26,13 @@ class Moments:
     new_on_calendar: Flags
 
     @classmethod
-    def of_events(cls, part: Part, step: float | None) -> "Moments":
+    def of_events(cls, part: Fold, step: float | None) -> "Moments":
         seen, count = np.unique(part.study.earlier[part.positions], return_counts=True)
         time = part.study.events.time[seen]
         return cls(time, seen, count.astype(float), _turns(part, time, step))
 
     @classmethod
-    def of_waits(cls, part: Part, step: float | None, half_life: float | None) -> "Moments":
+    def of_waits(cls, part: Fold, step: float | None, half_life: float | None) -> "Moments":
         """Gauss-Legendre nodes for the integral of the piecewise smooth rate over watched time."""
         study = part.study
         times = study.events.time
@@ -54,6 +54,6 @@ class Moments:
         return cls(time, seen, length * _NODE_WEIGHTS[node] / 2, _turns(part, time, step))
 
 
-def _turns(part: Part, time: Floats, step: float | None) -> Flags:
+def _turns(part: Fold, time: Floats, step: float | None) -> Flags:
     number = part.study.calendar.count(time, step) if step else np.zeros(len(time))
     return np.diff(number, prepend=number[:1]) != 0

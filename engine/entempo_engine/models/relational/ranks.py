@@ -8,7 +8,7 @@ from entempo_engine.models.relational.candidates import Candidates, batches
 from entempo_engine.models.relational.design import Design
 from entempo_engine.models.relational.likelihood import scores
 from entempo_engine.models.relational.sampling import Sampler
-from entempo_engine.models.relational.study import Part
+from entempo_engine.models.relational.study import Fold
 from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.grouping import Pairs
 from entempo_engine.progress import Progress
@@ -18,7 +18,7 @@ _FIRST_DRAWS, _CLOSER_ROWS, _HIGH = 50, 150_000, 30
 
 
 def rank_events(
-    design: Design, part: Part, theta: Floats, half_life: float | None, progress: Progress
+    design: Design, part: Fold, theta: Floats, half_life: float | None, progress: Progress
 ) -> dict[str, Any]:
     """Ranks among all candidates or, if those are many, as estimated from a sample."""
     study, rng = part.study, np.random.default_rng([design.seed, 1, 1])

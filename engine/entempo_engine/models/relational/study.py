@@ -124,7 +124,7 @@ class Study:
 
     def divided(
         self, split: Split | Mapping[str, Any] | float | None
-    ) -> tuple["Part", "Part | None"]:
+    ) -> tuple["Fold", "Fold | None"]:
         """The training part, and the test part if it has an event."""
         if split is None:
             return self.part(), None
@@ -135,17 +135,17 @@ class Study:
             return self.part(), None
         return self.part(until=max(until[0], first)), self.part(after=max(until[0], first))
 
-    def part(self, after: float | None = None, until: float | None = None) -> "Part":
+    def part(self, after: float | None = None, until: float | None = None) -> "Fold":
         count = self.events.count_until
         start, end = self.start if after is None else after, self.end if until is None else until
         first, stop = np.searchsorted(
             self.explained, [0 if after is None else count(after), count(end)]
         )
-        return Part(self, self.explained[first:stop], start, end)
+        return Fold(self, self.explained[first:stop], start, end)
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Fold:
     """The explained events at these `positions`, and the time in which they were watched for."""
 
     study: Study
