@@ -18,6 +18,9 @@ def test_one_button_answers_a_question_also_where_it_needs_a_fit_first(tab, user
     for title, job in (("What comes next?", forecast), ("Why?", fit)):
         found = tab.card(title).locator(".findings li").all_inner_texts()
         assert found == column(user.result(job)["findings"], "text")
+    name, report = tab.saved_by(page.get_by_role("button", name="Download a report").click)
+    assert name == "untitled-report.html"
+    assert fit["id"] in report.decode() and forecast["id"] in report.decode()
     tab.press("Simulate").await_result()
     assert [job["fit"] for job in listed(user, "/v1/jobs", mine=True)] == [*[fit["id"]] * 2, None]
 
