@@ -115,6 +115,7 @@ BURSTS = {
     "any pair, 2 min": lambda r: excited(r, office(r, 1500), 0.5, 120),
     "any pair, weak": lambda r: excited(r, office(r, 2400), 0.2, 60),
     "any pair, 10 min": lambda r: excited(r, office(r, 1500), 0.5, 600),
+    "any pair, 30 min": lambda r: excited(r, office(r, 1500), 0.5, 1800),
     "replies, 30 min": lambda r: excited(r, office(r, 1500), 0.5, 1800, True),
     "few events": lambda r: excited(r, office(r, 200), 0.5, 120),
     "a busy log": lambda r: excited(r, office(r, 20_000, 7), 0.3, 300, True),

@@ -89,8 +89,9 @@ def backtest(result: Source) -> Iterator[Finding]:
     yield Finding(
         "poor_forecast" if found else "backtest",
         f"The number of events was forecast poorly in the past: {listed(found)}." if found else "",
-        f"In {count(trials, 'earlier forecast')}, the number was typically off by a factor of "
-        f"{math.exp(own):.2f}, against {math.exp(rival):.2f} for repeating the last period.",
+        f"In {count(trials, 'earlier forecast')}, the number of events was typically off by a "
+        f"factor of {math.exp(own):.2f}, against {math.exp(rival):.2f} for repeating the last "
+        "period.",
         f"The {percent(level)} intervals held {percent(held)} of the counts.",
         "So few trials say little." if trials < _FEW_TRIALS else "",
     )

@@ -12,7 +12,8 @@ from entempo_engine.reporting.figures import Source
 from entempo_engine.reporting.filters import Filter
 from entempo_engine.reporting.wording import number, percent, words
 
-WHOLE_ROWS, FIRST_ROWS = 60, 15  # a table of up to so many rows is shown whole
+WHOLE_ROWS, FIRST_ROWS = 40, 10  # a table of up to so many rows is shown whole
+_LONG_CELL = 45
 _INSTANTS = ("time", "start", "end", "bin_start")
 _MISSING = "\N{EN DASH}"
 
@@ -27,7 +28,8 @@ def listing(source: Source, part: Json) -> str:
     def cell(tag: str, column: Json, text: str) -> str:
         key = column["key"]
         numeric = key not in _INSTANTS and any(type(row[key]) in (int, float) for row in rows)
-        return f"<{tag}{' class=number' * numeric}>{escape(text)}</{tag}>"
+        style = " class=number" if numeric else " class=long" * (len(text) > _LONG_CELL)
+        return f"<{tag}{style}>{escape(text)}</{tag}>"
 
     head = "".join(cell("th", c, c["title"] or words(c["key"]).capitalize()) for c in columns)
     body = "".join(

@@ -26,10 +26,9 @@ from entempo_engine.progress import Progress
 LEVEL = 0.05
 MOST_EVENTS = 50_000  # the latest are tested
 _WINDOW_HOURS = 1, 6, HOURS, WEEKDAYS * HOURS
-# Smaller ratios can come from a rhythm that drifts, as it does when the clocks change.
-_LEAST_RATIO = {1: 1.1, 6: 1.2, HOURS: 1.2, WEEKDAYS * HOURS: 1.2}
-_LEAST_RATIO_IN_GUESSED_DAYS = 1.2
-_BUSY, _DRIFT_LEFT = 1 / 4, 1 / 4
+# The null allows so much excess for a rhythm that drifts, as it does when the clocks change.
+_DRIFT_IN_HOUR, _DRIFT_IN_LONGER = 0.04, 0.08
+_BUSY, _DRIFT_LEFT = 0.25, 0.1
 _FEWEST_DAYS, _FEWEST_DAYS_FOR_WEEKS = 2, 11
 _WINDOWS_WITHOUT_DAYS = 100
 _FEWEST_TICKS, _WINDOWS_IN_PERIOD = 4, 4
@@ -41,7 +40,6 @@ class _Trial(NamedTuple):
     length: float
     ratio: float | None
     z: float
-    large: bool
 
 
 def burst_test(events: Events, progress: Progress) -> dict[str, Any] | None:
@@ -67,8 +65,8 @@ def burst_test(events: Events, progress: Progress) -> dict[str, Any] | None:
             trials += _trials(among, keys, windows)
     if not trials:
         return None
-    best = max(trials, key=lambda trial: trial.z * trial.large)
-    p = min(len(trials) * float(ndtr(-best.z)), 1.0) if best.large else 1.0
+    best = max(trials, key=lambda trial: trial.z)
+    p = min(len(trials) * float(ndtr(-best.z)), 1.0)
     found = {"among": best.among, "length": best.length, "ratio": best.ratio}
     return {"real": p <= LEVEL, **found, "p_value": p}
 
@@ -83,7 +81,7 @@ class _Windows:
     whole: Flags  # the window was watched throughout
     ticks: float
     tick: float
-    least_ratio: float
+    drift: float
 
     def without_edges(self) -> "_Windows":
         """Only those between two busy ones, where a rhythm that drifts moves no sharp edge."""
@@ -91,8 +89,7 @@ class _Windows:
         following = np.diff(numbers) == 1
         before, after = np.append(0, sizes[:-1] * following), np.append(sizes[1:] * following, 0)
         inner = (np.minimum(before, after) >= _BUSY * sizes)[which]
-        least = 1 + (self.least_ratio - 1) * _DRIFT_LEFT
-        return replace(self, whole=self.whole & inner, least_ratio=least)
+        return replace(self, whole=self.whole & inner, drift=self.drift * _DRIFT_LEFT)
 
 
 def _windows(events: Events, time: Floats) -> Iterator[_Windows]:
@@ -110,23 +107,22 @@ def _windows(events: Events, time: Floats) -> Iterator[_Windows]:
     )
     longest = float(np.median(closed - opened)) / _WINDOWS_IN_PERIOD
 
-    def cut(wall: Floats, length: float, places: int, least_ratio: float) -> _Windows:
+    def cut(wall: Floats, length: float, places: int, drift: float) -> _Windows:
         number, into = np.divmod(wall + tick / 1000, length)
         whole = (time - into + tick >= opened) & (time - into + length - 2 * tick <= closed)
         number, offset = number.astype(np.int64), (into // tick).astype(np.int64)
-        return _Windows(number, number % places, offset, whole, length / tick, tick, least_ratio)
+        return _Windows(number, number % places, offset, whole, length / tick, tick, drift)
 
     if calendar and span >= _FEWEST_DAYS * calendar.day:
         hours = HOURS * (WEEKDAYS if span > _FEWEST_DAYS_FOR_WEEKS * calendar.day else 1)
-        floor = _LEAST_RATIO_IN_GUESSED_DAYS if guessed else 1.0
         usable = [h for h in _WINDOW_HOURS if _FEWEST_TICKS * tick <= h * calendar.hour <= longest]
         for size in usable[: 1 if guessed else 2]:  # a guessed day drifts too far for long ones
-            least = max(_LEAST_RATIO[size], floor)
-            yield cut(calendar.wall(time), size * calendar.hour, max(hours // size, 1), least)
+            drift = _DRIFT_IN_LONGER if guessed or size > 1 else _DRIFT_IN_HOUR
+            yield cut(calendar.wall(time), size * calendar.hour, max(hours // size, 1), drift)
         if usable:
             return
     length = min(periods.exposure(time[0], time[-1]) / _WINDOWS_WITHOUT_DAYS, longest)
-    yield cut(time - time[0], max(length // tick, _FEWEST_TICKS) * tick, 1, _LEAST_RATIO[1])
+    yield cut(time - time[0], max(length // tick, _FEWEST_TICKS) * tick, 1, _DRIFT_IN_HOUR)
 
 
 def _trials(among: str, series: Counts, windows: _Windows) -> Iterator[_Trial]:
@@ -155,10 +151,10 @@ def _trials(among: str, series: Counts, windows: _Windows) -> Iterator[_Trial]:
         own, other = sharing(width)
         expected = (own_pairs * (other - tied))[used] / other_pairs[used] / size[used]
         observed = own[used] / size[used]
-        if scale := np.sqrt(np.sum((observed - expected) ** 2)):
-            found, due = float(observed.sum()), float(expected.sum())
-            ratio, large = found / due if due else None, found >= windows.least_ratio * due
-            yield _Trial(among, width * windows.tick, ratio, float((found - due) / scale), large)
+        excess = observed - (1 + windows.drift) * expected
+        if scale := np.sqrt(np.sum(excess**2)):
+            ratio = float(observed.sum() / expected.sum()) if expected.any() else None
+            yield _Trial(among, width * windows.tick, ratio, float(excess.sum() / scale))
 
 
 def _opens(*columns: Counts) -> Flags:
