@@ -8,6 +8,7 @@ import numpy as np
 
 from entempo_engine.analyses.effects.coefficients import Z_95
 from entempo_engine.analyses.time_words import TimeWords
+from entempo_engine.models.relational.meanings import MEANINGS
 from entempo_engine.models.relational.names import OF_HISTORY
 from entempo_engine.models.relational.terms import INTERCEPT
 from entempo_engine.reporting.charts import Json
@@ -65,7 +66,7 @@ def _effects(rows: list[Json], summary: Json) -> Iterator[Finding]:
             "effects",
             f"{among}, {len(standing)} {verb} a clear effect, {basis}.",
             f"One more unit multiplies an event's rate by {listed(ratios)}.",
-            "Brackets hold 95% intervals.",
+            "Square brackets hold 95% intervals.",
             f"Also clear: {some([r['effect'] for r in standing[_NAMED:]])}."
             if standing[_NAMED:]
             else "",
@@ -91,7 +92,8 @@ def _ratio(row: Json) -> str:
     # A ratio near 1, as for a covariate in small units, needs more digits to differ from it.
     digits = max(3, 2 - math.floor(math.log10(abs(row["estimate"]))))
     ratio, lower, upper = (number(math.exp(min(log, _LARGEST_LOG)), digits) for log in logs)
-    return f"{ratio} for {row['effect']} ({lower} to {upper})"
+    meaning = f" ({MEANINGS[row['effect']]})" if row["effect"] in MEANINGS else ""
+    return f"{ratio} [{lower}, {upper}] for {row['effect']}{meaning}"
 
 
 def _ranking(summary: Json) -> Finding:
