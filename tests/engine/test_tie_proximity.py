@@ -11,6 +11,7 @@ from entempo_engine.events import Events
 from entempo_engine.models.ties import proximity
 from entempo_engine.models.ties.histories import Histories
 from entempo_engine.models.ties.proximity import CountMatrix, Solved, Walked
+from entempo_engine.numerics.grouping import pair_ends
 from entempo_engine.progress import SILENT
 from tests.naive import ties as naive
 from tests.random_events import tied_events
@@ -77,12 +78,12 @@ def test_a_pairs_own_events_do_not_raise_its_proximity(method, monkeypatch):
 def test_the_closest_silent_pairs_are_found(method):
     events = SPARSE.draw(0).events
     counts = naive.pair_counts(events)
-    closeness = np.triu(naive.green(counts) * (counts == 0), 1).ravel()
+    closeness = np.triu(naive.green(counts) * (counts == 0), 1)
     found = method(CountMatrix(Histories.of(events))).closest_silent(40, SILENT)
     assert len(found) == 40
     assert (
-        closeness[found].min()
-        >= np.sort(closeness)[-40] * (1 if method is Solved else 0.95) - 1e-10
+        closeness[pair_ends(found)].min()
+        >= np.sort(closeness, axis=None)[-40] * (1 if method is Solved else 0.95) - 1e-10
     )
 
 
