@@ -12,7 +12,6 @@ from entempo_engine.events.possible_pairs import PossiblePairs
 
 DIRECTED = ("repetition", "reciprocity", "broadcast", "convergence", "chain", "reverse_chain")
 UNDIRECTED = ("repetition", "shared_node")
-
 MEANINGS = {
     "repetition": "the same pair again",
     "reciprocity": "the recipient answers",
@@ -22,6 +21,7 @@ MEANINGS = {
     "reverse_chain": "another turns to the sender",
     "shared_node": "one of the two meets another",
 }
+
 
 REPETITION, RECIPROCITY, BROADCAST, CONVERGENCE, CHAIN, REVERSE_CHAIN = range(len(DIRECTED))
 SHARED_NODE = UNDIRECTED.index("shared_node")

@@ -5,6 +5,7 @@ The colours stay apart for colour-blind readers: Okabe and Ito's, and Paul Tol's
 
 import math
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -17,7 +18,16 @@ CYCLE = (BLUE, VERMILION, GREEN, ORANGE, "#cc79a7", "#56b4e9")
 BLUES = [[0, "#dcebf6"], [0.5, "#3f8fc5"], [1, "#08264d"]]
 SMALL, MEDIUM, TALL, TALLER = 240, 336, 416, 544  # heights
 TITLE_HEIGHT = 36
-_MUTED = re.findall("#.{6}", "#332288#88ccee#117733#ddcc77#cc6677#44aa99#882255#999933#aa4499")
+# The name, colour and dash of what is compared.
+SERIES = {
+    "data": ("Data", INK, "solid"),
+    "model": ("Model", BLUE, "solid"),
+    "null": ("Null", ORANGE, "dash"),
+}
+_MUTED = (
+    "#332288", "#88ccee", "#117733", "#ddcc77", "#cc6677",
+    "#44aa99", "#882255", "#999933", "#aa4499",
+)  # fmt: skip
 _AXIS: Json = {
     "automargin": True,
     "zeroline": False,
@@ -52,6 +62,11 @@ def tip(*lines: Any) -> str:
 
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Plotly breaks no line by itself."""
+    return textwrap.wrap(text, width)
 
 
 def faded(colour: str, opacity: float) -> str:
@@ -117,6 +132,12 @@ def whiskers(
 
     style = {"symmetric": False, "color": colour, "thickness": 1.5, "width": 4}
     return {"array": gaps(upper, middle), "arrayminus": gaps(middle, lower)} | style
+
+
+def two_errors(means: Sequence[Any], errors: Sequence[Any]) -> list[list[Any]]:
+    """The lower and the upper ends, two errors either side."""
+    pairs = list(zip(means, errors, strict=True))
+    return [[None if None in (m, e) else m + side * e for m, e in pairs] for side in (-2, 2)]
 
 
 def diagonal(start: float, end: float) -> Json:

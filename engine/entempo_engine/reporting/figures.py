@@ -25,6 +25,7 @@ class Source:
     settings: Json
     shapes: Mapping[str, Json]
     pieces: Callable[[str], Iterable[pa.Table]]
+    release: str = ""  # the one that stored it
 
     @classmethod
     def of(cls, summary: Json, settings: Json, tables: Mapping[str, pa.Table]) -> "Source":
@@ -124,7 +125,11 @@ class Drawing:
 
 @dataclass(frozen=True)
 class Column:
-    """`show` is percent, p, duration, or a number of decimal places. `meanings` explain codes."""
+    """A listed column, and the `meanings` of its codes.
+
+    `show` is a number of decimal places, or percent, p, digits (two significant ones), duration, or
+    delay (the duration that is one over a rate).
+    """
 
     key: str
     title: str = ""
@@ -144,9 +149,10 @@ class Export:
 class Part:
     """A figure that `draw` makes of a table, the table's `columns` listed, or both.
 
-    It is shown in its `view`, if the table has rows and `when` holds. A listing keeps the rows of
-    `filter`, and a reader may `pick` a value of some columns. It carries the notices on its table,
-    and on the tables that it `notices`. A `half` part may stand beside another.
+    It is shown in its `view`, if the table has rows and `when` holds. A listing keeps what
+    passes its `filter`, so many `rows` to a page, and a reader may `pick` a value of some columns.
+    It carries the notices on its table, and on the tables that it `notices`. A `half` part may
+    stand beside another.
     """
 
     name: str
@@ -154,10 +160,11 @@ class Part:
     draw: Callable[[Source, Choices], Drawing] | None = None
     table: str = ""
     about: str | Callable[[Source], str] = ""
-    columns: Sequence[Column | str] = ()
+    columns: Sequence[Column | str] | Callable[[Source], Sequence[Column | str]] = ()
+    rows: int = 10
     sort: str = ""
     filter: Sequence[str] = ()
-    pick: Sequence[str] = ()
+    pick: Sequence[Column] = ()
     view: str = ""
     when: Callable[[Source], Any] = lambda source: True
     notices: Sequence[str] = ()
@@ -171,7 +178,8 @@ class Part:
         return self.about if isinstance(self.about, str) else self.about(source)
 
     def described(self, source: Source) -> Json:
-        columns = (Column(c) if isinstance(c, str) else c for c in self.columns)
+        listed = self.columns(source) if callable(self.columns) else self.columns
+        columns = (Column(c) if isinstance(c, str) else c for c in listed)
         return {
             "name": self.name,
             "title": self.title,
@@ -181,7 +189,8 @@ class Part:
             "columns": [asdict(c) for c in columns if source.has(self.table, c.key)],
             "sort": self.sort if source.has(self.table, self.sort.lstrip("-")) else "",
             "filter": list(self.filter),
-            "pick": list(self.pick),
+            "rows": self.rows,
+            "pick": list(map(asdict, self.pick)),
             "notices": [self.table, *self.notices],
             "half": self.half,
             "exports": {name: export.title for name, export in self.exports.items()},
@@ -192,16 +201,17 @@ class Part:
 class Figures:
     """An analysis's parts. `numbers` gives its key numbers as text, by their labels.
 
-    The `main` figure comes first among the names. Without parts, every table is listed.
+    The main figure is the first that a result has, of `main` if it has any.
+    Without parts, every table is listed.
     """
 
     parts: Sequence[Part] = ()
     numbers: Callable[[Source], Mapping[str, Any]] = lambda source: {}
-    main: str = ""
+    main: Sequence[str] = ()
 
     def names(self, source: Source) -> list[str]:
         names = [part.name for part in self._shown(source) if part.draw]
-        return sorted(names, key=lambda name: name != self.main)
+        return sorted(names, key=lambda name: name not in self.main)
 
     def figure(self, source: Source, name: str | None, given: Mapping[str, Any]) -> Json:
         """As Plotly JSON. `layout.meta` says what it shows, and which choices it offers."""

@@ -53,6 +53,7 @@ def source(database: Database, result_id: str, overview: dict[str, Any]) -> Sour
         overview["provenance"]["params"],
         overview["tables"],
         lambda name: table(database, result_id, name).pieces(),
+        overview["provenance"]["versions"]["entempo"],
     )
 
 

@@ -17,6 +17,7 @@ from entempo_engine.analyses.effects.coefficients import (
 )
 from entempo_engine.analyses.effects.cost import cost, products_of
 from entempo_engine.analyses.effects.export import USUAL_ROWS, statistics_table
+from entempo_engine.analyses.effects.figures import FIGURES
 from entempo_engine.analyses.effects.findings import findings
 from entempo_engine.analyses.effects.notices import method_notices
 from entempo_engine.analyses.effects.shuffled import Shuffled
@@ -82,6 +83,7 @@ def _with_infinite_effects(events: Events) -> None:
     asks="What makes one pair interact, and not another?",
     title="Effects",
     cites=(RELATIONAL_EVENTS,),
+    figures=FIGURES,
     action="Estimate the effects",
     headline=Headline(
         "coefficients",

@@ -23,6 +23,7 @@ from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.fit.bursts import burst_test
 from entempo_engine.analyses.fit.communities import community_test
 from entempo_engine.analyses.fit.cost import cost
+from entempo_engine.analyses.fit.figures import FIGURES
 from entempo_engine.analyses.fit.findings import findings
 from entempo_engine.analyses.fit.plan import Plan
 from entempo_engine.analyses.fit.report import fit_report
@@ -68,6 +69,7 @@ def _warm_up(events: Events) -> None:
     asks="Do bursts, communities and replies explain who meets when?",
     title="Fit",
     cites=(MAXIMUM_ENTROPY,),
+    figures=FIGURES,
     action="Fit the models",
     headline=Headline(
         "models",

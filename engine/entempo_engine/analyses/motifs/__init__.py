@@ -17,6 +17,7 @@ from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.fit import compare_models
 from entempo_engine.analyses.motifs.cost import cost
+from entempo_engine.analyses.motifs.figures import FIGURES
 from entempo_engine.analyses.motifs.findings import findings
 from entempo_engine.analyses.motifs.measures import Measures
 from entempo_engine.analyses.motifs.nulls import AUTO, NULL_HELP, POISSON, Nulls
@@ -65,6 +66,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     asks="Which patterns does chance not explain?",
     title="Motif analysis",
     cites=(THREE_EVENTS,),
+    figures=FIGURES,
     action="Analyse motifs",
     headline=Headline(
         "rates",

@@ -17,6 +17,7 @@ from entempo_engine.analyses.on_fit import (
     is_simulated,
 )
 from entempo_engine.analyses.predict.cost import cost
+from entempo_engine.analyses.predict.figures import FIGURES
 from entempo_engine.analyses.predict.findings import findings
 from entempo_engine.analyses.predict.learned import learned_forecast
 from entempo_engine.analyses.predict.question import Outlook
@@ -63,6 +64,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     question="what_next",
     asks="How many events will come, and between whom?",
     title="Prediction",
+    figures=FIGURES,
     action="Predict",
     headline=Headline("pairs"),
     main=("horizon", "after", "nodes", "level"),

@@ -10,6 +10,7 @@ from scipy.special import digamma
 from entempo_engine.analyses.common import EVERYTHING, HistorySetting, SplitSetting, SubsetSetting
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.recommend.cost import cost
+from entempo_engine.analyses.recommend.figures import FIGURES
 from entempo_engine.analyses.recommend.findings import findings
 from entempo_engine.analyses.recommend.memory import Indexes
 from entempo_engine.analyses.recommend.partners import lists_everyone, partner_table
@@ -43,6 +44,7 @@ _USUAL_SPLIT = Split(fraction=0.85)
     question="what_next",
     asks="Whom will each node turn to next?",
     title="Next partners",
+    figures=FIGURES,
     action="Recommend",
     headline=Headline("partners"),
     main=("nodes", "top"),

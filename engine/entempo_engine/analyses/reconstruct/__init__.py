@@ -16,6 +16,7 @@ from entempo_engine.analyses.credit import LATENT_TIES
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.reconstruct.cost import cost
+from entempo_engine.analyses.reconstruct.figures import FIGURES
 from entempo_engine.analyses.reconstruct.findings import findings
 from entempo_engine.analyses.reconstruct.result import Reconstruction, tie_report
 from entempo_engine.analyses.reconstruct.tables import Tables
@@ -89,6 +90,7 @@ def _warm_up(events: Events) -> None:
     asks="Which pairs have a lasting tie, and which met by chance?",
     title="Tie reconstruction",
     cites=(LATENT_TIES,),
+    figures=FIGURES,
     action="Find the ties",
     headline=Headline("ties", "source,target,events,probability,log_odds", "-log_odds"),
     main=("prior", "process", "blocks", "calibration", "known_ties"),

@@ -1,7 +1,5 @@
 """The network of probable ties, for networkx and Gephi."""
 
-import io
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,19 +7,19 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit, logit
 
+from entempo_engine.analyses.reconstruct.graphml import graphml
 from entempo_engine.errors import InputError
 from entempo_engine.models.ties.fitting import LatentFit
 from entempo_engine.models.ties.odds import Odds
-from entempo_engine.numerics.arrays import Counts, Floats, Ids, Labels
+from entempo_engine.numerics.arrays import Counts, Floats, Ids
 from entempo_engine.numerics.grouping import group_by
-from entempo_engine.reporting.report import Notice
+from entempo_engine.reporting.report import Notice, table
 
 if TYPE_CHECKING:
     import networkx
 
-MAX_EDGES = 50_000  # in GraphML, which networkx writes slowly and Gephi draws slowly
+MAX_EDGES = 50_000  # in GraphML, which Gephi draws slowly
 _MAX_LONE_NODES = 20_000
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,47 +73,32 @@ def descending(values: Floats) -> Ids:
     return group_by(rank[coded.indices.to_numpy()], len(rank))[0]
 
 
-def to_networkx(fit: LatentFit, edges: Edges, *, for_xml: bool = False) -> "networkx.Graph":
+def to_networkx(fit: LatentFit, edges: Edges) -> "networkx.Graph":
     import networkx
 
-    labels, blocks = fit.histories.events.labels, fit.prior.cells.names
-    nodes = np.arange(len(labels))
-    if for_xml and len(nodes) > _MAX_LONE_NODES:
-        nodes = np.union1d(edges.source, edges.target)
-    if for_xml:
-        labels, blocks = _xml_safe(labels, nodes), _xml_safe(blocks, np.arange(len(blocks)))
     graph = networkx.Graph()
-    for label, block in zip(labels[nodes], blocks[fit.prior.cells.block[nodes]], strict=True):
-        graph.add_node(label, label=label, block=block)
-    numbers = edges.events.tolist(), expit(edges.log_odds).tolist(), edges.log_odds.tolist()
-    for a, b, events, probability, log_odds in zip(
-        labels[edges.source], labels[edges.target], *numbers, strict=True
-    ):
-        graph.add_edge(
-            a, b, weight=probability, events=events, probability=probability, log_odds=log_odds
-        )
+    for row in _nodes(fit, np.arange(fit.histories.events.n_nodes)).to_pylist():
+        graph.add_node(row["node"], label=row["node"], block=row["block"])
+    for row in _ties(fit, edges).to_pylist():
+        graph.add_edge(row.pop("source"), row.pop("target"), weight=row["probability"], **row)
     return graph
 
 
 def to_graphml(fit: LatentFit, edges: Edges) -> bytes:
-    import networkx
+    nodes = np.arange(fit.histories.events.n_nodes)
+    if len(nodes) > _MAX_LONE_NODES:
+        nodes = np.union1d(edges.source, edges.target)
+    listed = _nodes(fit, nodes)
+    return b"".join(graphml(lambda: [listed], [_ties(fit, edges)]))
 
-    written = io.BytesIO()
-    graph = to_networkx(fit, edges, for_xml=True)
-    networkx.write_graphml_xml(graph, written, prettyprint=False, named_key_ids=True)
-    return written.getvalue()
+
+def _nodes(fit: LatentFit, nodes: Counts) -> pa.Table:
+    cells = fit.prior.cells
+    return table(node=fit.histories.events.labels[nodes], block=cells.names[cells.block[nodes]])
 
 
-def _xml_safe(labels: Labels, used: Counts) -> Labels:
-    r"""Characters that XML cannot hold are spelled out, as in \x07. Labels stay distinct."""
-    unsafe = [position for position in used if _NOT_XML.search(labels[position])]
-    if not unsafe:
-        return labels
-    labels, taken = labels.copy(), set(labels[used])
-    for position in unsafe:
-        label = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], labels[position])
-        while label in taken:
-            label += "'"
-        taken.add(label)
-        labels[position] = label
-    return labels
+def _ties(fit: LatentFit, edges: Edges) -> pa.Table:
+    labels = fit.histories.events.labels
+    ends = {"source": labels[edges.source], "target": labels[edges.target]}
+    odds = {"probability": expit(edges.log_odds), "log_odds": edges.log_odds}
+    return pa.table({**ends, "events": edges.events, **odds})

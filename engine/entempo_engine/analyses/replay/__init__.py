@@ -16,9 +16,10 @@ from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.on_fit import (
     fitted_model,
 )
-from entempo_engine.analyses.replay.cast import Ranking, force_layout
+from entempo_engine.analyses.replay.cast import Ranking, places
 from entempo_engine.analyses.replay.clip import Clip, cut_clip
 from entempo_engine.analyses.replay.cost import cost
+from entempo_engine.analyses.replay.figures import FIGURES
 from entempo_engine.analyses.replay.findings import findings
 from entempo_engine.analyses.replay.raster import raster_table
 from entempo_engine.errors import InputError
@@ -32,6 +33,7 @@ from entempo_engine.progress import SILENT, Progress
 from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Notice, Report, table
 from entempo_engine.settings import Count, Instant, Length, Seed
+from entempo_engine.surrogates.simulation import default_times
 from entempo_engine.surrogates.simulation.notices import stability_notices
 from entempo_engine.surrogates.simulation.simulator import Simulator
 
@@ -52,6 +54,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     asks="Who was active when, and how did the network move?",
     title="Raster and animation",
     cites=(MAXIMUM_ENTROPY,),
+    figures=FIGURES,
     action="Draw it",
     headline=Headline("nodes"),
     main=("model", "top_nodes", "start"),
@@ -72,7 +75,9 @@ def replay(
     seed: Seed = 0,
     progress: Progress = SILENT,
 ) -> Report:
-    """Tabulate the `data`, one simulation of a `model`, and one of its Poisson `null`.
+    """Tabulate the `data`, one draw of a `model`, and one of its Poisson `null`.
+
+    With motif excitation, the model keeps the data's times in training and draws only the pairs.
 
     Settings:
         model: A row of the fit's `models`. Default: the featured model.
@@ -108,7 +113,7 @@ def replay(
     clip = cut_clip(shown, nodes, opening, max_events, delta, progress)
 
     progress.step("Placing the nodes", 0.8)
-    x, y = force_layout(training, nodes).T
+    x, y = places(training, nodes).T
     instants = clock.column(bins.edges)
     tables = {
         "raster": raster,
@@ -132,6 +137,7 @@ def replay(
     summary = {
         "model": asdict(chosen.spec),
         "null": asdict(null.spec),
+        "times": default_times(chosen.spec, False),
         "directed": training.directed,
         "motifs": list(motif_names(training.directed)),
         "delta": delta,

@@ -4,12 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from entempo_engine.analyses.layout import force_layout
 from entempo_engine.events import Events
 from entempo_engine.numerics.arrays import Counts, Floats, Labels
-
-_LAYOUT_SEED = 0  # fixed, so that every replay of a fit has the same picture
-_LAYOUT_STEPS = 100
-_GRAVITY = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,21 +31,11 @@ class Ranking:
         return len(self.members)
 
 
-def force_layout(training: Events, nodes: Ranking) -> Floats:
-    """x and y within [-1, 1] for each ranked node, by a spring layout weighted by events."""
-    import networkx as nx  # slow to import
-
+def places(training: Events, nodes: Ranking) -> Floats:
+    """x and y within [-1, 1] for each ranked node. Pairs with more events stand closer."""
     pairs = training.pairs
     source, target = nodes.of_node[pairs.source], nodes.of_node[pairs.target]
     shown = (source >= 0) & (target >= 0)
-    counts = np.zeros((len(nodes) + 1, len(nodes) + 1))
+    counts = np.zeros((len(nodes), len(nodes)))
     counts[source[shown], target[shown]] = pairs.count[shown]
-    attraction = np.sqrt(counts + counts.T)
-    # Without this a dense network collapses to a dot, and the busiest nodes to its middle.
-    scale = np.sqrt(np.maximum(attraction.sum(axis=1), 1))
-    attraction /= np.outer(scale, scale)
-    # One more node holds all the others, or those without a shown partner would fly off.
-    attraction[-1, :-1] = attraction[:-1, -1] = _GRAVITY
-    graph = nx.from_numpy_array(attraction)
-    places = nx.spring_layout(graph, iterations=_LAYOUT_STEPS, seed=_LAYOUT_SEED, method="force")
-    return nx.rescale_layout(np.array([places[node] for node in range(len(nodes))]))
+    return force_layout(np.sqrt(counts + counts.T))

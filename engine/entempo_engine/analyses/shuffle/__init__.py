@@ -11,6 +11,7 @@ from entempo_engine.analyses.common import (
 from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.shuffle.cost import cost
+from entempo_engine.analyses.shuffle.figures import FIGURES
 from entempo_engine.analyses.shuffle.findings import findings
 from entempo_engine.errors import InputError
 from entempo_engine.events import Events
@@ -44,6 +45,7 @@ def _with_tied_acts(events: Events) -> None:
     question="what_if",
     asks="What would remain, if chance had arranged the events?",
     title="Shuffle",
+    figures=FIGURES,
     action="Shuffle",
     headline=Headline("realism"),
     main=("method", "window", "replicates"),

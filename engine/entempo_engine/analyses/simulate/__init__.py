@@ -14,6 +14,7 @@ from entempo_engine.analyses.on_fit import (
     fitted_model,
 )
 from entempo_engine.analyses.simulate.cost import cost
+from entempo_engine.analyses.simulate.figures import FIGURES
 from entempo_engine.analyses.simulate.findings import findings
 from entempo_engine.analyses.simulate.report import simulation_report
 from entempo_engine.errors import InputError
@@ -48,6 +49,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     asks="What could the log have been, if a model were true?",
     title="Simulation",
     cites=(MAXIMUM_ENTROPY,),
+    figures=FIGURES,
     action="Simulate",
     headline=Headline("events"),
     main=("model", "window", "horizon", "times", "replicates"),

@@ -13,6 +13,7 @@ from entempo_engine.analyses.facts import Facts
 from entempo_engine.analyses.selection import longest_span
 from entempo_engine.analyses.unusual.cells import MEASURES
 from entempo_engine.analyses.unusual.cost import cost
+from entempo_engine.analyses.unusual.figures import FIGURES
 from entempo_engine.analyses.unusual.findings import findings
 from entempo_engine.analyses.unusual.grid import MOST_PERIODS, Grid, check_count, check_period
 from entempo_engine.analyses.unusual.nodes import judge_nodes
@@ -41,6 +42,7 @@ def _prepare(settings: Any, facts: Facts) -> Any:
     question="what_happened",
     asks="Which periods and nodes were unusual?",
     title="Unusual activity",
+    figures=FIGURES,
     action="Find what was unusual",
     headline=Headline("periods", sort="p_value"),
     main=("period",),

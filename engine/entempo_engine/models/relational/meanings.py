@@ -1,5 +1,7 @@
 """What each effect says, in plain words. In a participation shift, the last event was a to b."""
 
+import re
+
 MEANINGS = {
     "inertia": "the pair has interacted before",
     "reciprocity": "the receiver has sent to the sender before",
@@ -32,3 +34,9 @@ MEANINGS = {
     "weekday": "the day of the week",
     "weekend": "it is Saturday or Sunday",
 }
+
+
+def meaning(term: str) -> str:
+    """Of a term as the table of coefficients names it, such as inertia:share*same:class."""
+    names = re.findall(r"(?:^|\*)([a-z_]+)", term)
+    return ", and ".join(MEANINGS[name] for name in names if name in MEANINGS)

@@ -21,9 +21,11 @@ def reliability(trials: dict[str, tuple[Floats, Floats, Floats]]) -> pa.Table:
         band = np.searchsorted(_EDGES[1:-1], probability, "right")
         for number in np.unique(band[weight > 0]):
             inside = band == number
+            if not (pairs := round(weight[inside].sum())):
+                continue  # half a pair, from one half of the log
             predicted = np.average(probability[inside], weights=weight[inside])
             observed = _share_tied(evidence[inside], weight[inside])
-            values = *_EDGES[number : number + 2], round(weight[inside].sum()), predicted, observed
+            values = *_EDGES[number : number + 2], pairs, predicted, observed
             rows.append(dict(zip(_COLUMNS, (against, *values), strict=True)))
     return table_of_rows(_COLUMNS, rows)
 
