@@ -7,6 +7,7 @@ from entempo_engine.events.sample import Sample
 from entempo_engine.example import example_events
 
 MARKUP = "<b>x</b>&lt;%{y}"
+OF_THE_DATASET = ["reconstruct", "effects", "recommend", "unusual", "shuffle"]
 IMAGE = '<img src="http://127.0.0.1:9/x">'
 FORMULA = "=1+1"
 INVITATION = ".invitation form button.primary"
@@ -55,15 +56,20 @@ class Study:
 
     def __init__(self, tab, api, fit):
         self.tab, self.api, self.fit = tab, api, fit
+        self._asked = {}
 
     def tabs(self):
-        """The names of the views that the page offers for the fit."""
+        """The names of the views that the page offers for the fit, and the other analyses."""
         links = self.tab.open(f"jobs/{self.fit['id']}/details").page.locator(".tabs a").all()
-        return [link.get_attribute("href").split("/")[-1] for link in links]
+        return [link.get_attribute("href").split("/")[-1] for link in links] + OF_THE_DATASET
 
     def view(self, name):
         """Open a view, running its job with the default settings if need be, and give that job."""
-        tab = self.tab.open(f"jobs/{self.fit['id']}/{name}")
+        if name in OF_THE_DATASET and name not in self._asked:
+            fit = self.api.job(self.fit)
+            subset = {key: value for key, value in fit["asked"].items() if key == "subset"}
+            self._asked[name] = self.api.run(name, {"id": fit["dataset"]}, **subset)["id"]
+        tab = self.tab.open(f"jobs/{self._asked.get(name) or self.fit['id'] + '/' + name}")
         if (start := tab.page.locator(INVITATION)).count():
             start.click()
             tab.settle().await_result()

@@ -14,6 +14,7 @@ from entempo_engine import analyses
 from entempo_engine.example import example_csv
 from entempo_service.client import Client, EntempoError
 from tests.analysis_cases import SMALL_FIT, frames, quick, run
+from tests.e2e.browser import Tab, chromium
 from tests.live_server import ENTEMPO
 
 TOY = '''"""Count the events of the busiest senders."""
@@ -23,11 +24,20 @@ from entempo_engine.analyses.declaration import analysis
 from entempo_engine.analyses.facts import Cost
 from entempo_engine.events import Events
 from entempo_engine.progress import SILENT, Progress
-from entempo_engine.reporting.report import Report, table
+from entempo_engine.reporting.charts import BLUE, column, dots
+from entempo_engine.reporting.figures import Drawing, Figures, Part
+from entempo_engine.reporting.report import Notice, Report, table
 from entempo_engine.settings import Count
 
 
+def draw(source, ask):
+    least = ask.among("least", "At least", {0: "Any", 10**6: "A million"})
+    sent = [n for n in column(source.rows("senders"), "events") if n >= least]
+    return Drawing([dots("Sent", range(len(sent)), sent, BLUE)], {}, filter=[f"events:ge:{least}"])
+
+
 @analysis(
+    figures=Figures([Part("senders", "Busiest", draw, columns=["events"])]),
     question="what_happened",
     asks="Who sent most?",
     title="Senders",
@@ -46,7 +56,8 @@ def count_senders(
         how_many: The number of senders to list.
     """
     sent = sorted(subset.apply(events).out_strength, reverse=True)
-    return Report({}, {"senders": table(events=sent[:how_many])})
+    notice = Notice("few", "Only a few.", "senders")
+    return Report({}, {"senders": table(events=sent[:how_many])}, (notice,))
 '''
 
 
@@ -83,7 +94,9 @@ def test_one_seed_gives_the_same_tables_at_every_door(kind, lab, embedded_server
                 {"fit": source.get("fit")} if "fit" in job.state["params"] else {}
             )
             assert job.findings == job.result["findings"] == report.findings
+            assert job.figures == report.figures
             assert list(job.result["tables"]) == list(report.tables)
+        assert jobs[0].plot().layout.meta == report.plot().layout.meta
         for name, frame in frames(report).items():
             first, *others = (job.table(name)[list(frame)] for job in jobs)
             assert all(first.equals(other) for other in others)
@@ -113,3 +126,16 @@ def test_a_new_analysis_needs_its_folder_and_one_line(install, tmp_path, monkeyp
             assert list(client.run("senders", dataset, how_many=2.0).rows("senders")) == expected
             with pytest.raises(EntempoError, match="how_many"):
                 client.run("senders", dataset, how_many=0)
+            job = client.run("senders", dataset, how_many=2)
+        with chromium() as browser:
+            tab = Tab(browser, server.url).sign_in(user.token).open(f"jobs/{job.id}")
+            card, sent = tab.card("Busiest"), [row["events"] for row in expected]
+            assert tab.traces("Busiest")["Sent"]["y"] == sent
+            assert tab.cells("Busiest") == [[str(events)] for events in sent]
+            assert "Only a few." in card.inner_text()
+            card.get_by_text("A million").click()
+            assert tab.settle().traces("Busiest")["Sent"]["y"] == []
+            assert len(tab.download(card.get_by_label("download CSV")).splitlines()) == 1
+            card.get_by_role("link", name="as a table").click()
+            tab.card("Tables").get_by_text("No row matches.").wait_for()
+            assert tab.faults == []

@@ -49,6 +49,14 @@ def test_every_stored_result_has_findings_that_claim_nothing_untested(released):
         assert found and not {"bursts", "communities"} & {finding["code"] for finding in found}
 
 
+def test_stored_results_have_their_figures(released):
+    admin, record = released
+    for job_id in stored_ids(record):
+        admin.json("GET", f"/v1/jobs/{job_id}/outline")
+        for name in admin.result({"id": job_id})["figures"]:
+            assert admin.json("GET", f"/v1/jobs/{job_id}/figures/{name}")["layout"]["meta"]["title"]
+
+
 def test_stored_motif_verdicts_show_on_the_page_and_the_command_line(released):
     admin, record = released
     url, jobs = str(admin.base_url).rstrip("/"), admin.json("GET", "/v1/jobs?kind=motifs")["rows"]

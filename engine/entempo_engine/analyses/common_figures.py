@@ -102,7 +102,9 @@ def backtest(title: str, ahead: Callable[[Source], Json] | None = None) -> Part:
             [forecasts("This forecast", [r], VERMILION) for r in coming if r["upper"] is not None],
         ]
         yaxis = {"title": "Events in the horizon that ends here", "rangemode": "tozero"}
-        return Drawing(traces, {"xaxis": clock.axis(), "yaxis": yaxis})
+        # With one forecast alone, the axis would span a millisecond.
+        xaxis = clock.axis(autorangeoptions={"include": clock.x(rows[0]["start"])})
+        return Drawing(traces, {"xaxis": xaxis, "yaxis": yaxis})
 
     about = (
         "Forecasts made in the same way at earlier times, with their intervals, beside what "
@@ -137,7 +139,7 @@ def _realism(source: Source, _: Choices) -> Drawing:
         trace("Unlike the data", VERMILION, False),
         trace("Too few replicates to judge", GREY, None),
     ]
-    labels = [_STATISTICS.get(row["statistic"], row["statistic"]) for row in rows]
+    labels = [_STATISTICS.get(name) or name for name in column(rows, "statistic")]
     layout = {
         "xaxis": {"title": "Surrogates less data, over the larger", "tickformat": "+.0%"},
         "yaxis": row_axis(labels),
@@ -172,6 +174,7 @@ REALISM = Part(
         Column("reproduced", "Like the data"),
     ],
     filter=["mean:null:false"],
+    rows=20,
 )
 
 

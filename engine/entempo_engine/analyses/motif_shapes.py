@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from entempo_engine.events.motif_names import DIRECTED
 from entempo_engine.reporting.charts import CYCLE, GREEN, INK, Json, dots, line
@@ -12,12 +13,23 @@ MOTIF_COLOURS = dict(zip(DIRECTED, CYCLE, strict=True)) | {"shared_node": GREEN}
 FOLLOW_UPS = dict(zip(DIRECTED, ("01", "10", "02", "21", "12", "20"), strict=True))
 FOLLOW_UPS["shared_node"] = "12"
 _PLACES = {"0": (-0.32, 0.0), "1": (0.32, 0.0), "2": (0.0, -0.34)}  # in a cell of size 1
-_LANE = 0.06
+_LANE = 0.075
+_BARB = 0.07
+_BREAK = (None, None)
 _CLEAR = 0.2  # of an arrow's length, at each end
 
 
 def motif_title(motif: str) -> str:
     return words(motif).capitalize()
+
+
+def _barbs(tail: tuple[float, float], head: tuple[float, float]) -> list[Any]:
+    back = math.atan2(tail[1] - head[1], tail[0] - head[0])
+    left, right = (
+        (head[0] + _BARB * math.cos(back + turn), head[1] + _BARB * math.sin(back + turn))
+        for turn in (-0.45, 0.45)
+    )
+    return [left, head, right, _BREAK]
 
 
 def diagram_traces(
@@ -42,18 +54,15 @@ def diagram_traces(
                 )
                 for t in (_CLEAR, 1 - _CLEAR)
             ]
-            arrows.setdefault(colour, []).extend(
-                [*ends[:: 1 if event[0] < event[1] else -1], (None, None)]
-            )
+            tail, head = ends if event[0] < event[1] else ends[::-1]
+            arrows.setdefault(colour, []).extend([tail, head, _BREAK, *_barbs(tail, head) * directed])
         for node in sorted({node for pair in pairs for node in pair}):
             nodes.append((x + _PLACES[node][0], y + _PLACES[node][1], node))
     quiet: Json = {"hoverinfo": "skip", "showlegend": False}
     traces = []
     for colour, points in arrows.items():
-        heads = [0, 8 * directed, 0] * (len(points) // 3)
-        marker = {"symbol": "arrow", "angleref": "previous", "size": heads, "line": {"width": 0}}
         xs, ys = zip(*points, strict=True)
-        traces.append(line("Events", xs, ys, colour, mode="lines+markers", marker=marker, **quiet))
+        traces.append(line("Events", xs, ys, colour, width=1.5, **quiet))
     xs, ys, names = zip(*nodes, strict=True)
     circles = dots("Nodes", xs, ys, "#fff", size=12, mode="markers+text", text=list(names), **quiet)
     circles["marker"]["line"] = {"color": INK, "width": 1}

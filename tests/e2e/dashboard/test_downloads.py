@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from pathlib import PurePath
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from tests.e2e import drawn
 
@@ -29,12 +29,14 @@ def change_every_choice(tab):
 
 def check_download(study, button):
     """Gives the file's name."""
-    page, asked = study.tab.page, []
+    page, asked, filters = study.tab.page, [], []
     card = button.locator("xpath=ancestor::section[1]")
     plot = button.locator("xpath=ancestor::*[contains(@class, 'js-plotly-plot')]")
 
     def note(request):
         asked.append(urlsplit(request.url).path)
+        if "/tables/" in request.url:
+            filters.append(parse_qs(urlsplit(request.url).query).get("filter"))
 
     page.on("request", note)
     name, content = study.tab.saved_by(lambda: button.dispatch_event("click"))
@@ -44,6 +46,9 @@ def check_download(study, button):
     elif name.endswith(".csv"):
         [table] = (path for path in asked if "/tables/" in path)
         whole = study.api.get(table, params={"format": "csv"}).content
+        link = card.get_by_role("link", name="as a table")
+        if link.count():
+            assert parse_qs(link.get_attribute("href")).get("filter") == filters[-1]
         drawn.check_rows(card, drawn.csv_rows(content), drawn.csv_rows(whole))
     elif name.endswith(".graphml"):
         drawn.check_graphml(card, content)

@@ -19,10 +19,12 @@ def test_effects_of_attributes_are_chosen_from_a_menu_and_drawn(study):
         form.get_by_label("Add an effect").select_option(effect)
     tab.run("Estimate the effects")
     rows = study.api.rows(tab.resource, "coefficients")
-    assert [row[0] for row in tab.cells("Effects")] == column(rows, "effect")
-    assert tab.cells("Effects")[3][1] == "constant"
-    verdicts = [{True: "yes", False: "no", None: ""}[row["beyond_shuffle"]] for row in rows]
-    assert [row[-1] for row in tab.cells("Effects")] == verdicts and verdicts[0]
+    assert [row[0].split("\n")[0] for row in tab.cells("Effects")] == column(rows, "effect")
+    assert tab.cells("Effects")[3][-1].startswith("constant\n")
+    verdicts = [
+        {True: "yes", False: "no", None: "\N{EN DASH}"}[row["beyond_shuffle"]] for row in rows
+    ]
+    assert [row[-2] for row in tab.cells("Effects")] == verdicts
     traces = tab.traces("Effects")
     assert traces.pop("When shuffled")["x"] == pytest.approx([rows[0]["shuffled_estimate"]])
     traces = traces.values()
@@ -44,12 +46,12 @@ def test_plot_and_table_show_the_errors_of_the_result(tab, user):
     assert verdict == "Could be 0"
     assert trace["error_x"]["array"] == pytest.approx([1.96 * row["std_error"]], rel=1e-4)
     [cells] = tab.cells("Effects")
-    assert cells[2:4] == [f"{row[name]:.3f}" for name in ("std_error", "p_value")]
-    lower, upper = map(float, cells[5].split(" to "))
+    assert list(map(float, cells[2:4])) == pytest.approx([row["std_error"], row["p_value"]], 0.01)
+    lower, upper = map(float, cells[5:7])
     assert lower < 1 < upper
     job = user.run("effects", dataset, effects=["same:team"], errors="model")
     [cells] = tab.open(f"jobs/{job['id']}").cells("Effects")
-    assert cells[3] == "< 0.001" and cells[-1].endswith(f"p {row['p_value']:.3f}")
+    assert cells[3] == "< 0.001" and cells[-1] == f"{row['p_value']:.3f}"
 
 
 def test_partners_are_shown_for_a_node_and_for_new_pairs(study):
@@ -57,7 +59,8 @@ def test_partners_are_shown_for_a_node_and_for_new_pairs(study):
     card = study.tab.card("Likeliest next partners")
     card.get_by_label("Node", exact=True).fill(MARKUP)
     card.get_by_label("Node", exact=True).press("Enter")
-    shown = study.tab.settle().cells("Likeliest next partners")
+    link = study.tab.settle().page.url.partition("#/")[2]
+    shown = study.tab.open("method").open(link).cells("Likeliest next partners")
     assert [row[2] for row in shown] == column(rows, "partner")
     card.get_by_label("Node", exact=True).fill("")
     card.get_by_role("radiogroup").get_by_text("Never met").click()

@@ -25,15 +25,16 @@ def test_appending_following_and_naming(tab, user):
         ("Nightly", True),
     ]
 
-    assert "added 100 events, and repeated 50" in append(part(150, 300))
-    tab.open(f"jobs/{fit['id']}").card("Version").get_by_text("from version 2").wait_for()
+    tab.open(f"jobs/{fit['id']}").card("Version").get_by_text("from version 1").wait_for()
+    user.append(dataset, part(150, 300))  # while the page stands open
+    tab.card("Version").get_by_text("from version 2").wait_for()
     assert tab.settle() and drawn_events() == 300
     tab.page.get_by_role("link", name="First run").click()
     tab.card("Version").get_by_text("from version 1").wait_for()
     assert tab.settle() and drawn_events() == 200
 
     tab.open(f"jobs/{fit['id']}").press("Stop following")
-    append(part(300, 400))
+    assert "added 100 events, and repeated 50" in append(part(250, 400))
     assert "now at version 3" in tab.open(f"jobs/{fit['id']}").card("Version").inner_text()
     tab.press("Follow the dataset").card("Version").get_by_text("from version 3").wait_for()
     assert tab.settle() and drawn_events() == 400

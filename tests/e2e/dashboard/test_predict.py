@@ -36,7 +36,7 @@ def test_an_outage_and_a_burst_are_marked_on_the_timeline(tab, user):
     dataset = user.upload(as_file("log.csv", [["source", "target", "time"], *rows])["buffer"])
     job = user.run("unusual", dataset)
     tab.open(f"jobs/{job['id']}")
-    traces = tab.traces("Unusual periods")
+    traces = tab.traces("Events in each period")
     assert traces["Unusual period"]["x"] == ["2024-01-18T12:00:00.000"]
     assert traces["Unusual node"]["x"] == ["2024-01-23T12:00:00.000"]
     [shade] = tab.page.locator(".plot").evaluate("(plot) => plot.layout.shapes")
@@ -44,4 +44,5 @@ def test_an_outage_and_a_burst_are_marked_on_the_timeline(tab, user):
     assert (shade["x0"][:19], shade["x1"][:19]) == (early[0]["start"][:19], early[-1]["end"][:19])
     [row] = tab.cells("Unusual nodes")
     [flagged] = where(user.rows(job, "nodes"), unusual=True)
-    assert (row[0], row[4]) == ("7", f"{flagged['value']} one-sided events")
+    assert (row[0], row[4].split()[0], row[5]) == ("7", "one_sided", str(flagged["value"]))
+    assert [row[0] for row in tab.cells("Unusual periods")] == ["18 Jan 2024, 00:00:00"]

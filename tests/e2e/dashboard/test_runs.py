@@ -2,7 +2,6 @@
 
 from playwright.sync_api import expect
 
-from tests.service.replies import FIT
 from tests.service.running_jobs import ENDLESS, small_fit
 
 
@@ -44,25 +43,13 @@ def test_a_view_shows_the_run_that_was_chosen_or_says_that_it_is_gone(study):
     assert tab.page.locator(".plot").count() == 0 and tab.take_refusals() == [404]
 
 
-def test_a_fit_shows_the_ties_of_its_own_events_also_without_the_dataset(
-    tab, user, embedded_server
-):
-    dataset, colleague = user.upload(), embedded_server.new_user()
-    fit = user.run("fit", dataset, subset={"top_nodes": 8}, **FIT)
-    user.run("reconstruct", dataset)
-    view = f"jobs/{fit['id']}/ties"
-    own = start(tab, tab.open(view).page.locator(".invitation"))
-    assert user.result(own)["summary"]["nodes"] == 8
-
-    user.run("reconstruct", dataset, subset={"top_nodes": 5})
-    for job in user.json("GET", "/v1/jobs?mine=true")["rows"]:
-        user.patch(f"/v1/jobs/{job['id']}", json={"shared_with": [colleague.user["name"]]})
-    tab.page.evaluate("sessionStorage.clear()")
-    assert tab.sign_in(colleague.token).open(view).resource == own
-    assert tab.page.locator(".plot").count() > 0 and tab.take_refusals() == [404]
-    user.delete(f"/v1/datasets/{dataset['id']}")
-    tab.page.evaluate("sessionStorage.clear()")
-    assert tab.open(view).resource == own
+def test_old_links_to_a_fits_tabs_lead_to_the_run_or_the_question(study):
+    fit, run = study.fit["id"], study.view("reconstruct")["id"]
+    assert study.tab.open(f"jobs/{fit}/ties?run={run}&threshold=0.2").resource["id"] == run
+    assert "Above 0.2:" in study.tab.card("The network of ties").inner_text()
+    assert (
+        study.tab.open(f"jobs/{fit}/unusual").resource["id"] == study.api.job(study.fit)["dataset"]
+    )
 
 
 def test_unfinished_jobs_say_how_they_stand_and_are_not_ended_unasked(tab, user, embedded_server):

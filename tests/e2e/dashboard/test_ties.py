@@ -10,7 +10,7 @@ from tests.e2e.study import as_file, column
 
 
 def test_ties_follow_the_threshold(study):
-    job, tab = study.view("ties"), study.tab
+    job, tab = study.view("reconstruct"), study.tab
     chances = column(study.api.rows(job, "ties"), "probability")
     for key, threshold in (("Home", 0.01), ("PageUp", 0.11)):
         tab.page.get_by_role("slider").press(key)
@@ -22,7 +22,7 @@ def test_ties_follow_the_threshold(study):
 
 
 def test_a_survey_is_a_file_and_its_reliability_is_drawn(study):
-    job, tab = study.view("ties"), study.tab
+    job, tab = study.view("reconstruct"), study.tab
     met = study.api.rows(job, "ties")
     friends = [[row["source"], row["target"]] for row in met[: len(met) // 3]]
     page = tab.open(f"datasets/{study.api.job(job)['dataset']}")
@@ -36,7 +36,7 @@ def test_a_survey_is_a_file_and_its_reliability_is_drawn(study):
     job = tab.run("Find the ties").resource
     summary = study.api.result(job)["summary"]
     assert summary["known_ties"] == len(friends)
-    assert tab.page.get_by_text(summary["meaning"]).is_visible()
+    assert summary["meaning"] in tab.card("The network of ties").inner_text()
     curve, rows = (
         tab.traces("Reliability")["The survey, cross-validated"],
         study.api.rows(job, "reliability"),
@@ -55,8 +55,8 @@ def test_a_survey_gives_ties_where_the_events_show_one_state(tab, user):
     survey = [[str(k), str(k + 1)] for k in range(19)]
     job = user.run("reconstruct", dataset, calibration="survey", known_ties=survey)
     assert user.result(job)["summary"]["separated"] is False
-    fit = tab.open(f"jobs/{job['id']}").card("The fit")
-    assert "one state" in fit.inner_text() and not fit.locator(".plot").count()
+    assert "one state" in tab.open(f"jobs/{job['id']}").figure("Model")
+    assert not tab.card("The fit").count()
     assert "The likeliest pair that met has 0." in tab.card("The network of ties").inner_text()
     bars = tab.traces("Reliability")["The survey, cross-validated"]["error_y"]
     bands = zip(user.rows(job, "reliability"), bars["arrayminus"], bars["array"], strict=True)

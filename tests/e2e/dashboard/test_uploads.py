@@ -152,7 +152,8 @@ def test_two_mode_data_is_called_so_and_is_offered_no_replies(tab, user):
     assert "independent" in meanings["none"] and "reply" not in meanings
     assert tab.run("Fit the models").figure("Network") == "Two-mode"
     Study(tab, user, tab.resource).view("animation")
-    motifs = tab.page.get_by_label("Highlight").locator("option").all_inner_texts()
+    options = tab.page.get_by_label("Highlight").locator("option").all_inner_texts()
+    motifs = [text.partition(":")[0] for text in options]
     assert motifs and "Reciprocity" not in motifs
 
 

@@ -32,7 +32,6 @@ from entempo_engine.time_layers import TIME_LAYERS
 
 _PLOTTED_SENDERS = 1000
 _SCORES = {"test_loglik_per_event": "Test likelihood", "delta_aic": "ΔAIC", "delta_bic": "ΔBIC"}
-_EXCITED = {"none": "", "reply": " + replies", "motifs": " + motifs"}
 _LIKELIHOODS = [
     Column("n_params", "Parameters"),
     Column("train_loglik", "Training log-lik.", 1),
@@ -52,11 +51,12 @@ _MEANINGS = {
 
 
 def _grid(
-    models: list[Json], score: Callable[[Json], Any], lines: Callable[[Json], list[str]]
+    models: list[Json], score: Callable[[Json], Any], lines: Callable[[Json], list[str]], width: int
 ) -> tuple[list[Json], Json]:
     """A row for each time layer and excitation, and a column for each mark layer.
 
-    Cells are shaded by rank, since a few very poor models would flatten a scale.
+    Cells are shaded by rank, since a few very poor models would flatten a scale. Each needs
+    `width` pixels.
     """
     marks = list(grouped(models, "marks"))
     rows = [
@@ -80,13 +80,16 @@ def _grid(
     style: Json = {"colorscale": [[0, "#f6fafd"], [1, "#8fc1dd"]], "zmin": 0, "zmax": 1}
     style |= {"showscale": False, "xgap": 2, "ygap": 2, "hoverinfo": "text", "hoverongaps": False}
     bare = {"showgrid": False, "showline": False, "fixedrange": True}
-    names = {"tickvals": list(range(len(marks))), "ticktext": marks, "tickangle": 0}
+    labels = [name.replace("_", "_<br>") for name in marks]
+    names = {"tickvals": list(range(len(marks))), "ticktext": labels, "tickangle": 0}
+    left = row_axis([time for time, _ in rows], **bare) | {"tickfont": {"size": 11}, "ticks": ""}
+    left["ticktext"] = [time + f"<br>+ {e}" * (e != "none") for time, e in rows]
     layout = {
         "xaxis": bare | names | {"side": "top", "tickfont": {"size": 11}},
-        "yaxis": row_axis([time + _EXCITED.get(e, f" + {e}") for time, e in rows], **bare),
-        "height": 50 + 36 * len(rows),
-        "margin": {"t": 30},
-        "meta": {"min_width": 170 + 105 * len(marks)},
+        "yaxis": left,
+        "height": 50 + 44 * len(rows),
+        "margin": {"t": 40, "l": 0, "r": 0},
+        "meta": {"min_width": 110 + width * len(marks)},
     }
     return [cells | style], layout
 
@@ -103,14 +106,14 @@ def _models(source: Source, ask: Choices) -> Drawing:
             "featured": model["featured"],
             "unstable": not model["stable"],
         }
-        return [known(model[key], f"{{:,.{places}f}}".format), ", ".join(filter(tags.get, tags))]
+        return [known(model[key], f"{{:,.{places}f}}".format), *filter(tags.get, tags)]
 
     about = (
         f"{key[-3:].upper()} above the lowest, on the training events: lower is better."
         if sign < 0
         else "Log-likelihood for each test event: higher is better."
     )
-    traces, layout = _grid(models, lambda m: None if m[key] is None else sign * m[key], lines)
+    traces, layout = _grid(models, lambda m: None if m[key] is None else sign * m[key], lines, 48)
     return Drawing(traces, layout, f"{about} Darker cells rank higher.", _SCORES[key])
 
 
@@ -126,7 +129,7 @@ def _replies(source: Source, _: Choices) -> Drawing:
         return [gain, given(own.get("estimate"), lambda value: f"{number(value, 2)}{error}")]
 
     models = source.rows("models", replying)
-    return Drawing(*_grid(models, lambda model: model["excitation_gain_per_event"], lines))
+    return Drawing(*_grid(models, lambda model: model["excitation_gain_per_event"], lines, 76))
 
 
 def _senders(source: Source, _: Choices) -> Drawing:

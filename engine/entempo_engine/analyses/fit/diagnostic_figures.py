@@ -31,8 +31,8 @@ _PANEL = 130  # pixels for each time layer
 
 
 def _rescaled_times(source: Source, _: Choices) -> Drawing:
-    curves = grouped(source.rows("quantiles"), "layer")
     tests = {row["layer"]: row for row in source.rows("time_layers")}
+    curves = grouped(source.rows("quantiles", pc.field("layer").isin(list(tests))), "layer")
     traces, size = [], len(curves)
     layout: Json = {"annotations": [], "height": 60 + _PANEL * size, "margin": {"t": 24}}
     for k, (layer, rows) in enumerate(curves.items()):

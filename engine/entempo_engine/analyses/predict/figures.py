@@ -1,5 +1,7 @@
 """A forecast: how many events, when and between whom, and how such forecasts fared before."""
 
+from collections.abc import Callable
+
 from entempo_engine.analyses.chart_clock import ChartClock
 from entempo_engine.analyses.common_figures import backtest, given
 from entempo_engine.reporting.charts import (
@@ -16,8 +18,15 @@ from entempo_engine.reporting.charts import (
 from entempo_engine.reporting.figures import Choices, Column, Drawing, Figures, Part, Source
 from entempo_engine.reporting.wording import model_name, number, percent
 
-_COUNTS = ["expected_events", "observed_events", "past_events"]
 _DRAWN_PAIRS = 10
+
+
+def _with_counts(*first: Column | str) -> Callable[[Source], list[Column | str]]:
+    def columns(source: Source) -> list[Column | str]:
+        observed = ["observed_events"] * (source.summary["observed_events"] is not None)
+        return [*first, Column("expected_events", show="digits"), *observed, "past_events"]
+
+    return columns
 
 
 def _ahead(source: Source) -> Json:
@@ -78,19 +87,17 @@ FIGURES = Figures(
             "Likeliest pairs",
             _pairs,
             about=_method,
-            columns=[
+            columns=_with_counts(
                 "source",
                 "target",
-                Column("probability", "Chance of meeting", "percent"),
-                *_COUNTS,
-            ],
+                Column("probability", "Chance of meeting", "percent")),
             sort="-probability",
         ),
         Part(
             "nodes",
             "Busiest nodes",
             about="An event counts for both of its nodes.",
-            columns=["node", *_COUNTS],
+            columns=_with_counts("node"),
         ),
         Part(
             "surprises",

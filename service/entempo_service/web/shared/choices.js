@@ -12,7 +12,7 @@ export function choice(key, options, preferred) {
     listen: (listener) => listeners.push(listener),
     set(value) {
       this.value = value;
-      remember(key, value);
+      remember(key, value || null);
       for (const listener of listeners) listener();
     },
   };
@@ -54,3 +54,32 @@ export const toolbar = (...items) =>
     items.map((item) => item?.node ?? item),
   );
 export const named = (values, name = String) => values.map((value) => [value, name(value)]);
+
+/** Any text, which counts once it is entered. */
+export function search(label, key, type) {
+  const state = choice(key, []);
+  state.value = place().query.get(key) ?? "";
+  const onchange = ({ target }) => state.set(target.value.trim());
+  const input = h("input", { type, placeholder: "Any", value: state.value, onchange });
+  state.node = h("label.inline", h("span", label), input);
+  return state;
+}
+
+/** A slider, and beside it a field for the values between and beyond its steps. */
+export function probability(label, key, preferred) {
+  const holds = (text) => Number(text) > 0 && Number(text) < 1;
+  const state = choice(key, []);
+  const value = (state.value = [place().query.get(key), preferred].find(holds));
+  const slider = h("input", { type: "range", min: 0.01, max: 0.99, step: 0.01, value });
+  const exact = { inputmode: "decimal", "aria-label": `Exact ${label.toLowerCase()}`, value };
+  const field = h("input.short", exact);
+  const choose = ({ target }) => {
+    const typed = target.value.replace(",", ".");
+    field.setCustomValidity(holds(typed) ? "" : "Give a probability between 0 and 1.");
+    if (field.reportValidity()) state.set((slider.value = field.value = String(Number(typed))));
+  };
+  slider.addEventListener("input", () => (field.value = slider.value));
+  for (const input of [slider, field]) input.addEventListener("change", choose);
+  state.node = [h("label.inline", h("span", label), slider), field];
+  return state;
+}

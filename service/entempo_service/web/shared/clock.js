@@ -6,19 +6,6 @@ import { TimeZone } from "./time-zone.js";
 const PER_SECOND = { seconds: 1, milliseconds: 1e3, microseconds: 1e6, nanoseconds: 1e9 };
 const DAY = 86400;
 const UNITS = { years: 365.25 * DAY, days: DAY, h: 3600, min: 60, s: 1, ms: 1e-3, µs: 1e-6 };
-const TICKS = {
-  "1 µs": 1e-6,
-  "1 ms": 1e-3,
-  "0.1 s": 0.1,
-  "1 s": 1,
-  "10 s": 10,
-  "1 min": 60,
-  "10 min": 600,
-  "1 h": 3600,
-  "1 day": DAY,
-  "1 week": 7 * DAY,
-  "1 year": UNITS.years,
-};
 
 const isoDate = (tick) => new Date(tick).toISOString().slice(0, -1);
 
@@ -53,30 +40,10 @@ export class Clock {
     return this.perSecond ? (ticks / 1000) * this.perSecond : ticks;
   }
 
-  /** A tick as a place on a chart's time axis. */
-  position(tick) {
-    return this.perSecond ? isoDate(this.timeZone.risingWallTime(tick)) : tick;
-  }
-
   /** A date as one would type it. */
   typed(instant) {
     const date = isoDate(this.timeZone.wallTime(this.tick(instant)));
     return date.replace("T", " ").replace(".000", "");
-  }
-
-  x(instant) {
-    return this.position(this.tick(instant));
-  }
-
-  /** The edges of consecutive bins, which have a `start` and an `end`. */
-  edges(bins) {
-    return [this.x(bins[0].start), ...bins.map((bin) => this.x(bin.end))];
-  }
-
-  /** How long those bins are, but for the ones that the split cuts. */
-  usualLength(bins) {
-    const ticks = bins.map(({ start, end }) => this.tick(end) - this.tick(start));
-    return this.duration(this.length(ticks.sort((a, b) => a - b)[Math.floor(bins.length / 2)]));
   }
 
   tickLabel(tick, timeStyle = "short") {
@@ -112,24 +79,5 @@ export class Clock {
     const [name, size] = Object.entries(UNITS).find(([, size]) => seconds >= size) ?? ["s", 1];
     const amount = number(seconds / size, 2);
     return `${amount} ${amount === "1" && size >= DAY ? name.slice(0, -1) : name}`;
-  }
-
-  /** A rate in the data's unit, per day where there are days. */
-  rate(perUnit) {
-    if (!this.perSecond) return `${number(perUnit)} per time unit`;
-    return `${number(perUnit * this.perSecond * DAY)} per day`;
-  }
-
-  axis() {
-    return this.perSecond
-      ? { type: "date", title: `Date (${this.timeZone.name})` }
-      : { title: "Time (the file's unit)", hoverformat: ",.15~g" };
-  }
-
-  durationAxis(title) {
-    if (!this.perSecond)
-      return { type: "log", title: `${title} (the file's unit)`, exponentformat: "power" };
-    const tickvals = Object.values(TICKS).map((seconds) => seconds * this.perSecond);
-    return { type: "log", title, tickvals, ticktext: Object.keys(TICKS) };
   }
 }

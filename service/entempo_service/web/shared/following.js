@@ -1,6 +1,6 @@
 // Jobs that run again as their dataset grows: which run is shown, and how current it is.
 
-import { get, send } from "./api.js";
+import { get, isPassing, send } from "./api.js";
 import { toolbar } from "./choices.js";
 import { button, card, h, isAbort, link, note } from "./dom.js";
 import { moment } from "./format.js";
@@ -50,14 +50,22 @@ function stateText({ follow, fit, latest }, run, dataset) {
   return grown && `The dataset is now at version ${dataset.version}.`;
 }
 
-export async function refreshOnceUpdated(job) {
-  try {
-    do await pause(1000);
-    while ((await get(`jobs/${job.id}`)).latest.updating);
-  } catch (error) {
-    if (isAbort(error)) return;
+/** While a job follows, a run may begin at any time. No form is reset under the hand that types. */
+export async function refreshOnChange({ id, latest }) {
+  if (!latest?.following && !latest?.updating) return;
+  const state = (now) => JSON.stringify([now?.job, now?.newer_run_failed]);
+  for (let now = latest; ; ) {
+    try {
+      await pause(now?.updating ? 1000 : 3000);
+      if (document.hidden || document.activeElement.closest("form")) continue;
+      ({ latest: now } = await get(`jobs/${id}`));
+    } catch (error) {
+      if (isAbort(error)) return;
+      if (isPassing(error)) continue;
+      return refresh();
+    }
+    if (state(now) !== state(latest) || (latest.updating && !now?.updating)) return refresh();
   }
-  refresh();
 }
 
 /** For a `run` of the job: nothing, unless it follows or its dataset has grown. */
@@ -65,7 +73,7 @@ export async function currency(job, run, dataset) {
   const { latest } = job;
   const state = stateText(job, run, dataset);
   if (!state && run.id === job.id) return null;
-  if (latest?.updating) refreshOnceUpdated(job);
+  refreshOnChange(job);
   const failed = latest?.newer_run_failed;
   const message = `The run for version ${failed?.dataset_version} failed. ${failed?.message}`;
   const isLatest = run.id === (latest?.job ?? run.id);

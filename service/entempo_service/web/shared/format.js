@@ -45,7 +45,6 @@ export const modelName = ({ time, marks, excitation }) => `${time} × ${marks} �
 export const sameModel = (a, b) => modelName(a) === modelName(b);
 export const networkKind = ({ bipartite, directed }) =>
   bipartite ? "Two-mode" : directed ? "Directed" : "Undirected";
-export const withError = (value, error) => number(value) + (error ? ` ± ${number(error, 2)}` : "");
 
 export function bytes(size) {
   const power = Math.min(Math.floor(Math.log2(size || 1) / 10), 4);
@@ -65,11 +64,4 @@ export function cell(value) {
 
 export const distinct = (rows, key) => [...new Set(rows.map((row) => row[key]))];
 export const column = (rows, key) => rows.map((row) => row[key]);
-export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const largest = (values) => values.reduce((a, b) => Math.max(a, b ?? a), -Infinity);
-export const smallest = (values) => values.reduce((a, b) => Math.min(a, b ?? a), Infinity);
-
-/** The row with the highest value of a column, among those that have one. */
-export function highest(rows, key) {
-  return rows.filter((row) => row[key] !== null).sort((a, b) => b[key] - a[key])[0];
-}

@@ -1,10 +1,7 @@
-// A finished job's result, and the card that shows one of its tables.
+// A finished job's result: its outline, figures, rows and downloads.
 
 import { download, get } from "./api.js";
 import { Clock } from "./clock.js";
-import { button, card, h } from "./dom.js";
-import { noticesOn } from "./notices.js";
-import { address } from "./route.js";
 import { fileName } from "./saving.js";
 import { session } from "./session.js";
 
@@ -14,14 +11,11 @@ export async function loadResult(job) {
   const page = (name, query) => get(path(name), query);
   const has = (name) => result.tables[name]?.rows > 0;
   const limit = session.catalog.limits.max_page_rows;
-  const allRows = async (name, query) => {
-    const { rows, next } = await page(name, { limit, ...query });
-    return next ? rows.concat(await allRows(name, { ...query, cursor: next })) : rows;
-  };
   const save = (name, filter = []) => {
     const parts = [filter].flat().map((condition) => condition.replace(":eq:", " "));
     return download(path(name), `${fileName(name, ...parts)}.csv`, { format: "csv", filter });
   };
+  let outline;
   return {
     ...result,
     job,
@@ -29,26 +23,13 @@ export async function loadResult(job) {
     has,
     page,
     rows: async (name, query) => (has(name) ? (await page(name, { limit, ...query })).rows : []),
-    allRows,
+    outline: () => (outline ??= get(`jobs/${job.id}/outline`)),
+    figure: (name, choices) => get(`jobs/${job.id}/figures/${name}`, choices),
+    export: (name, format, choices) => {
+      const saved = `${fileName(name, ...Object.entries(choices).flat())}.${format}`;
+      return download(`jobs/${job.id}/figures/${name}`, saved, { ...choices, format });
+    },
     save,
     saveFile: (name) => download(`jobs/${job.id}/files/${name}`, name),
   };
-}
-
-/**
- * A card with the table's download and its notices. `noticed` names other tables' for it to carry.
- * `filter` gives the conditions on the rows that the card shows now, so that it downloads those.
- */
-export function panel(result, name, { title, about, noticed = [name], filter }, ...content) {
-  const href = address(["jobs", result.job.id, "details"], { table: name });
-  const actions = [
-    h("a.quiet", { href, "aria-label": `${title}: as a table` }, "Table"),
-    button("CSV", () => result.save(name, filter?.()), {
-      tone: "quiet",
-      "aria-label": `${title}: download CSV`,
-    }),
-  ];
-  const node = card({ title, about, actions }, content, noticesOn(result, ...noticed));
-  node.dataset.table = name;
-  return node;
 }

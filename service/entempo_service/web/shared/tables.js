@@ -30,9 +30,10 @@ export function timeColumn(clock, key = "time", name = title(key)) {
   };
 }
 
-/** A result's table, which the server sorts and pages, so it may be of any length. */
+/** A result's table, which the server sorts and pages, so it may be of any length.
+ * If it is `tidy` and fits one page, it leaves out the columns that are empty. */
 export async function browser(result, name, columns, options = {}) {
-  const { filter, limit = PAGE_ROWS, empty = "This table has no rows." } = options;
+  const { filter, limit = PAGE_ROWS, tidy } = options;
   let { sort } = options;
   const [body, status] = [h("div"), h("span.note", { role: "status" })];
   const shown = columns.map((column) =>
@@ -58,7 +59,9 @@ export async function browser(result, name, columns, options = {}) {
   async function load(from) {
     const { rows, total } = await result.page(name, { sort, filter, limit, cursor: from });
     start = from;
-    fill(body, total ? table(shown, rows, header) : note(empty));
+    const filled = ({ key }) => !tidy || total > limit || rows.some((row) => row[key] !== null);
+    const empty = filter?.length ? "No row matches." : "This table has no rows.";
+    fill(body, total ? table(shown.filter(filled), rows, header) : note(empty));
     fill(status, `Rows ${number(start + 1)} to ${number(start + rows.length)} of ${number(total)}`);
     back.disabled = !start;
     onward.disabled = start + limit >= total;

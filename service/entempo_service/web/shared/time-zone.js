@@ -1,4 +1,4 @@
-// What the clocks of a time zone showed. plotly knows no zones, so charts are given that.
+// What the clocks of a time zone showed.
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -19,14 +19,5 @@ export class TimeZone {
 
   wallTime(tick) {
     return tick + this.offset(tick);
-  }
-
-  /** An axis cannot go back as clocks do in autumn, so there it slows down for two hours. */
-  risingWallTime(tick) {
-    const [before, after] = [this.offset(tick - HOUR), this.offset(tick + HOUR)];
-    if (before <= after) return this.wallTime(tick);
-    let change = Math.ceil((tick - HOUR) / MINUTE) * MINUTE;
-    while (this.offset(change) === before) change += MINUTE;
-    return tick + before + ((after - before) * (tick + HOUR - change)) / (2 * HOUR);
   }
 }

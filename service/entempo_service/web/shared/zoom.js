@@ -1,4 +1,4 @@
-// A chart's zoom, kept in the address as in zoom.activity=xaxis~0~50.
+// A chart's zoom and legend, kept in the address as in zoom.activity=xaxis~0~50.
 
 import { place, remember } from "./route.js";
 
@@ -24,5 +24,18 @@ export async function followZoom(Plotly, node, chart) {
   node.on("plotly_relayout", () => {
     const zoomed = rangesOf(node).filter((range) => !whole.includes(range));
     remember(PREFIX + chart, zoomed.join("_") || null);
+  });
+}
+
+/** The address lists the traces that were switched from their `usual` state, as in legend.x=1_3. */
+export async function followLegend(Plotly, node, chart, usual) {
+  const key = `legend.${chart}`;
+  const switched = place().query.get(key)?.split("_");
+  const other = (visible) => (visible === true ? "legendonly" : true);
+  const linked = (visible, k) => (switched.includes(String(k)) ? other(visible) : visible);
+  if (switched) await Plotly.restyle(node, { visible: usual.map(linked) });
+  node.on("plotly_restyle", () => {
+    const changed = node.data.flatMap(({ visible = true }, k) => (visible === usual[k] ? [] : k));
+    remember(key, changed.join("_") || null);
   });
 }

@@ -1,41 +1,34 @@
 // The data, a model and its null, played side by side on one layout.
 
+import { plot } from "../shared/charts.js";
 import { menu, named, toolbar } from "../shared/choices.js";
-import { plot, steps } from "../shared/charts.js";
-import { SERIES, blockColours } from "../shared/colours.js";
 import { button, h, live } from "../shared/dom.js";
-import { column, modelName, title } from "../shared/format.js";
-import { panel } from "../shared/result.js";
+import { partCard } from "../shared/parts.js";
 import { leaving, place, remember } from "../shared/route.js";
 import { Stage } from "./stage.js";
 
 const POSITIONS = 1000;
 const EVENTS_IN_WINDOW = [10, 40, 160];
 const SECONDS_TO_FADE = 1.5;
+const SCRUB = "Drag along the chart, or use the arrow keys on it, to move the clock.";
 const GUTTERS = { l: 56, r: 12, t: 30, b: 56 };
 
-export async function animation(result) {
+/** In place of the card of the timeline, whose `figure` also names the series and the colours. */
+export async function animation(result, part, figure, controls, noticed) {
   const { summary, clock } = result;
-  const [nodes, timeline] = await Promise.all([result.rows("nodes"), result.rows("timeline")]);
-  const colours = blockColours(nodes);
-  const cast = nodes.map((node) => ({ ...node, colour: colours.of(node.block) }));
-  const stage = (series) =>
-    new Stage(
-      SERIES[series].name,
-      summary[series] ? modelName(summary[series]) : "as observed",
-      cast,
-      summary.directed,
-    );
-  const stages = new Map(Object.keys(SERIES).map((series) => [series, stage(series)]));
-  // Two-mode data, for one, can have no reply to highlight.
-  const seen = summary.motifs.filter((name) => timeline.some((bin) => bin[name] > 0));
-  const offered = named(seen.length ? seen : summary.motifs, title);
-  const motif = menu("Highlight", "motif", offered, "reciprocity");
+  const { series, blocks, other_blocks: others, choices } = figure.layout.meta;
+  const { control: motif } = controls.of(choices[0]);
+  const colours = new Map(blocks);
+  const colour = ({ block }) => colours.get(block) ?? colours.get(others);
+  const cast = (await result.rows("nodes")).map((node) => ({ ...node, colour: colour(node) }));
+  const stage = ([key, name, about]) => [key, new Stage(name, about, cast, summary.directed)];
+  const stages = new Map(series.map(stage));
   const player = new Player(result, [...stages.values()]);
 
   const counts = await live([motif], async () => {
     const chosen = motif.value;
     const rows = await result.rows("events", { columns: `series,source,target,time,${chosen}` });
+    const timeline = await result.figure(part.name, { motif: chosen });
     if (chosen !== motif.value) return null;
     const event = (row) => ({
       source: row.source,
@@ -46,7 +39,7 @@ export async function animation(result) {
     for (const [series, each] of stages)
       each.load(rows.filter((row) => row.series === series).map(event));
     player.draw();
-    return countChart(result, timeline, chosen);
+    return countChart(timeline, part.name);
   });
   player.start();
 
@@ -58,42 +51,27 @@ export async function animation(result) {
     width: `calc(100% - ${GUTTERS.l + GUTTERS.r}px)`,
     height: `calc(100% - ${GUTTERS.t + GUTTERS.b}px)`,
   });
-  return [
-    panel(
-      result,
-      "events",
-      { title: "Animation", about, noticed: [] },
-      toolbar(player.toggle, player.time, motif, player.memory, player.speed),
-      h(
-        "div.stages",
-        [...stages.values()].map((each) => each.node),
-      ),
-      colours.legend,
-    ),
-    panel(
-      result,
-      "timeline",
-      {
-        title: "Timeline",
-        about:
-          "Events that complete the chosen motif. Drag along the chart, or use the arrow keys on it, to move the clock.",
-        noticed: [null, "nodes", "events"],
-      },
-      scrubber,
-    ),
-  ];
+  const key = ([text, background]) => h("li", h("i", { style: { background } }), text);
+  const plain = { ...part, figure: false, exports: {} };
+  const [played, timed] = await Promise.all([
+    partCard(result, { ...plain, title: "Animation", table: "events", about }, null, controls, []),
+    partCard(result, { ...plain, about: `${part.about} ${SCRUB}` }, null, controls, noticed),
+  ]);
+  played.querySelector(".live").replaceWith(
+    toolbar(player.toggle, player.time, motif, player.memory, player.speed),
+    h("div.stages", [...stages.values()].map((each) => each.node)),
+    blocks.length > 1 ? h("ul.legend", h("li", "Blocks"), blocks.map(key)) : "",
+  );
+  timed.querySelector(".live").replaceWith(scrubber);
+  return [played, timed];
 }
 
-function countChart({ clock }, timeline, motif) {
-  const traces = Object.entries(SERIES).map(([series, { name, colour, dash }]) => {
-    const bins = timeline.filter((row) => row.series === series);
-    return steps(name, clock.edges(bins), column(bins, motif), colour, { dash, width: 1.5 });
-  });
-  const { x } = traces[0];
-  const fixed = { fixedrange: true, automargin: false };
-  const xaxis = { ...clock.axis(), ...fixed, range: [x[0], x.at(-1)] };
-  const yaxis = { ...fixed, title: "Completions", rangemode: "tozero" };
-  return plot(traces, { xaxis, yaxis, margin: { ...GUTTERS, autoexpand: false } }, "small");
+/** With fixed margins, so that the slider can lie exactly over it. */
+function countChart({ data, layout }, name) {
+  for (const axis of [layout.xaxis, layout.yaxis])
+    Object.assign(axis, { fixedrange: true, automargin: false });
+  layout.margin = { ...GUTTERS, t: GUTTERS.t + layout.meta.title_height, autoexpand: false };
+  return plot({ data, layout }, name);
 }
 
 /** The clock, which runs from 0 to 1 over the animated stretch, and its controls. */

@@ -24,6 +24,7 @@ import { fileName } from "../shared/saving.js";
 import { canWrite, kindNamed, needsFit, session, takesFit } from "../shared/session.js";
 import { Study, resultId, versionOf } from "../shared/study.js";
 import { inPageWords } from "../shared/wording.js";
+import { mainFigure } from "./result.js";
 
 export async function questions(dataset, clock) {
   const study = new Study(dataset, clock);
@@ -125,7 +126,7 @@ async function answerOf(job, study) {
     h("p", link(["jobs", job.id], "Open the full result", { class: "button" })),
     note(runText(job, study.clock), fit && h("br"), fit && `Its fit: ${runText(fit, study.clock)}`),
   );
-  return h("div.answer", text);
+  return h("div.answer", text, await mainFigure(result));
 }
 
 /** The layers that the findings name, in a model's name or by a code that is no word. */

@@ -1,10 +1,11 @@
 // Everything in a result, whatever its kind: tables, files, notices and provenance.
 
 import { menu, named, toolbar } from "../shared/choices.js";
-import { button, card, columns, figures, h, live } from "../shared/dom.js";
+import { button, card, columns, figures, h, live, note } from "../shared/dom.js";
 import { followCard } from "../shared/following.js";
 import { bytes, cell, exact, modelName } from "../shared/format.js";
 import { notices, noticesOn } from "../shared/notices.js";
+import { place, remember } from "../shared/route.js";
 import { sharing } from "../shared/sharing.js";
 import { browser, isInstantName, rawColumns } from "../shared/tables.js";
 
@@ -23,11 +24,20 @@ function summaryText(key, value, clock) {
 
 export async function details(result) {
   const name = menu("Table", "table", named(Object.keys(result.tables)));
+  // A card's link names the rows that it showed. They belong to its table alone.
+  let filter = place().query.getAll("filter");
+  const unfilter = () => {
+    filter = [];
+    remember("filter", null);
+  };
+  name.listen(unfilter);
+  const showAll = button("Show all rows", () => name.set(name.value), { tone: "quiet" });
   const rows = await live([name], async () => [
-    await browser(result, name.value, rawColumns(result, name.value)),
+    filter.length > 0 && toolbar(note(`Only the rows with ${filter.join(" and ")}`), showAll),
+    await browser(result, name.value, rawColumns(result, name.value), { filter }),
     noticesOn(result, name.value),
   ]);
-  const save = button("CSV", () => result.save(name.value), {
+  const save = button("CSV", () => result.save(name.value, filter), {
     tone: "quiet",
     "aria-label": "Download this table as CSV",
   });

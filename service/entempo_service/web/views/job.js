@@ -7,126 +7,20 @@ import { followUp } from "../shared/follow-up.js";
 import { currency, runChoice, shownRun } from "../shared/following.js";
 import { capital, moment } from "../shared/format.js";
 import { askedOf, datasetContext, fitContext, jobForm } from "../shared/job-form.js";
-import { isUnfinished, jobState, jobTitle } from "../shared/jobs.js";
+import { isUnfinished, jobState, jobTitle, subsetText } from "../shared/jobs.js";
 import { ATTRIBUTE_CHANGED, notices } from "../shared/notices.js";
 import { loadResult } from "../shared/result.js";
-import { address, go } from "../shared/route.js";
-import { kindTitle } from "../shared/session.js";
+import { address, go, place, refresh } from "../shared/route.js";
+import { kindNamed, kindTitle, session, takesFit } from "../shared/session.js";
 import { audience, sharing } from "../shared/sharing.js";
-import { animation } from "./animation.js";
 import { details } from "./details.js";
-import { diagnostics } from "./diagnostics.js";
-import { effects } from "./effects.js";
-import { fitting } from "./fitting.js";
-import { models } from "./models.js";
-import { motifs } from "./motifs.js";
-import { overview } from "./overview.js";
-import { predict } from "./predict.js";
-import { raster } from "./raster.js";
-import { recommend } from "./recommend.js";
-import { shuffle } from "./shuffle.js";
-import { simulate } from "./simulate.js";
-import { ties } from "./ties.js";
-import { unusual } from "./unusual.js";
+import { resultView } from "./result.js";
 
-// `invitation` is what a fit shows until a job of the view's kind has been run.
-const VIEWS = {
-  overview: { kind: "fit", show: overview },
-  fitting: { kind: "fit", show: fitting },
-  models: { kind: "fit", show: models },
-  diagnostics: { kind: "fit", show: diagnostics },
-  motifs: {
-    kind: "motifs",
-    show: motifs,
-    invitation: {
-      title: "Which patterns does chance not explain?",
-      about:
-        "Count replies, repeats and chains in the data, and compare them with shuffles of the same events and with simulations of a model.",
-    },
-  },
-  raster: {
-    kind: "replay",
-    show: raster,
-    invitation: {
-      title: "Who is active, and when?",
-      about:
-        "See the events of each node or block through time, beside one simulation of a model. The same job makes the animation.",
-    },
-  },
-  animation: {
-    kind: "replay",
-    show: animation,
-    invitation: {
-      title: "Watch the network",
-      about:
-        "Play the events on a map of the busiest nodes, beside a model and its null. The same job makes the raster.",
-    },
-  },
-  ties: {
-    kind: "reconstruct",
-    show: ties,
-    invitation: {
-      title: "Which pairs are really tied?",
-      about:
-        "Some pairs meet by chance. Estimate the probability of a lasting tie for every pair, from the events and, if you have one, a survey.",
-    },
-  },
-  effects: {
-    kind: "effects",
-    show: effects,
-    invitation: {
-      title: "Why did this pair interact?",
-      about:
-        "Weigh repetition, replies, shared partners and your own attributes against each other, in a relational event model.",
-    },
-  },
-  recommend: {
-    kind: "recommend",
-    show: recommend,
-    invitation: {
-      title: "Whom will each node turn to next?",
-      about:
-        "Rank every node's likeliest next partners, those it never met too, and test the ranking on the latest events.",
-    },
-  },
-  predict: {
-    kind: "predict",
-    show: predict,
-    invitation: {
-      title: "Who will interact next?",
-      about:
-        "Forecast how many events will come, when and between whom, and see how such forecasts fared on the data's own past.",
-    },
-  },
-  unusual: {
-    kind: "unusual",
-    show: unusual,
-    invitation: {
-      title: "What was unusual?",
-      about:
-        "Find the periods, and the nodes in them, that departed from what their own past predicted.",
-    },
-  },
-  simulate: {
-    kind: "simulate",
-    show: simulate,
-    invitation: {
-      title: "Draw synthetic events",
-      about: "Simulate a model over its training window or as a forecast, and download the events.",
-    },
-  },
-  shuffle: {
-    kind: "shuffle",
-    show: shuffle,
-    invitation: {
-      title: "Shuffle the events",
-      about:
-        "Rearrange the data at random while keeping chosen features, see what else is kept, and download the events.",
-    },
-  },
-};
+// Where the tabs of older links have gone.
+const MOVED = { fitting: "diagnostics", raster: "replay", animation: "replay", ties: "reconstruct" };
 
-export async function job(id, wanted) {
+export async function job(id, linked) {
+  const wanted = Object.hasOwn(MOVED, linked) ? MOVED[linked] : linked;
   const asked = await get(`jobs/${id}`);
   const first = asked.rerun_of ? await get(`jobs/${asked.rerun_of}`) : asked;
   const found = await shownRun(asked);
@@ -136,28 +30,40 @@ export async function job(id, wanted) {
   if (found.status !== "succeeded")
     return [top, jobState(found), await anotherTry(found, dataset), sharing("jobs", first)];
 
-  const own = Object.keys(VIEWS).filter(
-    (name) => found.kind === "fit" || VIEWS[name].kind === found.kind,
-  );
-  const names = [...own, "details"];
+  const isFit = found.kind === "fit";
+  if (isFit && kindNamed(wanted) && !takesFit(wanted) && leadOn(kindNamed(wanted), dataset))
+    return null;
+  const result = { ...(await loadResult(found)), first };
+  const own = (await result.outline()).views.map(({ name }) => name);
+  const built = session.catalog.kinds.map(({ name }) => name).filter((n) => isFit && takesFit(n));
+  const names = [...own, ...built, "details"];
   const current = names.includes(wanted) ? wanted : names[0];
   const tab = (name) => {
     const href = address(["jobs", id, name], runChoice());
     return h("a", { href, "aria-current": name === current && "page" }, capital(name));
   };
-  const result = { ...(await loadResult(found)), first };
-  const content = await view(current, result, dataset).catch(problem);
+  const content = await view(current, own, result, dataset).catch(problem);
   const tabs = h("nav.tabs", { "aria-label": "Views" }, names.map(tab));
   const changed = notices(result.notices.filter(({ code }) => code === ATTRIBUTE_CHANGED));
   return [top, await currency(first, found, dataset), changed, tabs, content];
 }
 
-async function view(name, result, dataset) {
+async function view(name, own, result, dataset) {
   if (name === "details") return details(result);
-  const { kind, show, invitation } = VIEWS[name];
-  return kind === result.job.kind
-    ? show(result, dataset)
-    : followUp(result, dataset, kind, invitation, show);
+  if (own.includes(name)) return resultView(result, name);
+  const { asks, description } = kindNamed(name);
+  return followUp(result, dataset, name, { title: asks, about: description }, resultView);
+}
+
+/** A fit once had a tab for every analysis. Such a link leads to its run, or to its question. */
+function leadOn({ name, question }, dataset) {
+  const { run, ...choices } = Object.fromEntries(place().query);
+  const isRun = /^\w+$/.test(run ?? "");
+  if (!isRun && !dataset) return false;
+  const to = isRun ? [["jobs", run], choices] : [["datasets", dataset.id], { [question]: name }];
+  history.replaceState(null, "", address(...to));
+  refresh();
+  return true;
 }
 
 /** The form of a job that has no result, as it was filled in. */
@@ -179,5 +85,8 @@ function jobHeading(job, dataset) {
     job.fit && [" · ", link(["jobs", job.fit], "Its fit")],
   ];
   const name = job.name ?? job.made_from ?? jobTitle(job);
-  return heading(name, [kindTitle(job.kind), moment(job.created_at), audience(job)], above);
+  const { subset } = askedOf(job);
+  const part = subset && dataset && subsetText(job.params.subset, Clock.ofDataset(dataset));
+  const facts = [kindTitle(job.kind), moment(job.created_at), part || null, audience(job)];
+  return heading(name, facts, above);
 }

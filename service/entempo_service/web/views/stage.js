@@ -1,9 +1,10 @@
 // One panel of the animation: nodes on a canvas, and arrows that fade with age.
 
-import { INK, VERMILION } from "../shared/colours.js";
 import { h } from "../shared/dom.js";
 import { count, largest } from "../shared/format.js";
 
+const INK = "#1c2733";
+const VERMILION = "#d55e00";
 const MARGIN = 12;
 const HEAD = 7;
 const FULL_WIDTH = 330;
