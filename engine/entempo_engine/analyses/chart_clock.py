@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 from statistics import median
 from typing import Any
 
+from entempo_engine.analyses.time_words import TimeWords
 from entempo_engine.events.clock import UNITS_PER_SECOND
 from entempo_engine.events.zones import EPOCH, zone_named
 from entempo_engine.reporting.charts import Json
 from entempo_engine.reporting.figures import Source
-from entempo_engine.reporting.wording import count, duration
 
 _HOUR, _DAY = 3600, 86_400
 _LENGTHS = {
@@ -33,6 +33,7 @@ class ChartClock:
 
     def __init__(self, source: Source) -> None:
         clock = source.summary.get("clock", {})
+        self._words = TimeWords(clock)
         self.per_second = UNITS_PER_SECOND.get(clock.get("unix_unit"))
         self.unit = clock["unix_unit"][:-1] if self.per_second else "time unit"
         self.zone_name = clock.get("time_zone", "UTC")
@@ -67,9 +68,7 @@ class ChartClock:
         return f"{self.label(start)} to {self.label(end)}{zone}"
 
     def length(self, length: float | None) -> str:
-        if length is None:
-            return "unknown"
-        return duration(length / self.per_second) if self.per_second else count(length, "time unit")
+        return "unknown" if length is None else self._words.length(length)
 
     def axis(self, **more: Any) -> Json:
         if self.per_second:

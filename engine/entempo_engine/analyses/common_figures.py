@@ -1,12 +1,13 @@
 """Parts that several analyses show: a backtest, realism, and drawn events."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 import pyarrow.compute as pc
 
 from entempo_engine.analyses.chart_clock import ChartClock
-from entempo_engine.blocks import UNLABELLED
+from entempo_engine.blocks import UNLABELLED, UNSEEN
 from entempo_engine.reporting.charts import (
     BLUE,
     GREY,
@@ -27,6 +28,7 @@ from entempo_engine.reporting.figures import Choices, Column, Drawing, Part, Sou
 from entempo_engine.reporting.wording import count, number
 
 OTHER_BLOCKS = "others"
+_NO_BLOCK = [UNLABELLED, UNSEEN]
 _STATISTICS = {
     "events": "Events",
     "pairs": "Distinct pairs",
@@ -54,21 +56,19 @@ def given(value: Any, show: Callable[[Any], str] = number) -> str:
 
 def block_colours(blocks: list[str]) -> dict[str, str]:
     """A legend. Nodes without a label are no class, and so take no class's colour."""
-    labelled = [block for block in blocks if block != UNLABELLED]
+    labelled = [block for block in blocks if block not in _NO_BLOCK]
     colours = group_colours(labelled)
     if len(colours) < len(set(labelled)):
         colours.setdefault(OTHER_BLOCKS, GREY)
-    return colours | ({UNLABELLED: PALE} if len(labelled) < len(blocks) else {})
+    return colours | {name: PALE for name in _NO_BLOCK if name in blocks}
 
 
 def block_count(source: Source) -> str:
-    """Without the nodes that have no label, which the summary counts as one more block."""
-    blocks, unlabelled = source.summary["blocks"], 0
-    if source.summary["block_method"] == "labels":
-        unlabelled = sum(map(len, source.scan("nodes", pc.field("block") == UNLABELLED)))
-    return (
-        f"{blocks - 1:,}, and {count(unlabelled, 'node')} in none" if unlabelled else f"{blocks:,}"
-    )
+    """Without the nodes that are in none, which the summary counts as one more block."""
+    outside = source.scan("nodes", pc.field("block").isin(_NO_BLOCK))
+    sizes = Counter(name for piece in outside for name in piece["block"].to_pylist())
+    blocks = f"{source.summary['blocks'] - len(sizes):,}"
+    return f"{blocks}, and {count(sizes.total(), 'node')} in none" if sizes else blocks
 
 
 def backtest(title: str, ahead: Callable[[Source], Json] | None = None) -> Part:

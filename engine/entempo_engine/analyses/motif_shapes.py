@@ -55,7 +55,9 @@ def diagram_traces(
                 for t in (_CLEAR, 1 - _CLEAR)
             ]
             tail, head = ends if event[0] < event[1] else ends[::-1]
-            arrows.setdefault(colour, []).extend([tail, head, _BREAK, *_barbs(tail, head) * directed])
+            arrows.setdefault(colour, []).extend(
+                [tail, head, _BREAK, *_barbs(tail, head) * directed]
+            )
         for node in sorted({node for pair in pairs for node in pair}):
             nodes.append((x + _PLACES[node][0], y + _PLACES[node][1], node))
     quiet: Json = {"hoverinfo": "skip", "showlegend": False}

@@ -88,9 +88,8 @@ FIGURES = Figures(
             _pairs,
             about=_method,
             columns=_with_counts(
-                "source",
-                "target",
-                Column("probability", "Chance of meeting", "percent")),
+                "source", "target", Column("probability", "Chance of meeting", "percent")
+            ),
             sort="-probability",
         ),
         Part(

@@ -29,7 +29,7 @@ _LABELLED_ROWS = 16
 _COUNTS = (1, 3, 10, 30, 100, 300, 10**3, 10**4, 10**5, 10**6, 10**7)
 
 
-def _keeps_times(source: Source) -> bool:
+def keeps_times(source: Source) -> bool:
     """Older summaries do not say. Motif excitation has kept the data's times since 0.2.0."""
     if "times" in source.summary:
         return source.summary["times"] == "observed"
@@ -38,7 +38,7 @@ def _keeps_times(source: Source) -> bool:
 
 def _about_model(source: Source) -> str:
     name, split = model_name(source.summary["model"]), source.summary["split_time"] is not None
-    if not _keeps_times(source):
+    if not keeps_times(source):
         return f"The model is one simulation of {name}{', and a forecast after training' * split}."
     return (
         f"The model is {name}. In training it keeps the data's times and draws only the pairs, so "
@@ -79,7 +79,7 @@ def _raster(direction: str, source: Source, ask: Choices) -> Drawing:
     bar |= {"tickvals": list(map(math.log10, counts)), "ticktext": [f"{n:,}" for n in counts]}
     colours = {"colorscale": [[0, "#9cc7e6"], *BLUES[1:]], "cmin": 0, "cmax": math.log10(most)}
     split = source.summary["split_time"]
-    model = "Model, on the data's times in training" if _keeps_times(source) else "Model"
+    model = "Model, on the data's times in training" if keeps_times(source) else "Model"
     layout = {
         "xaxis": clock.axis(anchor="y2", showgrid=False),
         "yaxis": rows | {"domain": [0.53, 1]},
@@ -108,7 +108,7 @@ def _timeline(source: Source, ask: Choices) -> Drawing:
         name, colour, dash = SERIES[series]
         edges = clock.edges(bins)
         traces.append(steps(name, edges, column(bins, motif), colour, dash=dash, width=1.5))
-    kept = ", on the data's times in training" * _keeps_times(source)
+    kept = ", on the data's times in training" * keeps_times(source)
     # The page's animation is labelled and coloured by these.
     meta = {
         "series": [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from entempo_engine.analyses.replay.figures import keeps_times
 from entempo_engine.analyses.time_words import TimeWords
 from entempo_engine.reporting.charts import grouped
 from entempo_engine.reporting.figures import Source
@@ -11,14 +12,13 @@ from entempo_engine.reporting.wording import count, model_name, percent, words
 
 def findings(result: Source) -> Iterator[Finding]:
     summary, times = result.summary, TimeWords.of(result)
-    copied = summary["model"]["excitation"] == "motifs" and summary.get("times") != "model"
     yield Finding(
         "series",
         f"The data's {count(summary['data_events'], 'event')} stand beside "
         f"{summary['model_events']:,} drawn from {model_name(summary['model'])} and "
         f"{summary['null_events']:,} from its null, {model_name(summary['null'])}.",
-        "The model's training times may be copied from the data, so only its pairs test it."
-        if copied
+        "The model's training times are copied from the data, so only its pairs test it."
+        if keeps_times(result)
         else "",
     )
     series = grouped(result.rows("timeline"), "series")
