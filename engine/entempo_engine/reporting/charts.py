@@ -190,7 +190,7 @@ def quantile_traces(rows: list[Json], name: str = "Difference", **axes: str) -> 
     ]
 
 
-QUANTILE_AXES = {
+QUANTILE_AXES: Json = {
     "xaxis": {"title": "Uniform quantile", "range": [0, 1], "hoverformat": ".3f"},
     "yaxis": {"title": "Empirical \N{MINUS SIGN} uniform", "hoverformat": ".3f"},
 }

@@ -36,7 +36,7 @@ _PROBLEMS = {
 
 
 def _coefficients(source: Source, _: Choices) -> Drawing:
-    rows = [
+    rows: list[Json] = [
         row | {"y": y}
         for y, row in enumerate(
             r
