@@ -39,6 +39,7 @@ def test_a_link_keeps_the_zoom_and_the_legend(study):
     def shown():
         return chart.evaluate("(plot) => plot.layout.xaxis.range")
 
+    chart.scroll_into_view_if_needed()
     whole, area, mouse = shown(), chart.locator(".nsewdrag").bounding_box(), tab.page.mouse
     mouse.move(area["x"] + 200, area["y"] + 50)
     mouse.down()

@@ -46,14 +46,17 @@ function fitted(given, node) {
 }
 
 /** The picture is the chart as it stands, under the title that names what was chosen. */
-function saveButton(Plotly, { title, margin, meta }) {
-  const click = ({ data, layout }) =>
-    Plotly.downloadImage(structuredClone({ data, layout: { ...layout, title, margin } }), {
+function saveButton(Plotly, { title, meta }) {
+  const click = ({ data, layout, _fullLayout: drawn }) => {
+    // A legend of several lines has widened the top margin, and the title goes above that.
+    const margin = { ...layout.margin, t: drawn._size.t + meta.title_height };
+    return Plotly.downloadImage(structuredClone({ data, layout: { ...layout, title, margin } }), {
       format: "svg",
       filename: fileName(meta.title),
       width: layout.width,
       height: layout.height + meta.title_height,
     });
+  };
   return { name: "save", title: "Download as SVG", icon: Plotly.Icons.camera, click };
 }
 
