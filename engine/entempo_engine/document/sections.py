@@ -10,7 +10,8 @@ from entempo_engine import analyses
 from entempo_engine.document.listings import listing
 from entempo_engine.document.methods import methods
 from entempo_engine.reporting.charts import Json
-from entempo_engine.reporting.figures import Figures, Source
+from entempo_engine.reporting.figures import Figures, Part, Source
+from entempo_engine.reporting.headlines import Headline
 from entempo_engine.reporting.report import Notice, Report
 from entempo_engine.reporting.wording import words
 
@@ -41,6 +42,10 @@ class Section:
         )
         yield f'<dl class="numbers">{"".join(numbers)}</dl>'
         yield _list((notice.message for notice in self.notices if not notice.minor), "notices")
+        parts = [part for view in outline["views"] for part in view["parts"]]
+        headline = analysis.headline.within(self.source.shapes)
+        if not any(part["table"] == headline.table and part["columns"] for part in parts):
+            outline["views"][0]["parts"].append(self._main_table(headline))
         for view in outline["views"]:
             if view["name"] != "overview":
                 yield f"<h3>{escape(words(view['name']).capitalize())}</h3>"
@@ -49,6 +54,12 @@ class Section:
         yield "<h3>Methods</h3>"
         yield from map(_paragraph, methods(analysis, self.source, self.provenance))
         yield _list((notice.message for notice in self.notices if notice.minor), "about")
+
+    def _main_table(self, headline: Headline) -> Json:
+        """The one that is printed, where the page shows it only as a figure."""
+        columns = headline.among(self.source.shapes[headline.table]["columns"])
+        part = Part(headline.table, words(headline.table).capitalize(), columns=columns)
+        return part.described(self.source) | {"sort": headline.sort}
 
     def _part(self, figures: Figures, part: Json) -> Iterator[str]:
         if not (part["figure"] or part["columns"]):
