@@ -113,7 +113,7 @@ def _models(source: Source, ask: Choices) -> Drawing:
         if sign < 0
         else "Log-likelihood for each test event: higher is better."
     )
-    traces, layout = _grid(models, lambda m: None if m[key] is None else sign * m[key], lines, 48)
+    traces, layout = _grid(models, lambda m: None if m[key] is None else sign * m[key], lines, 58)
     return Drawing(traces, layout, f"{about} Darker cells rank higher.", _SCORES[key])
 
 

@@ -41,7 +41,8 @@ function fitted(given, node) {
   if (layout.coloraxis) layout.coloraxis.showscale = false;
   // More labels would touch, or be turned on their side and squeeze the chart.
   if (layout.xaxis.type !== "log") Object.assign(layout.xaxis, { nticks: 4, tickangle: 0 });
-  layout.yaxis.ticktext &&= layout.yaxis.ticktext.map(shortened);
+  const byLine = (label) => label.split("<br>").map(shortened).join("<br>");
+  layout.yaxis.ticktext &&= layout.yaxis.ticktext.map(byLine);
   return layout;
 }
 
