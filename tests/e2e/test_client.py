@@ -210,7 +210,7 @@ def test_the_command_line_shows_unix_times_as_dates(entempo, tmp_path):
     quick = [f"-p{name}={json.dumps(value)}" for name, value in QUICK.items()]
     fitted = entempo("fit", "unix.csv", *quick)
     assert "from 2023-11-14T22:13:20Z" in fitted.stderr
-    assert "start_time 2023-11-14T22:13:20Z" in fitted.stdout
+    assert "from 14 November 2023, 22:13:20" in " ".join(fitted.stdout.split())
     table = ["jobs", "show", fitted.stdout.split()[1], "--table", "activity"]
     assert entempo(*table).stdout.splitlines()[2].startswith("2023-11-14T22:00:00Z")
     assert json.loads(entempo(*table, "--json").stdout)[0]["start"] == 1_699_999_200

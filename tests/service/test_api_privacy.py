@@ -40,11 +40,13 @@ class Belongings:
         path = re.sub(
             r"(\w+)/<id>", lambda m: f"{m[1]}/{ABSENT if absent else ids_of[m[1]]['id']}", rule
         )
+        path = path.replace("job=<id>", f"job={ABSENT if absent else self.ties['id']}")
         path = path.replace("<append>", self.dataset["appended"]["id"])
         names = {
             "attributes": SECRET,
             "pair-attributes": SECRET,
             "tables": "ties",
+            "figures": result["figures"][0],
             "files": next(iter(result["files"])),
         }
         return re.sub(r"([\w-]+)/<(path:)?name>", lambda m: f"{m[1]}/{names[m[1]]}", path)
@@ -68,7 +70,7 @@ class Belongings:
 @pytest.fixture(scope="module")
 def routes(server):
     found = [
-        (method, rule.rule)
+        (method, rule.rule.replace("/report", "/report?job=<id>"))
         for rule in create_app(server.settings).url_map.iter_rules()
         for method in sorted(rule.methods - {"OPTIONS"})
         if rule.rule.startswith("/v1")

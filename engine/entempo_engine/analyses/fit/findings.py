@@ -26,7 +26,10 @@ _UNTESTED = "An earlier release made this fit; fit again to find out."
 def findings(result: Source) -> Iterator[Finding]:
     summary, models = result.summary, result.rows("models")
     best = next(model for model in models if model["best"])
-    yield _best_model(summary, models, best)
+    stretch = TimeWords.of(result).stretch(summary["start_time"], summary["end_time"])
+    yield Finding(
+        "best_model", *_best_model(summary, models, best), f"The events happened {stretch}."
+    )
     yield from _poor_fit(result, best)
     yield _timing(result)
     # Excitation also takes up a rhythm, so it is told only if the test does not speak against it.
@@ -35,7 +38,7 @@ def findings(result: Source) -> Iterator[Finding]:
     yield _blocks(result)
 
 
-def _best_model(summary: Json, models: list[Json], best: Json) -> Finding:
+def _best_model(summary: Json, models: list[Json], best: Json) -> tuple[str, ...]:
     name, score, tested = model_name(best), best["test_loglik_per_event"], summary["test_events"]
     later = f"Later jobs use {model_name(summary['featured'])} unless told otherwise."
     later = "" if best["featured"] else later
@@ -51,14 +54,14 @@ def _best_model(summary: Json, models: list[Json], best: Json) -> Finding:
             f"{count(tested, 'later event')}."
         )
     if score is None:
-        return Finding("best_model", lead, later)
+        return lead, later
     rivals = (m["test_loglik_per_event"] for m in models if model_name(m) == _PLAINEST != name)
     evidence = f"Its log-likelihood for each test event is {score:.2f}"
     if (plain := next(rivals, None)) is not None:
         close = (score - plain) * tested < _LEAST_GAIN
         evidence += f", {'hardly better than' if close else 'against'} {plain:.2f}"
         evidence += " for random pairs at a constant rate"
-    return Finding("best_model", lead, f"{evidence}.", later)
+    return lead, f"{evidence}.", later
 
 
 def _poor_fit(result: Source, best: Json) -> Iterator[Finding]:
