@@ -109,8 +109,8 @@ def test_errors_carry_the_servers_message(client):
     with pytest.raises(EntempoError, match="kapa") as refused:
         client.submit("fit", dataset, kapa=1)
     assert refused.value.problem["status"] == 422
-    with pytest.raises(JobError, match="selects nothing"):
-        client.run("fit", dataset, subset={"min_events": 99})
+    with pytest.raises(JobError, match="one instant"):
+        client.run("fit", dataset, subset={"start": "2024-02-08"})
 
 
 def test_the_client_and_the_commands_import_no_numba():
