@@ -49,7 +49,7 @@ def realism(result: Source, noun: str, far_code: str = "realism") -> Iterator[Fi
     if far:
         verdict = f"{'They are' if several else 'It is'} far from the data in {listed(named)}."
     else:
-        verdict = f"The largest differences are small: {listed(named)}." if named else ""
+        verdict = f"The largest differences are in {listed(named)}." if named else ""
     yield Finding(far_code if far else "realism", lead, verdict)
 
 
