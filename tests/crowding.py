@@ -42,13 +42,21 @@ def wide_table(rows, columns):
 
 
 def served_table(server, user, table):
-    """The path of this table, which is put in place of a small fit's result."""
+    """The path of this table, which is added to a small fit's result."""
     job = user.run("fit", user.upload(), **FIT)
-    overview = user.result(job) | {"tables": {"planted": results.describe(table)}}
+    with server.database.read() as connection:
+        fitted = connection.execute(schema.jobs.select().filter_by(id=job["id"])).one().result_id
+    overview = results.overview(server.database, fitted)
+    tables = {
+        name: storage.StoredTable(server.database, fitted, results.table_part(name)).read()
+        for name in overview["tables"]
+    } | {"planted": table}
+    overview = overview | {"tables": overview["tables"] | {"planted": results.describe(table)}}
     with storage.BlobWriter(server.database) as blob:
         blob.add(results.OVERVIEW, [msgspec.json.encode(overview)])
-        for start, rows in storage.in_chunks(table):
-            blob.add_rows(results.table_part("planted"), start, rows)
+        for name, whole in tables.items():
+            for start, rows in storage.in_chunks(whole):
+                blob.add_rows(results.table_part(name), start, rows)
         with server.database.write() as connection:
             own = schema.jobs.update().filter_by(id=job["id"])
             connection.execute(own.values(result_id=blob.publish(connection)))

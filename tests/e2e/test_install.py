@@ -14,6 +14,7 @@ import pytest
 
 from entempo_engine import example_events
 from tests.kernels import all_kernels
+from tests.lab_services import wait_until
 from tests.live_server import LiveServer
 
 CHECKOUT = Path(__file__).parents[2]
@@ -95,7 +96,7 @@ def test_the_wheel_serves_and_fits_the_example(tmp_path, from_wheel, embedded_se
         other = embedded_server.new_user()
         assert user.rows(fit, "senders") == other.rows(other.run("fit", other.upload()), "senders")
         assert httpx.get(server.url, trust_env=False).is_success
-        assert "test_loglik_per_event" in server.output()
+        wait_until(lambda: "test_loglik_per_event" in server.output(), "the example's models")
 
     def run(program):
         command = [python, "-c", f"import entempo_engine as en, pandas\n{program}"]

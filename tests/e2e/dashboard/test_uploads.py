@@ -167,9 +167,9 @@ def test_a_sensors_rows_show_as_contacts_until_the_form_says_otherwise(tab, embe
     tab.unfold("Correct the reading").get_by_label("Length of a sensor's slot").first.fill("none")
     tab.press("Read again").await_result().part("data")
     assert tab.figure("Events") == str(len(rows))
-    form = tab.card("New fit")
+    form = tab.settings("Fit")
     form.get_by_text("More settings").click()
     for value in ("c0", "c1"):
         tab.press("Add a value", form)
         form.get_by_label("Value", exact=True).last.fill(value)
-    assert tab.press("Fit the models").await_result().figure("Nodes") == "8"
+    assert tab.run("Fit the models").figure("Nodes") == "8"
